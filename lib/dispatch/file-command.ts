@@ -1,0 +1,37 @@
+import { CadetError } from "../support/errors.ts";
+import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import type { CommandResult } from "./command.ts";
+import type { Context } from "./context.ts";
+
+/** Remembers a file as the calling model has now seen it. */
+export function markSeen({ caller, actor }: Context, path: string, content: Uint8Array | undefined): void {
+  if (caller !== "model") return;
+  if (content) actor.seen.set(path, Bun.hash(content));
+  else actor.seen.delete(path);
+}
+
+export function refuseStaleWrites({ caller, actor, workspace }: Context, planned: PlannedChange[]): void {
+  if (caller !== "model") return;
+  for (const { path, before } of planned) {
+    const seen = actor.seen.get(path);
+    if (before && seen !== undefined && seen !== Bun.hash(before)) {
+      throw new CadetError(
+        `${displayPath(workspace, path)} changed since you read it. Read it again, then redo the change.`,
+      );
+    }
+  }
+}
+
+/** The `run` of every command that has a `plan`: writes what was approved, and says what changed. */
+export async function writePlanned(_input: unknown, context: Context): Promise<CommandResult> {
+  const { workspace, planned = [] } = context;
+  applyChanges(workspace, planned);
+  for (const { path, after } of planned) markSeen(context, path, after);
+  const changes = await Promise.all(planned.map((change) => describeChange(workspace, change)));
+  const lines = changes.map(({ path, added, removed }, index) => {
+    const { before, after } = planned[index] as PlannedChange;
+    return `${before ? (after ? "Changed" : "Deleted") : "Created"} ${path} (+${added} -${removed})`;
+  });
+  return { text: lines.join("\n"), changes, data: changes };
+}

@@ -1,0 +1,140 @@
+import type { Status } from "./support/errors.ts";
+
+export interface Usage {
+  requests: number;
+  /** All input, cached or not. */
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  /** US dollars. Absent when the price is unknown or an account's plan pays. */
+  cost?: number;
+  /** The provider did not report the counts, so they come from the length of the text. */
+  estimated: boolean;
+}
+
+export interface FileChange {
+  /** As shown to the user: relative to the starting folder. */
+  path: string;
+  added: number;
+  removed: number;
+  /** Unified hunks, bounded in length. */
+  diff: string;
+}
+
+/** How a command's text is drawn. Program output is `plain`, and shown as printed. */
+export type TextFormat = "plain" | "markdown" | "diff";
+
+export type NoticeLevel = "info" | "success" | "warning" | "error" | "debug";
+
+export type Mode = "agent" | "plan";
+
+type EventBody =
+  | { type: "task_start"; task: string; session: string; text: string; mode: Mode }
+  | { type: "task_end"; task: string; status: Status; text: string }
+  | { type: "request_start"; iteration: number; provider: string; model: string; estimatedTokens: number }
+  /** The model is reasoning. What it reasons is never an event. */
+  | { type: "reasoning" }
+  | { type: "text_delta"; text: string }
+  /** The request failed and is sent again. Text streamed since `request_start` is void. */
+  | { type: "retry"; attempt: number; delayMs: number; reason: string }
+  /** `usage` is this request's and `total` the session's. `plan` says that an account's plan pays. */
+  | { type: "request_end"; usage: Usage; total: Usage; durationMs: number; window: number; plan: boolean }
+  /** The whole text of a reply that is not the final answer. It repeats the deltas, when there were any. */
+  | { type: "commentary"; text: string }
+  | { type: "step_start"; id: string; index: number; command: string; label: string; reason?: string }
+  /** Live output of a step, or of a person's own command when `id` is absent. */
+  | { type: "output"; id?: string; text: string }
+  | {
+      type: "step_end";
+      id: string;
+      index: number;
+      ok: boolean;
+      text: string;
+      changes: FileChange[];
+      durationMs: number;
+    }
+  | { type: "approval"; title: string; subject: string; choice: Approval["choice"] }
+  | { type: "notice"; level: NoticeLevel; text: string }
+  | { type: "progress"; label: string; done: number; total: number }
+  | { type: "compaction"; tier: "trim" | "summary" | "drop"; tokensBefore: number; tokensAfter: number }
+  | { type: "worker_start"; task: string; of: number }
+  | { type: "worker_end"; status: Status; text: string }
+  /** The conversation was replaced by a saved one or an empty one. `turns` are its latest, oldest first. */
+  | { type: "session"; session?: string; turns: { role: "user" | "assistant"; text: string }[] }
+  /** What is running in the background changed. */
+  | { type: "background"; kind: "jobs" | "timers"; count: number }
+  /** A command asks the shell to do something that only it can. */
+  | { type: "shell_request"; action: "clear" | "quit" | "preferences"; section?: string }
+  | ResultEvent;
+
+export interface ResultEvent {
+  type: "result";
+  status: Status;
+  exitCode: number;
+  /** The answer, a command's output, or the reason for a failure. */
+  text: string;
+  session: string | null;
+  changedFiles: string[];
+  usage: Usage;
+  /** Present when the run did not succeed and `text` is still an answer or output, not the reason. */
+  error?: string;
+  /** A summary or hint for the reader that is no part of the output. */
+  note?: string;
+  format?: TextFormat;
+  /** The same result as a value, for programs. */
+  data?: unknown;
+}
+
+/** An event of a worker carries its number, from 1. A delegated sub-agent is worker 0. */
+export type CadetEvent = EventBody & { worker?: number };
+
+export type Emit = (event: CadetEvent) => void;
+
+export interface ApprovalRequest {
+  /** A question, such as "Run this command?". */
+  title: string;
+  /** All that will run: the command, the diff or the address. */
+  detail: string;
+  format: TextFormat;
+  /** Why this needs a person, when that is not plain. */
+  reason?: string;
+  /** The tool that "for the session" would approve. Absent when the question must be asked every time. */
+  tool?: string;
+  /** The step that waits for the answer. */
+  step?: string;
+}
+
+export type Approval = { choice: "once" | "session" } | { choice: "no"; instruction?: string };
+
+export interface Choice {
+  value: string;
+  label: string;
+  hint?: string;
+}
+
+/** Puts questions to a person. A cancelled question answers no, or `undefined`. */
+export interface Asker {
+  approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
+  confirm(question: string, options: { detail?: string; byDefault?: boolean }, signal: AbortSignal): Promise<boolean>;
+  choose(question: string, choices: Choice[], signal: AbortSignal): Promise<string | undefined>;
+  text(
+    question: string,
+    options: { masked?: boolean; initial?: string },
+    signal: AbortSignal,
+  ): Promise<string | undefined>;
+}
+
+export function noUsage(): Usage {
+  return { requests: 0, inputTokens: 0, cachedTokens: 0, outputTokens: 0, estimated: false };
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    requests: a.requests + b.requests,
+    inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cost: a.cost === undefined && b.cost === undefined ? undefined : (a.cost ?? 0) + (b.cost ?? 0),
+    estimated: a.estimated || b.estimated,
+  };
+}

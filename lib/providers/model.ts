@@ -1,0 +1,99 @@
+import type { Emit, Usage } from "../events.ts";
+import { CadetError } from "../support/errors.ts";
+
+export interface Image {
+  mediaType: string;
+  /** Base64. */
+  data: string;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text exactly as the model wrote it, which may be malformed. */
+  arguments: string;
+}
+
+export interface UserMessage {
+  role: "user";
+  text: string;
+  images?: Image[];
+  /** `task` is what a person asked. `summary` stands for compacted turns. The rest is cadet speaking. */
+  kind?: "task" | "summary";
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  text: string;
+  calls: ToolCall[];
+  /** Reasoning that the protocol needs sent back, valid only for the `owner` that it was signed for. */
+  echo?: { owner: string; data: unknown };
+}
+
+export interface ToolMessage {
+  role: "tool";
+  callId: string;
+  name: string;
+  text: string;
+  isError: boolean;
+  images?: Image[];
+}
+
+/** A message is never changed once made, so its wire form can be cached by identity. */
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema of an object. */
+  parameters: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  /** The same for every request of one conversation, for providers that route or cache by it. */
+  conversation: string;
+  signal: AbortSignal;
+  /** Receives `text_delta`, `reasoning`, `retry` and `notice`. */
+  emit: Emit;
+}
+
+export interface Reply {
+  message: AssistantMessage;
+  /** `length` means that a token limit cut the reply short. */
+  stop: "end" | "length" | "refusal";
+  usage: Usage;
+}
+
+export interface Model {
+  provider: string;
+  id: string;
+  /** Input tokens that one request may hold. */
+  window: number;
+  seesImages: boolean;
+  /** Served on this machine, one request at a time. */
+  isLocal: boolean;
+  /** `metered` models report a cost, a `plan` is paid for by an account. */
+  billing: "metered" | "plan" | "unknown";
+  /** Retries by itself. Resolves with a whole reply, or rejects with a `ProviderError` or the signal's reason. */
+  complete(request: ModelRequest): Promise<Reply>;
+}
+
+/**
+ * - `transient`: retries are spent, and a later try may work.
+ * - `refused`: the credential or the quota is the problem.
+ * - `overflow`: the request exceeds the window.
+ * - `rejected`: the request is wrong in another way, such as an unknown model.
+ */
+export type FailureKind = "transient" | "refused" | "overflow" | "rejected";
+
+export class ProviderError extends CadetError {
+  constructor(
+    message: string,
+    readonly kind: FailureKind,
+  ) {
+    super(message, kind === "transient" || kind === "refused" ? "unreachable" : "failed");
+  }
+}

@@ -1,0 +1,17 @@
+/** What a command is about to do. Paths are real and absolute, as `resolvePath` gives them. */
+export type Access =
+  | { kind: "read"; path: string }
+  /** `confirm` is the question for a person's own command, which otherwise writes without asking. */
+  | { kind: "write"; path: string; confirm?: string }
+  /** `forced` is a person's `-f`. A `background` command outlives its step. */
+  | { kind: "shell"; command: string; forced?: boolean; background?: boolean }
+  | { kind: "fetch"; url: string }
+  | { kind: "subagent"; detail: string }
+  /** Any other effect that a model needs approval for, such as a commit or an MCP tool. Rules match `subject`. */
+  | { kind: "effect"; title: string; subject: string; detail?: string; irreversible?: boolean }
+  /** `git push` by cadet's own command. It is judged as the shell line in `command` would be. */
+  | { kind: "push"; command: string; force: boolean }
+  /** It changes cadet's setup or session, which a model never may. */
+  | { kind: "setup" }
+  /** A person's own explicit yes, which `-y` does not give. `forced` is their `-f`. A model is refused. */
+  | { kind: "consent"; question: string; detail?: string; forced?: boolean; changesFiles?: boolean };

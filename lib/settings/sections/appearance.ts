@@ -1,0 +1,9 @@
+import { setting } from "../setting.ts";
+
+export const appearanceSettings = {
+  "ui.colorTheme": setting(
+    "'modern' | 'matrix' | 'default' | 'solarized-dark' | 'solarized-light' | 'monokai' | 'dracula' | 'nord' | 'gruvbox-dark' | 'one-dark'",
+    "modern",
+    "Colour theme.",
+  ),
+};

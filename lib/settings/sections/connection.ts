@@ -1,0 +1,23 @@
+import { optional, setting } from "../setting.ts";
+
+/** Which model answers, and with what credential. */
+export const connectionSettings = {
+  "ai.provider": setting("string", "", "Connector to use. Empty picks the one whose key or local server is found."),
+  "ai.model": setting("string", "", "Model to use. Empty picks the provider's default."),
+  "ai.planModel": setting("string", "", "Model for Plan mode, as provider/model or model. Empty uses ai.model."),
+  "ai.providerApiKeys": setting("Record<string, string>", {}, "Saved keys, by connector.", { secret: true }),
+  "ai.providerOptions": setting(
+    "Record<string, Record<string, string>>",
+    {},
+    "Options by connector, such as baseURL or region.",
+  ),
+  "ai.localEndpoint": setting("string", "http://localhost:8012", "Address of the local connector."),
+  "ai.localModel": optional("string", "Model of the local connector when ai.model is empty."),
+  "ai.localServers": setting(
+    "string[]",
+    ["http://127.0.0.1:11434", "http://127.0.0.1:1234", "http://127.0.0.1:9931", "http://127.0.0.1:8080"],
+    "Addresses probed for a local server when no provider is chosen.",
+  ),
+  "ai.contextTokens": setting("number.integer >= 0", 0, "Input window in tokens. 0 uses the model's own."),
+  "ai.modelContextTokens": setting("Record<string, number.integer > 0>", {}, "Input windows, by provider/model."),
+};

@@ -1,0 +1,64 @@
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : many}`;
+}
+
+/** Groups digits without `Intl`, whose first use costs milliseconds. */
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}B`;
+}
+
+export function countLines(text: string): number {
+  let lines = text === "" || text.endsWith("\n") ? 0 : 1;
+  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) lines++;
+  return lines;
+}
+
+/** The first line, cut to fit a label. */
+export function headline(text: string, width = 80): string {
+  const trimmed = text.trim();
+  const line = trimmed.slice(0, width + 1).split(/\r?\n/, 1)[0] ?? "";
+  return line.length === trimmed.length && line.length <= width ? line : `${line.slice(0, width - 1).toWellFormed()}…`;
+}
+
+/** Keeps the start and the end, where commands put what matters, around a note on what was dropped. */
+export function keepEnds(text: string, limit: number, note: (dropped: number) => string): string {
+  if (text.length <= limit) return text;
+  const half = Math.floor(limit / 2);
+  return `${text.slice(0, half)}\n[${note(text.length - 2 * half)}]\n${text.slice(text.length - half)}`.toWellFormed();
+}
+
+/** Text from a program or a model, made unable to move the cursor, retitle the window or reorder a line. */
+export function harmless(text: string): string {
+  return Bun.stripANSI(text)
+    .replace(/\r\n?/g, "\n")
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** Like `harmless`, but shows each control character, for text that a person is asked to approve. */
+export function revealed(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+}
+
+/** Rows as aligned columns. The last column is never padded, so it may be long. */
+export function columns(rows: string[][]): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, Bun.stringWidth(cell));
+  }
+  const pad = (cell: string, index: number) => cell + " ".repeat((widths[index] ?? 0) - Bun.stringWidth(cell));
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** About four characters make a token in every common tokenizer. */
+export const charsPerToken = 4;
+
+export function estimateTokens(text: string): number {
+  return Math.ceil(text.length / charsPerToken);
+}

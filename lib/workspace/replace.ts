@@ -1,0 +1,108 @@
+import { CadetError } from "../support/errors.ts";
+import { countLines } from "../support/text.ts";
+
+export interface Replacement {
+  oldText: string;
+  newText: string;
+  all?: boolean;
+}
+
+export const toLf = (text: string): string => text.replaceAll("\r\n", "\n");
+
+/** The line ending in use at a position: that of its own line, else of the line before. */
+export function endingAt(text: string, position: number): string {
+  const after = text.indexOf("\n", position);
+  const newline = after === -1 ? text.lastIndexOf("\n") : after;
+  return text[newline - 1] === "\r" ? "\r\n" : "\n";
+}
+
+/** Maps positions in the LF form of a text, asked for in rising order, back to the text itself. */
+function originalPositions(text: string): (position: number) => number {
+  let skipped = 0;
+  let next = text.indexOf("\r\n");
+  return (position) => {
+    for (; next !== -1 && next - skipped < position; next = text.indexOf("\r\n", next + 2)) skipped++;
+    return position + skipped;
+  };
+}
+
+function positionsOf(needle: string, haystack: string, overlapping: boolean): number[] {
+  const found: number[] = [];
+  const stride = overlapping ? 1 : needle.length;
+  for (let at = haystack.indexOf(needle); at !== -1; at = haystack.indexOf(needle, at + stride)) found.push(at);
+  return found;
+}
+
+/** The real lines that come closest to text that was not found, numbered as `read` shows them. */
+export function nearestLines(text: string, wanted: string): string {
+  const words = (line: string) =>
+    line
+      .slice(0, 400)
+      .toLowerCase()
+      .match(/[\p{L}\p{N}_]+|\S/gu) ?? [];
+  const lines = toLf(text).split("\n");
+  const wantedLines = toLf(wanted).trimEnd().split("\n").slice(0, 30);
+  const vocabulary = new Set(wantedLines.flatMap(words));
+  const exact = new Set(wantedLines.map((line) => line.trim()));
+  const scores = lines.map((line) => {
+    const own = words(line);
+    const shared = own.filter((word) => vocabulary.has(word)).join("").length;
+    return (shared * shared * (exact.has(line.trim()) ? 2 : 1)) / (own.join("").length || 1);
+  });
+  let best = { start: 0, score: 0 };
+  let score = 0;
+  for (const [index, lineScore] of scores.entries()) {
+    score += lineScore - (scores[index - wantedLines.length] ?? 0);
+    if (score > best.score + 1e-6) best = { start: Math.max(0, index - wantedLines.length + 1), score };
+  }
+  if (best.score === 0) return "";
+  const first = Math.max(0, best.start - 1);
+  const shown = lines.slice(first, best.start + wantedLines.length + 1);
+  return shown.map((line, index) => `${first + index + 1}\t${line.slice(0, 400).toWellFormed()}`).join("\n");
+}
+
+function missError(text: string, oldText: string, name: string): CadetError {
+  const nearest = nearestLines(text, oldText);
+  const squeeze = (value: string) => value.replace(/\s+/g, "");
+  const hint = squeeze(text).includes(squeeze(oldText)) ? " It differs only in whitespace." : "";
+  const next = nearest ? `Copy it exactly from the nearest lines:\n${nearest}` : "Read the file again.";
+  return new CadetError(`The text to replace is not in ${name}.${hint} ${next}`);
+}
+
+/** Replaces exact text, taking CRLF and LF as the same. Everything that the change does not cover stays as it is. */
+export function replaceText(text: string, replacement: Replacement, name: string): { text: string; count: number } {
+  const [oldText, newText] = [toLf(replacement.oldText.toWellFormed()), toLf(replacement.newText.toWellFormed())];
+  if (oldText === "")
+    throw new CadetError("The text to replace is empty. To create or replace a whole file, use write.");
+  if (oldText === newText)
+    throw new CadetError("The old and the new text are the same, so there is nothing to change.");
+  const haystack = toLf(text);
+  const matches = positionsOf(oldText, haystack, !replacement.all);
+  if (matches.length === 0) throw missError(text, oldText, name);
+  if (matches.length > 1 && !replacement.all) {
+    const lines = matches.slice(0, 20).map((at) => countLines(haystack.slice(0, at + 1)));
+    throw new CadetError(
+      `The text occurs ${matches.length} times in ${name}, at lines ${lines.join(", ")}. ` +
+        "Include more of its surroundings, or replace all.",
+    );
+  }
+
+  // Lines given only as context are left alone, so that they keep their own endings.
+  const shorter = Math.min(oldText.length, newText.length);
+  let head = 0;
+  while (head < shorter && oldText[head] === newText[head]) head++;
+  let tail = 0;
+  while (tail < shorter - head && oldText.at(-1 - tail) === newText.at(-1 - tail)) tail++;
+  const inserted = newText.slice(head, newText.length - tail);
+
+  const original = originalPositions(text);
+  let result = "";
+  let copied = 0;
+  for (const at of matches) {
+    const start = original(at + head);
+    result += text.slice(copied, start);
+    result += inserted.includes("\n") ? inserted.replaceAll("\n", endingAt(text, start)) : inserted;
+    copied = original(at + oldText.length - tail);
+  }
+  return { text: result + text.slice(copied), count: matches.length };
+}

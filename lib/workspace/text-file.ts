@@ -1,0 +1,84 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import type { Settings } from "../settings/schema.ts";
+import { CadetError } from "../support/errors.ts";
+import { formatBytes } from "../support/text.ts";
+import { displayPath, type Workspace } from "./workspace.ts";
+
+interface Place {
+  workspace: Workspace;
+  settings: Settings;
+}
+
+export function fileSizeLimit(settings: Settings): number {
+  return settings["security.maxFileContentSize"] * 1024 * 1024;
+}
+
+/** The size of a regular file, or `undefined` when there is none. Folders, devices and pipes are refused. */
+export function regularFileSize(workspace: Workspace, path: string): number | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats || stats.isFile()) return stats?.size;
+  const kind = stats.isDirectory() ? "a folder. List it with ls or glob" : "not a regular file";
+  throw new CadetError(`${displayPath(workspace, path)} is ${kind}.`);
+}
+
+/** A whole file's bytes, or `undefined` when there is none. One over the size limit is refused unread. */
+export function loadFile({ workspace, settings }: Place, path: string): Buffer | undefined {
+  const size = regularFileSize(workspace, path);
+  if (size === undefined) return undefined;
+  if (size > fileSizeLimit(settings)) {
+    throw new CadetError(
+      `${displayPath(workspace, path)} is ${formatBytes(size)}, over the limit of ${formatBytes(fileSizeLimit(settings))}. ` +
+        "Read it in pages, or raise security.maxFileContentSize.",
+    );
+  }
+  return readFileSync(path);
+}
+
+export function loadExistingFile(place: Place, path: string): Buffer {
+  const bytes = loadFile(place, path);
+  if (!bytes)
+    throw new CadetError(`${displayPath(place.workspace, path)} does not exist. Find the right path with glob.`);
+  return bytes;
+}
+
+export function looksBinary(bytes: Uint8Array): boolean {
+  return !getBOMEncoding(bytes) && bytes.subarray(0, 8000).includes(0);
+}
+
+export interface EditableText {
+  /** The content without its byte-order mark. */
+  text: string;
+  /** Bytes for an edited `text`, in which all that was not edited is as it was. */
+  encode(text: string): Buffer;
+}
+
+/** Opens bytes for editing, so that `encode(text)` gives back the very same bytes. */
+export function editable(bytes: Buffer, name: string): EditableText {
+  if (looksBinary(bytes)) throw new CadetError(`${name} is a binary file, which cannot be edited as text.`);
+  const marked = getBOMEncoding(bytes);
+  const mark = bytes.subarray(0, marked === "utf-8" ? 3 : marked ? 2 : 0);
+  const body = bytes.subarray(mark.length);
+  const withMark = (encoded: Buffer) => Buffer.concat([mark, encoded]);
+
+  if (marked?.startsWith("utf-16") && body.length % 2 === 0) {
+    const ordered = (buffer: Buffer) => (marked === "utf-16be" ? Buffer.from(buffer).swap16() : buffer);
+    return {
+      text: ordered(body).toString("utf16le"),
+      encode: (text) => withMark(ordered(Buffer.from(text, "utf16le"))),
+    };
+  }
+  if (isUtf8(body)) return { text: body.toString(), encode: (text) => withMark(Buffer.from(text)) };
+
+  // The encoding is unknown. Each high byte stands in as a lone surrogate, which no edit can contain.
+  return {
+    text: body.toString("latin1").replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0))),
+    encode(text) {
+      if (/[^\p{ASCII}\udc80-\udcff]/u.test(text)) {
+        throw new CadetError(`${name} is not UTF-8, so only ASCII text can be put in it. Convert it with iconv first.`);
+      }
+      return withMark(Buffer.from(text, "latin1"));
+    },
+  };
+}

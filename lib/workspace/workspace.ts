@@ -1,0 +1,67 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { CadetError } from "../support/errors.ts";
+import { expandHome, isWithin, sha256 } from "../support/files.ts";
+
+/** Where a run works. Every path here is absolute, with its links resolved. */
+export interface Workspace {
+  /** The project: the enclosing git work tree, else the starting folder. */
+  root: string;
+  /** The starting folder, where relative paths and searches begin. */
+  cwd: string;
+  isRepository: boolean;
+  /** cadet's own folder, usually `~/.cadet`. */
+  home: string;
+  /** This project's private state under `home`. It may not exist yet. */
+  stateDir: string;
+  /** Long input, long output and archived turns: the one part of the state that a model may read. */
+  artifactsDir: string;
+}
+
+export function findProject(startingFolder: string): Pick<Workspace, "root" | "cwd" | "isRepository"> {
+  const cwd = realpathSync(startingFolder);
+  const userHome = realPath(homedir());
+  for (let folder = cwd; folder !== userHome; folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return { root: folder, cwd, isRepository: true };
+    if (folder === dirname(folder)) break;
+  }
+  return { root: cwd, cwd, isRepository: false };
+}
+
+export function openWorkspace(startingFolder: string, cadetHome: string): Workspace {
+  const project = findProject(startingFolder);
+  const home = realPath(resolve(cadetHome));
+  const name = basename(project.root)
+    .replace(/[^\w.-]/g, "_")
+    .slice(0, 40);
+  const stateDir = join(home, "projects", `${name}-${sha256(project.root).slice(0, 12)}`);
+  return { ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") };
+}
+
+const maxLinkHops = 40;
+
+/** Where an absolute path really leads, also when it, or the target of a link in it, does not exist yet. */
+export function realPath(path: string, hops = 0): string {
+  if (existsSync(path) && !path.includes("..")) return realpathSync(path);
+  if (hops > maxLinkHops) throw new CadetError(`${path} is a loop of symbolic links.`);
+  if (dirname(path) === path) return path;
+  // `..` is applied to the real parent, as the kernel applies it.
+  const parent = realPath(dirname(path), hops);
+  const here = join(parent, basename(path));
+  if (!lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
+  const target = readlinkSync(here);
+  return realPath(isAbsolute(target) ? target : parent + sep + target, hops + 1);
+}
+
+/** The real, absolute form of a path as a person or a model wrote it. */
+export function resolvePath({ cwd }: Pick<Workspace, "cwd">, written: string): string {
+  if (written.includes("\0")) throw new CadetError("A path cannot contain a NUL character.");
+  const path = expandHome(written);
+  return realPath(isAbsolute(path) ? path : cwd + sep + path);
+}
+
+/** A path as it is shown: relative to the starting folder when it lies in the project. */
+export function displayPath({ root, cwd }: Workspace, path: string): string {
+  return isWithin(root, path) ? relative(cwd, path).replaceAll(sep, "/") || "." : path;
+}

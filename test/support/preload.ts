@@ -1,0 +1,4 @@
+import { setDefaultTimeout } from "bun:test";
+
+// Tests start real processes. This bounds a hang; it measures nothing.
+setDefaultTimeout(60_000);

@@ -1,0 +1,101 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+export const sourceRoot = resolve(import.meta.dir, "../..");
+
+/** The binary that `bun run test` built, or the source when a test file is run by itself. */
+export const cadetCommand = process.env.CADET_TEST_BINARY
+  ? [resolve(process.env.CADET_TEST_BINARY)]
+  : [process.execPath, `--config=${join(sourceRoot, "bunfig.toml")}`, join(sourceRoot, "cmd/main.ts")];
+
+/** A project folder with a home folder of its own, both removed on disposal. With `git`, the files are committed. */
+export function tempProject(files = {}, { git = false, under = tmpdir() } = {}) {
+  const base = realpathSync(mkdtempSync(join(under, "cadet-test-")));
+  const [root, home, tmp] = ["project", "home", "tmp"].map((name) => join(base, name));
+  for (const folder of [root, home, tmp]) mkdirSync(folder);
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    TMPDIR: tmp,
+    LANG: "C.UTF-8",
+    GIT_AUTHOR_NAME: "test",
+    GIT_AUTHOR_EMAIL: "test@example.com",
+    GIT_COMMITTER_NAME: "test",
+    GIT_COMMITTER_EMAIL: "test@example.com",
+    // Tests reach only the servers that they start.
+    CADET_AI_LOCALSERVERS: "[]",
+    CADET_AI_CATALOGURL: "",
+  };
+
+  const project = {
+    base,
+    root,
+    home,
+    tmp,
+    env,
+    cadetHome: join(home, ".cadet"),
+    path: (name) => resolve(root, name),
+    exists: (name) => existsSync(project.path(name)),
+    read: (name) => readFileSync(project.path(name), "utf8"),
+    bytes: (name) => readFileSync(project.path(name)),
+    write(name, content) {
+      mkdirSync(dirname(project.path(name)), { recursive: true });
+      writeFileSync(project.path(name), content);
+    },
+    /** Writes the user's settings file. */
+    configure: (settings) => project.write(join(project.cadetHome, "config.json"), JSON.stringify(settings)),
+    git(...args) {
+      const { exitCode, stdout, stderr } = Bun.spawnSync(["git", ...args], { cwd: root, env });
+      if (exitCode !== 0) throw new Error(`git ${args.join(" ")}: ${stderr}`);
+      return stdout.toString();
+    },
+
+    /** Starts cadet with no controlling terminal, so that nobody can be asked. */
+    spawn(args, { provider = undefined, stdin = undefined, env: extra = {}, cwd = "." } = {}) {
+      return Bun.spawn([...cadetCommand, ...(provider?.flags ?? []), ...args], {
+        cwd: project.path(cwd),
+        env: { ...env, ...extra },
+        stdin: stdin === undefined || stdin === "pipe" ? (stdin ?? "ignore") : Buffer.from(stdin),
+        stdout: "pipe",
+        stderr: "pipe",
+        detached: true,
+      });
+    },
+
+    run: (args, options = {}) => finished(project.spawn(args, options)),
+
+    async runJson(args, options = {}) {
+      const outcome = await project.run(["--json", ...args], options);
+      const events = outcome.stdout
+        .trimEnd()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+      return { ...outcome, events, result: events.at(-1) };
+    },
+
+    [Symbol.dispose]: () => rmSync(base, { recursive: true, force: true }),
+  };
+
+  for (const [name, content] of Object.entries(files)) project.write(name, content);
+  if (git) {
+    project.git("init", "-q", "-b", "main");
+    project.git("add", "-A");
+    project.git("commit", "-q", "--allow-empty", "-m", "Start");
+  }
+  return project;
+}
+
+export async function finished(child) {
+  const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  return { code, stdout, stderr };
+}
+
+/** Waits until a condition holds, and gives its value. */
+export async function until(condition, describe = () => String(condition)) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await Bun.sleep(10)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  throw new Error(`Gave up waiting for ${describe()}`);
+}
