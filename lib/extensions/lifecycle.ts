@@ -1,13 +1,26 @@
 import type { CommandEntry } from "../dispatch/command.ts";
 import type { Context, Runtime } from "../dispatch/context.ts";
+import { startingInstructions } from "../prompts/instructions.ts";
 import type { Image } from "../providers/model.ts";
+import { scoped } from "../support/scoped.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import { sourcesOf } from "./sources.ts";
+
+const guidanceOf = scoped((runtime: Runtime) =>
+  startingInstructions(sourcesOf(runtime), new Set())
+    .map(
+      ({ path, text }) =>
+        `<instructions from="${displayPath(runtime.workspace, path)}">\n${text.trim()}\n</instructions>`,
+    )
+    .join("\n\n"),
+);
 
 /**
  * Called before each task's first request. Gives the system prompt's part about this project: instructions, rules,
  * skills and memory. It also attaches hooks, conditional rules and MCP tools to the runtime, once.
  */
-export async function loadGuidance(_context: Context): Promise<string> {
-  return "";
+export async function loadGuidance({ runtime }: Context): Promise<string> {
+  return guidanceOf(runtime);
 }
 
 /** What is added to a person's request: mentioned files, and what prompt hooks print. Throws when a hook blocks. */

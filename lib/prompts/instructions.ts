@@ -1,0 +1,55 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { expandHome, isWithin } from "../support/files.ts";
+import { findMentions } from "./mentions.ts";
+import type { Document, Source, Sources } from "./source.ts";
+
+/** Each inner list is one file, under the names that it goes by. */
+const ownNames = [
+  ["CADET.md", "cadet.md", "Cadet.md"],
+  ["AGENTS.override.md", "AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"],
+];
+const claudeNames = [["CLAUDE.md", "claude.md", "Claude.md", "CLAUDE.MD"], [".claude/CLAUDE.md"], ["CLAUDE.local.md"]];
+
+const maxImportDepth = 5;
+
+function filesIn(folder: string): string[] {
+  const present = (files: string[][]) =>
+    files.flatMap((names) => names.map((name) => join(folder, name)).find(existsSync) ?? []);
+  const own = present(ownNames);
+  return own.length > 0 ? own : present(claudeNames);
+}
+
+/** A file, then the files that it imports with `@path`. `seen` keeps any file from being given twice. */
+function withImports(source: Source, path: string, seen: Set<string>, depth = 0): Document[] {
+  const document = source.read(path);
+  if (!document?.text.trim() || seen.has(document.path)) return [];
+  seen.add(document.path);
+  const imports = (depth < maxImportDepth ? findMentions(document.text) : []).flatMap(
+    (spellings) =>
+      spellings
+        .map((name) => resolve(dirname(document.path), expandHome(name)))
+        .find((file) => existsSync(file) && statSync(file).isFile()) ?? [],
+  );
+  return [document, ...imports.flatMap((file) => withImports(source, file, seen, depth + 1))];
+}
+
+/** The folders from the project's root down to one inside it. */
+export function foldersDownTo(root: string, folder: string): string[] {
+  return folder === root || !isWithin(root, folder) ? [root] : [...foldersDownTo(root, dirname(folder)), folder];
+}
+
+export function instructionsIn(source: Source, folder: string, seen: Set<string>): Document[] {
+  return filesIn(folder).flatMap((path) => withImports(source, path, seen));
+}
+
+/** The user's own instructions, then the project's from its root down to the starting folder. */
+export function startingInstructions({ user, project }: Sources, seen: Set<string>): Document[] {
+  const { home, root, cwd } = project.workspace;
+  const personal = [home, homedir()].find((folder) => folder !== root && filesIn(folder).length > 0);
+  return [
+    ...(personal ? instructionsIn(user, personal, seen) : []),
+    ...foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(project, folder, seen)),
+  ];
+}

@@ -1,0 +1,18 @@
+/** Matches code first, so that a decorator or a package name in it is passed over. */
+const codeOrMention = /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?<![^\s([])@(?:"([^"\n]{1,1000})"|((?:\\ |[^\s`"]){1,1000}))/g;
+
+/**
+ * Each `@path` in a text, as the spellings that it may stand for: as typed, then without the punctuation of the
+ * sentence around it. A path with spaces is written `@"a b"` or `@a\ b`.
+ */
+export function findMentions(text: string): string[][] {
+  if (!text.includes("@")) return [];
+  const found = new Map<string, string[]>();
+  for (const [, quoted, bare] of text.matchAll(codeOrMention)) {
+    const typed = quoted ?? bare?.replaceAll("\\ ", " ");
+    if (!typed) continue;
+    const trimmed = quoted ?? typed.replace(/(?:'s)?[.,;:!?)\]']{0,5}$/, "");
+    found.set(typed, [...new Set([typed, trimmed])].filter(Boolean));
+  }
+  return [...found.values()];
+}

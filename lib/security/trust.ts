@@ -1,0 +1,131 @@
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import { CadetError } from "../support/errors.ts";
+import { decodeText, isWithin, readTextIfPresent, sha256, withLock, writeAtomic } from "../support/files.ts";
+import { formatBytes } from "../support/text.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** Where a project keeps hooks, from its root. */
+export const projectHookFiles = [
+  ".cadet/hooks.json",
+  ".claude/settings.json",
+  ".claude/settings.local.json",
+  ".codex/hooks.json",
+];
+
+/** Where a project lists MCP servers. Of two servers with one name, the later counts. */
+export const projectServerFiles = [
+  "opencode.json",
+  "opencode.jsonc",
+  ".codex/config.toml",
+  ".vscode/mcp.json",
+  ".cursor/mcp.json",
+  ".mcp.json",
+];
+
+export const projectPluginsFolder = ".cadet/plugins";
+
+/** The files of a plugin that can start programs. */
+export const pluginFiles = { manifest: ".claude-plugin/plugin.json", hooks: "hooks/hooks.json", servers: ".mcp.json" };
+
+const projectFiles = [
+  ...["json", "yaml", "yml"].map((extension) => `.cadet/config.${extension}`),
+  ...projectHookFiles,
+  ...projectServerFiles,
+];
+
+const maxFileBytes = 1024 * 1024;
+
+const recordsPath = ({ stateDir }: Workspace): string => join(stateDir, "trust.json");
+
+const keyOf = ({ root }: Workspace, path: string): string => relative(root, resolve(root, path)).replaceAll(sep, "/");
+
+/** The digest of each accepted file. Records that cannot be read accept nothing. */
+function acceptedDigests(workspace: Workspace): Record<string, string> {
+  try {
+    const records = JSON.parse(readTextIfPresent(recordsPath(workspace)) ?? "{}");
+    return records.version === 1 ? { ...records.files } : {};
+  } catch {
+    return {};
+  }
+}
+
+/** Anyone can put anything in a repository, so a device, a pipe or a huge file counts as no file. */
+function smallFileText(path: string): string | undefined {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return stats?.isFile() && stats.size <= maxFileBytes ? decodeText(readFileSync(path)) : undefined;
+}
+
+/** A project file's content, only if the user accepted exactly that content. `path` is absolute or from the root. */
+export function trustedText(workspace: Workspace, path: string, trustAll: boolean): string | undefined {
+  const absolute = resolve(workspace.root, path);
+  const text = smallFileText(absolute);
+  if (text === undefined && trustAll && existsSync(absolute)) {
+    throw new CadetError(`${absolute} must be a regular file of at most ${formatBytes(maxFileBytes)}.`);
+  }
+  if (text === undefined || trustAll) return text;
+  return acceptedDigests(workspace)[keyOf(workspace, path)] === sha256(text) ? text : undefined;
+}
+
+/** Whether a path is one whose content needs trust, and so is part of cadet's setup. */
+export function needsTrust(workspace: Workspace, path: string): boolean {
+  const key = keyOf(workspace, path).toLowerCase();
+  return projectFiles.includes(key) || key.startsWith(`${projectPluginsFolder}/`);
+}
+
+export interface GatedFile {
+  /** From the project's root. */
+  path: string;
+  text: string;
+  state: "trusted" | "new" | "changed";
+}
+
+/** The project's files that can run code or change permissions. */
+export function gatedFiles(workspace: Workspace): GatedFile[] {
+  const plugins = join(workspace.root, projectPluginsFolder);
+  const inPlugins = (existsSync(plugins) && statSync(plugins).isDirectory() ? readdirSync(plugins) : [])
+    .sort()
+    .flatMap((name) => Object.values(pluginFiles).map((file) => `${projectPluginsFolder}/${name}/${file}`));
+  let digests: Record<string, string> | undefined;
+  return [...projectFiles, ...inPlugins].flatMap((path) => {
+    const absolute = join(workspace.root, path);
+    const text = smallFileText(absolute);
+    // When the project is the home folder, `.cadet` holds the user's own files.
+    if (text === undefined || (isWithin(workspace.home, absolute) && !isWithin(workspace.home, workspace.root)))
+      return [];
+    // Another agent's settings matter only for the hooks and servers in them.
+    if (!/^\.cadet\/config|(mcp|hooks)\.json$/.test(path) && !/"hooks"|"mcp(Servers)?"|mcp_servers/.test(text))
+      return [];
+    digests ??= acceptedDigests(workspace);
+    return { path, text, state: digests[path] ? (digests[path] === sha256(text) ? "trusted" : "changed") : "new" };
+  });
+}
+
+/** The paths, from the root, of the files that are ignored until the user runs `trust`. */
+export function untrustedFiles(workspace: Workspace): string[] {
+  return gatedFiles(workspace)
+    .filter(({ state }) => state !== "trusted")
+    .map(({ path }) => path);
+}
+
+/** Accepts the content that the user saw or wrote, which may no longer be what is on disk. */
+export function acceptFiles(workspace: Workspace, accepted: { path: string; text: string }[]): Promise<void> {
+  return withLock(recordsPath(workspace), () => {
+    const files = acceptedDigests(workspace);
+    for (const { path, text } of accepted) files[keyOf(workspace, path)] = sha256(text);
+    writeAtomic(recordsPath(workspace), JSON.stringify({ version: 1, project: workspace.root, files }, null, 2));
+  });
+}
+
+/** Runs a change that the user asked cadet to make to a project file. What was trusted, or absent, stays trusted. */
+export async function keepingTrust(workspace: Workspace, path: string, change: () => Promise<void>): Promise<void> {
+  const absolute = resolve(workspace.root, path);
+  const wasTrusted = !existsSync(absolute) || trustedText(workspace, path, false) !== undefined;
+  await change();
+  const text = smallFileText(absolute);
+  if (wasTrusted && text !== undefined) await acceptFiles(workspace, [{ path, text }]);
+}
+
+export function revokeTrust(workspace: Workspace): void {
+  rmSync(recordsPath(workspace), { force: true });
+}
