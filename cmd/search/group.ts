@@ -2,5 +2,18 @@ import type { CommandGroup } from "../../lib/dispatch/command.ts";
 
 export const search: CommandGroup = {
   title: "Search",
-  commands: [],
+  commands: [
+    {
+      name: "grep",
+      summary: "Find lines that match a regular expression",
+      model: { tool: "grep", description: "Search file contents with ripgrep. Skips ignored files." },
+      load: () => import("./grep.ts"),
+    },
+    {
+      name: "glob",
+      summary: "Find files by name",
+      model: { tool: "glob", description: "Find files by name. Skips ignored files." },
+      load: () => import("./glob.ts"),
+    },
+  ],
 };

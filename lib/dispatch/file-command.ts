@@ -1,8 +1,14 @@
+import { isCredentialFile } from "../security/credential-files.ts";
 import { CadetError } from "../support/errors.ts";
 import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import type { CommandResult } from "./command.ts";
 import type { Context } from "./context.ts";
+
+/** Whether the caller may see the content of a file that was found by a walk, and so was not named in its access. */
+export function mayShow({ caller }: Context, path: string): boolean {
+  return caller === "person" || !isCredentialFile(path);
+}
 
 /** Remembers a file as the calling model has now seen it. */
 export function markSeen({ caller, actor }: Context, path: string, content: Uint8Array | undefined): void {

@@ -1,5 +1,8 @@
-import { CadetError } from "../support/errors.ts";
+import { CadetError, describeError } from "../support/errors.ts";
 import { countLines } from "../support/text.ts";
+import type { PlannedChange } from "./changes.ts";
+import { editable, loadExistingFile, type Place } from "./text-file.ts";
+import { displayPath } from "./workspace.ts";
 
 export interface Replacement {
   oldText: string;
@@ -105,4 +108,23 @@ export function replaceText(text: string, replacement: Replacement, name: string
     copied = original(at + oldText.length - tail);
   }
   return { text: result + text.slice(copied), count: matches.length };
+}
+
+/** The change that some replacements make to one file. Each sees the result of those before it. */
+export function planReplacements(place: Place, path: string, replacements: Replacement[]): PlannedChange {
+  const name = displayPath(place.workspace, path);
+  const before = loadExistingFile(place, path);
+  const file = editable(before, name);
+  let { text } = file;
+  for (const [index, replacement] of replacements.entries()) {
+    try {
+      text = replaceText(text, replacement, name).text;
+    } catch (error) {
+      if (replacements.length === 1) throw error;
+      throw new CadetError(
+        `Edit ${index + 1} of ${replacements.length} failed, so none was made. ${describeError(error)}`,
+      );
+    }
+  }
+  return { path, before, after: file.encode(text) };
 }

@@ -6,7 +6,8 @@ import { CadetError } from "../support/errors.ts";
 import { formatBytes } from "../support/text.ts";
 import { displayPath, type Workspace } from "./workspace.ts";
 
-interface Place {
+/** What reading and searching need to know. A command's context is one. */
+export interface Place {
   workspace: Workspace;
   settings: Settings;
 }
@@ -81,4 +82,13 @@ export function editable(bytes: Buffer, name: string): EditableText {
       return withMark(Buffer.from(text, "latin1"));
     },
   };
+}
+
+/** Bytes for a whole new text of a file, in the encoding and with the line endings that it has now. */
+export function inSameForm(existing: Buffer, text: string, name: string): Buffer {
+  const file = editable(existing, name);
+  const occurrences = (ending: string) => file.text.split(ending).length - 1;
+  const mostlyCrlf = occurrences("\r\n") * 2 > occurrences("\n");
+  const body = getBOMEncoding(existing) ? text.replace(/^\ufeff/, "") : text;
+  return file.encode((mostlyCrlf ? body.replace(/\r?\n/g, "\r\n") : body).toWellFormed());
 }

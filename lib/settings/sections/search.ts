@@ -1,6 +1,8 @@
-import { optional, setting } from "../setting.ts";
+import { optional } from "../setting.ts";
 
 export const searchSettings = {
-  "indexing.enabled": setting("boolean", true, "Keep the search index up to date."),
-  "indexing.excludePatterns": optional("string[]", "Names of folders that no search enters, as regular expressions."),
+  "indexing.excludePatterns": optional(
+    "string[]",
+    "Folder names that no search enters, as regular expressions. Unset, build folders are skipped outside git.",
+  ),
 };

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import type { CommandResult } from "../../lib/dispatch/command.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { markSeen } from "../../lib/dispatch/file-command.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { formatCount, plural } from "../../lib/support/text.ts";
+import { isImagePath, loadImage } from "../../lib/workspace/image.ts";
+import { maxLineChars, readPage } from "../../lib/workspace/read.ts";
+import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
+
+const defaultLimit = 2000;
+
+/** Under the bound on every result, so that a page ends at a line and says how to go on. */
+export const modelChars = 80_000;
+
+export interface ReadRequest {
+  path: string;
+  offset?: number;
+  limit?: number;
+  maxChars?: number;
+}
+
+export interface ReadResult extends CommandResult {
+  data: { path: string; lines?: string[]; [detail: string]: unknown };
+}
+
+async function readImage(path: string, { workspace, caller }: Context): Promise<ReadResult> {
+  const { image, width, height } = await loadImage(workspace, path);
+  const name = displayPath(workspace, path);
+  const text = `${name} is an image of ${width}x${height} pixels.`;
+  return { text, images: caller === "model" ? [image] : undefined, data: { path: name, width, height } };
+}
+
+/** One page of a file, as `read` and `multiread` show it. */
+export async function readNumbered(request: ReadRequest, context: Context): Promise<ReadResult> {
+  const { workspace, caller, signal } = context;
+  const path = resolvePath(workspace, request.path);
+  if (!existsSync(path)) {
+    const { missingFile } = await import("../../lib/workspace/search/partial-path.ts");
+    throw await missingFile(context, request.path);
+  }
+  if (isImagePath(path)) return readImage(path, context);
+
+  const name = displayPath(workspace, path);
+  const offset = request.offset || 1;
+  const { limit = defaultLimit, maxChars = caller === "model" ? modelChars : undefined } = request;
+  const { lines, cut, next, totalLines, bytes } = await readPage(context, path, { offset, limit, maxChars, signal });
+  if (lines.length === 0 && totalLines) {
+    throw new CadetError(`${name} has ${plural(totalLines, "line")}, so there is no line ${offset}.`);
+  }
+  markSeen(context, path, bytes);
+
+  const range = `Lines ${offset}-${offset + lines.length - 1}${totalLines ? ` of ${formatCount(totalLines)}` : ""}.`;
+  const notes = [
+    totalLines === 0 && `${name} is empty.`,
+    next && `${range} Go on with ${caller === "model" ? "offset" : "-o"} ${next}.`,
+    cut > 0 && `${plural(cut, "line")} cut at ${formatCount(maxLineChars)} characters.`,
+  ];
+  const width = caller === "model" ? 0 : 6;
+  return {
+    text: lines.map((line, index) => `${String(offset + index).padStart(width)}\t${line}`).join("\n"),
+    note: notes.filter(Boolean).join(" ") || undefined,
+    data: { path: name, offset, lines, next, totalLines },
+  };
+}

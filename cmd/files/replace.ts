@@ -1,0 +1,20 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { writePlanned } from "../../lib/dispatch/file-command.ts";
+import { resolvePath } from "../../lib/workspace/workspace.ts";
+
+export default defineCommand({
+  input: type({ path: "string", old_string: "string", new_string: "string", "replace_all?": "boolean" }),
+  args: {
+    path: { help: "The file", positional: true },
+    old_string: { help: "Exact text, without line numbers", positional: true },
+    new_string: { help: "Text to put in its place", positional: true },
+    replace_all: { help: "Replace every occurrence", alias: "all" },
+  },
+  access: ({ path }, { workspace }) => [{ kind: "write", path: resolvePath(workspace, path) }],
+  async plan({ path, old_string: oldText, new_string: newText, replace_all: all }, context) {
+    const { planReplacements } = await import("../../lib/workspace/replace.ts");
+    return [planReplacements(context, resolvePath(context.workspace, path), [{ oldText, newText, all }])];
+  },
+  run: writePlanned,
+});

@@ -1,0 +1,45 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { plural } from "../../lib/support/text.ts";
+import { resolvePath } from "../../lib/workspace/workspace.ts";
+
+const library = () => import("../../lib/workspace/search/glob.ts");
+
+export default defineCommand({
+  input: type({
+    pattern: "string",
+    "path?": "string",
+    "limit?": "number.integer >= 1",
+    "dirs?": "boolean",
+    "files?": "boolean",
+    "reverse?": "boolean",
+    "sort?": "'name' | 'time' | 'size'",
+    "max_depth?": "number.integer >= 1",
+  }),
+  args: {
+    pattern: { help: "Such as src/**/*.ts. With no slash it matches names at any depth", positional: true },
+    path: { help: "Folder to search", alias: "p" },
+    limit: { help: "Most paths to list", alias: "l", commandLineOnly: true },
+    dirs: { help: "List folders", alias: "d", commandLineOnly: true },
+    files: { help: "List files, which is the default", alias: "f", commandLineOnly: true },
+    reverse: { help: "Reverse the order", alias: "r", commandLineOnly: true },
+    sort: { help: "Order by name, by newest or by largest", alias: "s", commandLineOnly: true },
+    max_depth: { help: "Levels of folders to enter", commandLineOnly: true },
+  },
+  async access({ pattern, path = "." }, { workspace }) {
+    const { anchorGlob } = await library();
+    return [{ kind: "read", path: anchorGlob(resolvePath(workspace, path), pattern).folder }];
+  },
+  async run({ pattern, path = ".", limit, dirs, files, reverse, sort, max_depth: maxDepth }, context) {
+    const { anchorGlob, glob } = await library();
+    const folders = dirs || pattern.endsWith("/");
+    const options = { folders, files: files || !folders, sort, maxDepth, signal: context.signal };
+    const found = await glob(context, anchorGlob(resolvePath(context.workspace, path), pattern), options);
+    if (found.length === 0) return { text: "", note: "No paths match.", data: [] };
+    const paths = (reverse ? found.reverse() : found).slice(0, limit);
+    const total = `Found ${plural(found.length, "path")}${paths.length < found.length ? `, listed ${limit}` : ""}.`;
+    if (context.caller === "person") return { text: paths.join("\n"), note: total, data: paths };
+    const { boundedLines } = await import("./bounded.ts");
+    return boundedLines(paths, `${total} Narrow the pattern or path.`);
+  },
+});

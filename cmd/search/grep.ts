@@ -1,0 +1,64 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { resolvePath } from "../../lib/workspace/workspace.ts";
+
+const input = type({
+  pattern: "string",
+  "path?": "string",
+  "include?": "string",
+  "exclude?": "string",
+  "ignore_case?": "boolean",
+  "files_only?": "boolean",
+  "context?": "number.integer >= 0",
+  "after?": "number.integer >= 0",
+  "before?": "number.integer >= 0",
+  "word?": "boolean",
+  "whole_line?": "boolean",
+  "fixed?": "boolean",
+  "invert?": "boolean",
+  "count?": "boolean",
+  "line_number?": "boolean",
+  "column?": "boolean",
+  "max_depth?": "number.integer >= 1",
+});
+
+export default defineCommand({
+  input,
+  args: {
+    pattern: { help: "Regular expression", positional: true },
+    path: { help: "File or folder to search", alias: "p", positional: true },
+    include: { help: "Only files matching this glob, such as *.{ts,js}" },
+    exclude: { help: "Skip files and folders matching this glob", alias: "e", commandLineOnly: true },
+    ignore_case: { help: "Ignore letter case", alias: "i" },
+    files_only: { help: "List only the file names", alias: "l" },
+    context: { help: "Lines to show around each match", alias: "C" },
+    after: { help: "Lines to show after each match", alias: "A", commandLineOnly: true },
+    before: { help: "Lines to show before each match", alias: "B", commandLineOnly: true },
+    word: { help: "Match whole words", alias: "w", commandLineOnly: true },
+    whole_line: { help: "Match whole lines", alias: "x", commandLineOnly: true },
+    fixed: { help: "Take the pattern as plain text", alias: "F", commandLineOnly: true },
+    invert: { help: "Show the lines that do not match", alias: "v", commandLineOnly: true },
+    count: { help: "Count the matching lines of each file", alias: "c", commandLineOnly: true },
+    line_number: { help: "Number the lines, unless --no-line-number", alias: "n", commandLineOnly: true },
+    column: { help: "Show the column of each match", commandLineOnly: true },
+    max_depth: { help: "Levels of folders to enter", commandLineOnly: true },
+  },
+  access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path) }],
+  async run(given, context) {
+    const { reportMatches } = await import("./grep-report.ts");
+    const { path = ".", include, exclude, context: around, before = around, after = around } = given;
+    return reportMatches(context, {
+      ...given,
+      target: resolvePath(context.workspace, path),
+      include: include ? [include] : [],
+      exclude: exclude ? [exclude] : [],
+      maxDepth: given.max_depth,
+      ignoreCase: given.ignore_case,
+      wholeLine: given.whole_line,
+      numbered: given.line_number !== false,
+      before,
+      after,
+      output: given.files_only ? "files" : given.count ? "counts" : "lines",
+    });
+  },
+});

@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { expandHome } from "../../support/files.ts";
+import type { Place } from "../text-file.ts";
+import { resolvePath } from "../workspace.ts";
+import { filesIn, globMatcher, openScope, type WalkOptions } from "./scope.ts";
+
+export const isGlob = (text: string): boolean => /[*?[{]/.test(text);
+
+export interface AnchoredGlob {
+  folder: string;
+  pattern: string;
+}
+
+/** A pattern that starts with `/`, `~` or `..` names its own folder, which is then the one whose access is decided. */
+export function anchorGlob(cwd: string, written: string): AnchoredGlob {
+  const pattern = expandHome(written);
+  if (!isAbsolute(pattern) && !pattern.startsWith("../")) return { folder: cwd, pattern };
+  const parts = pattern.split("/");
+  const fixed = parts.findIndex((part, index) => isGlob(part) || index === parts.length - 1);
+  const folder = resolvePath({ cwd }, `${parts.slice(0, fixed).join("/")}/`);
+  return { folder, pattern: `./${parts.slice(fixed).join("/")}` };
+}
+
+export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
+  files: boolean;
+  folders: boolean;
+  /** The newest and the largest come first. */
+  sort?: "name" | "time" | "size";
+}
+
+function foldersOf(files: string[]): string[] {
+  const folders = new Set<string>();
+  for (const file of files) {
+    for (let end = file.lastIndexOf("/"); end > 0; end = file.lastIndexOf("/", end - 1)) {
+      if (folders.has(file.slice(0, end))) break;
+      folders.add(file.slice(0, end));
+    }
+  }
+  return [...folders];
+}
+
+/** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */
+export async function glob(place: Place, { folder, pattern }: AnchoredGlob, options: GlobOptions): Promise<string[]> {
+  const { maxDepth = Number.POSITIVE_INFINITY, signal, sort = "name" } = options;
+  const scope = openScope(place, folder, options.folders ? { signal } : { ...options, include: [pattern] });
+  let paths = await filesIn(scope);
+  if (options.folders) {
+    const matches = globMatcher(pattern.replace(/\/$/, ""));
+    const wanted = (path: string) => matches(path) && path.split("/").length <= maxDepth;
+    const folders = foldersOf(paths).filter(wanted);
+    paths = folders.map((path) => `${path}/`).concat(options.files ? paths.filter(wanted) : []);
+  }
+  paths.sort();
+  if (sort !== "name") {
+    const measure = (path: string) =>
+      statSync(join(scope.folder, path), { throwIfNoEntry: false })?.[sort === "time" ? "mtimeMs" : "size"] ?? 0;
+    const measured = paths.map((path) => ({ path, value: measure(path) }));
+    paths = measured.sort((a, b) => b.value - a.value).map(({ path }) => path);
+  }
+  return scope.prefix ? paths.map((path) => scope.prefix + path) : paths;
+}

@@ -1,0 +1,32 @@
+import { basename, isAbsolute, join } from "node:path";
+import { CadetError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import type { Place } from "../text-file.ts";
+import { displayPath } from "../workspace.ts";
+import { listFiles } from "./scope.ts";
+
+async function projectFiles(place: Place, name: string): Promise<string[]> {
+  const { workspace } = place;
+  const include = [name.replace(/[^\w.-]+/g, "*")];
+  const files = await listFiles(place, { folder: workspace.root, include });
+  return files.map((file) => join(workspace.root, file));
+}
+
+/** The project's files whose paths end in the one written, as they are shown. */
+export async function completePath(place: Place, written: string): Promise<string[]> {
+  if (isAbsolute(written) || /^~|\.\.\//.test(written)) return [];
+  const ending = join("/", written);
+  const files = await projectFiles(place, basename(written));
+  return files.filter((file) => file.endsWith(ending)).map((file) => displayPath(place.workspace, file));
+}
+
+/** Says that a file is missing, and which ones may have been meant. */
+export async function missingFile(place: Place, written: string): Promise<CadetError> {
+  const name = basename(written);
+  const files = await projectFiles(place, "*");
+  const namesakes = files.filter((file) => basename(file).toLowerCase() === name.toLowerCase());
+  const shown = namesakes.slice(0, 10).map((file) => displayPath(place.workspace, file));
+  const names = new Set(files.map((file) => basename(file)));
+  const hint = shown.length > 0 ? ` Files of that name: ${shown.join(", ")}` : didYouMean(name, names);
+  return new CadetError(`${written} does not exist.${hint || " Find the right path with glob."}`);
+}

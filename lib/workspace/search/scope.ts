@@ -1,0 +1,114 @@
+import { statSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { CadetError } from "../../support/errors.ts";
+import type { Place } from "../text-file.ts";
+import { displayPath, findProject } from "../workspace.ts";
+import { ripgrep } from "./ripgrep.ts";
+
+const buildFolders = ["bin", "build", "dist", "node_modules", "obj", "out", "target"];
+
+export interface WalkOptions {
+  /** Globs, of which a file must match one. A glob without a slash matches a name at any depth. */
+  include?: string[];
+  exclude?: string[];
+  maxDepth?: number;
+  signal?: AbortSignal;
+}
+
+/** What one search covers. */
+export interface Scope {
+  /** Paths in the output are relative to this folder. */
+  folder: string;
+  /** What to put before such a path to show it. */
+  prefix: string;
+  /** Runs ripgrep over the scope. It may print more paths than `covers` accepts. */
+  run(args: string[]): AsyncGenerator<string>;
+  covers(path: string): boolean;
+}
+
+function nameMatcher(pattern: string): (name: string) => boolean {
+  try {
+    const expression = new RegExp(`^(?:${pattern})$`);
+    return (name) => name === pattern || expression.test(name);
+  } catch {
+    return (name) => name === pattern;
+  }
+}
+
+export function globMatcher(pattern: string): (path: string) => boolean {
+  const glob = new Bun.Glob(pattern.replace(/^\.?\//, ""));
+  return pattern.includes("/")
+    ? (path) => glob.match(path)
+    : (path) => glob.match(path.slice(path.lastIndexOf("/") + 1));
+}
+
+/** The folders that no walk from here enters, besides those that git ignores. */
+export function skippedFolders({ settings }: Place, folder: string) {
+  const { isRepository } = findProject(folder);
+  const patterns = settings["indexing.excludePatterns"] ?? (isRepository ? [] : buildFolders);
+  const matchers = patterns.map(nameMatcher);
+  return {
+    isRepository,
+    patterns,
+    has: (name: string) =>
+      name === ".git" || (!isRepository && name.startsWith(".")) || matchers.some((matches) => matches(name)),
+  };
+}
+
+/** ripgrep's `--glob` would bring ignored files back, so names are narrowed as a file type and paths matched here. */
+function nameFilter(include: string[]): string[] {
+  const names = include.map((pattern) => pattern.slice(pattern.lastIndexOf("/") + 1));
+  if (names.length === 0 || !names.every((name) => /^([\w.*?-]|\{[\w.*-]+(,[\w.*-]+)*\})+$/.test(name))) return [];
+  return [...names.map((name) => `--type-add=wanted:${name.replace(/\*+/g, "*")}`), "--type=wanted"];
+}
+
+export function openScope(place: Place, target: string, options: WalkOptions = {}): Scope {
+  const { workspace } = place;
+  const { include = [], exclude = [], maxDepth, signal } = options;
+  const stats = statSync(target, { throwIfNoEntry: false });
+  if (!stats?.isDirectory() && !stats?.isFile()) {
+    throw new CadetError(`${displayPath(workspace, target)} ${stats ? "is no file or folder" : "does not exist"}.`);
+  }
+  const folder = stats.isFile() ? dirname(target) : target;
+  const skipped = skippedFolders(place, folder);
+  const plainNames = skipped.patterns.filter((pattern) => /^[\w.-]+$/.test(pattern));
+  const walk = [
+    "--hidden",
+    "--no-ignore-dot",
+    "--no-ignore-messages",
+    "--glob=!.git",
+    ...(skipped.isRepository ? [] : ["--no-ignore-parent", "--glob=!.*/"]),
+    ...plainNames.map((name) => `--glob=!${name}/`),
+    ...exclude.map((pattern) => `--glob=!${pattern.replace(/^\.\//, "/")}`),
+    ...nameFilter(include),
+    ...(maxDepth === undefined ? [] : [`--max-depth=${maxDepth}`]),
+    ...(stats.isFile() ? ["--", basename(target) === "-" ? "./-" : basename(target)] : []),
+  ];
+  const included = include.map(globMatcher);
+  const shown = displayPath(workspace, folder);
+  return {
+    folder,
+    prefix: shown === "." ? "" : shown.replace(/\/?$/, "/"),
+    run: (args) => ripgrep({ home: workspace.home, folder, args: [...args, ...walk], signal }),
+    covers: (path) =>
+      (included.length === 0 || included.some((matches) => matches(path))) &&
+      (plainNames.length === skipped.patterns.length || !path.split("/").slice(0, -1).some(skipped.has)),
+  };
+}
+
+/** The files of a scope, relative to its folder and in no order. Links are neither listed nor followed. */
+export async function filesIn(scope: Scope): Promise<string[]> {
+  const files: string[] = [];
+  let partial = "";
+  for await (const chunk of scope.run(["--files", "--null"])) {
+    const paths = (partial + chunk).split("\0");
+    partial = paths.pop() ?? "";
+    for (const path of paths) if (scope.covers(path)) files.push(path);
+  }
+  return files;
+}
+
+/** The searched files under a folder (by default the starting one), sorted and relative to it. */
+export async function listFiles(place: Place, options: WalkOptions & { folder?: string } = {}): Promise<string[]> {
+  return (await filesIn(openScope(place, options.folder ?? place.workspace.cwd, options))).sort();
+}
