@@ -23,5 +23,12 @@ export const files: CommandGroup = {
       changes: true,
       load: () => import("./write.ts"),
     },
+    {
+      name: "patch",
+      summary: "Apply a unified diff to all of its files, or to none",
+      model: { tool: "patch", description: "Apply a unified diff that edits, creates or deletes files, all or none." },
+      changes: true,
+      load: () => import("./patch.ts"),
+    },
   ],
 };

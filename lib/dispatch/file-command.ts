@@ -29,15 +29,20 @@ export function refuseStaleWrites({ caller, actor, workspace }: Context, planned
   }
 }
 
-/** The `run` of every command that has a `plan`: writes what was approved, and says what changed. */
-export async function writePlanned(_input: unknown, context: Context): Promise<CommandResult> {
-  const { workspace, planned = [] } = context;
-  applyChanges(workspace, planned);
-  for (const { path, after } of planned) markSeen(context, path, after);
+/** A line for each change, with its diff. */
+export async function reportChanges({ workspace }: Context, planned: PlannedChange[]): Promise<CommandResult> {
   const changes = await Promise.all(planned.map((change) => describeChange(workspace, change)));
   const lines = changes.map(({ path, added, removed }, index) => {
     const { before, after } = planned[index] as PlannedChange;
     return `${before ? (after ? "Changed" : "Deleted") : "Created"} ${path} (+${added} -${removed})`;
   });
   return { text: lines.join("\n"), changes, data: changes };
+}
+
+/** The `run` of every command that has a `plan`: writes what was approved, and says what changed. */
+export function writePlanned(_input: unknown, context: Context): Promise<CommandResult> {
+  const { workspace, planned = [] } = context;
+  applyChanges(workspace, planned);
+  for (const { path, after } of planned) markSeen(context, path, after);
+  return reportChanges(context, planned);
 }

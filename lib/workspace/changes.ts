@@ -1,8 +1,8 @@
-import { accessSync, constants, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { FileChange } from "../events.ts";
 import { CadetError } from "../support/errors.ts";
-import { decodeText, readBytesIfPresent, writeAtomic } from "../support/files.ts";
+import { isWithin, readBytesIfPresent, writeAtomic } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
 import { displayPath, type Workspace } from "./workspace.ts";
 
@@ -35,6 +35,17 @@ function put(path: string, content: Uint8Array | undefined, mode?: number): void
   }
 }
 
+/** Git keeps no empty folders, so those that a deletion empties go too. The starting folder stays. */
+function removeEmptyParents({ root, cwd }: Workspace, path: string): void {
+  for (let folder = dirname(path); isWithin(root, folder) && !isWithin(folder, cwd); folder = dirname(folder)) {
+    try {
+      rmdirSync(folder);
+    } catch {
+      return;
+    }
+  }
+}
+
 /** Writes every change or none. It is synchronous, so no other agent's write can fall between check and write. */
 export function applyChanges(workspace: Workspace, changes: PlannedChange[]): void {
   for (const { path, before } of changes) {
@@ -50,9 +61,13 @@ export function applyChanges(workspace: Workspace, changes: PlannedChange[]): vo
       written.unshift({ ...change, mode: mode && mode & 0o7777 });
     }
   } catch (error) {
-    for (const { path, before, mode } of written) put(path, before, mode);
+    for (const { path, before, mode } of written) {
+      put(path, before, mode);
+      if (!before) removeEmptyParents(workspace, path);
+    }
     throw error;
   }
+  for (const { path, after } of changes) if (!after) removeEmptyParents(workspace, path);
 }
 
 const previewChars = 20_000;
@@ -63,9 +78,8 @@ export async function describeChange(
   change: PlannedChange,
   limit = previewChars,
 ): Promise<FileChange> {
-  const { diffHunks } = await import("./diff.ts");
-  const [before, after] = [change.before, change.after].map((bytes) => (bytes ? decodeText(bytes) : ""));
-  const { text, added, removed } = diffHunks(before ?? "", after ?? "");
+  const { diffContents } = await import("./diff.ts");
+  const { text, added, removed } = diffContents(change.before, change.after);
   const diff = keepEnds(text, limit, (dropped) => `${plural(dropped, "character")} of the diff not shown`);
   return { path: displayPath(workspace, change.path), added, removed, diff };
 }

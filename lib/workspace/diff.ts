@@ -1,4 +1,7 @@
 import { type StructuredPatchHunk, structuredPatch } from "diff";
+import { decodeText } from "../support/files.ts";
+import { formatBytes } from "../support/text.ts";
+import { looksBinary } from "./text-file.ts";
 
 export interface Hunks {
   /** Unified hunks, without the `---` and `+++` lines. */
@@ -44,4 +47,15 @@ export function diffHunks(beforeText: string, afterText: string, context = 3): H
   ]);
   const count = (mark: string) => lines.filter((line) => line.startsWith(mark)).length;
   return { text: lines.join("\n"), added: count("+"), removed: count("-") };
+}
+
+/** Compares two files' contents. An absent one counts as empty. */
+export function diffContents(before: Uint8Array = Buffer.of(), after: Uint8Array = Buffer.of(), context = 3): Hunks {
+  const remark = (text: string) => ({ text, added: 0, removed: 0 });
+  if (Buffer.compare(before, after) === 0) return remark("");
+  if (looksBinary(before) || looksBinary(after)) {
+    return remark(`Binary content differs: ${formatBytes(before.length)}, then ${formatBytes(after.length)}.`);
+  }
+  const hunks = diffHunks(decodeText(before), decodeText(after), context);
+  return hunks.text ? hunks : remark("The bytes differ, in the encoding or the byte-order mark.");
 }

@@ -92,3 +92,7 @@ export function inSameForm(existing: Buffer, text: string, name: string): Buffer
   const body = getBOMEncoding(existing) ? text.replace(/^\ufeff/, "") : text;
   return file.encode((mostlyCrlf ? body.replace(/\r?\n/g, "\r\n") : body).toWellFormed());
 }
+
+export function isUtf16(bytes: Uint8Array): boolean {
+  return getBOMEncoding(bytes)?.startsWith("utf-16") ?? false;
+}

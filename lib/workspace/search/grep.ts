@@ -100,4 +100,6 @@ export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<
   }
   pending += "\n";
   yield takeWholeFiles();
+  const binary = /^(.*): binary file matches/s.exec(pending)?.[1];
+  if (binary) yield [{ path: binary, count: 1, lines: [] }];
 }

@@ -1,0 +1,144 @@
+import { CadetError } from "../../support/errors.ts";
+import { splitLines } from "../diff.ts";
+import { nearestLines } from "../replace.ts";
+import type { Hunk, HunkLine } from "./parse.ts";
+
+const byteOrderMark = "\xef\xbb\xbf";
+const withoutMark = (line: string) => (line.startsWith(byteOrderMark) ? line.slice(3) : line);
+const readable = (bytes: string) => Buffer.from(bytes, "latin1").toString();
+
+function trimmed(line: string, characters: string): string {
+  let end = line.length;
+  while (end > 0 && characters.includes(line[end - 1] as string)) end--;
+  return line.slice(0, end);
+}
+
+/** From strict to forgiving. Indentation always counts, because it can be meaning. */
+const likenesses: ((line: string) => string)[] = [
+  (line) => line,
+  (line) => trimmed(withoutMark(line), "\r\n"),
+  (line) => trimmed(withoutMark(line), "\r\n \t"),
+];
+
+const side = (hunk: Hunk, without: HunkLine["mark"]) =>
+  hunk.lines.filter(({ mark }) => mark !== without).map(({ text }) => text);
+
+const matchesAt = (lines: string[], wanted: string[], start: number) =>
+  wanted.every((line, index) => lines[start + index] === line);
+
+interface Found {
+  start: number;
+  exact: boolean;
+}
+
+/** Finds hunks in one file. `drift` is how far the hunk before lay from its line number. */
+function locator(lines: string[], name: string) {
+  const forms: string[][] = [lines];
+  let [drift, previous] = [0, 0];
+
+  function choose(starts: number[], hunk: Hunk, label: string): number {
+    const [only, ...others] = starts as [number, ...number[]];
+    if (others.length === 0) return only;
+    if (hunk.start !== undefined && hunk.counted) {
+      const distance = (start: number) => Math.abs(start - (hunk.start ?? 0) - drift);
+      return others.reduce((best, start) => (distance(start) <= distance(best) ? start : best), only);
+    }
+    const opening = hunk.heading ? lines.findIndex((line) => line.trim() === hunk.heading) : -1;
+    const later = starts.filter((start) => start >= Math.max(opening, previous));
+    if (later[0] !== undefined && (opening !== -1 || later.length === 1)) return later[0];
+    const places = starts.slice(0, 20).map((start) => start + 1);
+    throw new CadetError(`${label} fits ${name} at lines ${places.join(", ")}. Give it more lines of context.`);
+  }
+
+  function search(hunk: Hunk, label: string): Found {
+    const old = side(hunk, "+");
+    if (old.length === 0) {
+      if (lines.length === 0) return { start: 0, exact: true };
+      if (hunk.start === undefined || !hunk.counted || hunk.start + drift > lines.length) {
+        throw new CadetError(`${label} does not show where in ${name} it goes. Give it lines of context.`);
+      }
+      return { start: hunk.start + drift, exact: hunk.lines.some(({ text }) => text.endsWith("\r\n")) };
+    }
+    for (const [level, likeness] of likenesses.entries()) {
+      forms[level] ??= lines.map(likeness);
+      const [form, wanted] = [forms[level], old.map(likeness)];
+      const expected = hunk.start === undefined ? [] : [hunk.start + drift, hunk.start];
+      const start = expected.find((place) => matchesAt(form, wanted, place));
+      if (start !== undefined) return { start, exact: level === 0 };
+      const starts = [...form.keys()].filter((place) => form[place] === wanted[0] && matchesAt(form, wanted, place));
+      if (starts.length > 0) return { start: choose(starts, hunk, label), exact: level === 0 };
+    }
+    const text = readable(lines.join(""));
+    const applied = side(hunk, "-").join("");
+    if (applied.trim() && lines.join("").includes(applied)) throw alreadyApplied(label, name);
+    const nearest = nearestLines(text, readable(old.join("")));
+    const next = nearest ? `Copy its context and removed lines exactly from:\n${nearest}` : "Read the file again.";
+    throw new CadetError(`${label} does not match ${name}, so nothing was changed. ${next}`);
+  }
+
+  return (hunk: Hunk, label: string): Found => {
+    const found = search(hunk, label);
+    // Lines added at either end of their context leave that context in place, so it would match a second time.
+    const [first, last] = [hunk.lines[0]?.mark, hunk.lines.at(-1)?.mark];
+    const marks = new Set(hunk.lines.map(({ mark }) => mark));
+    if ((first === "+" || last === "+") && marks.has(" ") && !marks.has("-")) {
+      const lead = hunk.lines.findIndex(({ mark }) => mark === " ");
+      if (matchesAt(lines, side(hunk, "-"), found.start - lead)) throw alreadyApplied(label, name);
+    }
+    if (hunk.start !== undefined && hunk.counted) drift = found.start - hunk.start;
+    previous = found.start + 1;
+    return found;
+  };
+}
+
+const alreadyApplied = (label: string, name: string) =>
+  new CadetError(`${label} is already in ${name}, so nothing was changed. Leave it out.`);
+
+/** One run of removed and added lines, placed in the original file. */
+interface Edit {
+  start: number;
+  end: number;
+  added: string[];
+}
+
+const endingNear = (lines: string[], at: number) =>
+  [lines[at], lines[at - 1], lines[at - 2]].find((line) => line?.endsWith("\n"))?.endsWith("\r\n") ? "\r\n" : "\n";
+
+function editsOf(hunk: Hunk, { start, exact }: Found, lines: string[]): Edit[] {
+  const edits: Edit[] = [];
+  let at = start;
+  for (const [index, { mark, text }] of hunk.lines.entries()) {
+    if (mark !== " " && (hunk.lines[index - 1]?.mark ?? " ") === " ") edits.push({ start: at, end: at, added: [] });
+    const edit = edits.at(-1) as Edit;
+    if (mark === "+") edit.added.push(exact ? text : text.replace(/\r?\n$/, endingNear(lines, edit.start)));
+    else at++;
+    if (mark === "-") edit.end = at;
+  }
+  return edits;
+}
+
+/** Applies hunks, in any order, to a file's bytes. Lines given only as context stay as they are. */
+export function applyHunks(content: Buffer, hunks: Hunk[], name: string): Buffer {
+  const original = content.toString("latin1");
+  // A diff by git has the mark in its first line. A model never sees it.
+  const mentioned = hunks.some((hunk) => hunk.lines.find(({ mark }) => mark !== "+")?.text.startsWith(byteOrderMark));
+  const lines = splitLines(mentioned ? original : withoutMark(original));
+  const locate = locator(lines, name);
+  const edits = hunks.flatMap((hunk, index) => editsOf(hunk, locate(hunk, `Hunk ${index + 1}`), lines));
+  edits.sort((a, b) => a.start - b.start || a.end - b.end);
+
+  const parts: string[][] = [];
+  let copied = 0;
+  for (const { start, end, added } of edits) {
+    if (start < copied) throw new CadetError(`Two hunks change line ${start + 1} of ${name}. Join them into one.`);
+    parts.push(lines.slice(copied, start), added);
+    copied = end;
+  }
+  const result = [...parts.flat(), ...lines.slice(copied)];
+  const ending = endingNear(lines, lines.length - 1);
+  let text = result.map((line, index) => (line.endsWith("\n") || !result[index + 1] ? line : line + ending)).join("");
+  const statesEnd = hunks.some((hunk) => hunk.lines.some((line) => !line.text.endsWith("\n")));
+  if (!statesEnd && lines.at(-1)?.endsWith("\n") === false) text = text.replace(/\r?\n$/, "");
+  const keepsMark = !mentioned && original.startsWith(byteOrderMark);
+  return Buffer.from(keepsMark ? byteOrderMark + withoutMark(text) : text, "latin1");
+}
