@@ -1,0 +1,122 @@
+import { basename } from "node:path";
+import { judgeBuiltin } from "./builtins.ts";
+import { judgeReach } from "./effects.ts";
+import { judgeFind } from "./find.ts";
+import {
+  type Arg,
+  type Call,
+  cannotRead,
+  type Findings,
+  literal,
+  raise,
+  record,
+  type Scope,
+  touch,
+} from "./findings.ts";
+import { judgeGit } from "./git.ts";
+import { hasOption, parseOptions } from "./options.ts";
+import { judgeReader } from "./readers.ts";
+import { forkScope } from "./variables.ts";
+import { quoteArgs, startingScope } from "./words.ts";
+import { unwrap } from "./wrappers.ts";
+import { judgeWriter, noteMentions } from "./writers.ts";
+
+/** What surrounds a simple command. */
+export interface Surroundings {
+  findings: Findings;
+  scope: Scope;
+  /** Its here-document or here-string. */
+  input?: Arg;
+  /** Screens text that the command would run as shell code. */
+  screen(script: string, scope: Scope): void;
+}
+
+const systemProgram = /^(\/usr)?\/bin\/[^/]+$/;
+const shell = /^(ba|da|z|k|a|c|tc|fi)?sh$/;
+const maxWrappers = 32;
+
+function screenText(script: Arg | undefined, scope: Scope, call: Call, around: Surroundings): void {
+  if (script?.known) around.screen(script.text, scope);
+  else cannotRead(call.findings, `The commands that ${call.program} would run are only known when it runs.`);
+}
+
+/** True when the shell adds nothing to the commands that it is given. */
+function judgeShell(call: Call, around: Surroundings): boolean {
+  const parsed = parseOptions(call.args, "-ceux -oO=", true);
+  const [first] = parsed.operands;
+  const inner = { ...startingScope("/"), folders: call.scope.folders };
+  if (hasOption(parsed, "-c")) screenText(first, inner, call, around);
+  else if (first?.known === false || hasOption(parsed, "-s") || /^(-|\/dev\/.*)$/.test(first?.text ?? "-")) {
+    if (!hasOption(parsed, "--version")) screenText(around.input, inner, call, around);
+  }
+  // Only bash is sure to read the text as the screen did.
+  const plain = parsed.understood && hasOption(parsed, "-c") && !hasOption(parsed, "-o -O") && first?.known === true;
+  if (
+    plain &&
+    (call.program === "bash" || (call.program === "sh" && !/[$&[{\\(]/.test(first.text.replaceAll("&&", ""))))
+  )
+    return true;
+  raise(call, "change");
+  if (!hasOption(parsed, "-c")) noteMentions(call);
+  return false;
+}
+
+/** Judges the program, and tells whether it only stands for other commands, which were judged in its place. */
+function judgeProgram(call: Call, around: Surroundings, depth: number): boolean {
+  const { program, args, scope } = call;
+  const inner = unwrap(call);
+  if (inner) {
+    const sameShell = program === "command" || program === "builtin";
+    judgeCommand(inner, { ...around, scope: sameShell ? scope : forkScope(call.scope) }, depth + 1);
+    return inner.length > 0;
+  }
+  if (shell.test(program)) return judgeShell(call, around);
+  if (program === "eval" || program === "trap" || program === "alias") {
+    const words = program === "eval" ? args : args.filter(({ text }) => text !== "--").slice(0, 1);
+    const text = words.map((word) => (program === "alias" ? word.text.replace(/^[^=]*=/, "") : word.text)).join(" ");
+    screenText(
+      { text, known: words.every(({ known }) => known) },
+      program === "eval" ? scope : forkScope(scope),
+      call,
+      around,
+    );
+    if (program === "eval") return true;
+    raise(call, "change");
+  } else if (program === "git") judgeGit(call);
+  else if (program === "find") {
+    for (const command of judgeFind(call)) judgeCommand(command, { ...around, scope: forkScope(scope) }, depth + 1);
+  } else if (!judgeBuiltin(call) && !judgeReader(call) && !judgeWriter(call)) {
+    judgeReach(call);
+    noteMentions(call);
+  }
+  return false;
+}
+
+/** Judges one simple command whose words are expanded, and every command that it would start in turn. */
+export function judgeCommand([name, ...args]: Arg[], around: Surroundings, depth = 0): void {
+  if (!name) return;
+  const { findings, scope } = around;
+  if (depth > maxWrappers) {
+    findings.refusal ??= `The line nests more than ${maxWrappers} wrappers.`;
+    return;
+  }
+  const written = systemProgram.test(name.text) ? basename(name.text) : name.text;
+  // Some file systems ignore letter case, so `SUDO` can be `sudo`.
+  const program = name.known ? basename(written).toLowerCase() : written;
+  // A program started by its path is no builtin, and cannot move the shell.
+  const call: Call = {
+    program,
+    args,
+    scope: name.text === program ? scope : forkScope(scope),
+    findings,
+    effect: "read",
+  };
+  if (!name.known) cannotRead(findings, `${name.text} names a program that is only known when it runs.`);
+  if (written !== program) {
+    raise(call, "change");
+    touch(call, name, "mention");
+  }
+  const standsForOthers = judgeProgram(call, around, depth);
+  if (standsForOthers && call.effect === "read") return;
+  record(findings, written, quoteArgs([name.known ? literal(written) : name, ...call.args]), call.effect);
+}

@@ -1,0 +1,71 @@
+import { type Call, listOf, raise, refuse } from "./findings.ts";
+
+const dangerous = new Set(
+  listOf(`sudo sudoedit su doas pkexec run0 chroot nsenter mkfs mke2fs mkswap fdisk sfdisk cfdisk gdisk sgdisk parted wipefs
+    blkdiscard cryptsetup diskutil mount umount swapon swapoff shutdown reboot halt poweroff init telinit kexec insmod
+    rmmod modprobe passwd chpasswd useradd userdel usermod adduser deluser groupadd groupdel visudo chsh iptables
+    ip6tables nft ufw pfctl setenforce csrutil nvram killall5`),
+);
+
+const remote = new Set(listOf("ssh scp sftp mosh telnet rsh rlogin ftp nc ncat netcat socat sshpass ssh-copy-id"));
+
+/** Programs that act through a daemon, a service or a signal, where neither undo nor confinement reaches. */
+const uncovered = new Set(
+  listOf(`docker docker-compose podman nerdctl kubectl oc helm aws gcloud gsutil az doctl flyctl fly heroku vercel netlify
+    ansible ansible-playbook systemctl systemd-run service launchctl crontab at osascript tmux screen pkill killall
+    sendmail mail semantic-release`),
+);
+
+/** The same for some of a program's verbs. */
+const uncoveredVerbs: [programs: string, verbs: string][] = [
+  ["npm pnpm yarn bun lerna changeset deno jsr", "publish unpublish deprecate dist-tag owner"],
+  ["cargo", "publish yank owner"],
+  ["poetry uv hatch flit pdm vsce ovsx dart flutter mix", "publish hex.publish"],
+  ["twine", "upload"],
+  ["gem dotnet nuget pod hg jj", "push yank"],
+  ["svn", "commit ci"],
+  ["mvn mvnw gradle gradlew sbt", "deploy publish release:perform"],
+  ["terraform tofu terragrunt pulumi", "apply destroy up import"],
+  ["wrangler firebase serverless sls cdk sam goreleaser", "deploy publish destroy delete remove release"],
+];
+
+/** Programs that fetch or find another program and run it. */
+const launcher = /^(npx|bunx|pnpx|uvx|(npm|pnpm|yarn|bun|bundle) (exec|dlx|x)|(uv|poetry|pipx|pdm) run|python[\d.]*)$/;
+
+/** What a nested cadet may do: the commands that leave its setup alone and start no run of their own. */
+const harmlessCadet =
+  /^(help|read|multiread|ls|stat|diff|grep|glob|search|runs|doctor|completions)( |$)|^(config( \S+)?|(login|copilot|ubermode|compact|session) status|models( (current|providers|context))?|)$/;
+
+function isUncovered(program: string, words: string[]): boolean {
+  if (uncovered.has(program)) return true;
+  if (program === "gh" || program === "glab")
+    return !/^(\S+ (view|list|diff|status|checks)|search|status)\b/.test(words.join(" "));
+  return uncoveredVerbs.some(
+    ([programs, verbs]) =>
+      ` ${programs} `.includes(` ${program} `) && listOf(verbs).some((verb) => words.includes(verb)),
+  );
+}
+
+/** Judges a program that is not proved to only read, by how far its effects reach. */
+export function judgeReach(call: Call): void {
+  raise(call, "change");
+  const texts = call.args.map(({ text }) => text);
+  let words = [call.program, ...texts.filter((text) => !text.startsWith("-"))];
+  const skipped = [2, 1].find((count) => launcher.test(words.slice(0, count).join(" ")));
+  if (skipped) words = words.slice(skipped);
+  const [name = "", ...rest] = words;
+  const program = name.replace(/(?<=.)@.*/, "");
+
+  if (dangerous.has(call.program.replace(/^(mkfs)\..*/, "$1"))) {
+    refuse(call.findings, `${call.program} is on the list of dangerous programs.`);
+  }
+  if (program === "kill" && texts.slice(1).includes("-1"))
+    refuse(call.findings, "kill -1 is dangerous: it ends every process.");
+  const setsValue = rest[0] === "config" && texts.some((text) => text.startsWith("--") && text !== "--json");
+  if (program === "cadet" && (setsValue || !harmlessCadet.test(rest.join(" ")))) {
+    refuse(call.findings, `cadet ${rest[0]} could change cadet's own setup or start a run inside this one.`);
+  }
+  if (remote.has(program) || (program === "rsync" && rest.some((word) => /^[^/]+:/.test(word)))) raise(call, "remote");
+  const onlyAsks = texts.length === 1 && /^--(version|help)$/.test(texts[0] ?? "");
+  if (isUncovered(program, rest) && !onlyAsks) raise(call, "uncovered");
+}

@@ -1,0 +1,178 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { isPlainAwk, isPlainJq, isPlainSed, onlyPicksLines } from "./filter-scripts.ts";
+import { type Arg, type Call, literal, raise, touch, type Use } from "./findings.ts";
+import { hasOption, type ParsedOptions, parseOptions, valuesOf } from "./options.ts";
+
+/** How a program is proved to change nothing. */
+interface Reader {
+  /** The options that neither write, nor start a program, nor follow links out of a folder. See `parseOptions`. */
+  options: string;
+  /** What it does with its operands. When absent, they are plain text. */
+  operands?: Use;
+  /** The first operand is a pattern or a script, unless one of these options is given. */
+  scriptUnless?: string;
+  /** The options whose value is the script. */
+  scriptOptions?: string;
+  isPlain?(script: string): boolean;
+  /** The options whose value is a file that it reads. */
+  fileOptions?: string;
+  /** With no operand it works on the current folder. */
+  defaultsToHere?: boolean;
+  /** It prints whole lines of its input or none, unless one of these options is given. */
+  keepsLinesUnless?: string;
+  /** Any further condition. */
+  holds?(parsed: ParsedOptions, call: Call): boolean;
+}
+
+const digits = "-0123456789";
+const names = (options: string): Reader => ({ options, operands: "name", keepsLinesUnless: "" });
+const filter = (options: string): Reader => ({ options, operands: "read" });
+const lines = (options: string, unless = ""): Reader => ({ ...filter(options), keepsLinesUnless: unless });
+
+const matching = `--regexp= --file= --ignore-case --invert-match --word-regexp --line-regexp --count --fixed-strings
+  --files-with-matches --files-without-match --line-number --with-filename --no-filename --only-matching --quiet --text
+  --max-count= --after-context= --before-context= --context --color --null --no-messages --line-buffered`;
+
+const search = { scriptUnless: "-e --regexp -f --file --files", fileOptions: "-f --file", defaultsToHere: true };
+
+const grep: Reader = {
+  ...search,
+  options: `${digits} -EFGPiyvwxclLnhHoqsabIrzZT -efmABC= ${matching} --recursive --extended-regexp --perl-regexp
+    --include= --exclude= --exclude-dir= --binary-files= --colour --no-group-separator`,
+  keepsLinesUnless: "-o --only-matching",
+};
+
+const awk: Reader = { ...filter("-Fv="), scriptUnless: "", isPlain: isPlainAwk };
+const checksum = lines("-bt -a= --tag");
+
+function isFolder({ text }: Arg, { scope }: Call): boolean {
+  try {
+    return scope.folders.some((folder) => statSync(resolve(folder, text), { throwIfNoEntry: false })?.isDirectory());
+  } catch {
+    return true;
+  }
+}
+
+const readers: Record<string, Reader> = {
+  cat: lines("-AbeEnstTuv --number --number-nonblank --show-all --squeeze-blank"),
+  head: lines(`${digits} -qv -nc= --lines= --bytes= --quiet`, "-c --bytes"),
+  tail: lines(`${digits} -qvr -nc= --lines= --bytes= --quiet`, "-c --bytes"),
+  wc: lines("-clmwL --lines --words --bytes --chars --max-line-length"),
+  nl: lines("-p -bnswvi="),
+  tac: lines(""),
+  sort: lines("-bdfghiMnrRVcCsuz -kt= --reverse --unique --numeric-sort --human-numeric-sort --key= --stable"),
+  // A second operand is the file that it writes.
+  uniq: { ...lines("-cdDiuz -fsw= --count --repeated --unique"), holds: ({ operands }) => operands.length < 2 },
+  xxd: { ...filter("-abipu -cgls="), holds: ({ operands }) => operands.length < 2 },
+  // Between folders it follows links.
+  diff: {
+    ...lines("-abBcdiNpqstuwZ -UC= --unified --brief --color --ignore-all-space --strip-trailing-cr"),
+    holds: ({ operands }, call) => !operands.some((operand) => isFolder(operand, call)),
+  },
+  cmp: filter("-bls -n="),
+  comm: lines("-123"),
+  cut: filter("-sz -bcdf= --delimiter= --fields= --characters= --complement"),
+  paste: filter("-s -d="),
+  column: filter("-tx -sc="),
+  fold: filter("-bs -w="),
+  expand: filter("-i -t="),
+  rev: filter(""),
+  od: filter("-abcdovx -AjNt="),
+  hexdump: filter("-bcCdovx -ns="),
+  strings: filter("-a -nt="),
+  base64: filter("-d -w= --decode"),
+  file: lines("-bhiL --brief --mime --mime-type --mime-encoding"),
+  md5sum: checksum,
+  sha1sum: checksum,
+  sha256sum: checksum,
+  sha512sum: checksum,
+  shasum: checksum,
+  cksum: checksum,
+  grep,
+  egrep: grep,
+  fgrep: grep,
+  rg: {
+    ...search,
+    options: `-FPiSsvwxclnNHIoqauUp0. -efmABCgtTMjdr= ${matching} --files --hidden --no-ignore --no-ignore-vcs --glob=
+      --iglob= --type= --type-not= --smart-case --case-sensitive --multiline --multiline-dotall --pcre2 --heading
+      --no-heading --no-line-number --column --vimgrep --json --stats --count-matches --max-depth= --max-columns=
+      --max-filesize= --sort= --sortr= --trim --replace= --pretty --no-config --context= --color=`,
+    operands: "search",
+    keepsLinesUnless: "-o --only-matching -r --replace --json",
+  },
+  sed: {
+    ...filter("-nErsuz -e= --quiet --silent --regexp-extended --expression="),
+    scriptUnless: "-e --expression -f --file",
+    scriptOptions: "-e --expression",
+    isPlain: isPlainSed,
+  },
+  awk,
+  gawk: awk,
+  mawk: awk,
+  jq: {
+    ...filter("-rjacsSenRCM --raw-output --compact-output --slurp --sort-keys --exit-status --null-input --tab"),
+    scriptUnless: "",
+    isPlain: isPlainJq,
+  },
+  ls: {
+    ...names(`-1aAbBcCdfFgGhiklmnopqQrRsStuUvxX -I= --all --almost-all --color --human-readable --recursive --reverse
+      --classify --directory --group-directories-first --full-time --sort= --time-style= --ignore=`),
+    defaultsToHere: true,
+  },
+  tree: { ...names("-adfFhipsugDrtCnJ -LIP= --dirsfirst --noreport --gitignore --prune --du"), defaultsToHere: true },
+  du: { ...names("-abchkmsx -d= --max-depth= --summarize --human-readable --exclude="), defaultsToHere: true },
+  df: names("-hHikPT"),
+  stat: names("-Ltf -c= --format= --printf="),
+  readlink: names("-efmn"),
+  realpath: names("-emsq"),
+  basename: { options: "-a -s=" },
+  dirname: { options: "" },
+  tr: { options: "-cCdst" },
+  seq: { options: "-w -sf=" },
+  sleep: { options: "" },
+  pwd: { options: "-LP" },
+  which: { options: "-a" },
+  type: { options: "-aptP" },
+  uname: { options: "-amnoprsv" },
+  whoami: { options: "" },
+  id: { options: "-ugGn" },
+  nproc: { options: "--all" },
+  // Any other operand sets the clock.
+  date: {
+    options: "-uRI -d= --utc --iso-8601",
+    holds: ({ operands }) => operands.every(({ text }) => text[0] === "+"),
+  },
+};
+
+/** Judges a program that only reads when its options allow. False when it is no such program. */
+export function judgeReader(call: Call): boolean {
+  if (!Object.hasOwn(readers, call.program)) return false;
+  const reader = readers[call.program] as Reader;
+  const parsed = parseOptions(call.args, `${reader.options} --help --version`);
+  const leadsWithScript = reader.scriptUnless !== undefined && !hasOption(parsed, reader.scriptUnless);
+  const scripts = leadsWithScript ? parsed.operands.slice(0, 1) : valuesOf(parsed, reader.scriptOptions ?? "");
+  const operands = parsed.operands.slice(leadsWithScript ? 1 : 0);
+  const plain = scripts.every(({ text, known }) => known && (reader.isPlain?.(text) ?? true));
+  if (!parsed.understood || !plain || reader.holds?.(parsed, call) === false) raise(call, "change");
+
+  const use = useOfOperands(reader, parsed, call);
+  const here = reader.defaultsToHere && use !== "read" ? [literal(".")] : [];
+  if (use) for (const operand of operands.length > 0 ? operands : here) touch(call, operand, use);
+  for (const file of valuesOf(parsed, reader.fileOptions ?? "")) touch(call, file, "read");
+  if (call.program === "sort")
+    for (const file of valuesOf(parseOptions(call.args, "-okt= --output="), "-o --output")) touch(call, file, "write");
+
+  const keepsLines =
+    call.program === "sed"
+      ? scripts.every(({ text }) => onlyPicksLines(text))
+      : reader.keepsLinesUnless !== undefined && !hasOption(parsed, reader.keepsLinesUnless);
+  if (!keepsLines && (reader.operands || reader === grep || call.program === "tr")) call.findings.reshapes = true;
+  return true;
+}
+
+function useOfOperands(reader: Reader, parsed: ParsedOptions, { program }: Call): Use | undefined {
+  if (reader === grep) return hasOption(parsed, "-r -R --recursive") ? "search" : "read";
+  if (program === "rg" && hasOption(parsed, "--files")) return "name";
+  return program === "sed" && hasOption(parsed, "-i --in-place") ? "write" : reader.operands;
+}
