@@ -6,4 +6,5 @@ export const appearanceSettings = {
     "modern",
     "Colour theme.",
   ),
+  "ui.accent": setting("'theme' | 'graphite' | 'forest' | 'ember'", "theme", "Colour of the shell's controls."),
 };
