@@ -3,4 +3,11 @@ import { setting } from "../setting.ts";
 export const gitSettings = {
   "git.enabled": setting("boolean", true, "Allow commit, push and repository context."),
   "checkpoints.enabled": setting("boolean", true, "Record changes so that they can be undone."),
+  "checkpoints.maxFileMb": setting("0 < number <= 1024", 32, "Largest file that undo can bring back, in MB."),
+  "checkpoints.maxStoreMb": setting(
+    "number > 0",
+    512,
+    "Size of a project's checkpoints at which the oldest go, in MB.",
+  ),
+  "checkpoints.maxAgeDays": setting("number > 0", 30, "Days after which a task's checkpoints are removed."),
 };

@@ -1,24 +1,54 @@
 import type { Emit } from "../../events.ts";
 import type { Settings } from "../../settings/schema.ts";
 import type { Workspace } from "../workspace.ts";
+import { type RecordedAction, type RecordedTask, type Report, unrecorded } from "./action.ts";
+import type { Tracker } from "./tracker.ts";
 
-export interface RecordedAction {
-  task: { id: string; title: string };
-  label: string;
-  /** The files that a file tool will write. Absent for a command that may change anything in the project. */
-  paths?: string[];
-  /** Where the conversation stood before the action, for a restore of the task. */
-  mark?: { session: string; offset: number };
-}
+export type { RecordedAction };
 
 export interface Recorder {
-  /** Prepares in the background while the model is thinking. It never delays a request. */
-  warm(): void;
+  /**
+   * Prepares in the background once the model has been thinking for a moment. It never delays a request.
+   * Call what it returns when the reply has come.
+   */
+  warm(): () => void;
   /** Runs one action between two checkpoints. `changed` is told the absolute paths, also when the action throws. */
-  record<T>(action: RecordedAction, work: () => Promise<T>, changed: (paths: string[]) => void): Promise<T>;
+  record<T>(action: RecordedAction, work: () => Promise<T>, changed: Report): Promise<T>;
+  /**
+   * From now on keeps enough for the task's `Timeline`: the whole project, and what others change in it.
+   * Each call also records what has changed since the last look. It gives false when that cannot be done.
+   */
+  observe(task: RecordedTask): Promise<boolean>;
   close(): Promise<void>;
 }
 
-export function createRecorder(_workspace: Workspace, _settings: Settings, _emit: Emit): Recorder {
-  return { warm() {}, record: (_action, work) => work(), async close() {} };
+const thinkingMs = 150;
+
+/** Loads nothing and touches no file until it has work. */
+export function createRecorder(
+  workspace: Workspace,
+  settings: Settings,
+  emit: Emit,
+  isCredential: (path: string) => boolean = () => false,
+): Recorder {
+  let loading: Promise<Tracker> | undefined;
+  let closed = false;
+  const tracker = () => {
+    loading ??= import("./tracker.ts").then(({ Tracker }) => new Tracker(workspace, settings, emit, isCredential));
+    return loading;
+  };
+  const enabled = () => settings["checkpoints.enabled"] && !closed;
+  return {
+    warm() {
+      const timer = setTimeout(async () => enabled() && (await tracker()).warm(), thinkingMs).unref();
+      return () => clearTimeout(timer);
+    },
+    record: async (action, work, changed) =>
+      enabled() ? (await tracker()).record(action, work, changed) : unrecorded(action, work, changed),
+    observe: async (task) => enabled() && (await tracker()).observe(task),
+    async close() {
+      closed = true;
+      (await loading)?.close();
+    },
+  };
 }
