@@ -25,15 +25,15 @@ function toExpression(pattern: string): string {
 
 const anyOf = (list: string[]) => list.map(toExpression).join("|");
 const credentialName = new RegExp(`^(${anyOf(patterns.filter((pattern) => !pattern.includes("/")))})$`, "i");
-const credentialPath = new RegExp(`(^|/)(${anyOf(patterns.filter((pattern) => pattern.includes("/")))})$`, "i");
+const credentialPath = new RegExp(`/(${anyOf(patterns.filter((pattern) => pattern.includes("/")))})$`, "i");
 
 /** Whether a real, absolute path holds credentials, which are closed to a model. */
 export function isCredentialFile(path: string): boolean {
   const portable = sep === "/" ? path : path.replaceAll(sep, "/");
   const name = portable.slice(portable.lastIndexOf("/") + 1);
-  return (
-    (credentialName.test(name) || credentialPath.test(portable) || systemFiles.test(portable)) && !sharedName.test(name)
-  );
+  // Whole trees are put through this, and few paths lead through a hidden folder.
+  const byPath = (portable.includes("/.") && credentialPath.test(portable)) || systemFiles.test(portable);
+  return (byPath || credentialName.test(name)) && !sharedName.test(name);
 }
 
 /**

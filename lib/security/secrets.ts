@@ -1,22 +1,160 @@
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
 import type { Settings } from "../settings/schema.ts";
+import { isWithin } from "../support/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { isCredentialFile } from "./credential-files.ts";
+import { formsOf, replaceValues, safeLength } from "./redaction/replace.ts";
+import { createScanner, type Scanner } from "./redaction/scan.ts";
+import {
+  couldBeSecret,
+  embeddedSecrets,
+  privateKeyLines,
+  secretsOfFile,
+  secretsOfVariable,
+} from "./redaction/values.ts";
 
-export const placeholder = "***redacted***";
+export { placeholder } from "./redaction/replace.ts";
+
+/** The files and folders whose content a step can print. A program that is not proved read-only can print `anything`. */
+export type Exposure = string[] | "anything";
 
 /** The secret values that this run knows, so that they can be kept out of requests and stored files. */
 export interface Secrets {
-  /** Catches up with the project's credential files. Awaited before a result or a task is redacted. */
-  refresh(): Promise<void>;
+  /**
+   * Catches up with the credential files. Awaited before a result or a task is redacted. The top of the project is
+   * always looked at, and all that is `exposed` is searched to the bottom: do that before a step as well as after it.
+   */
+  refresh(exposed?: Exposure): Promise<void>;
   /** Adds a value learned while running, such as a token. */
   add(value: string): void;
+  /** Replaces the secrets in plain text or JSON, and what a cut has left of one. */
   redact(text: string): string;
+  /** Redacts output that arrives in chunks. `push` holds back what may be the start of a secret until more is known. */
+  stream(): { push(chunk: string): string; end(): string };
 }
 
-export function createSecrets(_workspace: Workspace, settings: Settings): Secrets {
-  const values = new Set(Object.values(settings["ai.providerApiKeys"]));
-  return {
-    async refresh() {},
-    add: (value) => void values.add(value),
-    redact: (text) => [...values].reduce((result, value) => result.replaceAll(value, placeholder), text),
+/** A project of up to this many files and folders is known whole before its first request. */
+const entriesAtStart = 100;
+
+/** The rest of a larger one is searched while nothing else happens, a few folders at a time. */
+const idleMs = 50;
+const entriesPerTurn = 1000;
+
+const userFiles = [
+  ...[".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token", ".aws/credentials"],
+  ...[".config/gh/hosts.yml", ".docker/config.json", ".kube/config", ".cargo/credentials.toml", ".gem/credentials"],
+];
+
+/** The credential files outside the project that ordinary tools read, and so may print. */
+function scanSurroundings(scanner: Scanner, { root }: Workspace): void {
+  for (const name of userFiles) scanner.file(join(homedir(), name));
+  scanner.folder(join(homedir(), ".ssh"));
+  for (let folder = root; folder !== dirname(folder); folder = dirname(folder))
+    scanner.file(join(dirname(folder), ".env"));
+}
+
+/** A diff can show what a credential file held in the past, which is on disk no more. */
+function secretsInDiffs(text: string): string[] {
+  if (!text.includes("diff --git ")) return [];
+  const [, ...sections] = text.split("diff --git ");
+  return sections.flatMap((section) => {
+    const path = /^.*\/(.*?)"?$/m.exec(section.slice(0, 1000))?.[1] ?? "";
+    const hunks = isCredentialFile(path)
+      ? section.slice(section.indexOf("\n@@")).split(/\n(?![-+ @\\])/, 1)[0]
+      : undefined;
+    return hunks ? secretsOfFile(path, hunks.replace(/^(@@.*?@@|[-+ ])/gm, "")) : [];
+  });
+}
+
+export function createSecrets(workspace: Workspace, settings: Settings): Secrets {
+  const { root, cwd } = workspace;
+  const values = new Set<string>();
+  const gitConfig = join(root, ".git", "config");
+  const learn = (found: string[]) => {
+    for (const value of found) if (!values.has(value)) for (const form of formsOf(value)) values.add(form);
   };
+  const learnFrom = (text: string) => learn([...privateKeyLines(text), ...secretsInDiffs(text)]);
+  const scanner = createScanner((path, text) =>
+    learn(path === gitConfig ? gitSecrets(text) : secretsOfFile(path, text)),
+  );
+  const wholeProject = scanner.tree(root);
+  let idle: Timer | undefined;
+  let started = false;
+
+  function searchOn(entries: number, pauseMs: number): void {
+    for (let seen = 0; seen < entries; ) {
+      const { done, value } = wholeProject.next();
+      if (done) return;
+      seen += value + 1;
+    }
+    idle = setTimeout(() => searchOn(entriesPerTurn, 1), pauseMs).unref();
+  }
+
+  function add(value: string): void {
+    if (couldBeSecret(value.trim())) learn([value.trim()]);
+  }
+
+  for (const [name, value = ""] of Object.entries(process.env)) learn(secretsOfVariable(name, value));
+  const addSavedKeys = () => Object.values(settings["ai.providerApiKeys"]).forEach(add);
+  addSavedKeys();
+
+  return {
+    add,
+    async refresh(exposed = []) {
+      addSavedKeys();
+      if (!started || idle) {
+        clearTimeout(idle);
+        idle = undefined;
+        searchOn(started ? 0 : entriesAtStart, idleMs);
+        started = true;
+      }
+      scanner.file(gitConfig);
+      if (exposed === "anything") scanSurroundings(scanner, workspace);
+      const paths = exposed === "anything" ? [root, ...settings["security.addDirs"]] : exposed;
+      for (const path of paths) for (const _ of scanner.tree(path));
+      // A log or a dump tends to repeat the secrets of the folders above it.
+      const above = new Set([root]);
+      for (const path of [cwd, ...paths]) {
+        for (let at = path; isWithin(root, at) && !above.has(at); at = dirname(at)) above.add(at);
+      }
+      for (const folder of above) scanner.folder(folder);
+    },
+    redact(text) {
+      learnFrom(text);
+      return replaceValues(text, values);
+    },
+    stream() {
+      let held = "";
+      const release = (length: number) => {
+        const ready = held.slice(0, length);
+        held = held.slice(length);
+        return replaceValues(ready, values);
+      };
+      return {
+        push(chunk) {
+          held += chunk;
+          learnFrom(held);
+          return release(Math.min(safeLength(held, values), openKeyAt(held)));
+        },
+        end: () => release(held.length),
+      };
+    },
+  };
+}
+
+function gitSecrets(config: string): string[] {
+  return [
+    ...embeddedSecrets(config),
+    ...[...config.matchAll(/authorization: *\w+ +([^\s"]+)/gi)].map(([, token = ""]) => token),
+  ];
+}
+
+/** Where a private key starts whose end has not arrived, or the text's length. */
+function openKeyAt(text: string): number {
+  const recent = Math.max(0, text.length - 20_000);
+  const at = text
+    .slice(recent)
+    .search(/-----BEGIN [A-Z ]*(PRIVATE KEY(?!.*-----END)|$)|(-{1,4}|-----(B|BE|BEG|BEGI|BEGIN)?)$/s);
+  return at === -1 ? text.length : recent + at;
 }

@@ -10,7 +10,7 @@ import {
   type SyntaxNode,
   type Word,
 } from "unbash";
-import { isSecretName } from "../secret-names.ts";
+import { isSecretName } from "../redaction/names.ts";
 import { isEnterable } from "./builtins.ts";
 import { judgeCommand } from "./command.ts";
 import {

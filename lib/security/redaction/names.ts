@@ -13,3 +13,8 @@ export function isSecretName(name: string): boolean {
     .toLowerCase();
   return secretWord.test(words) && !aboutASecret.test(words);
 }
+
+/** Whether the name leaves no doubt. `DB_PASSWORD` holds a secret, but `SORT_KEY` may hold a column's name. */
+export function isCertainSecretName(name: string): boolean {
+  return /secret|token|pass|pwd|credential|(api|access|private|master|encryption|signing)[_-]?key/i.test(name);
+}

@@ -1,0 +1,76 @@
+export const placeholder = "***redacted***";
+
+/** A secret is looked for by its ends, so that one which a cut has shortened is found as well. */
+const anchorLength = 8;
+const cutAfter = /^(…|\r?\n\[| ?\[|\n?$)/;
+const cutBefore = /(…|\]\n|^)$/;
+
+type Span = [start: number, end: number];
+
+/** A value as it appears in plain text, in JSON, in JSON inside JSON, and in an address. */
+export function formsOf(value: string): string[] {
+  const escaped = JSON.stringify(value).slice(1, -1);
+  return [value, escaped, JSON.stringify(escaped).slice(1, -1), encodeURIComponent(value.toWellFormed())];
+}
+
+/** A piece of a secret that is only a word, such as `postgres`, is left alone. */
+const isTelling = (piece: string) => /\d[a-z]|[a-z]\d/i.test(piece);
+
+function addSpans(text: string, value: string, spans: Span[]): void {
+  const head = value.slice(0, anchorLength);
+  for (let start = text.indexOf(head); start !== -1; start = text.indexOf(head, start + 1)) {
+    let length = head.length;
+    while (length < value.length && text[start + length] === value[length]) length++;
+    const end = start + length;
+    const isCut = () => cutAfter.test(text.slice(end, end + 3)) && isTelling(value.slice(0, length));
+    if (length === value.length || isCut()) spans.push([start, end]);
+  }
+  if (value.length <= anchorLength) return;
+  const tail = value.slice(-anchorLength);
+  for (let at = text.indexOf(tail); at !== -1; at = text.indexOf(tail, at + 1)) {
+    const end = at + anchorLength;
+    let length = anchorLength;
+    while (length < value.length && text[end - length - 1] === value[value.length - length - 1]) length++;
+    const start = end - length;
+    if (cutBefore.test(text.slice(Math.max(0, start - 2), start)) && isTelling(value.slice(-length)))
+      spans.push([start, end]);
+  }
+}
+
+function spansOf(text: string, values: Iterable<string>): Span[] {
+  const spans: Span[] = [];
+  for (const value of values) addSpans(text, value, spans);
+  return spans.sort(([a], [b]) => a - b);
+}
+
+/** Replaces every value in a text. Values that overlap become one placeholder, so that no part of either is left. */
+export function replaceValues(text: string, values: Iterable<string>): string {
+  let result = "";
+  let done = 0;
+  for (const [start, end] of spansOf(text, values)) {
+    if (start >= done) result += withoutOpenEscape(text.slice(done, start)) + placeholder;
+    done = Math.max(done, end);
+  }
+  return result + text.slice(done);
+}
+
+/** In JSON, a value can seem to start at the `n` of `\n`. A backslash left there would break the text. */
+function withoutOpenEscape(before: string): string {
+  let slashes = 0;
+  while (before[before.length - 1 - slashes] === "\\") slashes++;
+  return slashes % 2 === 1 ? before.slice(0, -1) : before;
+}
+
+/** How much of a growing text can be shown: all but an end that the next chunk could complete to a secret. */
+export function safeLength(text: string, values: Iterable<string>): number {
+  let length = text.length;
+  for (const value of values) {
+    const first = value.charAt(0);
+    let at = text.indexOf(first, Math.max(0, text.length - value.length + 1));
+    while (at !== -1 && !value.startsWith(text.slice(at))) at = text.indexOf(first, at + 1);
+    if (at !== -1) length = Math.min(length, at);
+  }
+  if (length === text.length) return length;
+  for (const [start, end] of spansOf(text, values).reverse()) if (start < length && end > length) length = start;
+  return length;
+}
