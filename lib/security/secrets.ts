@@ -59,7 +59,7 @@ function secretsInDiffs(text: string): string[] {
   if (!text.includes("diff --git ")) return [];
   const [, ...sections] = text.split("diff --git ");
   return sections.flatMap((section) => {
-    const path = /^.*\/(.*?)"?$/m.exec(section.slice(0, 1000))?.[1] ?? "";
+    const path = /([^\s/"]+)"?$/m.exec(section.slice(0, 1000))?.[1] ?? "";
     const hunks = isCredentialFile(path)
       ? section.slice(section.indexOf("\n@@")).split(/\n(?![-+ @\\])/, 1)[0]
       : undefined;
@@ -70,13 +70,13 @@ function secretsInDiffs(text: string): string[] {
 export function createSecrets(workspace: Workspace, settings: Settings): Secrets {
   const { root, cwd } = workspace;
   const values = new Set<string>();
-  const gitConfig = join(root, ".git", "config");
+  const gitConfigs = [join(root, ".git", "config"), join(homedir(), ".gitconfig")];
   const learn = (found: string[]) => {
     for (const value of found) if (!values.has(value)) for (const form of formsOf(value)) values.add(form);
   };
   const learnFrom = (text: string) => learn([...privateKeyLines(text), ...secretsInDiffs(text)]);
   const scanner = createScanner((path, text) =>
-    learn(path === gitConfig ? gitSecrets(text) : secretsOfFile(path, text)),
+    learn(gitConfigs.includes(path) ? gitSecrets(text) : secretsOfFile(path, text)),
   );
   const wholeProject = scanner.tree(root);
   let idle: Timer | undefined;
@@ -109,7 +109,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
         searchOn(started ? 0 : entriesAtStart, idleMs);
         started = true;
       }
-      scanner.file(gitConfig);
+      for (const config of gitConfigs) scanner.file(config);
       if (exposed === "anything") scanSurroundings(scanner, workspace);
       const paths = exposed === "anything" ? [root, ...settings["security.addDirs"]] : exposed;
       for (const path of paths) for (const _ of scanner.tree(path));

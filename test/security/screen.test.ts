@@ -174,6 +174,11 @@ const verdicts = {
     cd options && sort *
     uniq f g
     xxd f g
+    xxd -ps f g
+    uniq f -c
+    tree -Lo 1 f
+    git stash -p list
+    sed -i '' /etc/d f
     sed -i s/a/b/ f
     sed -n 'w out.txt' f
     sed 's/a/b/w out.txt' f

@@ -9,10 +9,10 @@ const address = String.raw`(?:\d+(?:~\d+)?|\$|[+~]\d+|/${regexUpTo("/")}/I?)`;
 const substitutions = [..."/|#,:@!"].map(
   (end) => String.raw`s[${end}]${regexUpTo(end)}[${end}](?:\\[^\n]|[^\\\n${end}])*[${end}][gpiImM\d]*`,
 );
-const sedCommand = String.raw`[\s;]*(?:${address}(?:, *${address})?)? *!? *(?:\{|(?:[pdnNPDgGhHxlz=}]|[qQ]\d*|${substitutions.join("|")}) *(?=[;\n}]|$))[\s;]*`;
+const sedCommand = String.raw`[\s;]*(?:${address}(?:, *${address})? *)?(?:! *)?(?:\{|(?:[pdnNPDgGhHxlz=}]|[qQ]\d*|${substitutions.join("|")}) *(?=[;\n}]|$))`;
 
 export function isPlainSed(script: string): boolean {
-  return script.length <= maxScriptLength && script.replace(new RegExp(sedCommand, "gy"), "") === "";
+  return script.length <= maxScriptLength && /^[\s;]*$/.test(script.replace(new RegExp(sedCommand, "gy"), ""));
 }
 
 /** Whether a sed script only picks whole lines, as `10,20p` does. */

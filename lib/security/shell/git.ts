@@ -20,7 +20,7 @@ const refListing = `--list --contains --no-contains --merged --no-merged --point
 
 /** The subcommands that can be proved to change nothing, each with its harmless options. */
 const readingOptions: Record<string, string> = {
-  status: "-sbvzuno --short --branch --porcelain --long --untracked-files --ignored --show-stash --no-renames",
+  status: "-sbvzunoal --short --branch --porcelain --long --untracked-files --ignored --show-stash --no-renames",
   log: history,
   show: history,
   diff: history,
@@ -99,7 +99,9 @@ const namesOnly = ["status", "ls-files", "ls-tree", "check-ignore", "rev-parse",
 
 function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string): void {
   const parsed = parseOptions(args, spec);
-  if (!parsed.understood || readingForms[subcommand]?.(parsed) === false) raise(call, "change");
+  // After an option, `list` is the name of a file to stash.
+  const misleading = subcommand === "stash" && parsed.operands[0] !== args[0];
+  if (!parsed.understood || misleading || readingForms[subcommand]?.(parsed) === false) raise(call, "change");
   const paths = parsed.operands
     .slice(subcommand === "grep" && !hasOption(parsed, "-e") ? 1 : 0)
     .filter(({ text }) => !/^:(!|\^|\(exclude)/.test(text));
@@ -117,7 +119,7 @@ function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string)
   if (hasOption(parsed, showsContent) || (["diff", "show", "grep", "cat-file"].includes(subcommand) && !summary)) {
     call.findings.searches.add(call.findings.workspace.root);
   }
-  if (hasOption(parsed, "--word-diff --color-words")) call.findings.reshapes = true;
+  if (hasOption(parsed, "--word-diff --color-words --color")) call.findings.reshapes = true;
   if (subcommand === "config" && call.effect !== "read" && paths.some(({ text }) => potentSetting.test(text))) {
     raise(call, "uncovered");
   }

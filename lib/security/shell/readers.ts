@@ -54,6 +54,16 @@ function isFolder({ text }: Arg, { scope }: Call): boolean {
   }
 }
 
+/** A second operand is the file that it writes, and some versions take any word after the first as one. */
+function hasOneOperandLast({ operands }: ParsedOptions, { args }: Call): boolean {
+  return operands.every((operand) => operand === args.at(-1));
+}
+
+/** For a program that does not read `-Lx` as getopt would: each of these options must be a word of its own. */
+function standAlone(letters: RegExp, { args }: Call): boolean {
+  return args.every(({ text }) => !/^-\w./.test(text) || !letters.test(text));
+}
+
 const readers: Record<string, Reader> = {
   cat: lines("-AbeEnstTuv --number --number-nonblank --show-all --squeeze-blank"),
   head: lines(`${digits} -qv -nc= --lines= --bytes= --quiet`, "-c --bytes"),
@@ -62,9 +72,11 @@ const readers: Record<string, Reader> = {
   nl: lines("-p -bnswvi="),
   tac: lines(""),
   sort: lines("-bdfghiMnrRVcCsuz -kt= --reverse --unique --numeric-sort --human-numeric-sort --key= --stable"),
-  // A second operand is the file that it writes.
-  uniq: { ...lines("-cdDiuz -fsw= --count --repeated --unique"), holds: ({ operands }) => operands.length < 2 },
-  xxd: { ...filter("-abipu -cgls="), holds: ({ operands }) => operands.length < 2 },
+  uniq: { ...lines("-cdDiuz -fsw= --count --repeated --unique"), holds: hasOneOperandLast },
+  xxd: {
+    ...filter("-abipu -cgls="),
+    holds: (parsed, call) => hasOneOperandLast(parsed, call) && standAlone(/[cgls]/, call),
+  },
   // Between folders it follows links.
   diff: {
     ...lines("-abBcdiNpqstuwZ -UC= --unified --brief --color --ignore-all-space --strip-trailing-cr"),
@@ -80,7 +92,8 @@ const readers: Record<string, Reader> = {
   rev: filter(""),
   od: filter("-abcdovx -AjNt="),
   hexdump: filter("-bcCdovx -ns="),
-  strings: filter("-a -nt="),
+  // `@file` is a file of further arguments.
+  strings: { ...filter("-a -nt="), holds: (_, { args }) => !args.some(({ text }) => text.startsWith("@")) },
   base64: filter("-d -w= --decode"),
   file: lines("-bhiL --brief --mime --mime-type --mime-encoding"),
   md5sum: checksum,
@@ -99,7 +112,7 @@ const readers: Record<string, Reader> = {
       --no-heading --no-line-number --column --vimgrep --json --stats --count-matches --max-depth= --max-columns=
       --max-filesize= --sort= --sortr= --trim --replace= --pretty --no-config --context= --color=`,
     operands: "search",
-    keepsLinesUnless: "-o --only-matching -r --replace --json",
+    keepsLinesUnless: "-o --only-matching -r --replace --json -p --pretty",
   },
   sed: {
     ...filter("-nErsuz -e= --quiet --silent --regexp-extended --expression="),
@@ -120,7 +133,11 @@ const readers: Record<string, Reader> = {
       --classify --directory --group-directories-first --full-time --sort= --time-style= --ignore=`),
     defaultsToHere: true,
   },
-  tree: { ...names("-adfFhipsugDrtCnJ -LIP= --dirsfirst --noreport --gitignore --prune --du"), defaultsToHere: true },
+  tree: {
+    ...names("-adfFhipsugDrtCnJ -LIP= --dirsfirst --noreport --gitignore --prune --du"),
+    defaultsToHere: true,
+    holds: (_, call) => standAlone(/[LIP]/, call),
+  },
   du: { ...names("-abchkmsx -d= --max-depth= --summarize --human-readable --exclude="), defaultsToHere: true },
   df: names("-hHikPT"),
   stat: names("-Ltf -c= --format= --printf="),
@@ -149,7 +166,11 @@ const readers: Record<string, Reader> = {
 export function judgeReader(call: Call): boolean {
   if (!Object.hasOwn(readers, call.program)) return false;
   const reader = readers[call.program] as Reader;
-  const parsed = parseOptions(call.args, `${reader.options} --help --version`);
+  // BSD sed is told to keep no backup with `-i ''`.
+  const args = call.args.filter(
+    ({ text }, index) => call.program !== "sed" || text !== "" || call.args[index - 1]?.text !== "-i",
+  );
+  const parsed = parseOptions(args, `${reader.options} --help --version`);
   const leadsWithScript = reader.scriptUnless !== undefined && !hasOption(parsed, reader.scriptUnless);
   const scripts = leadsWithScript ? parsed.operands.slice(0, 1) : valuesOf(parsed, reader.scriptOptions ?? "");
   const operands = parsed.operands.slice(leadsWithScript ? 1 : 0);
@@ -168,6 +189,9 @@ export function judgeReader(call: Call): boolean {
       ? scripts.every(({ text }) => onlyPicksLines(text))
       : reader.keepsLinesUnless !== undefined && !hasOption(parsed, reader.keepsLinesUnless);
   if (!keepsLines && (reader.operands || reader === grep || call.program === "tr")) call.findings.reshapes = true;
+  // Colour codes can land in the middle of a secret.
+  if (valuesOf(parsed, "--color --colour").some(({ text }) => !/^(never|auto)$/.test(text)))
+    call.findings.reshapes = true;
   return true;
 }
 

@@ -98,6 +98,8 @@ function matchesOf(pattern: string, folder: string, findings: Findings): string[
 }
 
 function patternsOfWord(word: Word, scope: Scope, quoted: boolean): string[] | undefined {
+  // Braces and continued lines are dealt with before variables, so `$a{b,c}` names `$ab` and `$ac`.
+  if (/\$\w+(\{|\\\n)/.test(word.text)) return undefined;
   const patterns = word.parts ? patternsOf(word.parts, scope, quoted) : [escaped(word.value)];
   if (!word.text.startsWith("~")) return patterns;
   const home = scope.variables.get("HOME");
