@@ -1,0 +1,108 @@
+import type { Emit } from "../events.ts";
+import type { Settings } from "../settings/schema.ts";
+import { once } from "../support/scoped.ts";
+import { addressOf, type Endpoint, type Outgoing, type ProtocolName } from "./endpoint.ts";
+import { exchange } from "./exchange.ts";
+import { Fault } from "./failures.ts";
+import { fallbackFor, refusesEcho } from "./fallbacks.ts";
+import { createMeter } from "./metering.ts";
+import type { Model, ModelRequest, Reply } from "./model.ts";
+import { type Lessons, planRequest, seesImages } from "./plan.ts";
+import { BodyWriter, merged } from "./protocols/body.ts";
+import { Draft } from "./protocols/draft.ts";
+import { withDistinctIds } from "./protocols/history.ts";
+import type { Plan, Protocol } from "./protocols/protocol.ts";
+import { callFilter, withTextCalls } from "./protocols/text-form.ts";
+import { createRetrier } from "./retry.ts";
+
+const protocols: Record<ProtocolName, () => Promise<{ protocol: Protocol }>> = {
+  chat: () => import("./protocols/chat.ts"),
+  responses: () => import("./protocols/responses.ts"),
+  messages: () => import("./protocols/messages.ts"),
+  gemini: () => import("./protocols/gemini.ts"),
+  converse: () => import("./protocols/converse.ts"),
+};
+
+export function createModel(endpoint: Endpoint, settings: Settings): Model {
+  const template = settings["ai.chatTemplate"];
+  const loadProtocol = once(async () =>
+    template
+      ? (await import("./protocols/completion.ts")).completionWith(template)
+      : (await protocols[endpoint.protocol]()).protocol,
+  );
+  const retention = settings["ai.zeroDataRetention"] ? endpoint.retention : undefined;
+  const extraFields = merged(endpoint.body ?? {}, retention?.body ?? {});
+  const lessons: Lessons = { refused: new Set(), generation: 0 };
+  const writer = new BodyWriter();
+  const retrying = createRetrier(endpoint, settings);
+  const usageOf = createMeter(endpoint);
+
+  async function send(request: ModelRequest, protocol: Protocol, plan: Plan, renew: boolean): Promise<Reply> {
+    const path = protocol.path(plan);
+    const headers = new Headers({ "content-type": "application/json" });
+    for (const [name, value] of Object.entries({ ...protocol.headers, ...endpoint.headers, ...retention?.headers })) {
+      headers.set(name, value);
+    }
+    const body = writer.write(protocol, plan, extraFields);
+    const outgoing: Outgoing = { url: addressOf(endpoint.baseUrl, path), path, headers, body, request, renew };
+    const draft = new Draft(plan.textForm ? withoutCallMarkup(request.emit) : request.emit);
+    try {
+      await endpoint.authorize?.(outgoing);
+      await exchange({ endpoint, protocol, outgoing, draft, settings });
+    } finally {
+      writer.recycle(body);
+    }
+    const written = draft.message(plan.owner, endpoint);
+    const message = withDistinctIds(plan.textForm ? withTextCalls(written) : written, request.messages);
+    return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
+  }
+
+  /** Learns from a refusal that names something the request can do without. Says whether to send it again. */
+  function learnFrom(fault: Fault, plan: Plan, { emit }: ModelRequest): boolean {
+    const fallback = fallbackFor(fault, plan, settings);
+    if (fallback) {
+      const text = `${endpoint.model} ${fallback.warning}`;
+      if (fallback.warning && !lessons.refused.has(fallback.feature)) emit({ type: "notice", level: "warning", text });
+      lessons.refused.add(fallback.feature);
+      return true;
+    }
+    if (!refusesEcho(fault, plan)) return false;
+    lessons.generation++;
+    return true;
+  }
+
+  async function attempt(request: ModelRequest): Promise<Reply> {
+    const protocol = await loadProtocol();
+    for (let renew = false; ; ) {
+      const plan = planRequest(request, protocol, endpoint, settings, lessons);
+      try {
+        return await send(request, protocol, plan, renew);
+      } catch (error) {
+        if (!(error instanceof Fault)) throw error;
+        if (error.status === 401 && endpoint.renewable && !renew) renew = true;
+        else if (!learnFrom(error, plan, request)) throw error;
+      }
+    }
+  }
+
+  return {
+    provider: endpoint.provider,
+    id: endpoint.model,
+    window: endpoint.window,
+    get seesImages() {
+      return seesImages(endpoint, settings, lessons.refused);
+    },
+    isLocal: endpoint.isLocal,
+    billing: endpoint.billing,
+    complete: (request) => retrying(() => attempt(request), request),
+  };
+}
+
+function withoutCallMarkup(emit: Emit): Emit {
+  const filter = callFilter();
+  return (event) => {
+    if (event.type !== "text_delta") return emit(event);
+    const text = filter.feed(event.text);
+    if (text) emit({ ...event, text });
+  };
+}

@@ -1,0 +1,142 @@
+import { harmless, headline } from "../support/text.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { NetworkError } from "./http.ts";
+import { type FailureKind, ProviderError } from "./model.ts";
+
+interface ErrorNode {
+  message?: unknown;
+  Message?: unknown;
+  detail?: unknown;
+  error?: unknown;
+  code?: unknown;
+  status?: unknown;
+}
+
+/** An error that the provider sent, as a status, or inside a 200. */
+export class Fault extends Error {
+  /** The whole error as text. Wording is looked for only here, never in what a model wrote. */
+  readonly evidence: string;
+  readonly status?: number;
+
+  constructor(
+    error: unknown,
+    readonly response?: Pick<Response, "status" | "headers">,
+  ) {
+    super(headline(harmless(wordsOf(error).slice(0, 2000)).replace(/\s+/g, " "), 400));
+    this.evidence = (typeof error === "string" ? error : JSON.stringify(error)).slice(0, 20_000);
+    const { code, status } = (error ?? {}) as ErrorNode;
+    this.status = response?.status ?? [code, status].map(Number).find((value) => value >= 400 && value < 600);
+  }
+}
+
+function wordsOf(error: unknown): string {
+  if (typeof error === "string") return /^\s*</.test(error) ? (/<title>([^<]*)/i.exec(error)?.[1] ?? "") : error;
+  const node = ((Array.isArray(error) ? error[0] : error) ?? {}) as ErrorNode;
+  const inner = node.message ?? node.Message ?? node.error ?? node.detail;
+  return inner ? wordsOf(inner) : JSON.stringify(error);
+}
+
+/** A reply that broke off, stalled or could not be read. */
+export class BrokenReply extends Error {}
+
+export interface Failure {
+  kind: FailureKind;
+  /** One sentence that names the provider and what went wrong. */
+  cause: string;
+  advice: string;
+  /** How long the provider asked to be left alone. */
+  waitMs?: number;
+}
+
+const throttled = /throttl|rate.?limit|too many (requests|tokens)|per minute|overloaded/i;
+
+const overflowed =
+  /prompt is too long|prompt too long|request_too_large|context_length_exceeded|exceeds? (the )?context (window|limit)|maximum context length|input token count.*exceeds the maximum|input is too long|maximum prompt length|reduce the length of the messages|prompt token count of.*exceeds the limit|than the (model's )?context length|too large for model with|decoded body exceeds|exceeds the available context size|context size has been exceeded/i;
+
+const spent =
+  /insufficient_quota|credit_balance_exhausted|credit balance is too low|_spend_limit_(exceeded|reached)|_usage_limit_exceeded|usage_limit_reached|usage_not_included|"quotaId":"[^"]*(PerDay|Daily)|(Go|Free)UsageLimitError|"quota_exceeded"/;
+
+const unauthorised =
+  /authentication_error|permission_error|invalid_api_key|accessDenied|_invalid_user|_user_not_eligible/i;
+const invalid = /invalid_request|invalid_prompt|invalid_argument|not_found|validationException/i;
+const retained = /cmd_zdr_no_providers|zero.data.retention|\bzdr\b/i;
+
+function kindOf({ status, evidence, response }: Fault, endpoint: Endpoint): FailureKind {
+  const bare = endpoint.provider === "cerebras" && status === 400 && evidence === "";
+  if (status === 402 || spent.test(evidence)) return "refused";
+  if (status === 413 || bare || (status !== 429 && !throttled.test(evidence) && overflowed.test(evidence)))
+    return "overflow";
+  if (/_(usage|user)_unavailable/.test(evidence)) return "transient";
+  if (status === 401 || status === 403 || unauthorised.test(evidence)) return "refused";
+  const told = response?.headers.get("x-should-retry");
+  if (told === "true") return "transient";
+  const passing = status ? [408, 409, 429].includes(status) || status >= 500 : !invalid.test(evidence);
+  return passing ? "transient" : "rejected";
+}
+
+function adviceFor(kind: FailureKind, { status, evidence }: Fault, endpoint: Endpoint): string {
+  if (kind === "transient") return "Try again later, or choose another model with --model.";
+  if (kind === "overflow") return "Shorten the request, or set the model's real window with --context-tokens.";
+  if (kind === "refused" && (status === 402 || spent.test(evidence))) {
+    const page = evidence.includes("subscription_sharing") ? " at https://chatgpt.com/settings/usage" : "";
+    return `The quota is spent. Check the account's usage${page}, or choose another provider with --provider.`;
+  }
+  if (kind === "refused")
+    return endpoint.credentialHint ?? `Check the key, or run \`cadet login ${endpoint.provider}\`.`;
+  if (/on-demand throughput/.test(evidence)) return `Use an inference profile, such as global.${endpoint.model}.`;
+  if (status === 404 || /model/i.test(evidence)) {
+    return `Check the address and the model "${endpoint.model}". \`cadet models ${endpoint.provider}\` lists the models.`;
+  }
+  return "Check the model and the ai.* settings with `cadet config`.";
+}
+
+/** `Retry-After-Ms`, then `Retry-After` as seconds or a date, then the delay that Google puts in the body. */
+function askedWait({ response, evidence }: Fault): number | undefined {
+  const after = response?.headers.get("retry-after") || undefined;
+  const waits = [
+    Number(response?.headers.get("retry-after-ms") || undefined),
+    Number(after) * 1000,
+    // All three forms of an HTTP date are in GMT, but the oldest does not say so.
+    Date.parse(after?.replace(/( GMT)?$/, " GMT") ?? "") - Date.now(),
+    Number(/"retryDelay":"([\d.]+)s"/.exec(evidence)?.[1]) * 1000,
+  ];
+  const wait = waits.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, wait);
+}
+
+/** What a failed attempt means. Anything that is not the provider's doing is thrown on. */
+export function failureOf(error: unknown, endpoint: Endpoint): Failure {
+  const { name, model } = endpoint;
+  if (error instanceof BrokenReply) {
+    return { kind: "transient", cause: `${name} ${error.message}.`, advice: "Try again later." };
+  }
+  if (error instanceof NetworkError) {
+    const cause = `${name} could not be reached. ${error.message}`;
+    if (error.lasting) throw new ProviderError(cause, "refused");
+    const advice = endpoint.isLocal
+      ? "Start the server, or name its address with --ai-endpoint."
+      : "Check the network.";
+    return { kind: "transient", cause, advice };
+  }
+  if (!(error instanceof Fault)) throw error;
+  const status = error.response ? ` (HTTP ${error.response.status})` : "";
+  if (endpoint.retention && retained.test(error.evidence) && (error.status ?? 400) < 429) {
+    return {
+      kind: "rejected",
+      cause: `${name} has no zero-retention route to ${model}, so it refused the request${status}.`,
+      advice: "Choose a model that has one, or allow retention with `cadet config ai.zeroDataRetention false`.",
+    };
+  }
+  const kind = kindOf(error, endpoint);
+  const what = {
+    transient: "failed",
+    refused: "refused access",
+    overflow: "found the request too long",
+    rejected: "rejected the request",
+  };
+  const cause = `${name} ${what[kind]}${status}${error.message && `: ${error.message}`}`.replace(/[.!?]?$/, ".");
+  const forbidden = error.response?.headers.get("x-should-retry") === "false";
+  const advice = adviceFor(kind, error, endpoint);
+  if (forbidden && kind === "transient") throw new ProviderError(`${cause} ${advice}`, kind);
+  return { kind, cause, advice, waitMs: askedWait(error) };
+}

@@ -1,0 +1,77 @@
+import type { Settings } from "../settings/schema.ts";
+import type { Fault } from "./failures.ts";
+import type { Feature, Plan } from "./protocols/protocol.ts";
+
+interface Fallback {
+  feature: Feature;
+  /** The refusal's wording. */
+  sign: RegExp;
+  isUsed(plan: Plan, settings: Settings): boolean;
+  /** Follows the model's name in a warning. Absent when the user loses nothing. */
+  warning?: string;
+}
+
+const fallbacks: Fallback[] = [
+  {
+    feature: "breakpoints",
+    sign: /cache_control|cachePoint|prompt.caching/i,
+    isUsed: ({ breakpoints, quirks, endpoint }) =>
+      breakpoints && (Boolean(quirks.cacheControl) || ["messages", "converse"].includes(endpoint.protocol)),
+    warning: "refused cache breakpoints, so requests go without them.",
+  },
+  { feature: "streamOptions", sign: /stream_options|include_usage/, isUsed: ({ stream }) => stream },
+  { feature: "maxTokensField", sign: /max_completion_tokens/, isUsed: ({ maxTokens }) => maxTokens !== undefined },
+  {
+    feature: "temperature",
+    sign: /temperature/i,
+    isUsed: ({ temperature }) => temperature !== undefined,
+    warning: "refused the temperature, so requests go without it.",
+  },
+  {
+    feature: "reasoningEcho",
+    sign: /encrypted.content is not supported|reasoning(_content|_details)?\W.{0,40}(is unsupported|not permitted)|extra_forbidden.{0,80}reasoning_content/i,
+    isUsed: () => true,
+  },
+  {
+    feature: "effort",
+    sign: /effort|thinking.?(level|budget|config)|support (thinking|reasoning)|thinking\W.{0,30}not supported/i,
+    isUsed: ({ effort }) => effort !== undefined,
+    warning: "refused that reasoning effort, so it uses its own.",
+  },
+  {
+    feature: "images",
+    sign: /(not|n't|that) support.{0,20}(image|vision)|(image|vision).{0,30}(not|only) supported|not a multimodal|unknown variant .image_url/i,
+    isUsed: ({ messages }) => messages.some((message) => message.role === "user" && message.images?.length),
+    warning: "cannot see images, so they are left out.",
+  },
+  {
+    feature: "tools",
+    sign: /(not|n't|that) support (tool|function)|(tools?|tool.(use|calls?|calling)|function.calling)\W{0,4}(is |are )?(not |un)(supported|enabled)|requires --(jinja|enable-auto-tool-choice)|(unsupported|unrecognized|unknown) (param\w*|field|request argument supplied)\W+tools/i,
+    isUsed: ({ tools }, settings) => tools.length > 0 && settings["ai.toolCalling"] === "auto",
+    warning: "has no tool calling, so tools are called through text.",
+  },
+];
+
+/** The optional part of the request that this refusal names, if any. */
+export function fallbackFor(
+  { status, evidence }: Fault,
+  plan: Plan,
+  settings: Settings,
+): Pick<Fallback, "feature" | "warning"> | undefined {
+  if (status === 401 || status === 429) return undefined;
+  if (status === 404 && settings["ai.chatTemplate"] && !plan.refused.has("llamaCompletion")) {
+    return { feature: "llamaCompletion" };
+  }
+  return fallbacks.find(
+    ({ feature, sign, isUsed }) => !plan.refused.has(feature) && sign.test(evidence) && isUsed(plan, settings),
+  );
+}
+
+/** The provider no longer honours reasoning that it signed, as after a compaction or a change of account. */
+export function refusesEcho({ status = 400, evidence }: Fault, plan: Plan): boolean {
+  return (
+    status === 400 &&
+    /signature|encrypted.content|thinking.{0,3} block|reasoning.{0,3} item/i.test(evidence) &&
+    plan.messages.some((message) => message.role === "assistant" && message.echo?.owner === plan.owner)
+  );
+}

@@ -1,0 +1,79 @@
+import type { Usage } from "../events.ts";
+import { charsPerToken, formatCount } from "../support/text.ts";
+import type { Endpoint, Price } from "./endpoint.ts";
+import type { AssistantMessage, Message, ModelRequest } from "./model.ts";
+import type { Counts } from "./protocols/draft.ts";
+
+/** Enough for a session, its workers and their summaries. */
+const rememberedConversations = 16;
+
+export function costOf({ input, cached, written, output }: Counts, price: Price): number {
+  const tiers = price.tiers?.filter(({ above }) => input > above).sort((a, b) => b.above - a.above);
+  const rates = tiers?.[0] ?? price;
+  const dollars =
+    Math.max(0, input - cached - written) * rates.input +
+    cached * (rates.cacheRead ?? rates.input) +
+    written * (rates.cacheWrite ?? rates.input) +
+    output * rates.output;
+  return dollars / 1e6;
+}
+
+export function lengthOf(message: Message): number {
+  if (message.role !== "assistant") return message.text.length;
+  return message.calls.reduce((sum, call) => sum + call.name.length + call.arguments.length, message.text.length);
+}
+
+function tokensOf(preamble: string, messages: readonly Message[]): number {
+  return Math.ceil(messages.reduce((sum, message) => sum + lengthOf(message), preamble.length) / charsPerToken);
+}
+
+const preambleOf = ({ system, tools }: ModelRequest) => system + (tools.length > 0 ? JSON.stringify(tools) : "");
+
+/** Turns the provider's counts, or the lack of them, into a request's usage. */
+export function createMeter({ name, price, billing, isLocal }: Endpoint) {
+  const previous = new Map<string, { preamble: string; messages: Message[] }>();
+  let hasWarned = false;
+
+  function estimate(request: ModelRequest, reply: AssistantMessage): Counts {
+    const { conversation, messages } = request;
+    const preamble = preambleOf(request);
+    const last = previous.get(conversation);
+    previous.delete(conversation);
+    previous.set(conversation, { preamble, messages: [...messages] });
+    for (const oldest of [...previous.keys()].slice(0, -rememberedConversations)) previous.delete(oldest);
+    const differs = messages.findIndex((message, index) => message !== last?.messages[index]);
+    const shared = differs === -1 ? messages : messages.slice(0, differs);
+    return {
+      input: tokensOf(preamble, messages),
+      cached: last?.preamble === preamble ? tokensOf(preamble, shared) : 0,
+      written: 0,
+      output: tokensOf("", [reply]),
+    };
+  }
+
+  /** A server whose window is too small may drop the start of the prompt without a word. Its count gives that away. */
+  function noticeTruncation(request: ModelRequest, read: number): void {
+    const sent = tokensOf(preambleOf(request), request.messages);
+    const fillsAWindow = read >= 2048 && Number.isInteger(Math.log2(read));
+    hasWarned = fillsAWindow ? sent > read : sent > read * 2 && read >= 1024;
+    if (!hasWarned) return;
+    const text = `${name} read ${formatCount(read)} tokens of about ${formatCount(sent)}, so it is probably cutting the prompt. Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or pass --context-tokens ${read} so that cadet compacts in time.`;
+    request.emit({ type: "notice", level: "warning", text });
+  }
+
+  return function usageOf(request: ModelRequest, reply: AssistantMessage, reported: Counts | undefined): Usage {
+    const estimated = !reported?.input;
+    const counts = reported?.input ? reported : estimate(request, reply);
+    if (isLocal && !estimated && !hasWarned) noticeTruncation(request, counts.input);
+    // Nothing says that an estimated prefix was billed as cached, and a spending limit must not rely on it.
+    const billed = estimated ? { ...counts, cached: 0 } : counts;
+    return {
+      requests: 1,
+      inputTokens: counts.input,
+      cachedTokens: counts.cached,
+      outputTokens: counts.output,
+      cost: price && billing !== "plan" ? costOf(billed, price) : undefined,
+      estimated,
+    };
+  };
+}

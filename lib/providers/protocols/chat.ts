@@ -1,0 +1,194 @@
+import { Fault } from "../failures.ts";
+import type { AssistantMessage, Message } from "../model.ts";
+import { argumentsOf, type CallPart, type Counts, type Draft, partsOf } from "./draft.ts";
+import { dataUrl, wireId, wireName } from "./history.ts";
+import type { Plan, Protocol } from "./protocol.ts";
+
+export interface ChatUsage {
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  total_tokens?: number;
+  prompt_cache_hit_tokens?: number;
+  prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null;
+}
+
+interface CallDelta {
+  index?: number;
+  id?: string | null;
+  function?: { name?: string | null; arguments?: unknown };
+  extra_content?: unknown;
+}
+
+type Detail = { type?: string; index?: number; text?: string; summary?: string; signature?: string };
+
+const reasoningFields = ["reasoning_content", "reasoning", "reasoning_text", "reasoning_opaque"] as const;
+
+type Delta = { [Field in (typeof reasoningFields)[number]]?: unknown } & {
+  content?: string | { type: string; text?: string }[] | null;
+  refusal?: string | null;
+  tool_calls?: CallDelta[] | null;
+  reasoning_details?: Detail[] | null;
+};
+
+interface Chunk {
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
+  usage?: ChatUsage | null;
+  x_groq?: { usage?: ChatUsage; error?: unknown };
+}
+
+export function chatCounts(usage: ChatUsage): Counts {
+  const input = usage.prompt_tokens ?? 0;
+  return {
+    input,
+    cached: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
+    written: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
+    // Some hosts count reasoning in the total alone.
+    output: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - input),
+  };
+}
+
+function callId(id: string, { quirks }: Plan): string {
+  return wireId(id, quirks.mistralHistory ? /^[a-z\d]{9}$/i : /^[\w.:-]{1,40}$/);
+}
+
+function content(text: string, { quirks }: Plan, marked: boolean, images: unknown[] = []): unknown {
+  // Where breakpoints are used, text is always a part, so that only the marker moves from one request to the next.
+  if (images.length === 0 && !quirks.cacheControl) return text;
+  const marker = marked && quirks.cacheControl ? { type: "ephemeral" } : undefined;
+  return [...images, ...(text ? [{ type: "text", text, cache_control: marker }] : [])];
+}
+
+function assistantEntry(message: AssistantMessage, plan: Plan): unknown {
+  const parts = partsOf(message, plan.owner);
+  const unsigned = /gemini-(?![12]\D)/.test(plan.endpoint.model) && message.echo?.owner !== plan.owner;
+  const calls = parts
+    .filter((part) => part.type === "call")
+    .map((call) => ({
+      id: callId(call.id, plan),
+      type: "function",
+      function: { name: wireName(call.name), arguments: argumentsOf(call) },
+      extra_content: unsigned ? { google: { thought_signature: "skip_thought_signature_validator" } } : undefined,
+      ...call.extra,
+    }));
+  return {
+    role: "assistant",
+    content: message.text.trim() ? message.text : null,
+    reasoning_content: plan.quirks.alwaysReasoningContent ? "" : undefined,
+    ...(plan.refused.has("reasoningEcho") ? {} : parts.find((part) => part.type === "reasoning")?.extra),
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+}
+
+function entry(message: Message, plan: Plan, marked: boolean): unknown {
+  if (message.role === "assistant") return assistantEntry(message, plan);
+  if (message.role === "tool") {
+    return { role: "tool", tool_call_id: callId(message.callId, plan), content: content(message.text, plan, marked) };
+  }
+  const images = message.images?.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }));
+  return { role: "user", content: content(message.text, plan, marked, images) };
+}
+
+/** OpenRouter streams a reasoning block in fragments, and wants it back whole. */
+function addDetail(details: Detail[], detail: Detail): void {
+  const last = details.at(-1);
+  const field = detail.type === "reasoning.text" ? "text" : detail.type === "reasoning.summary" && "summary";
+  if (!last || !field || last.type !== detail.type || last.index !== detail.index) details.push({ ...detail });
+  else {
+    last[field] = (last[field] ?? "") + (detail[field] ?? "");
+    last.signature ||= detail.signature;
+  }
+}
+
+function reader(draft: Draft) {
+  const byIndex = new Map<number, CallPart>();
+  let echoed: Record<string, unknown> | undefined;
+  const reasoning = () => {
+    draft.reason();
+    echoed ??= draft.add({ type: "reasoning", extra: {} }).extra;
+    return echoed;
+  };
+
+  function callFor({ index, id, function: called }: CallDelta): CallPart {
+    let call =
+      index === undefined ? (draft.calls.find((known) => known.id === id) ?? draft.calls.at(-1)) : byIndex.get(index);
+    // Some hosts give every call the same index, or none. A name then starts a new call, unless it only repeats.
+    const starts = called?.name && call?.name && (id ? id !== call.id : index === undefined);
+    if (!call || starts) call = draft.add({ type: "call", id: "", name: "", arguments: "" });
+    if (index !== undefined) byIndex.set(index, call);
+    return call;
+  }
+
+  function read(delta: Delta): void {
+    for (const field of reasoningFields) {
+      const text = delta[field];
+      if (text && typeof text === "string") reasoning()[field] = (echoed?.[field] ?? "") + text;
+    }
+    for (const detail of delta.reasoning_details ?? []) {
+      reasoning().reasoning_details ??= [];
+      addDetail(reasoning().reasoning_details as Detail[], detail);
+    }
+    if (!Array.isArray(delta.content)) draft.write(delta.content);
+    else for (const { type, text } of delta.content) type === "text" ? draft.write(text) : draft.reason();
+    if (delta.refusal) draft.stop = "refusal";
+    draft.write(delta.refusal);
+    for (const fragment of delta.tool_calls ?? []) {
+      const call = callFor(fragment);
+      const input = fragment.function?.arguments ?? "";
+      call.id ||= fragment.id ?? "";
+      call.name ||= fragment.function?.name ?? "";
+      call.arguments += typeof input === "string" ? input : JSON.stringify(input);
+      if (fragment.extra_content) call.extra = { extra_content: fragment.extra_content };
+    }
+  }
+
+  function event({ choices, usage, x_groq }: Chunk): void {
+    const choice = choices?.[0];
+    const reason = choice?.finish_reason;
+    const error = choice?.error ?? x_groq?.error;
+    if (error || reason === "error" || reason === "network_error" || reason === "insufficient_system_resource") {
+      throw new Fault(error ?? `The reply ended with "${reason}".`);
+    }
+    read(choice?.delta ?? choice?.message ?? {});
+    if (reason === "length" || reason === "model_length") draft.stop = "length";
+    else if (reason) draft.stop ??= reason === "content_filter" ? "refusal" : "end";
+    const counted = usage ?? x_groq?.usage;
+    if (counted) draft.counts = chatCounts(counted);
+  }
+
+  function whole({ choices, usage }: Chunk): void {
+    if (!choices) return;
+    // Copilot gives the text and the calls as separate choices.
+    for (const choice of choices) {
+      const calls = choice.message?.tool_calls?.map((call, at) => ({ ...call, index: byIndex.size + at }));
+      event({ choices: [{ ...choice, message: { ...choice.message, tool_calls: calls } }], usage });
+    }
+    draft.stop ??= "end";
+  }
+
+  return { event, whole };
+}
+
+export const protocol: Protocol<Chunk, Chunk> = {
+  title: "Chat Completions",
+  path: () => "/chat/completions",
+  fields({ endpoint, quirks, refused, stream, tools, effort, ...plan }) {
+    const usesNewLimit = Boolean(quirks.maxCompletionTokens) !== refused.has("maxTokensField");
+    const asksUsage = stream && !quirks.noStreamOptions && !refused.has("streamOptions");
+    return {
+      model: endpoint.model,
+      stream,
+      stream_options: asksUsage ? { include_usage: true } : undefined,
+      [usesNewLimit ? "max_completion_tokens" : "max_tokens"]: plan.maxTokens,
+      temperature: plan.temperature,
+      ...(effort && (quirks.nestedEffort ? { reasoning: { effort } } : { reasoning_effort: effort })),
+      prompt_cache_key: quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
+      tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
+    };
+  },
+  history: {
+    field: "messages",
+    opening: (plan) => plan.system && { role: "system", content: content(plan.system, plan, plan.breakpoints) },
+    turn: (message, plan, marked) => ({ items: [entry(message, plan, marked)] }),
+  },
+  reader,
+};

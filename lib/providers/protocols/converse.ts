@@ -1,0 +1,173 @@
+import { EventStreamCodec } from "@smithy/eventstream-codec";
+import { BrokenReply, Fault } from "../failures.ts";
+import type { Message, Reply } from "../model.ts";
+import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
+import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
+import { wireId, wireName } from "./history.ts";
+import type { Framing, Plan, Protocol } from "./protocol.ts";
+
+type Usage = Partial<Record<"inputTokens" | "outputTokens" | "cacheReadInputTokens" | "cacheWriteInputTokens", number>>;
+type Reasoning = { text?: string; signature?: string; redactedContent?: string };
+type ToolUse = { toolUseId?: string; name?: string; input?: unknown };
+
+interface Block {
+  text?: string;
+  toolUse?: ToolUse;
+  reasoningContent?: Reasoning & { reasoningText?: Reasoning };
+}
+
+/** The events have no field in common, so one shape covers them all. */
+interface Event {
+  contentBlockIndex?: number;
+  start?: Block;
+  delta?: Block;
+  stopReason?: string;
+  usage?: Usage;
+}
+
+type Whole = Pick<Event, "stopReason" | "usage"> & { output?: { message?: { content?: Block[] } } };
+
+const cachePoint = { cachePoint: { type: "default" } };
+const largestFrame = 25 * 1024 ** 2;
+
+const stops: Record<string, Reply["stop"]> = {
+  max_tokens: "length",
+  model_context_window_exceeded: "length",
+  guardrail_intervened: "refusal",
+  content_filtered: "refusal",
+};
+
+function blocksOf(message: Message, { owner }: Plan): unknown[] {
+  if (message.role === "tool") {
+    const status = message.isError ? "error" : undefined;
+    return [{ toolResult: { toolUseId: wireId(message.callId), content: [{ text: message.text }], status } }];
+  }
+  if (message.role === "user") {
+    const images = (message.images ?? []).map(({ mediaType, data }) => ({
+      image: { format: mediaType.replace("image/", ""), source: { bytes: data } },
+    }));
+    return message.text.trim() ? [...images, { text: message.text }] : images;
+  }
+  return partsOf(message, owner).flatMap((part): unknown => {
+    if (part.type === "text") return { text: part.text };
+    if (part.type === "call") {
+      return { toolUse: { toolUseId: wireId(part.id), name: wireName(part.name), input: inputOf(part) ?? {} } };
+    }
+    const { text = "", signature, redactedContent } = part.extra as Reasoning;
+    if (redactedContent) return { reasoningContent: { redactedContent } };
+    return text || signature ? { reasoningContent: { reasoningText: { text, signature } } } : [];
+  });
+}
+
+function reasoningFields(plan: Plan): { fields?: object; temperature?: number } {
+  const { endpoint, effort, temperature } = plan;
+  if (/claude|anthropic/.test(endpoint.model)) return thinkingOf(plan);
+  if (!effort || effort === "none") return { temperature };
+  const level = effort === "medium" ? effort : effort === "minimal" || effort === "low" ? "low" : "high";
+  const nova = { reasoningConfig: { type: "enabled", maxReasoningEffort: level } };
+  return { fields: endpoint.model.includes("nova") ? nova : { reasoning_effort: level }, temperature };
+}
+
+/** Amazon's binary event stream: frames that start with their own length and end with a checksum. */
+function framing(onEvent: (json: string) => void): Framing {
+  const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
+  const codec = new EventStreamCodec(textOf, (text) => Buffer.from(text));
+  const decode = (frame: Uint8Array) => {
+    try {
+      return codec.decode(frame);
+    } catch {
+      throw new BrokenReply("sent a damaged frame");
+    }
+  };
+  let held = Buffer.alloc(0);
+  return {
+    feed(bytes) {
+      held = Buffer.concat([held, bytes]);
+      while (held.length >= 4) {
+        const length = held.readUInt32BE();
+        if (length > largestFrame) held = Buffer.alloc(0);
+        if (held.length < length) return;
+        const { headers, body } = decode(held.subarray(0, length));
+        held = held.subarray(length);
+        const type = (headers[":exception-type"] ?? headers[":error-code"])?.value;
+        if (type) throw new Fault({ type, message: inputOf({ arguments: textOf(body) })?.message ?? type });
+        onEvent(textOf(body));
+      }
+    },
+    end() {},
+  };
+}
+
+function reader(draft: Draft) {
+  const open = new Map<number | undefined, Part>();
+
+  function read({ text, toolUse, reasoningContent }: Block, index: number | undefined): void {
+    draft.write(text);
+    if (toolUse?.name) {
+      open.set(index, draft.add({ type: "call", id: toolUse.toolUseId ?? "", name: toolUse.name, arguments: "" }));
+    }
+    if (reasoningContent && open.get(index)?.type !== "reasoning")
+      open.set(index, draft.add({ type: "reasoning", extra: {} }));
+    const part = open.get(index);
+    if (part?.type === "call" && toolUse?.input) {
+      part.arguments += typeof toolUse.input === "string" ? toolUse.input : JSON.stringify(toolUse.input);
+    }
+    if (part?.type !== "reasoning" || !reasoningContent) return;
+    draft.reason();
+    for (const [field, piece] of Object.entries(reasoningContent.reasoningText ?? reasoningContent)) {
+      if (piece) part.extra[field] = `${part.extra[field] ?? ""}${piece}`;
+    }
+  }
+
+  function event({ contentBlockIndex, start, delta, stopReason, usage }: Event): void {
+    read(start ?? delta ?? {}, contentBlockIndex);
+    if (stopReason?.startsWith("malformed")) throw new Fault(`The reply ended with ${stopReason}.`);
+    if (stopReason) draft.stop = stops[stopReason] ?? "end";
+    if (!usage) return;
+    const {
+      inputTokens = 0,
+      outputTokens: output = 0,
+      cacheReadInputTokens: cached = 0,
+      cacheWriteInputTokens: written = 0,
+    } = usage;
+    draft.counts = { input: inputTokens + cached + written, cached, written, output };
+    draft.closed = draft.stop !== undefined;
+  }
+
+  function whole({ output, stopReason, usage }: Whole): void {
+    for (const [index, block] of (output?.message?.content ?? []).entries()) read(block, index);
+    event({ stopReason, usage });
+  }
+
+  return { event, whole };
+}
+
+export const protocol: Protocol<Event, Whole> = {
+  title: "Bedrock Converse",
+  needsTools: true,
+  path: ({ endpoint, stream }) => `/model/${encodeURIComponent(endpoint.model)}/converse${stream ? "-stream" : ""}`,
+  fields(plan) {
+    const { fields, temperature } = reasoningFields(plan);
+    const tools = plan.tools.map(({ name, description, parameters }) => ({
+      toolSpec: { name, description: description || undefined, inputSchema: { json: objectSchema(parameters) } },
+    }));
+    // Bedrock's own default is far below what the models can write.
+    const limited = plan.maxTokens ?? plan.endpoint.maxOutput ?? fields;
+    return {
+      inferenceConfig: { maxTokens: limited && outputLimit(plan), temperature },
+      additionalModelRequestFields: fields,
+      toolConfig: tools.length > 0 ? { tools } : undefined,
+      system: plan.system ? [{ text: plan.system }, ...(plan.breakpoints ? [cachePoint] : [])] : undefined,
+    };
+  },
+  history: {
+    field: "messages",
+    blocks: "content",
+    turn: (message, plan, marked) => ({
+      role: message.role === "assistant" ? "assistant" : "user",
+      items: [...blocksOf(message, plan), ...(marked ? [cachePoint] : [])],
+    }),
+  },
+  framing,
+  reader,
+};

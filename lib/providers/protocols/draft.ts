@@ -1,0 +1,114 @@
+import type { Emit } from "../../events.ts";
+import type { AssistantMessage, Reply, ToolCall } from "../model.ts";
+import { thinkFilter, withoutUnopenedThink } from "./markup.ts";
+
+/** What the protocol wants back with a part: a signature, an id, or a whole reasoning block. */
+type Extra = Record<string, unknown>;
+
+export type TextPart = { type: "text"; text: string; extra?: Extra };
+export type CallPart = { type: "call"; extra?: Extra } & ToolCall;
+export type Part = TextPart | CallPart | { type: "reasoning"; extra: Extra };
+
+/** A part as the echo stores it. Text and calls stay in the message, so that nothing is kept twice. */
+type Slot = { type: Part["type"]; length?: number; extra?: Extra };
+
+export interface Counts {
+  /** All input, cached or not. */
+  input: number;
+  cached: number;
+  written: number;
+  output: number;
+}
+
+/** A reply while it arrives. */
+export class Draft {
+  readonly parts: Part[] = [];
+  /** Set when the provider says why the reply stopped. Without it the reply is only half received. */
+  stop?: Reply["stop"];
+  /** The last event has come. */
+  closed = false;
+  counts?: Counts;
+  #reasoning = false;
+  readonly #think = thinkFilter(() => this.reason());
+
+  constructor(private readonly emit: Emit) {}
+
+  add<Added extends Part>(part: Added): Added {
+    this.parts.push(part);
+    return part;
+  }
+
+  write(text: string | null | undefined): void {
+    if (text) this.#append(this.#think.feed(text));
+  }
+
+  reason(): void {
+    if (!this.#reasoning) this.emit({ type: "reasoning" });
+    this.#reasoning = true;
+  }
+
+  get calls(): CallPart[] {
+    return this.parts.filter((part) => part.type === "call");
+  }
+
+  message(owner: string, { isLocal }: { isLocal: boolean }): AssistantMessage {
+    this.#append(this.#think.flush());
+    const text = this.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+    const calls = this.calls.map(({ id, name, arguments: input }) => ({
+      id,
+      name,
+      // A tool without parameters gets no argument text, but so does a call that was cut short.
+      arguments: input.trim() === "" && this.stop !== "length" ? "{}" : input,
+    }));
+    const message: AssistantMessage = { role: "assistant", text: isLocal ? withoutUnopenedThink(text) : text, calls };
+    if (!this.parts.some((part) => part.extra)) return message;
+    const slots = this.parts.map(
+      (part): Slot => ({
+        type: part.type,
+        length: part.type === "text" ? part.text.length : undefined,
+        extra: part.extra,
+      }),
+    );
+    return { ...message, echo: { owner, data: slots } };
+  }
+
+  #append(text: string): void {
+    if (!text) return;
+    const last = this.parts.at(-1);
+    if (last?.type === "text") last.text += text;
+    else this.add({ type: "text", text });
+    this.#reasoning = false;
+    this.emit({ type: "text_delta", text });
+  }
+}
+
+/** A past reply's parts in the order written. Reasoning and signatures are there only for their owner. */
+export function partsOf({ text, calls, echo }: AssistantMessage, owner: string): Part[] {
+  const slots = echo?.owner === owner ? (echo.data as Slot[]) : [];
+  const waiting = [...calls];
+  const parts: Part[] = [];
+  let at = 0;
+  for (const { type, length = 0, extra } of slots) {
+    const call = type === "call" && waiting.shift();
+    if (call) parts.push({ type: "call", ...call, extra });
+    if (type === "reasoning" && extra) parts.push({ type, extra });
+    if (type === "text") parts.push({ type, text: text.slice(at, at + length), extra });
+    at += length;
+  }
+  parts.push({ type: "text", text: text.slice(at) }, ...waiting.map((call): Part => ({ type: "call", ...call })));
+  return parts.filter((part) => part.type !== "text" || part.extra || part.text.trim() !== "");
+}
+
+/** A call's input as an object. Providers refuse a history in which it is anything else. */
+export function inputOf(call: Pick<ToolCall, "arguments">): Record<string, unknown> | undefined {
+  try {
+    const input = JSON.parse(call.arguments);
+    return input !== null && typeof input === "object" && !Array.isArray(input) ? input : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function argumentsOf(call: ToolCall): string {
+  return inputOf(call) ? call.arguments : "{}";
+}

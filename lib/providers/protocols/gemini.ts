@@ -1,0 +1,129 @@
+import { Fault } from "../failures.ts";
+import type { AssistantMessage, Message } from "../model.ts";
+import { budgets } from "./claude.ts";
+import { type Draft, inputOf, partsOf } from "./draft.ts";
+import { wireId, wireName } from "./history.ts";
+import type { Plan, Protocol, Turn } from "./protocol.ts";
+
+interface WirePart {
+  text?: string;
+  thought?: boolean;
+  thoughtSignature?: string;
+  functionCall?: { id?: string; name: string; args?: object };
+}
+
+interface Chunk {
+  candidates?: { content?: { parts?: WirePart[] }; finishReason?: string; finishMessage?: string }[];
+  promptFeedback?: { blockReason?: string };
+  usageMetadata?: Partial<
+    Record<"promptTokenCount" | "cachedContentTokenCount" | "candidatesTokenCount" | "thoughtsTokenCount", number>
+  >;
+}
+
+/** Before Gemini 3, calls had no ids and needed no signatures, and thinking was a budget. */
+const isBefore3 = ({ endpoint }: Plan) => /gemini-[12]\D/.test(endpoint.model);
+
+const idOf = (id: string, plan: Plan) => (isBefore3(plan) ? undefined : wireId(id));
+
+function thinkingConfig(plan: Plan): object | undefined {
+  const { effort } = plan;
+  if (!effort) return undefined;
+  const isPro = plan.endpoint.model.includes("-pro");
+  // Pro cannot stop thinking, and Flash takes no larger budget.
+  if (isBefore3(plan)) return { thinkingBudget: Math.min(budgets.xhigh, Math.max(isPro ? 128 : 0, budgets[effort])) };
+  if (effort === "none" || effort === "minimal") return { thinkingLevel: isPro ? "LOW" : "MINIMAL" };
+  return { thinkingLevel: effort === "low" || effort === "medium" ? effort.toUpperCase() : "HIGH" };
+}
+
+/** Gemini ignores `const`. A key of that name under `properties` is a parameter, not the keyword. */
+function withoutConst(schema: unknown, holdsNames = false): unknown {
+  if (Array.isArray(schema)) return schema.map((item) => withoutConst(item));
+  if (typeof schema !== "object" || schema === null) return schema;
+  const entries = Object.entries(schema).map(([key, value]) => {
+    if (holdsNames) return [key, withoutConst(value)];
+    return key === "const" ? ["enum", [value]] : [key, withoutConst(value, key === "properties")];
+  });
+  return Object.fromEntries(entries);
+}
+
+function modelParts(message: AssistantMessage, plan: Plan): unknown[] {
+  const parts = partsOf(message, plan.owner);
+  const firstCall = parts.find((part) => part.type === "call");
+  return parts.map((part) => {
+    if (part.type === "reasoning") return part.extra;
+    if (part.type === "text") return { text: part.text, ...part.extra };
+    return {
+      functionCall: { id: idOf(part.id, plan), name: wireName(part.name), args: inputOf(part) ?? {} },
+      // Gemini signs the first call of a reply, and takes this word for one that another model made.
+      thoughtSignature: part === firstCall && !isBefore3(plan) ? "skip_thought_signature_validator" : undefined,
+      ...part.extra,
+    };
+  });
+}
+
+function turn(message: Message, plan: Plan): Turn {
+  if (message.role === "assistant") return { role: "model", items: modelParts(message, plan) };
+  if (message.role === "tool") {
+    const response = { [message.isError ? "error" : "output"]: message.text };
+    const functionResponse = { id: idOf(message.callId, plan), name: wireName(message.name), response };
+    return { role: "user", group: "results", items: [{ functionResponse }] };
+  }
+  const images = (message.images ?? []).map(({ mediaType, data }) => ({ inlineData: { mimeType: mediaType, data } }));
+  return { role: "user", items: message.text ? [...images, { text: message.text }] : images };
+}
+
+function readPart(part: WirePart, draft: Draft): void {
+  const { text, thought, thoughtSignature, functionCall: call } = part;
+  const extra = thoughtSignature ? { thoughtSignature } : undefined;
+  if (call)
+    draft.add({ type: "call", id: call.id ?? "", name: call.name, arguments: JSON.stringify(call.args ?? {}), extra });
+  else if (thought) {
+    draft.reason();
+    if (extra) draft.add({ type: "reasoning", extra: { ...part } });
+  } else if (extra) {
+    // A signed part goes back as it came, so the text on either side stays out of it.
+    draft.add({ type: "text", text: "", extra });
+    draft.write(text);
+    draft.add({ type: "text", text: "" });
+  } else draft.write(text);
+}
+
+function read({ candidates, promptFeedback, usageMetadata: usage }: Chunk, draft: Draft): void {
+  const { content, finishReason: reason, finishMessage = "" } = candidates?.[0] ?? {};
+  for (const part of content?.parts ?? []) readPart(part, draft);
+  if (reason && /MALFORMED|UNEXPECTED_TOOL_CALL|MISSING_THOUGHT_SIGNATURE|^OTHER$/.test(reason)) {
+    throw new Fault(`The reply ended with ${reason}. ${finishMessage}`.slice(0, 80));
+  }
+  if (reason === "MAX_TOKENS" || reason === "CONTINUATION") draft.stop = "length";
+  else if (reason === "STOP" || (reason && draft.calls.length > 0 && !/SAFETY|PROHIBITED/.test(reason)))
+    draft.stop = "end";
+  else if (promptFeedback?.blockReason || (reason && reason !== "FINISH_REASON_UNSPECIFIED")) draft.stop = "refusal";
+  if (!usage?.promptTokenCount) return;
+  const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
+  draft.counts = { input: usage.promptTokenCount, cached: usage.cachedContentTokenCount ?? 0, written: 0, output };
+}
+
+export const protocol: Protocol<Chunk, Chunk> = {
+  title: "Gemini generateContent",
+  path({ endpoint, stream }) {
+    const model = encodeURIComponent(endpoint.model.replace(/^models\//, ""));
+    return `/models/${model}:${stream ? "streamGenerateContent?alt=sse" : "generateContent"}`;
+  },
+  fields(plan) {
+    const functionDeclarations = plan.tools.map(({ parameters, ...tool }) => ({
+      ...tool,
+      parametersJsonSchema: withoutConst(parameters),
+    }));
+    return {
+      generationConfig: {
+        maxOutputTokens: plan.maxTokens,
+        temperature: plan.temperature,
+        thinkingConfig: thinkingConfig(plan),
+      },
+      tools: plan.tools.length > 0 ? [{ functionDeclarations }] : undefined,
+      systemInstruction: plan.system ? { parts: [{ text: plan.system }] } : undefined,
+    };
+  },
+  history: { field: "contents", blocks: "parts", turn },
+  reader: (draft) => ({ event: (chunk) => read(chunk, draft), whole: (body) => read(body, draft) }),
+};

@@ -1,0 +1,52 @@
+/** Passes text on as it streams, less what must not be shown, wherever the pieces happen to be cut. */
+export interface Filter {
+  feed(text: string): string;
+  /** What was held back in case it began a tag. */
+  flush(): string;
+}
+
+const thinkTags = [
+  ["<think>", "</think>"],
+  ["<thinking>", "</thinking>"],
+  ["<thought>", "</thought>"],
+  ["[THINK]", "[/THINK]"],
+] as const;
+
+/** Drops the reasoning block that opens a reply. The same tag further on is text, as in an answer about it. */
+export function thinkFilter(onReasoning: () => void): Filter {
+  let state: "start" | "inside" | "after" | "text" = "start";
+  let closing = "";
+  let held = "";
+  return {
+    feed(text) {
+      if (state === "text") return text;
+      held += text;
+      if (state === "start") {
+        const start = held.trimStart();
+        const tags = thinkTags.find(([opening]) => start.startsWith(opening));
+        if (tags) {
+          [state, closing] = ["inside", tags[1]];
+          onReasoning();
+        } else if (thinkTags.some(([opening]) => opening.startsWith(start))) return "";
+      }
+      if (state === "inside") {
+        const end = held.indexOf(closing);
+        held = held.slice(end === -1 ? -closing.length : end + closing.length);
+        if (end === -1) return "";
+        state = "after";
+      }
+      const shown = state === "after" ? held.trimStart() : held;
+      if (shown) state = "text";
+      held = "";
+      return shown;
+    },
+    flush: () => (state === "start" ? held : ""),
+  };
+}
+
+/** Some templates open the block in the prompt, so the reply holds only its end. */
+export function withoutUnopenedThink(text: string): string {
+  const end = /^<\/think>$/m.exec(text);
+  if (!end || /<think>|```/.test(text.slice(0, end.index))) return text;
+  return text.slice(end.index + end[0].length).trimStart();
+}

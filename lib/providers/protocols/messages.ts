@@ -1,0 +1,149 @@
+import type { Message, Reply } from "../model.ts";
+import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
+import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
+import { wireId, wireName } from "./history.ts";
+import type { Plan, Protocol } from "./protocol.ts";
+
+type Usage = Partial<
+  Record<"input_tokens" | "output_tokens" | "cache_read_input_tokens" | "cache_creation_input_tokens", number | null>
+>;
+
+type Block =
+  | { type: "text"; text: string }
+  | { type: "tool_use"; id: string; name: string; input?: object }
+  | { type: "thinking" | "redacted_thinking" };
+
+interface Whole {
+  content?: Block[];
+  stop_reason?: string | null;
+  usage?: Usage;
+}
+
+type Event =
+  | { type: "message_start"; message: Whole }
+  | { type: "content_block_start"; index: number; content_block: Block }
+  | {
+      type: "content_block_delta";
+      index: number;
+      delta: { text?: string; partial_json?: string; thinking?: string; signature?: string };
+    }
+  | { type: "message_delta"; delta: Whole; usage?: Usage }
+  | { type: "message_stop" };
+
+const breakpoint = { cache_control: { type: "ephemeral" } };
+
+const stops: Record<string, Reply["stop"]> = {
+  max_tokens: "length",
+  model_context_window_exceeded: "length",
+  pause_turn: "length",
+  refusal: "refusal",
+};
+
+function blocksOf(message: Message, { owner }: Plan): object[] {
+  if (message.role === "tool") {
+    const { callId, text, isError } = message;
+    return [{ type: "tool_result", tool_use_id: wireId(callId), content: text, is_error: isError || undefined }];
+  }
+  if (message.role === "user") {
+    const images = (message.images ?? []).map(({ mediaType, data }) => ({
+      type: "image",
+      source: { type: "base64", media_type: mediaType, data },
+    }));
+    return message.text.trim() ? [...images, { type: "text", text: message.text }] : images;
+  }
+  return partsOf(message, owner).map((part) => {
+    if (part.type === "reasoning") return part.extra;
+    if (part.type === "text") return { type: "text", text: part.text };
+    return { type: "tool_use", id: wireId(part.id), name: wireName(part.name), input: inputOf(part) ?? {} };
+  });
+}
+
+function reader(draft: Draft) {
+  const open = new Map<number, Part>();
+  const usage: Usage = {};
+
+  function start(block: Block): Part | undefined {
+    if (block.type === "text") {
+      const part = draft.add({ type: "text", text: "" });
+      draft.write(block.text);
+      return part;
+    }
+    if (block.type === "tool_use") {
+      // A stream opens the call with an empty input, and sends the real one in fragments.
+      const input = Object.keys(block.input ?? {}).length > 0 ? JSON.stringify(block.input) : "";
+      return draft.add({ type: "call", id: block.id, name: block.name, arguments: input });
+    }
+    if (!block.type.endsWith("thinking")) return undefined;
+    draft.reason();
+    return draft.add({ type: "reasoning", extra: { ...block } });
+  }
+
+  function conclude(reason: string | null | undefined, counted: Usage = {}): void {
+    if (reason) draft.stop = stops[reason] ?? "end";
+    Object.assign(usage, Object.fromEntries(Object.entries(counted).filter(([, count]) => count)));
+    const [cached, written] = [usage.cache_read_input_tokens ?? 0, usage.cache_creation_input_tokens ?? 0];
+    draft.counts = {
+      input: (usage.input_tokens ?? 0) + cached + written,
+      cached,
+      written,
+      output: usage.output_tokens ?? 0,
+    };
+  }
+
+  function event(event: Event): void {
+    if (event.type === "message_start") conclude(undefined, event.message.usage);
+    if (event.type === "message_delta") conclude(event.delta.stop_reason, event.usage);
+    if (event.type === "message_stop") draft.closed = true;
+    if (event.type === "content_block_start") {
+      const part = start(event.content_block);
+      if (part) open.set(event.index, part);
+    }
+    if (event.type !== "content_block_delta") return;
+    const part = open.get(event.index);
+    const { text, partial_json = "", thinking = "", signature = "" } = event.delta;
+    draft.write(text);
+    if (part?.type === "call") part.arguments += partial_json;
+    if (part?.type === "reasoning") {
+      part.extra.thinking = (part.extra.thinking ?? "") + thinking;
+      part.extra.signature = (part.extra.signature ?? "") + signature;
+    }
+  }
+
+  function whole({ content, stop_reason, usage }: Whole): void {
+    for (const block of content ?? []) start(block);
+    if (content) conclude(stop_reason ?? "end_turn", usage);
+  }
+
+  return { event, whole };
+}
+
+export const protocol: Protocol<Event, Whole> = {
+  title: "Anthropic Messages",
+  // Gateways know this version, and it takes a temperature.
+  headers: { "anthropic-version": "2023-06-01" },
+  needsTools: true,
+  path: () => "/messages",
+  fields(plan) {
+    const { fields, temperature } = thinkingOf(plan);
+    const tools = plan.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: objectSchema(parameters) }));
+    return {
+      model: plan.endpoint.model,
+      stream: plan.stream,
+      max_tokens: outputLimit(plan),
+      temperature,
+      ...fields,
+      tools: tools.length > 0 ? tools : undefined,
+      system: plan.system ? [{ type: "text", text: plan.system, ...(plan.breakpoints && breakpoint) }] : undefined,
+    };
+  },
+  history: {
+    field: "messages",
+    blocks: "content",
+    turn(message, plan, marked) {
+      const items = blocksOf(message, plan);
+      if (marked) items.push({ ...items.pop(), ...breakpoint });
+      return { role: message.role === "assistant" ? "assistant" : "user", items };
+    },
+  },
+  reader,
+};

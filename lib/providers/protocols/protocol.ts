@@ -1,0 +1,77 @@
+import type { Settings } from "../../settings/schema.ts";
+import type { Endpoint, Quirks } from "../endpoint.ts";
+import type { Message, ToolSpec } from "../model.ts";
+import type { Draft } from "./draft.ts";
+
+export type Effort = NonNullable<Settings["ai.effort"]>;
+
+/** What a request can do without, should the server refuse it. */
+export type Feature =
+  | "breakpoints"
+  | "tools"
+  | "images"
+  | "temperature"
+  | "effort"
+  | "streamOptions"
+  | "maxTokensField"
+  | "reasoningEcho"
+  | "llamaCompletion";
+
+/** One request with every choice made, ready for a protocol to write. */
+export interface Plan {
+  endpoint: Endpoint;
+  quirks: Quirks;
+  system: string;
+  /** No message is empty, every call has its result, and only user messages hold images. */
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  /** The tools are described in the prompt, and called in the reply's text. */
+  textForm: boolean;
+  conversation: string;
+  stream: boolean;
+  maxTokens?: number;
+  temperature?: number;
+  effort?: Effort;
+  breakpoints: boolean;
+  /** Only reasoning that was signed for this owner is sent back. */
+  owner: string;
+  refused: ReadonlySet<Feature>;
+}
+
+/** A message on the wire. Neighbours with the same `role` and `group` share one turn. */
+export interface Turn {
+  role?: string;
+  group?: string;
+  items: unknown[];
+}
+
+export interface History {
+  /** The body's field for the conversation. */
+  field: string;
+  /** A turn's field for its items. Without one, the items are the conversation's entries. */
+  blocks?: string;
+  /** The system prompt, where it is an entry of the conversation. */
+  opening?(plan: Plan): unknown;
+  /** `marked` asks for a cache breakpoint at the message's end. */
+  turn(message: Message, plan: Plan, marked: boolean): Turn;
+}
+
+/** Cuts a response into the JSON text of its events. */
+export interface Framing {
+  feed(bytes: Uint8Array): void;
+  end(): void;
+}
+
+export interface Protocol<Event = unknown, Whole = unknown> {
+  title: string;
+  headers?: Record<string, string>;
+  /** Calls in the history are refused unless the request declares tools. */
+  needsTools?: boolean;
+  path(plan: Plan): string;
+  /** The body, less the conversation. */
+  fields(plan: Plan): Record<string, unknown>;
+  history?: History;
+  /** Server-sent events, unless given. */
+  framing?(onEvent: (json: string) => void): Framing;
+  reader(draft: Draft): { event(event: Event): void; whole(body: Whole): void };
+}

@@ -1,0 +1,180 @@
+import { Fault } from "../failures.ts";
+import type { AssistantMessage, Message } from "../model.ts";
+import { argumentsOf, type Draft, type Part, partsOf } from "./draft.ts";
+import { dataUrl, wireId, wireName } from "./history.ts";
+import type { Plan, Protocol } from "./protocol.ts";
+
+interface Item {
+  type: string;
+  id?: string;
+  status?: string;
+  phase?: string;
+  namespace?: string;
+  content?: { text?: string; refusal?: string }[];
+  call_id?: string;
+  name?: string;
+  arguments?: string;
+  encrypted_content?: string | null;
+}
+
+interface Whole {
+  status?: string;
+  error?: unknown;
+  output?: Item[];
+  incomplete_details?: { reason?: string } | null;
+  usage?: {
+    input_tokens: number;
+    output_tokens: number;
+    input_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
+  } | null;
+}
+
+interface Event {
+  type: string;
+  output_index?: number;
+  delta?: string;
+  item?: Item;
+  response?: Whole;
+}
+
+const namespace = "cadet";
+const smallestLimit = 16;
+
+function assistantItems(message: AssistantMessage, plan: Plan): unknown[] {
+  const parts = partsOf(message, plan.owner);
+  // Nothing is stored, so reasoning can be sent back only with its content. An item's id needs its reasoning.
+  const isWhole = ({ extra }: Part) =>
+    typeof extra?.encrypted_content === "string" && !plan.refused.has("reasoningEcho");
+  const reasoning = parts.filter((part) => part.type === "reasoning");
+  const paired = reasoning.length > 0 && reasoning.every(isWhole);
+  return parts.flatMap((part): unknown => {
+    if (part.type === "reasoning") return paired ? part.extra : [];
+    const { id, status, ...kept } = part.extra ?? {};
+    const identity = paired && id ? { id, status: status ?? "completed" } : undefined;
+    if (part.type === "text") {
+      const content = identity ? [{ type: "output_text", text: part.text, annotations: [] }] : part.text;
+      return identity || part.text ? { type: "message", role: "assistant", ...identity, ...kept, content } : [];
+    }
+    return {
+      type: "function_call",
+      namespace: plan.quirks.chatGptPlan ? namespace : undefined,
+      ...identity,
+      ...kept,
+      call_id: wireId(part.id),
+      name: wireName(part.name),
+      arguments: argumentsOf(part),
+    };
+  });
+}
+
+function itemsOf(message: Message, plan: Plan): unknown[] {
+  if (message.role === "assistant") return assistantItems(message, plan);
+  if (message.role === "tool") {
+    return [{ type: "function_call_output", call_id: wireId(message.callId), output: message.text }];
+  }
+  const images = (message.images ?? []).map((image) => ({
+    type: "input_image",
+    image_url: dataUrl(image),
+    detail: "auto",
+  }));
+  return [{ role: "user", content: message.text ? [...images, { type: "input_text", text: message.text }] : images }];
+}
+
+function reader(draft: Draft) {
+  const parts = new Map<number | string | undefined, Part>();
+  let streamsText = false;
+  let refused = false;
+
+  /** An item keeps the place where it was first announced. */
+  function partFor(item: Item, key: number | string | undefined): Part | undefined {
+    if (parts.has(key)) return parts.get(key);
+    if (item.type === "function_call") parts.set(key, draft.add({ type: "call", id: "", name: "", arguments: "" }));
+    if (item.type === "reasoning") {
+      draft.reason();
+      parts.set(key, draft.add({ type: "reasoning", extra: {} }));
+    }
+    if (item.type === "message") {
+      const follows = draft.parts.some((part) => part.type === "text" && part.text);
+      parts.set(key, draft.add({ type: "text", text: "" }));
+      if (follows) draft.write("\n\n");
+    }
+    return parts.get(key);
+  }
+
+  function take(item: Item, key: number | string | undefined, done: boolean): void {
+    const isAnnounced = parts.has(key);
+    if (item.type === "message" && done && streamsText && !isAnnounced) return;
+    const part = partFor(item, key);
+    if (!part) return;
+    const { id, status, phase } = item;
+    if (part.type === "call") Object.assign(part, { id: item.call_id ?? "", name: item.name ?? "" });
+    if (!done) return;
+    if (part.type === "reasoning") part.extra = { ...item };
+    else part.extra = { id, status, phase, ...(item.namespace && { namespace: item.namespace }) };
+    if (part.type === "call") part.arguments = item.arguments ?? part.arguments;
+    for (const { text, refusal } of part.type === "text" ? (item.content ?? []) : []) {
+      refused ||= Boolean(refusal);
+      if (!streamsText) draft.write(text ?? refusal);
+    }
+  }
+
+  function whole({ status, error, output, incomplete_details, usage }: Whole): void {
+    if (error || status === "failed" || status === "cancelled") throw new Fault(error ?? `The response ${status}.`);
+    if (!output && !status) return;
+    const wasStreamed = parts.size > 0;
+    for (const [index, item] of (output ?? []).entries()) {
+      if (!wasStreamed) take(item, index, true);
+      // Azure gives the encrypted reasoning only here.
+      const known = draft.parts.find(({ extra }) => extra?.id === item.id)?.extra;
+      if (known && item.encrypted_content) known.encrypted_content ||= item.encrypted_content;
+    }
+    const filtered = refused || incomplete_details?.reason === "content_filter";
+    draft.stop = filtered ? "refusal" : status === "incomplete" ? "length" : "end";
+    draft.closed = true;
+    const { cached_tokens: cached = 0, cache_write_tokens: written = 0 } = usage?.input_tokens_details ?? {};
+    if (usage) draft.counts = { input: usage.input_tokens, cached, written, output: usage.output_tokens };
+  }
+
+  function event(event: Event): void {
+    const { type, item, response, output_index, delta = "" } = event;
+    if (type === "error") throw new Fault(event);
+    if (item && type.startsWith("response.output_item."))
+      take(item, output_index ?? item.call_id ?? item.id, type.endsWith("done"));
+    if (type === "response.output_text.delta" || type === "response.refusal.delta") {
+      streamsText = true;
+      draft.write(delta);
+    }
+    const call = type === "response.function_call_arguments.delta" && parts.get(output_index);
+    if (call && call.type === "call") call.arguments += delta;
+    const status = /^response\.(completed|incomplete|failed)$/.exec(type)?.[1];
+    if (status) whole({ status, ...response });
+  }
+
+  return { event, whole };
+}
+
+export const protocol: Protocol<Event, Whole> = {
+  title: "OpenAI Responses",
+  path: () => "/responses",
+  fields({ endpoint, quirks, effort, maxTokens, ...plan }) {
+    const functions = plan.tools.map((tool) => ({ type: "function", ...tool, strict: false }));
+    const namespaced = [{ type: "namespace", name: namespace, description: "The agent's tools.", tools: functions }];
+    const reasons = endpoint.reasoning !== false && !plan.refused.has("reasoningEcho");
+    return {
+      model: endpoint.model,
+      stream: plan.stream,
+      store: false,
+      include: reasons ? ["reasoning.encrypted_content"] : undefined,
+      reasoning: effort && { effort },
+      ...(!quirks.chatGptPlan && {
+        max_output_tokens: maxTokens && Math.max(smallestLimit, maxTokens),
+        temperature: plan.temperature,
+      }),
+      prompt_cache_key: quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
+      tools: functions.length === 0 ? undefined : quirks.chatGptPlan ? namespaced : functions,
+      instructions: plan.system || undefined,
+    };
+  },
+  history: { field: "input", turn: (message, plan) => ({ items: itemsOf(message, plan) }) },
+  reader,
+};
