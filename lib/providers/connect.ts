@@ -1,16 +1,26 @@
 import type { Asker, Emit } from "../events.ts";
-import type { Settings } from "../settings/schema.ts";
+import { CadetError } from "../support/errors.ts";
+import { formatCount } from "../support/text.ts";
+import { createModel } from "./client.ts";
+import {
+  baseUrlOf,
+  type Connection,
+  connectionTo,
+  isLocalServer,
+  type ProviderSetup,
+  protocolAddress,
+  protocolFor,
+  usesAccount,
+} from "./connectors/connection.ts";
+import { type Credential, credentialFor } from "./connectors/credentials.ts";
+import { addressOf, type Endpoint } from "./endpoint.ts";
 import { type Model, ProviderError } from "./model.ts";
+import { type ModelDetails, modelDetails } from "./model-details.ts";
+import { resolveModelName, type Selection, selectedInSettings } from "./selection.ts";
 
-export interface ConnectOptions {
-  settings: Settings;
-  /** cadet's own folder, for the catalog's cache and account tokens. */
-  home: string;
+export interface ConnectOptions extends ProviderSetup {
   /** `provider/model` or `model`, in place of the one in the settings. */
   model?: string;
-  /** `--ai-endpoint` and `--provider-key`. They apply to the provider in the settings only. */
-  endpoint?: string;
-  key?: string;
   emit: Emit;
   asker(): Asker | undefined;
   signal: AbortSignal;
@@ -18,7 +28,98 @@ export interface ConnectOptions {
   onSecret(value: string): void;
 }
 
+/** Below this, the fixed prompt and one source file leave a model no room to work. */
+const crampedWindow = 8192;
+
 /** Works out which model answers and how to reach it. */
-export async function connectModel(_options: ConnectOptions): Promise<Model> {
-  throw new ProviderError("No provider is set up. Run `cadet auth`.", "refused");
+export async function connectModel(options: ConnectOptions): Promise<Model> {
+  return createModel(await findEndpoint(options), options.settings);
+}
+
+export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
+  const { settings, home, signal, emit } = options;
+  const notify = (level: "info" | "warning", text: string) => emit({ type: "notice", level, text });
+  const found = settings["ai.provider"] ? undefined : await chooseProvider(options);
+  const selected = selectedInSettings(options) as Selection;
+  const { connector, model } = options.model
+    ? await resolveModelName(options.model, selected.connector, options, signal)
+    : selected;
+
+  const connection = connectionTo(connector, options);
+  const baseUrl = baseUrlOf(connection);
+  const credential = await credentialFor(connection, options.onSecret);
+  const onLoading = (_: unknown, id: string) => notify("info", `Loading ${id} into Ollama.`);
+  const details = await modelDetails({ settings, connection, credential, signal, onLoading }, model);
+  // The server's own choice is kept for the session, so that it has a name and does not change midway.
+  if (!model) settings["ai.model"] = details.id;
+  if (found) notify("info", `Using ${found} with ${details.id}. Run \`cadet auth\` to choose another.`);
+  if (details.server && details.window < crampedWindow) {
+    const { windowAdvice } = await import("./local-servers.ts");
+    const { kind } = details.server;
+    notify("warning", `${kind} gives ${details.id} only ${formatCount(details.window)} tokens. ${windowAdvice[kind]}`);
+  }
+  if (connector.catalog !== false)
+    (await import("./catalog/refresh.ts")).refreshCatalogLater(settings["ai.catalogUrl"], home);
+  return endpointOf(connection, baseUrl, credential, details);
+}
+
+/** Settles the session's provider when none is chosen, and says how it was found. */
+async function chooseProvider(options: ConnectOptions): Promise<string | undefined> {
+  const { adopt, findCandidates } = await import("./discovery.ts");
+  if (options.key && !options.endpoint)
+    throw new CadetError("--provider-key needs --provider, to say whose key it is.");
+  const candidates = await findCandidates(options, options.signal);
+  let [candidate] = candidates;
+  if (!candidate) {
+    const ways = "Run `cadet auth`, set a key such as ANTHROPIC_API_KEY, or start Ollama, LM Studio or llama.cpp.";
+    throw new ProviderError(`No provider is set up. ${ways}`, "refused");
+  }
+  if (candidates.length > 1) {
+    const asker = options.asker();
+    if (!asker) {
+      const list = candidates.map(({ label, connector, address }) => {
+        return `\n  ${label}: --provider ${connector.id}${address ? ` --ai-endpoint ${address}` : ""}`;
+      });
+      throw new ProviderError(
+        `Several providers could answer. Name one, or run \`cadet auth\`.${list.join("")}`,
+        "refused",
+      );
+    }
+    const choices = candidates.map(({ label }, index) => ({ value: String(index), label }));
+    candidate = candidates[Number(await asker.choose("Which provider should answer?", choices, options.signal))];
+    if (!candidate) throw new CadetError("No provider was chosen.", "stopped");
+  }
+  adopt(candidate, options.settings);
+  return candidate.label;
+}
+
+function endpointOf(connection: Connection, baseUrl: string, credential: Credential, details: ModelDetails): Endpoint {
+  const { connector } = connection;
+  const { id, window, maxOutput, toolCalling, images, reasoning, temperature, efforts } = details;
+  const protocol = protocolFor(connection, id, details.protocol);
+  const price = usesAccount(connector) ? undefined : details.price;
+  // Only Cloudflare's common Chat path takes the vendor in the model's name.
+  const vendorInPath = connector.id === "cloudflare-ai-gateway" && protocol !== "chat";
+  return {
+    provider: connector.id,
+    name: connector.name,
+    model: vendorInPath ? id.replace(/^\w+\//, "") : id,
+    protocol,
+    baseUrl: protocolAddress(connector, baseUrl, protocol),
+    headers: connector.headers,
+    async authorize(outgoing) {
+      const pass = await credential.pass(outgoing.renew);
+      if (pass.baseUrl) outgoing.url = addressOf(protocolAddress(connector, pass.baseUrl, protocol), outgoing.path);
+      for (const [name, value] of Object.entries(pass.headers)) outgoing.headers.set(name, value);
+      if (connector.sessionHeader) outgoing.headers.set(connector.sessionHeader, outgoing.request.conversation);
+      await credential.authorize?.(outgoing);
+    },
+    renewable: credential.renewable,
+    credentialHint: credential.credentialHint,
+    quirks: { ...connector.quirks, cacheControl: connector.id === "openrouter" && /^~?anthropic\//.test(id) },
+    retention: connector.retention,
+    isLocal: isLocalServer(connection),
+    billing: usesAccount(connector) ? "plan" : price ? "metered" : "unknown",
+    ...{ window, maxOutput, price, toolCalling, images, reasoning, temperature, efforts },
+  };
 }

@@ -9,7 +9,7 @@ export const connectionSettings = {
   "ai.providerOptions": setting(
     "Record<string, Record<string, string>>",
     {},
-    "Options by connector, such as baseURL or region.",
+    "Options by connector, such as baseURL, protocol or region.",
   ),
   "ai.localEndpoint": setting("string", "http://localhost:8012", "Address of the local connector."),
   "ai.localModel": optional("string", "Model of the local connector when ai.model is empty."),
@@ -17,6 +17,11 @@ export const connectionSettings = {
     "string[]",
     ["http://127.0.0.1:11434", "http://127.0.0.1:1234", "http://127.0.0.1:9931", "http://127.0.0.1:8080"],
     "Addresses probed for a local server when no provider is chosen.",
+  ),
+  "ai.catalogUrl": setting(
+    "string",
+    "https://models.dev/api.json",
+    "Where the model catalog is refreshed from. Empty turns refreshing off.",
   ),
   "ai.contextTokens": setting("number.integer >= 0", 0, "Input window in tokens. 0 uses the model's own."),
   "ai.modelContextTokens": setting("Record<string, number.integer > 0>", {}, "Input windows, by provider/model."),

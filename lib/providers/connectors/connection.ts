@@ -1,0 +1,128 @@
+import type { Settings } from "../../settings/schema.ts";
+import { CadetError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/suggest.ts";
+import type { ProtocolName } from "../endpoint.ts";
+import { isLoopback } from "../http.ts";
+import { ProviderError } from "../model.ts";
+import type { Connector } from "./connector.ts";
+import { connectors, findConnector, variablesOf } from "./table.ts";
+
+/** What a run was told about providers. */
+export interface ProviderSetup {
+  settings: Settings;
+  /** cadet's own folder, for the catalog's cache and account tokens. */
+  home: string;
+  /** `--ai-endpoint` and `--provider-key`. They apply to the provider in the settings only. */
+  endpoint?: string;
+  key?: string;
+}
+
+/** A connector with the user's choices applied. */
+export interface Connection {
+  connector: Connector;
+  home: string;
+  /** Its entry in `ai.providerOptions`. `baseURL` is present when the address is not the connector's own. */
+  options: Record<string, string | undefined>;
+  key?: { value: string; source: string };
+}
+
+const protocolNames: ProtocolName[] = ["chat", "responses", "messages", "gemini", "converse"];
+
+export function connectorNamed(id: string): Connector {
+  const connector = findConnector(id);
+  if (connector) return connector;
+  const ids = connectors.map((known) => known.id);
+  throw new CadetError(
+    `There is no provider "${id}".${didYouMean(id, ids)} Run \`cadet models providers\` to list them.`,
+  );
+}
+
+export function connectionTo(connector: Connector, { settings, home, endpoint, key }: ProviderSetup): Connection {
+  const chosen = settings["ai.provider"].toLowerCase() === connector.id;
+  const options = settings["ai.providerOptions"][connector.id] ?? {};
+  const baseURL = (chosen && endpoint) || options.baseURL || (connector.id === "local" && settings["ai.localEndpoint"]);
+  const keys = [
+    { source: "--provider-key", value: chosen ? key : undefined },
+    { source: "saved key", value: settings["ai.providerApiKeys"][connector.id] },
+    ...variablesOf(connector).map((name) => ({ source: `env ${name}`, value: process.env[name] })),
+  ];
+  return {
+    connector,
+    home,
+    options: { ...options, baseURL: baseURL || undefined },
+    key: keys.map(({ source, value = "" }) => ({ source, value: value.trim() })).find(({ value }) => value),
+  };
+}
+
+export function optionValue({ connector, options }: Connection, name: string): string | undefined {
+  const { variables = [], fallback } = connector.options?.[name] ?? {};
+  return [options[name], ...variables.map((variable) => process.env[variable]), fallback].find(Boolean)?.trim();
+}
+
+export function baseUrlOf(connection: Connection): string {
+  const { connector, options } = connection;
+  if (options.baseURL) {
+    const url = parseAddress(options.baseURL);
+    // Local servers announce their root, and serve the API one level down.
+    if (connector.id === "local" && url.pathname === "/") url.pathname = "/v1";
+    return url.href.replace(/\/+$/, "");
+  }
+  return connector.baseUrl.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = optionValue(connection, name);
+    if (value && isAddressPart(value)) return value;
+    const { label, variables = [] } = connector.options?.[name] ?? {};
+    const cause = value ? `"${value}" is not a valid ${label}` : `${connector.name} needs its ${label}`;
+    const setting = `ai.providerOptions.${connector.id}.${name}`;
+    throw new ProviderError(`${cause}. Set ${variables[0]}, or run \`cadet config ${setting} <value>\`.`, "refused");
+  });
+}
+
+/** Anything else could move the request, and its key, to another host or path. */
+export function isAddressPart(value: string): boolean {
+  return /^[\w-]+$/.test(value);
+}
+
+export function parseAddress(address: string): URL {
+  const url = URL.parse(address.trim());
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new CadetError(`"${address}" is not a server address. Write it in full, such as http://localhost:11434/v1.`);
+}
+
+export function onLoopback({ options }: Connection): boolean {
+  return options.baseURL !== undefined && isLoopback(parseAddress(options.baseURL));
+}
+
+/** The `local` connector also reaches any compatible service, and one behind TLS elsewhere is not a local server. */
+export function isLocalServer(connection: Connection): boolean {
+  return connection.connector.id === "local" && (onLoopback(connection) || baseUrlOf(connection).startsWith("http:"));
+}
+
+export function usesAccount({ auth }: Connector): boolean {
+  return auth === "copilot" || auth === "chatgpt";
+}
+
+export function protocolsOf({ protocol, routes = {} }: Connector): ProtocolName[] {
+  return [protocol, ...(Object.keys(routes) as ProtocolName[])];
+}
+
+/** `published` is the protocol that the catalog or the provider gives for the model. */
+export function protocolFor({ connector, options }: Connection, model: string, published?: ProtocolName): ProtocolName {
+  if (options.protocol) {
+    const forced = protocolNames.find((name) => name === options.protocol?.toLowerCase());
+    if (forced) return forced;
+    const setting = `ai.providerOptions.${connector.id}.protocol`;
+    throw new CadetError(`${setting} is "${options.protocol}". Use one of ${protocolNames.join(", ")}.`);
+  }
+  const spoken = protocolsOf(connector);
+  if (published && spoken.includes(published)) return published;
+  return spoken.find((name) => connector.routes?.[name]?.test(model)) ?? connector.protocol;
+}
+
+/** A gateway's address for one protocol. The base may have been copied with another protocol's path on it. */
+export function protocolAddress({ paths = {} }: Connector, baseUrl: string, protocol: ProtocolName): string {
+  const url = new URL(baseUrl);
+  const base = url.pathname.replace(/\/$/, "");
+  const copied = Object.values(paths).find((path) => base.endsWith(path)) ?? "";
+  url.pathname = base.slice(0, base.length - copied.length) + (paths[protocol] ?? "");
+  return url.href;
+}

@@ -1,0 +1,46 @@
+import type { Extras, ProtocolName, Quirks } from "../endpoint.ts";
+
+/** A value that an address needs, written there as `{name}`. */
+export interface ConnectorOption {
+  label: string;
+  variables: string[];
+  fallback?: string;
+}
+
+/** A per-request control over what the provider keeps. `promise` says no more than the control gives. */
+export interface Retention extends Extras {
+  promise: "zero retention" | "no storage" | "no project logs" | "no bodies in logs";
+}
+
+/** All that tells one provider from another. */
+export interface Connector {
+  id: string;
+  name: string;
+  baseUrl: string;
+  options?: Record<string, ConnectorOption>;
+  protocol: ProtocolName;
+  /** On a gateway, the models that answer on another protocol. The catalog outranks these patterns. */
+  routes?: Partial<Record<ProtocolName, RegExp>>;
+  /** What each protocol adds to the base address. */
+  paths?: Partial<Record<ProtocolName, string>>;
+  /** How it authenticates, when not by a key that it requires. */
+  auth?: "none" | "aws" | "copilot" | "chatgpt";
+  /** Variables that hold this provider's own model key. Setting one is enough to select the provider. */
+  keyVariables: string[];
+  /** Variables that may be set for other purposes. They are read only once the provider is chosen. */
+  sharedVariables?: string[];
+  /** Where the key goes. The default is `authorization`. Such a header takes it as a Bearer token. */
+  keyHeader?: string;
+  headers?: Record<string, string>;
+  /** A header that carries the conversation's id. */
+  sessionHeader?: string;
+  quirks?: Quirks;
+  retention?: Retention;
+  defaultModel?: string;
+  /** Its model ids look like `vendor/model`, so a slash need not name a connector. */
+  resells?: boolean;
+  /** The path that lists its models. The default is `/models`, and `false` is none. */
+  listing?: string | false;
+  /** Its provider in the catalog. The default is its id, and `false` is none. */
+  catalog?: string | false;
+}

@@ -1,0 +1,80 @@
+import { addressOf } from "./endpoint.ts";
+import type { GuardedInit } from "./http.ts";
+import { requestJson } from "./json-request.ts";
+
+/** A server that identified itself. */
+export interface LocalServer {
+  kind: "Ollama" | "LM Studio" | "llama.cpp";
+  root: string;
+  /** The models in memory, with the window that each was loaded with. llama.cpp serves any name, given as "". */
+  loaded: { id: string; window?: number }[];
+}
+
+type Asking = Pick<GuardedInit, "headers" | "signal">;
+
+/** A closed port answers at once. This bounds only a program that accepts the connection and stays silent. */
+const probeTimeoutMs = 2000;
+
+/** How to give a model a larger window. */
+export const windowAdvice: Record<LocalServer["kind"], string> = {
+  Ollama: "Restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+  "LM Studio": "Load the model again with a context length of 32768 or more.",
+  "llama.cpp": "Restart llama-server with -c 32768 or more.",
+};
+
+// Whatever listens on these ports may answer anything, so no shape is assumed.
+function at(value: unknown, ...path: string[]): unknown {
+  return path.reduce((inner, key) => Object(inner)[key], value);
+}
+
+function loadedModel(id: unknown, window: unknown): LocalServer["loaded"] {
+  if (typeof id !== "string") return [];
+  return [{ id, window: typeof window === "number" && window > 0 ? window : undefined }];
+}
+
+/** Tells which server is at an address, by the paths that only it serves. */
+export async function identifyServer(address: string, asking: Asking): Promise<LocalServer | undefined> {
+  const root = address.replace(/(\/v1)?\/*$/, "");
+  const ask = async (path: string) => {
+    const { ok, body } = await requestJson(addressOf(root, path), { ...asking, timeoutMs: probeTimeoutMs });
+    return ok ? body : undefined;
+  };
+  const [props, running, studio] = await Promise.all(
+    ["/props", "/api/ps", "/api/v1/models"].map((path) => ask(path).catch(() => undefined)),
+  );
+  asking.signal?.throwIfAborted();
+
+  const llama = at(props, "default_generation_settings");
+  if (llama) return { kind: "llama.cpp", root, loaded: loadedModel("", at(llama, "n_ctx")) };
+  const inMemory = at(running, "models");
+  if (Array.isArray(inMemory)) {
+    const loaded = inMemory.flatMap((model) => loadedModel(at(model, "name"), at(model, "context_length")));
+    return { kind: "Ollama", root, loaded };
+  }
+  const installed = at(studio, "models");
+  if (!Array.isArray(installed)) return undefined;
+  const loaded = installed
+    .flatMap((model) => at(model, "loaded_instances") ?? [])
+    .flatMap((instance) => loadedModel(at(instance, "id"), at(instance, "config", "context_length")));
+  return { kind: "LM Studio", root, loaded };
+}
+
+export async function findLocalServers(addresses: string[], signal: AbortSignal): Promise<LocalServer[]> {
+  const servers = await Promise.all(addresses.map((address) => identifyServer(address, { signal })));
+  return servers.filter((server) => server !== undefined);
+}
+
+export function loadedWindow({ loaded }: LocalServer, model: string): number | undefined {
+  return loaded.find(({ id }) => id === "" || id === model || id === `${model}:latest`)?.window;
+}
+
+/** Ollama settles a model's window only as it loads it. The first request would wait for that load anyway. */
+export async function loadIntoOllama(
+  server: LocalServer,
+  model: string,
+  asking: Asking & { timeoutMs: number },
+): Promise<LocalServer> {
+  const body = JSON.stringify({ model, stream: false });
+  await requestJson(addressOf(server.root, "/api/generate"), { ...asking, method: "POST", body });
+  return (await identifyServer(server.root, asking)) ?? server;
+}
