@@ -2,6 +2,9 @@ import { setting } from "../setting.ts";
 
 export const gitSettings = {
   "git.enabled": setting("boolean", true, "Allow commit, push and repository context."),
+  "git.includeBranches": setting("boolean", false, "Tell the model the current branch and the others."),
+  "git.includeCommitHistory": setting("boolean", false, "Tell the model the branch's recent commits."),
+  "git.maxCommitHistory": setting("1 <= number.integer <= 1000", 10, "How many commits the model is told."),
   "checkpoints.enabled": setting("boolean", true, "Record changes so that they can be undone."),
   "checkpoints.maxFileMb": setting("0 < number <= 1024", 32, "Largest file that undo can bring back, in MB."),
   "checkpoints.maxStoreMb": setting(

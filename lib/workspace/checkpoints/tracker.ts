@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import type { Emit } from "../../events.ts";
 import type { Settings } from "../../settings/schema.ts";
 import { describeError } from "../../support/errors.ts";
@@ -7,16 +6,9 @@ import { type RecordedAction, type RecordedTask, type Report, unrecorded } from 
 import { concernsFile, netChanges } from "./history.ts";
 import { putObject } from "./store.ts";
 import { sweepIfDue } from "./sweep.ts";
-import { type OpenAction, TaskLog } from "./task-log.ts";
-import { type Change, capture, type Policy, policyOf, sameVersion, statEntry } from "./version.ts";
+import { TaskLog } from "./task-log.ts";
+import { type Change, capture, isFolder, type Policy, policyOf, sameVersion, withFolders } from "./version.ts";
 import type { Watcher } from "./watcher.ts";
-
-/** The files, and the folders that writing them would create. */
-function withMissingFolders(paths: string[]): string[] {
-  const all = new Set(paths);
-  for (const path of all) if (dirname(path) !== path && !statEntry(dirname(path))) all.add(dirname(path));
-  return [...all];
-}
 
 /** Records actions. A file tool names its files, so it needs neither git nor a look at the project. */
 export class Tracker {
@@ -81,24 +73,21 @@ export class Tracker {
     const log = this.logOf(action.task);
     const watcher = await this.watching;
     await watcher?.catchUp(action.paths ?? []);
-    const targets = withMissingFolders(action.paths ?? []).map((path) => ({ path, before: this.save(path) }));
-    const open: OpenAction = log.begin(action);
+    const targets = withFolders(action.paths ?? []).map((path) => ({ path, before: this.save(path) }));
+    const claimed = targets.flatMap(({ path, before }) => (isFolder(before) ? [] : path));
     const claim = (step: number) => {
-      for (const { path } of targets) this.written.set(path, (this.written.get(path) ?? 0) + step);
+      for (const path of claimed) this.written.set(path, (this.written.get(path) ?? 0) + step);
     };
+    const open = log.begin(action);
     claim(1);
     const finish = async () => {
       try {
-        const changes: Change[] = targets.map(({ path, before }) => ({
-          path,
-          before,
-          after: watcher?.observes(log) ? this.save(path) : capture(path, this.policy)?.version,
-        }));
-        log.add(
-          changes.filter(({ before, after }) => !sameVersion(before, after)),
-          open,
-        );
-        (await this.watching)?.accept(targets.map(({ path }) => path));
+        const look = (path: string) => (watcher?.observes(log) ? this.save(path) : capture(path, this.policy)?.version);
+        const changes = targets
+          .map(({ path, before }) => ({ path, before, after: look(path) }))
+          .filter(({ before, after }) => !sameVersion(before, after));
+        log.add(changes, open);
+        (await this.watching)?.accept(changes.map(({ path }) => path).sort());
       } finally {
         claim(-1);
       }

@@ -1,4 +1,5 @@
 import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { dirname } from "node:path";
 import type { Settings } from "../../settings/schema.ts";
 import { errorCode } from "../../support/errors.ts";
 import { formatBytes, formatCount } from "../../support/text.ts";
@@ -103,6 +104,13 @@ export function captureWith(path: string, facts: Facts, policy: Policy): Capture
 export function capture(path: string, policy: Policy): Capture | undefined {
   const stats = statEntry(path);
   return stats && captureWith(path, stats, policy);
+}
+
+/** The files, and the folders above them, which a write may create and a deletion may empty and remove. */
+export function withFolders(paths: string[]): string[] {
+  const all = new Set(paths);
+  for (const path of all) all.add(dirname(path));
+  return [...all];
 }
 
 /** A list of names that stays one line long. */

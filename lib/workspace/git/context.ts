@@ -1,0 +1,42 @@
+import type { Settings } from "../../settings/schema.ts";
+import type { Workspace } from "../workspace.ts";
+
+const maxBranches = 20;
+
+/** What the system prompt says about the repository. By default nothing, and git is not started. */
+export async function repositoryContext({
+  workspace,
+  settings,
+}: {
+  workspace: Workspace;
+  settings: Settings;
+}): Promise<string> {
+  const [branches, history] = [settings["git.includeBranches"], settings["git.includeCommitHistory"]];
+  if (!settings["git.enabled"] || !workspace.isRepository || !(branches || history)) return "";
+  const { askGit, hasGit } = await import("./git.ts");
+  if (!hasGit()) return "";
+
+  async function describeBranches(): Promise<string> {
+    const [current, listed] = await Promise.all([
+      askGit(workspace, ["branch", "--show-current"]),
+      askGit(workspace, [
+        "for-each-ref",
+        "--sort=-committerdate",
+        `--count=${maxBranches + 1}`,
+        "--format=%(refname:lstrip=2)",
+        "refs/heads",
+      ]),
+    ]);
+    const others = (listed?.split("\n") ?? []).filter((name) => name !== current).slice(0, maxBranches);
+    const here = current ? `Current git branch: ${current}` : "No git branch is checked out.";
+    return others.length > 0 ? `${here}\nOther branches, latest first: ${others.join(", ")}` : here;
+  }
+
+  async function describeHistory(): Promise<string> {
+    const format = ["--no-show-signature", "--no-color", "--format=%h %<(120,trunc)%s"];
+    const log = await askGit(workspace, ["log", `--max-count=${settings["git.maxCommitHistory"]}`, ...format]);
+    return log ? `Recent commits, newest first:\n${log.replace(/ +$/gm, "")}` : "";
+  }
+
+  return (await Promise.all([branches && describeBranches(), history && describeHistory()])).filter(Boolean).join("\n");
+}

@@ -1,0 +1,74 @@
+import { expect, test } from "bun:test";
+import { appendFileSync, existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { journalFiles, storeFolder } from "../../lib/workspace/checkpoints/store.ts";
+import { sweep } from "../../lib/workspace/checkpoints/sweep.ts";
+import { recorded, tree } from "./support.ts";
+
+const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
+const age = (path, days) => utimesSync(path, daysAgo(days), daysAgo(days));
+const objectsOf = ({ workspace }) => {
+  const folder = join(storeFolder(workspace), "objects");
+  return readdirSync(folder).map((name) => join(folder, name));
+};
+
+async function threeTasks(project) {
+  for (const id of ["first", "second", "third"]) {
+    project.task = { id, title: id };
+    await project.edit("a", crypto.getRandomValues(new Uint8Array(40_000)));
+  }
+  for (const path of objectsOf(project)) age(path, 1);
+}
+
+test("tasks past the age limit go, with the content that only they need", async () => {
+  await using project = recorded({ a: "start" });
+  await threeTasks(project);
+  age(journalFiles(project.workspace)[2].path, 3);
+  sweep(project.workspace, { ...project.settings, "checkpoints.maxAgeDays": 2 });
+  expect(journalFiles(project.workspace).map(({ id }) => id)).toEqual(["third", "second"]);
+  expect(objectsOf(project)).toHaveLength(2);
+});
+
+test("past the size limit the oldest tasks go, and the newest can still be undone", async () => {
+  await using project = recorded({ a: "start" });
+  await threeTasks(project);
+  sweep(project.workspace, { ...project.settings, "checkpoints.maxStoreMb": 0.01 });
+  expect(journalFiles(project.workspace).map(({ id }) => id)).toEqual(["third"]);
+  expect((await project.undo()).done).toHaveLength(1);
+});
+
+test("the store of a project that is no longer used goes too", async () => {
+  await using project = recorded({ a: "" });
+  const abandoned = join(project.cadetHome, "projects/other/checkpoints");
+  project.write(join(abandoned, "swept"), "");
+  age(join(abandoned, "swept"), 40);
+  await project.edit("a", "1");
+  expect(existsSync(abandoned)).toBe(false);
+});
+
+test("a torn last record and a damaged object cost only what they held", async () => {
+  await using project = recorded({ a: "a", b: "b" });
+  await project.edit("a", "1");
+  writeFileSync(objectsOf(project)[0], "");
+  appendFileSync(journalFiles(project.workspace)[0].path, '\n{"type":"chan');
+  await project.edit("b", "1");
+  const { failed } = await project.undo();
+  expect(failed).toEqual([{ path: project.path("a"), reason: "its checkpoint is damaged" }]);
+  expect([project.read("a"), project.read("b")]).toEqual(["1", "b"]);
+});
+
+test("a store that cannot be written is reported once, and the work goes on", async () => {
+  await using project = recorded();
+  project.write(storeFolder(project.workspace), "a file in the way");
+  expect(await project.edit("a", "1")).toEqual(["a"]);
+  await project.edit("a", "2");
+  expect(project.read("a")).toBe("2");
+  expect(project.notices).toEqual([expect.stringContaining("undo will be incomplete")]);
+});
+
+test("with checkpoints off, nothing is stored", async () => {
+  await using project = recorded({}, { settings: { "checkpoints.enabled": false } });
+  await project.edit("a", "1");
+  await project.shell("touch b");
+  expect(tree(project.home)).toEqual({});
+});
