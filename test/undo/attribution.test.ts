@@ -115,7 +115,7 @@ test("changes are reported when the action throws", async () => {
     project.write("half", "");
     throw new Error("broke");
   };
-  let changed;
+  let changed = [];
   const recording = project.recorder.record({ task: project.task, label: "x" }, fail, (paths) => {
     changed = paths;
   });

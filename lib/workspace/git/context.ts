@@ -14,11 +14,12 @@ export async function repositoryContext({
   const [branches, history] = [settings["git.includeBranches"], settings["git.includeCommitHistory"]];
   if (!settings["git.enabled"] || !workspace.isRepository || !(branches || history)) return "";
   const { askGit, hasGit } = await import("./git.ts");
+  const { currentBranch, log } = await import("./repository.ts");
   if (!hasGit()) return "";
 
   async function describeBranches(): Promise<string> {
     const [current, listed] = await Promise.all([
-      askGit(workspace, ["branch", "--show-current"]),
+      currentBranch(workspace),
       askGit(workspace, [
         "for-each-ref",
         "--sort=-committerdate",
@@ -33,9 +34,8 @@ export async function repositoryContext({
   }
 
   async function describeHistory(): Promise<string> {
-    const format = ["--no-show-signature", "--no-color", "--format=%h %<(120,trunc)%s"];
-    const log = await askGit(workspace, ["log", `--max-count=${settings["git.maxCommitHistory"]}`, ...format]);
-    return log ? `Recent commits, newest first:\n${log.replace(/ +$/gm, "")}` : "";
+    const commits = await log(workspace, settings["git.maxCommitHistory"], "%h %<(120,trunc)%s");
+    return commits ? `Recent commits, newest first:\n${commits.replace(/ +$/gm, "")}` : "";
   }
 
   return (await Promise.all([branches && describeBranches(), history && describeHistory()])).filter(Boolean).join("\n");
