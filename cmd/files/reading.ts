@@ -8,7 +8,7 @@ import { isImagePath, loadImage } from "../../lib/workspace/image.ts";
 import { maxLineChars, readPage } from "../../lib/workspace/read.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 
-const defaultLimit = 2000;
+export const defaultLimit = 2000;
 
 /** Under the bound on every result, so that a page ends at a line and says how to go on. */
 export const modelChars = 80_000;

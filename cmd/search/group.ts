@@ -15,5 +15,17 @@ export const search: CommandGroup = {
       model: { tool: "glob", description: "Find files by name. Skips ignored files." },
       load: () => import("./glob.ts"),
     },
+    {
+      name: "search",
+      summary: "Find the files that best match some words",
+      model: { usage: "search <words>: ranked files, definitions first" },
+      load: () => import("./search.ts"),
+    },
+    {
+      name: "index",
+      summary: "Bring the search index up to date",
+      model: "unlisted",
+      load: () => import("./index.ts"),
+    },
   ],
 };

@@ -68,12 +68,11 @@ function locator(lines: string[], name: string) {
       const starts = [...form.keys()].filter((place) => form[place] === wanted[0] && matchesAt(form, wanted, place));
       if (starts.length > 0) return { start: choose(starts, hunk, label), exact: level === 0 };
     }
-    const text = readable(lines.join(""));
-    const applied = side(hunk, "-").join("");
-    if (applied.trim() && lines.join("").includes(applied)) throw alreadyApplied(label, name);
-    const nearest = nearestLines(text, readable(old.join("")));
+    const [text, applied] = [lines.join(""), side(hunk, "-").join("")];
+    const hint = applied.trim() && text.includes(applied) ? " It may have been applied already." : "";
+    const nearest = nearestLines(readable(text), readable(old.join("")));
     const next = nearest ? `Copy its context and removed lines exactly from:\n${nearest}` : "Read the file again.";
-    throw new CadetError(`${label} does not match ${name}, so nothing was changed. ${next}`);
+    throw new CadetError(`${label} does not match ${name}, so nothing was changed.${hint} ${next}`);
   }
 
   return (hunk: Hunk, label: string): Found => {
@@ -83,16 +82,15 @@ function locator(lines: string[], name: string) {
     const marks = new Set(hunk.lines.map(({ mark }) => mark));
     if ((first === "+" || last === "+") && marks.has(" ") && !marks.has("-")) {
       const lead = hunk.lines.findIndex(({ mark }) => mark === " ");
-      if (matchesAt(lines, side(hunk, "-"), found.start - lead)) throw alreadyApplied(label, name);
+      if (matchesAt(lines, side(hunk, "-"), found.start - lead)) {
+        throw new CadetError(`${label} is already in ${name}, so nothing was changed. Leave it out.`);
+      }
     }
     if (hunk.start !== undefined && hunk.counted) drift = found.start - hunk.start;
     previous = found.start + 1;
     return found;
   };
 }
-
-const alreadyApplied = (label: string, name: string) =>
-  new CadetError(`${label} is already in ${name}, so nothing was changed. Leave it out.`);
 
 /** One run of removed and added lines, placed in the original file. */
 interface Edit {

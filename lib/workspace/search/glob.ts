@@ -29,7 +29,8 @@ export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
   sort?: "name" | "time" | "size";
 }
 
-function foldersOf(files: string[]): string[] {
+/** Every folder that leads to one of the files. */
+export function foldersOf(files: string[]): string[] {
   const folders = new Set<string>();
   for (const file of files) {
     for (let end = file.lastIndexOf("/"); end > 0; end = file.lastIndexOf("/", end - 1)) {

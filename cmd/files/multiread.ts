@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { mayShow } from "../../lib/dispatch/file-command.ts";
+import { CadetError, describeError } from "../../lib/support/errors.ts";
+import { plural } from "../../lib/support/text.ts";
+import { anchorGlob, glob, isGlob } from "../../lib/workspace/search/glob.ts";
+import { resolvePath } from "../../lib/workspace/workspace.ts";
+import { defaultLimit, modelChars, type ReadRequest, type ReadResult, readNumbered } from "./reading.ts";
+
+/** A name such as `[id].tsx` is a file when there is one. */
+const isPattern = (written: string, { workspace }: Context) =>
+  isGlob(written) && !existsSync(resolvePath(workspace, written));
+
+/** Each file once, under the first name that led to it. A pattern that matches nothing stays, to be reported. */
+async function expand(paths: string[], context: Context): Promise<string[]> {
+  const { workspace, signal } = context;
+  const names = new Map<string, string>();
+  for (const written of paths) {
+    const options = { files: true, folders: false, signal };
+    const found = isPattern(written, context) ? await glob(context, anchorGlob(workspace.cwd, written), options) : [];
+    for (const name of found.length > 0 ? found : [written]) {
+      const path = resolvePath(workspace, name);
+      if (!names.has(path)) names.set(path, name);
+    }
+  }
+  return [...names.values()];
+}
+
+async function readOrExplain(request: ReadRequest, context: Context): Promise<ReadResult> {
+  const { path } = request;
+  try {
+    if (isPattern(path, context)) throw new CadetError(`No file matches ${path}.`);
+    if (!mayShow(context, resolvePath(context.workspace, path))) throw new CadetError(`${path} is closed to a model.`);
+    return await readNumbered(request, context);
+  } catch (error) {
+    context.signal.throwIfAborted();
+    return { text: "", note: describeError(error), data: { path, error: describeError(error) } };
+  }
+}
+
+export default defineCommand({
+  input: type({
+    paths: "string[] >= 1",
+    "offset?": "number.integer >= 0",
+    "limit?": "number.integer >= 1",
+    "max_files?": "number.integer >= 1",
+    "max_total_lines?": "number.integer >= 1",
+  }),
+  args: {
+    paths: { help: "Files and globs", positional: "rest" },
+    offset: { help: "First line of each file, from 1", alias: "o" },
+    limit: { help: "Lines of each file (default 2000)", alias: "l" },
+    max_files: { help: "Most files to read (default 50)" },
+    max_total_lines: { help: "Most lines in all (default 20000)" },
+  },
+  about: "A file that cannot be read is reported in its place. The command fails only if none could be read.",
+  access(input, context) {
+    const { workspace } = context;
+    const paths = input.paths.map((path) =>
+      isPattern(path, context) ? anchorGlob(workspace.cwd, path).folder : resolvePath(workspace, path),
+    );
+    // A closed file is reported in its place and never opened, so it does not spoil the reading of the others.
+    return paths.filter((path) => mayShow(context, path)).map((path) => ({ kind: "read", path }));
+  },
+  async run({ paths, offset, limit = defaultLimit, max_files = 50, max_total_lines = 20_000 }, context) {
+    const files = await expand(paths, context);
+    const results: ReadResult[] = [];
+    let lines = max_total_lines;
+    let maxChars = context.caller === "model" ? modelChars : Number.POSITIVE_INFINITY;
+    for (const path of files) {
+      if (results.length === max_files || lines <= 0 || maxChars <= 0) break;
+      const result = await readOrExplain({ path, offset, limit: Math.min(limit, lines), maxChars }, context);
+      results.push(result);
+      lines -= result.data.lines?.length ?? 0;
+      maxChars -= result.text.length;
+    }
+
+    const sections = results.map(({ text, note, data }) =>
+      [`==> ${data.path} <==`, text, note && `[${note}]`].filter(Boolean).join("\n"),
+    );
+    const left = files.slice(results.length);
+    const named = `${left.slice(0, 20).join(", ")}${left.length > 20 ? ", …" : ""}`;
+    const failed = results.every(({ data }) => data.error);
+    return {
+      text: sections.join("\n\n"),
+      note: left.length > 0 ? `The limit was reached, with ${plural(left.length, "file")} unread: ${named}` : undefined,
+      data: results.map(({ data }) => data),
+      ...(failed && { status: "failed", error: "No file could be read." }),
+    };
+  },
+});

@@ -1,0 +1,30 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { mayShow } from "../../lib/dispatch/file-command.ts";
+import { searchIndex } from "../../lib/workspace/index/search.ts";
+import { displayPath } from "../../lib/workspace/workspace.ts";
+import { indexingOptions } from "./indexing.ts";
+
+export default defineCommand({
+  input: type({ words: "string", "limit?": "1 <= number.integer <= 1000" }),
+  args: {
+    words: { help: "Plain words or names, in any order", positional: "rest" },
+    limit: { help: "Most files to show (default 10)", alias: "l" },
+  },
+  about: "Brings the index up to date, then ranks the files. One that defines a name comes before those that use it.",
+  access: (_input, { workspace }) => [{ kind: "read", path: workspace.cwd }],
+  async run({ words, limit = 10 }, context) {
+    const found = await searchIndex(context, words, { ...indexingOptions(context), limit });
+    const hits = found
+      .filter(({ path }) => mayShow(context, path))
+      .map((hit) => ({ ...hit, path: displayPath(context.workspace, hit.path), score: Number(hit.score.toFixed(2)) }));
+    const rows = hits.flatMap(({ path, lines }) =>
+      lines.length > 0 ? lines.map(({ line, text }) => `${path}:${line}:${text}`) : path,
+    );
+    const notes = [
+      hits.length === 0 && "No file has those words.",
+      !context.settings["indexing.enabled"] && "indexing.enabled is false, so the index was not brought up to date.",
+    ];
+    return { text: rows.join("\n"), note: notes.filter(Boolean).join(" ") || undefined, data: hits };
+  },
+});

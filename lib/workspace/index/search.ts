@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { CadetError } from "../../support/errors.ts";
+import { countLines } from "../../support/text.ts";
+import type { Place } from "../text-file.ts";
+import { realPath } from "../workspace.ts";
+import { indexedText } from "./content.ts";
+import { filesWithAll } from "./engine.ts";
+import type { Slots } from "./postings.ts";
+import { prefixOf, type RefreshOptions, refreshStore } from "./refresh.ts";
+import { type Store, withStore } from "./store.ts";
+import { definitionsIn, termsOf, wholeTerm, wordsOf } from "./terms.ts";
+import { slotWeights } from "./weights.ts";
+
+const maxQueryTerms = 64;
+const maxLinesShown = 3;
+const maxLineChars = 200;
+
+/** How many more files than were asked for are read, to be ranked by their text. */
+const extraCandidates = 20;
+
+export interface SearchHit {
+  /** Absolute. */
+  path: string;
+  score: number;
+  /** The best few, in the file's order. None when only the file's name matched. */
+  lines: { line: number; text: string }[];
+}
+
+interface Query {
+  words: string[];
+  /** How rare each term is, and so how much finding it says. */
+  rarity: Map<string, number>;
+}
+
+/** Ranks by the index alone. Neighbouring words are also tried as one name: `retry policy` finds `RetryPolicy`. */
+async function candidates(store: Store, prefix: string, words: string[], count: number) {
+  const live = store.ids(prefix);
+  const lookUp = (terms: string[]) =>
+    new Map<string, Slots>([...new Set(terms)].slice(0, maxQueryTerms).map((term) => [term, store.lookUp(term, live)]));
+  const own = lookUp(words.flatMap(termsOf));
+  const pairs = words.slice(1).map((word, index) => `${words[index]}_${word}`);
+  const joined = lookUp([words.join("_"), ...words, ...pairs].map(wholeTerm).filter((term) => !own.has(term)));
+
+  const rarity = new Map<string, number>();
+  const scores = new Map<number, number>();
+  for (const [term, slots] of [...own, ...joined]) {
+    const holders = slots.reduce((sum, ids) => sum + (ids?.length ?? 0), 0);
+    if (holders === 0) own.delete(term);
+    const weight = Math.log(1 + (live.size - holders + 0.5) / (holders + 0.5));
+    rarity.set(term, weight);
+    for (const [slot, ids = []] of slots.entries()) {
+      for (const id of ids) scores.set(id, (scores.get(id) ?? 0) + weight * (slotWeights[slot] ?? 0));
+    }
+  }
+  for (const id of own.size > 0 ? await filesWithAll(own, live.size) : []) scores.set(id, (scores.get(id) ?? 0) * 2);
+  return { rarity, best: [...scores].sort((a, b) => b[1] - a[1]).slice(0, count) };
+}
+
+/** Reads a candidate, to find its best lines and to tell the very name from its look-alikes. */
+function examine(path: string, score: number, { words, rarity }: Query): SearchHit {
+  const text = indexedText(path);
+  const defining = definitionsIn(text).filter(({ name }) => rarity.has(wholeTerm(name)));
+  const definingLines = new Set(defining.slice(0, 20).map(({ at }) => countLines(text.slice(0, at)) + 1));
+  const wanted = new Map<string, string[]>();
+  function wantedIn(word: string): string[] {
+    if (!wanted.has(word))
+      wanted.set(
+        word,
+        termsOf(word).filter((term) => rarity.has(term)),
+      );
+    return wanted.get(word) as string[];
+  }
+  const scored = text.split("\n").flatMap((line, index) => {
+    const terms = new Set(wordsOf(line).flatMap(wantedIn));
+    const weight = [...terms].reduce((sum, term) => sum + (rarity.get(term) ?? 0), 0);
+    return weight > 0 ? { line: index + 1, text: line, weight: weight * (definingLines.has(index + 1) ? 2 : 1) } : [];
+  });
+  const best = scored.sort((a, b) => b.weight - a.weight).slice(0, maxLinesShown);
+  const lines = best
+    .filter(({ weight }) => weight * 4 >= (best[0]?.weight ?? 0))
+    .sort((a, b) => a.line - b.line)
+    .map(({ line, text }) => ({ line, text: text.trim().slice(0, maxLineChars).toWellFormed() }));
+
+  const asked = words.length === 1 ? (words[0] as string) : "";
+  const definesIt = defining.some(({ name }) => name === asked);
+  const hasPhrase = words.length > 1 && text.toLowerCase().includes(words.join(" ").toLowerCase());
+  return { path, score: score * (definesIt ? 3 : hasPhrase ? 1.5 : 1), lines };
+}
+
+/** The files under the starting folder that best match some words. The index is brought up to date first. */
+export async function searchIndex(
+  place: Place,
+  text: string,
+  options: RefreshOptions & { limit: number },
+): Promise<SearchHit[]> {
+  const words = wordsOf(text).slice(0, maxQueryTerms);
+  if (words.length === 0) throw new CadetError("search takes words. To find punctuation or a pattern, use grep.");
+  return withStore(place, async (store) => {
+    if (place.settings["indexing.enabled"]) await refreshStore(store, place, options);
+    const prefix = prefixOf(place, options.folder);
+    const { best, rarity } = await candidates(store, prefix, words, options.limit + extraCandidates);
+    const hits = best.flatMap(([id, score]) => {
+      const name = store.pathOf(id);
+      const path = name && join(place.workspace.root, name);
+      // An index that was not refreshed may name what has since become a link.
+      return path && !options.isSecret(path) && realPath(path) === path ? examine(path, score, { words, rarity }) : [];
+    });
+    return hits.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1)).slice(0, options.limit);
+  });
+}

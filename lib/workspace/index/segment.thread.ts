@@ -1,0 +1,9 @@
+import { type Batch, buildSegment } from "./engine.ts";
+
+declare const self: Worker;
+
+self.onmessage = async ({ data }: MessageEvent<Batch>) => {
+  self.postMessage(await buildSegment(data));
+  // Left to itself the collector lets the heap grow to several times what one segment needs.
+  Bun.gc(true);
+};

@@ -1,0 +1,123 @@
+import { Database, SQLiteError } from "bun:sqlite";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { CadetError } from "../../support/errors.ts";
+import { makePrivateDir } from "../../support/files.ts";
+import type { Place } from "../text-file.ts";
+import { resolvePath } from "../workspace.ts";
+import { bucketOf, type Slots, unpackTerm } from "./postings.ts";
+
+/** A change to the tables, or to how terms are made, takes a new number. */
+const version = 1;
+
+/** A file's id is its segment's number times this, plus its place in the segment. */
+export const segmentCapacity = 4096;
+
+const tables = `
+  CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY AUTOINCREMENT, size INTEGER NOT NULL);
+  CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, id INTEGER NOT NULL UNIQUE, stamp REAL NOT NULL) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS postings (bucket INTEGER, segment INTEGER, terms BLOB NOT NULL, UNIQUE (bucket, segment));
+`;
+
+export interface IndexedFile {
+  /** From the top of the project. */
+  path: string;
+  /** Changes whenever the file does. */
+  stamp: number;
+}
+
+export function indexPath({ workspace, settings }: Place): string {
+  const location = settings["indexing.indexLocation"];
+  const folder = location
+    ? join(resolvePath({ cwd: workspace.root }, location), basename(workspace.stateDir))
+    : join(workspace.stateDir, "index");
+  return join(folder, `search-v${version}.sqlite`);
+}
+
+/** Segments are written once, each in one transaction. A changed file joins a new one, and its old id goes dead. */
+function storeOn(database: Database) {
+  const rows = <Row>(sql: string, ...values: (string | number)[]) => database.query(sql).values(...values) as Row[];
+  const run = (sql: string, ...values: (string | number | Uint8Array)[]) => database.query(sql).run(...values);
+  const write = (work: () => void) => database.transaction(work).immediate();
+  const under = "path >= ?1 AND (?1 = '' OR path < substr(?1, 1, length(?1) - 1) || '0')";
+  const segmentIds = `files.id BETWEEN segments.id * ${segmentCapacity} AND (segments.id + 1) * ${segmentCapacity} - 1`;
+
+  return {
+    /** `prefix` is empty, or a folder with its final slash. */
+    stamps: (prefix: string) => new Map(rows<[string, number]>(`SELECT path, stamp FROM files WHERE ${under}`, prefix)),
+    ids: (prefix: string) => new Set(rows<[number]>(`SELECT id FROM files WHERE ${under}`, prefix).flat()),
+    pathOf: (id: number) => rows<[string]>("SELECT path FROM files WHERE id = ?", id)[0]?.[0],
+    stampOf: (path: string) => rows<[number]>("SELECT stamp FROM files WHERE path = ?", path)[0]?.[0],
+
+    /** The files of segments that are mostly dead. Indexing them again lets those segments go. */
+    stragglers: () =>
+      rows<[string]>(
+        `SELECT path FROM segments JOIN files ON ${segmentIds}
+         WHERE segments.id IN (SELECT id FROM segments WHERE (SELECT count(*) FROM files WHERE ${segmentIds}) * 2 < size)`,
+      ).flat(),
+
+    addSegment(files: IndexedFile[], packed: Map<number, Uint8Array>): void {
+      write(() => {
+        const segment = Number(run("INSERT INTO segments (size) VALUES (?)", files.length).lastInsertRowid);
+        for (const [place, { path, stamp }] of files.entries()) {
+          run("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", path, segment * segmentCapacity + place, stamp);
+        }
+        for (const [bucket, terms] of packed) run("INSERT INTO postings VALUES (?, ?, ?)", bucket, segment, terms);
+      });
+    },
+
+    /** Forgets files, and drops every segment that has none left. */
+    remove(paths: string[]): void {
+      write(() => {
+        for (const path of paths) run("DELETE FROM files WHERE path = ?", path);
+        const { changes } = run(`DELETE FROM segments WHERE NOT EXISTS (SELECT 1 FROM files WHERE ${segmentIds})`);
+        if (changes > 0) run("DELETE FROM postings WHERE segment NOT IN (SELECT id FROM segments)");
+      });
+    },
+
+    /** Where a term occurs, among the files that are `wanted`. */
+    lookUp(term: string, wanted: Set<number>): Slots {
+      const slots: Slots = [];
+      const segments = rows<[number, Uint8Array]>(
+        "SELECT segment, terms FROM postings WHERE bucket = ?",
+        bucketOf(term),
+      );
+      for (const [segment, packed] of segments) {
+        for (const [slot, places] of unpackTerm(packed, term).entries()) {
+          const ids = places.map((place) => segment * segmentCapacity + place);
+          slots[slot] ??= [];
+          slots[slot].push(...ids.filter((id) => wanted.has(id)));
+        }
+      }
+      return slots;
+    },
+  };
+}
+
+export type Store = ReturnType<typeof storeOn>;
+
+async function useStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {
+  // The folder may lie in the project, where neither git nor a search should see it.
+  const ignoreFile = join(makePrivateDir(dirname(path)), ".gitignore");
+  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n");
+  using database = new Database(path);
+  database.run(`PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL; ${tables}`);
+  return await work(storeOn(database));
+}
+
+/** Runs work on the project's index. A damaged index is only a cache, so it is thrown away and the work redone. */
+export async function withStore<T>(place: Place, work: (store: Store) => Promise<T>): Promise<T> {
+  const path = indexPath(place);
+  try {
+    return await useStore(path, work);
+  } catch (error) {
+    if (!(error instanceof SQLiteError)) throw error;
+    if (!/^SQLITE_(CORRUPT|NOTADB)/.test(error.code ?? "")) {
+      throw new CadetError(
+        `The index at ${path} cannot be used: ${error.message}. Set indexing.indexLocation to move it.`,
+      );
+    }
+    for (const file of [path, `${path}-journal`]) rmSync(file, { force: true });
+    return useStore(path, work);
+  }
+}
