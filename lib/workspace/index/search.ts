@@ -81,10 +81,11 @@ function examine(path: string, score: number, { words, rarity }: Query): SearchH
     .sort((a, b) => a.line - b.line)
     .map(({ line, text }) => ({ line, text: text.trim().slice(0, maxLineChars).toWellFormed() }));
 
-  const asked = words.length === 1 ? (words[0] as string) : "";
-  const definesIt = defining.some(({ name }) => name === asked);
+  const definesExactly = words.length === 1 && defining.some(({ name }) => name === words[0]);
+  // In a sentence, a plain word such as "file" is seldom meant as the name of something.
+  const definesName = defining.some(({ name }) => termsOf(name).length > 1);
   const hasPhrase = words.length > 1 && text.toLowerCase().includes(words.join(" ").toLowerCase());
-  return { path, score: score * (definesIt ? 3 : hasPhrase ? 1.5 : 1), lines };
+  return { path, score: score * (definesExactly ? 3 : definesName ? 2 : hasPhrase ? 1.5 : 1), lines };
 }
 
 /** The files under the starting folder that best match some words. The index is brought up to date first. */

@@ -67,6 +67,7 @@ const modifiers =
 const keywords =
   "function\\*?|class|interface|trait|def|fn|fun|func|func \\([^)\\n]{1,80}\\)|module|object|record|protocol";
 
+const typeWord = String.raw`(?:__\w{1,30}\([\w, ]{0,30}\)|[\w:<>,\[\]]{1,60})`;
 const headed = [
   String.raw`(?:${keywords}|# ?define)[ \t]+${name}(?=[ \t]*[(<{:\[]|[ \t]+\S|$)`,
   `(?:struct|enum|union|type) ${name}(?= ?[{<(:=]| struct| interface|$)`,
@@ -76,7 +77,7 @@ const forms = [
   `(?:(?:${modifiers}) ){0,2}(?:const|let|var|val) ${name}(?= ?[:=])`,
   `${name}(?= = )`,
   // A C function or a method: its types, its name, its parameters, and a brace.
-  String.raw` {0,4}(?:[\w:<>,\[\]]{1,60}[ *&]{1,3}){0,6}(?:\w{1,60}::)?${name}\([^;{}]{0,300}?\)[^;{}\n=]{0,80}\s{1,6}\{`,
+  String.raw` {0,4}(?:${typeWord}[ *&]{1,3}){0,7}(?:\w{1,60}::)?${name}\([^;{}]{0,300}?\)[^;{}\n=]{0,80}\s{1,6}\{`,
 ];
 
 /** How most languages begin a definition, at the start of a line. */

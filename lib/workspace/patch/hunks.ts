@@ -57,7 +57,7 @@ function locator(lines: string[], name: string) {
       if (hunk.start === undefined || !hunk.counted || hunk.start + drift > lines.length) {
         throw new CadetError(`${label} does not show where in ${name} it goes. Give it lines of context.`);
       }
-      return { start: hunk.start + drift, exact: hunk.lines.some(({ text }) => text.endsWith("\r\n")) };
+      return { start: hunk.start + drift, exact: hunk.verbatim };
     }
     for (const [level, likeness] of likenesses.entries()) {
       forms[level] ??= lines.map(likeness);

@@ -13,6 +13,8 @@ export interface Hunk {
   start?: number;
   /** The header's counts are right, so a program wrote it and its line number can be believed. */
   counted: boolean;
+  /** Git itself wrote it, so its line endings are meant. */
+  verbatim: boolean;
   /** What follows the `@@`: the line that opens the enclosing function. */
   heading: string;
   lines: HunkLine[];
@@ -40,7 +42,7 @@ const boundary = /^(diff |Index: |From [\da-f]{40}|commit [\da-f]{7}|```|~~~|\*\
 
 const startsNames = (lines: string[], at: number) => lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ");
 
-function readHunk(lines: string[], header: number, git: boolean | undefined): { hunk: Hunk; next: number } {
+function readHunk(lines: string[], header: number, { git, blob }: FilePatch): { hunk: Hunk; next: number } {
   const title = lines[header]?.startsWith("@@") ? (lines[header] as string) : "";
   const [, start, oldCount = "1", newCount = "1"] = /^@@ *-(\d+)(?:,(\d+))? +\+\d+(?:,(\d+))?/.exec(title) ?? [];
   const body: HunkLine[] = [];
@@ -71,6 +73,7 @@ function readHunk(lines: string[], header: number, git: boolean | undefined): { 
   const hunk = {
     start: start === undefined ? undefined : Math.max(0, Number(start) - (oldCount === "0" ? 0 : 1)),
     counted,
+    verbatim: counted && blob !== undefined,
     heading: title.replace(/^@@(.*@@)?/, "").trim(),
     lines: body.slice(0, kept),
   };
@@ -140,7 +143,7 @@ export function parsePatch(bytes: Buffer): FilePatch[] {
       Object.assign(file, { move: "rename", to: readName(line.slice(13)) });
     } else if (line.startsWith("@@") || (/^[ +-]/.test(line) && /^(\+\+\+ |\*\*\* [AUM])/.test(lines[at - 1] ?? ""))) {
       if (!file) throw new CadetError("A hunk names no file. Put the lines --- a/NAME and +++ b/NAME before it.");
-      const read = readHunk(lines, at, file.git);
+      const read = readHunk(lines, at, file);
       if (read.hunk.lines.length > 0) file.hunks.push(read.hunk);
       next = Math.max(next, read.next);
     } else if (inGitHeader && /^(GIT binary patch|Binary files )/.test(line)) {

@@ -1,0 +1,139 @@
+import { expect, test } from "bun:test";
+import { chmodSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import * as fc from "fast-check";
+import { applyChanges } from "../../lib/workspace/changes.ts";
+import { diffContents } from "../../lib/workspace/diff.ts";
+import { planReplacements, replaceText } from "../../lib/workspace/replace.ts";
+import { editable, inSameForm } from "../../lib/workspace/text-file.ts";
+import { resolvePath } from "../../lib/workspace/workspace.ts";
+import { tempProject } from "../support/project.ts";
+import { placeOf } from "./place.ts";
+
+function replace(project, name, oldText, newText, all = false) {
+  const place = placeOf(project);
+  const path = resolvePath(place.workspace, name);
+  applyChanges(place.workspace, [planReplacements(place, path, [{ oldText, newText, all }])]);
+}
+
+const latin1 = (text) => Buffer.from(text, "latin1");
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+
+test.each([
+  ["CRLF endings, for LF text", "a\r\nb\r\nc\r\n", "a\nb", "a\nx\ny", "a\r\nx\r\ny\r\nc\r\n"],
+  ["LF endings, for CRLF text", "a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"],
+  ["mixed endings", "a\r\nb\nc\r\n", "a\nb\nc", "a\nB\nc", "a\r\nB\nc\r\n"],
+  ["its byte-order mark", "\ufeffa\n", "a", "b", "\ufeffb\n"],
+  ["a missing final newline", "a\nb", "b", "c", "a\nc"],
+  ["its tabs", "\tif x:\n\t\ty\n", "\t\ty", "\t\tz", "\tif x:\n\t\tz\n"],
+  ["bytes that are not UTF-8", latin1("caf\xe9 = 1\n"), "1", "2", latin1("caf\xe9 = 2\n")],
+  ["UTF-16", utf16("é = 1\r\n"), "é", "ü\nx", utf16("ü\r\nx = 1\r\n")],
+  ["big-endian UTF-16", utf16("a").swap16(), "a", "😀", utf16("😀").swap16()],
+  ["dollar signs as written", "a\n", "a", "$& $$ $1 $`", "$& $$ $1 $`\n"],
+  ["emoji whole", "😀\n", "😀", "😁", "😁\n"],
+])("an edited file keeps %s", (_name, before, oldText, newText, after) => {
+  using project = tempProject({ f: before });
+  replace(project, "f", oldText, newText);
+  expect(project.bytes("f")).toEqual(Buffer.from(after));
+});
+
+test.each([
+  ["a miss shows the real lines", "x\n\tfoo(1)\ny\n", "    foo(1)", "b", /only in whitespace.*\n1\tx\n2\t\tfoo\(1\)/],
+  ["repeated text lists its lines", "a\nb\na\n", "a", "b", /occurs 2 times in f, at lines 1, 3/],
+  ["overlapping text counts as repeated", "aaa", "aa", "b", /occurs 2 times/],
+  ["empty text points to write", "a", "", "b", /use write/],
+  ["an unknown encoding takes only ASCII", latin1("\xe9 x"), "x", "ü", /not UTF-8/],
+  ["a replacement character matches no byte", latin1("caf\xe9"), "caf\ufffd", "tea", /is not in f/],
+  ["a binary file is refused", "a\0b", "a", "c", /binary/],
+])("%s, and nothing changes", (_name, before, oldText, newText, message) => {
+  using project = tempProject({ f: before });
+  expect(() => replace(project, "f", oldText, newText)).toThrow(message);
+  expect(project.bytes("f")).toEqual(Buffer.from(before));
+});
+
+test("an edit keeps the mode, a symbolic link and a hard link, and leaves no other file", () => {
+  using project = tempProject({ "run.sh": "one\n", shared: "one\n" });
+  chmodSync(project.path("run.sh"), 0o751);
+  symlinkSync("run.sh", project.path("link"));
+  linkSync(project.path("shared"), project.path("twin"));
+  replace(project, "link", "one", "two");
+  replace(project, "shared", "one", "two");
+  expect([project.read("run.sh"), project.read("twin")]).toEqual(["two\n", "two\n"]);
+  expect(statSync(project.path("run.sh")).mode & 0o777).toBe(0o751);
+  expect(lstatSync(project.path("link")).isSymbolicLink()).toBe(true);
+  expect(readdirSync(project.root).sort()).toEqual(["link", "run.sh", "shared", "twin"]);
+});
+
+test("a file that changed after the plan was made is not overwritten", () => {
+  using project = tempProject({ f: "a\n" });
+  const place = placeOf(project);
+  const planned = planReplacements(place, project.path("f"), [{ oldText: "a", newText: "b" }]);
+  project.write("f", "a\nsaved meanwhile\n");
+  expect(() => applyChanges(place.workspace, [planned])).toThrow("changed meanwhile");
+  expect(project.read("f")).toBe("a\nsaved meanwhile\n");
+});
+
+test("when one write fails, those before it are taken back", () => {
+  using project = tempProject({ edited: "1", deleted: "2", blocker: "" });
+  chmodSync(project.path("deleted"), 0o755);
+  const changes = [
+    { path: project.path("edited"), before: latin1("1"), after: latin1("x") },
+    { path: project.path("deleted"), before: latin1("2") },
+    { path: project.path("new/made"), after: latin1("x") },
+    { path: project.path("blocker/under"), after: latin1("x") },
+  ];
+  expect(() => applyChanges(placeOf(project).workspace, changes)).toThrow();
+  expect([project.read("edited"), project.read("deleted"), project.exists("new")]).toEqual(["1", "2", false]);
+  expect(statSync(project.path("deleted")).mode & 0o777).toBe(0o755);
+});
+
+test("a file over the size limit is refused", () => {
+  using project = tempProject({ f: "a".repeat(2000) });
+  const place = placeOf(project, { "security.maxFileContentSize": 0.001 });
+  expect(() => planReplacements(place, project.path("f"), [])).toThrow("security.maxFileContentSize");
+});
+
+test.each([
+  ["CRLF and a mark", "\ufeffa\r\nb\r\n", "x\ny\n", "\ufeffx\r\ny\r\n"],
+  ["one mark", "\ufeffa", "\ufeffx", "\ufeffx"],
+  ["LF, with one stray CRLF", "a\nb\r\nc\n", "x\n", "x\n"],
+  ["UTF-16", utf16("a\r\n"), "é\n", utf16("é\r\n")],
+])("a rewritten file keeps %s", (_name, before, text, after) => {
+  expect(inSameForm(Buffer.from(before), text, "f")).toEqual(Buffer.from(after));
+});
+
+test("a difference that lines cannot show is still reported", () => {
+  expect(diffContents(latin1("a\0"), latin1("b\0")).text).toContain("Binary content differs");
+  expect(diffContents(Buffer.from("a"), Buffer.from("\ufeffa")).text).toContain("byte-order mark");
+});
+
+test("any text file's bytes survive being opened for editing", async () => {
+  const mark = fc.constantFrom([], [0xef, 0xbb, 0xbf], [0xff, 0xfe], [0xfe, 0xff]);
+  const survives = fc.property(mark, fc.array(fc.integer({ min: 1, max: 255 })), (start, rest) => {
+    const bytes = Buffer.from([...start, ...rest]);
+    const file = editable(bytes, "f");
+    expect(file.encode(file.text)).toEqual(bytes);
+  });
+  await fc.assert(survives, { seed: 3, numRuns: 1000 });
+});
+
+test("a replacement changes nothing outside itself, whatever the line endings", async () => {
+  const text = fc.array(fc.constantFrom("a", "\n", "\r\n", "\t", "$&", "😀")).map((parts) => parts.join(""));
+  const lf = (value) => value.replaceAll("\r\n", "\n");
+  const contained = fc.property(text, text, text, text, (before, inside, added, after) => {
+    const replacement = { oldText: lf(`<${inside}>`), newText: `[${added}]` };
+    const result = replaceText(`${before}<${inside}>${after}`, replacement, "f").text;
+    expect([result.startsWith(`${before}[`), result.endsWith(`]${after}`)]).toEqual([true, true]);
+    expect(lf(result)).toBe(lf(`${before}[${added}]${after}`));
+  });
+  await fc.assert(contained, { seed: 4, numRuns: 1000 });
+});
+
+test("replacing all is the same as splitting and joining", async () => {
+  const text = (minLength) => fc.string({ unit: fc.constantFrom("a", "b", "\n"), minLength, maxLength: 4 });
+  const same = fc.property(text(0), text(1), text(0), (around, oldText, newText) => {
+    fc.pre(oldText !== newText);
+    const whole = around + oldText + oldText + around;
+    expect(replaceText(whole, { oldText, newText, all: true }, "f").text).toBe(whole.split(oldText).join(newText));
+  });
+  await fc.assert(same, { seed: 5, numRuns: 1000 });
+});
