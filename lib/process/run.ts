@@ -1,0 +1,111 @@
+import { closeSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { CadetError } from "../support/errors.ts";
+import { once } from "../support/scoped.ts";
+import { within } from "../support/time.ts";
+import type { Confinement } from "./confinement.ts";
+import { pruneGroups, stopGroup, trackGroup } from "./groups.ts";
+import { libc } from "./libc.ts";
+import { type Child, type Launch, spawnGroup } from "./spawn.ts";
+
+/** How long output is still read after the program exits, when something it left behind holds the pipe. */
+const drainMs = 100;
+
+/** No pager, editor or prompt may wait for a person who cannot see it. */
+export const nonInteractiveEnv = {
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  GH_PAGER: "cat",
+  AWS_PAGER: "",
+  EDITOR: "false",
+  VISUAL: "false",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  SSH_ASKPASS_REQUIRE: "never",
+  GCM_INTERACTIVE: "never",
+  DEBIAN_FRONTEND: "noninteractive",
+  TERM: "dumb",
+  NO_COLOR: "1",
+};
+
+const findShell = once((): string => {
+  const git = process.platform === "win32" ? Bun.which("git") : undefined;
+  // On Windows the `bash` on the path is usually WSL's, which sees other files.
+  const shell = git ? Bun.which(join(dirname(git), "..", "bin", "bash.exe")) : (Bun.which("bash") ?? Bun.which("sh"));
+  if (!shell) throw new CadetError("No shell was found. Install bash (on Windows, Git for Windows).");
+  return shell;
+});
+
+export function shellArgv(line: string): string[] {
+  return [findShell(), "-c", line];
+}
+
+export interface ProcessOptions extends Launch {
+  confinement?: Confinement;
+  /** Standard output and error together, in the order written. */
+  onOutput(text: string): void;
+}
+
+export interface RunningProcess {
+  /** The exit code, once the program has ended and its output has been delivered. */
+  finished: Promise<number>;
+  stop(): Promise<void>;
+}
+
+async function spawnWithOutput({ confinement, onOutput: _, ...launch }: ProcessOptions): Promise<Child> {
+  const spawn = confinement?.spawn ?? spawnGroup;
+  if (process.platform !== "linux") return spawn(launch, "pipe");
+  // Bun's pipes are sockets, on which Linux refuses `> /dev/stderr`.
+  const ends = new Int32Array(2);
+  const closeOnExec = 0o2000000;
+  if (libc().pipe2(ends, closeOnExec) !== 0) throw new CadetError("Too many files are open. Raise `ulimit -n`.");
+  const [readEnd, writeEnd] = ends as unknown as [number, number];
+  try {
+    const child = await spawn(launch, writeEnd);
+    return { ...child, streams: [Bun.file(readEnd).stream()], release: () => closeSync(readEnd) };
+  } catch (error) {
+    closeSync(readEnd);
+    throw error;
+  } finally {
+    closeSync(writeEnd);
+  }
+}
+
+export async function startProcess(options: ProcessOptions): Promise<RunningProcess> {
+  const child = await spawnWithOutput(options);
+  trackGroup(child.pid);
+  let listening = true;
+
+  // Reading goes on after the result is in, so that a server left behind does not die of a closed pipe.
+  async function read(stream: ReadableStream<Uint8Array>): Promise<void> {
+    const decoder = new TextDecoder();
+    for await (const chunk of stream) if (listening) options.onOutput(decoder.decode(chunk, { stream: true }));
+  }
+  const drained = Promise.allSettled(child.streams.map(read)).then(child.release);
+  const finished = child.exited.then(async (exitCode) => {
+    await within(drainMs, drained);
+    listening = false;
+    pruneGroups();
+    return exitCode;
+  });
+  return { finished, stop: () => stopGroup(child.pid) };
+}
+
+export interface Ending {
+  exitCode: number;
+  /** Why cadet stopped it, if it did not end by itself. */
+  stopped?: "timeout" | "interrupt";
+}
+
+/** Runs a program to its end, or stops its whole group when the time is up or the signal aborts. */
+export async function runProcess(options: ProcessOptions, timeoutMs: number, signal: AbortSignal): Promise<Ending> {
+  signal.throwIfAborted();
+  const running = await startProcess(options);
+  const exitCode = await within(timeoutMs, running.finished, signal).catch(() => undefined);
+  if (exitCode !== undefined) return { exitCode };
+  await running.stop();
+  return { exitCode: await running.finished, stopped: signal.aborted ? "interrupt" : "timeout" };
+}
