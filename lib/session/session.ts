@@ -1,3 +1,132 @@
-export interface Session {
-  id: string;
+import { closeSync, existsSync, ftruncateSync, openSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CadetError } from "../support/errors.ts";
+import { timestampedId } from "../support/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { claimSession } from "./claim.ts";
+import { type Conversation, resultsForUnanswered } from "./conversation.ts";
+import { readSession, type SessionContent, type SessionRecord, type SessionState, sessionVersion } from "./log.ts";
+
+/** A conversation that is written to its log as it happens, by this process alone. */
+export interface Session extends Conversation {
+  readonly state: Readonly<SessionState>;
+  /** The length of the log, which names this moment of the conversation. */
+  readonly offset: number;
+  update(state: SessionState): void;
+  record(record: SessionRecord): void;
+  close(): void;
+}
+
+/** A moment of a saved conversation. Without an offset, its end. */
+export interface Mark {
+  session: string;
+  offset?: number;
+}
+
+type Redact = (text: string) => string;
+
+const sessionsDir = ({ home }: Workspace): string => join(home, "sessions");
+
+export const sessionFile = (workspace: Workspace, id: string): string => join(sessionsDir(workspace), `${id}.jsonl`);
+
+/** The id of the one saved session that an id, or its start or end, names. */
+export function findSession(workspace: Workspace, written: string): string {
+  if (/^[\w-]+$/.test(written) && existsSync(sessionFile(workspace, written))) return written;
+  const files = existsSync(sessionsDir(workspace)) ? readdirSync(sessionsDir(workspace)) : [];
+  const ids = files.filter((name) => name.endsWith(".jsonl")).map((name) => name.slice(0, -".jsonl".length));
+  const [id, ...others] = ids.filter((id) => written !== "" && (id.startsWith(written) || id.endsWith(written)));
+  if (id && others.length === 0) return id;
+  const problem = id ? `"${written}" fits ${others.length + 1} sessions` : `There is no session "${written}"`;
+  throw new CadetError(`${problem}. \`cadet session list\` shows their ids.`);
+}
+
+function open(workspace: Workspace, id: string, redact: Redact, load: () => Omit<SessionContent, "header">): Session {
+  const release = claimSession(sessionsDir(workspace), id);
+  let content: ReturnType<typeof load>;
+  try {
+    content = load();
+  } catch (error) {
+    release();
+    throw error;
+  }
+  const handle = openSync(sessionFile(workspace, id), "a", 0o600);
+  if (content.length > 0) ftruncateSync(handle, content.length);
+
+  function record(entry: SessionRecord): void {
+    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
+    writeFileSync(handle, line);
+    content.length += line.length;
+  }
+  return {
+    id,
+    record,
+    get messages() {
+      return content.messages;
+    },
+    get state() {
+      return content.state;
+    },
+    get offset() {
+      return content.length;
+    },
+    append(message) {
+      record({ type: "message", message });
+      content.messages.push(message);
+    },
+    replace(messages) {
+      record({
+        type: "context",
+        reason: content.messages.length > 0 ? "compaction" : "fork",
+        messages,
+        state: content.state,
+      });
+      content.messages = messages;
+    },
+    update(changes) {
+      const state = JSON.parse(JSON.stringify(changes), (_key, value) =>
+        typeof value === "string" ? redact(value) : value,
+      );
+      record({ type: "state", state });
+      content.state = { ...content.state, ...state };
+    },
+    close() {
+      closeSync(handle);
+      release();
+    },
+  };
+}
+
+export function createSession(workspace: Workspace, redact: Redact, forkedFrom?: string): Session {
+  const session = open(workspace, timestampedId(), redact, () => ({ messages: [], state: {}, length: 0 }));
+  session.record({
+    type: "session",
+    version: sessionVersion,
+    id: session.id,
+    project: workspace.root,
+    time: Date.now(),
+    forkedFrom,
+  });
+  return session;
+}
+
+function readInProject(workspace: Workspace, { session, offset }: Mark): SessionContent {
+  const content = readSession(sessionFile(workspace, session), offset);
+  if (content.header.project === workspace.root) return content;
+  throw new CadetError(`Session ${session} belongs to the project ${content.header.project}. Run cadet there.`);
+}
+
+/** Goes on with a saved session in place. */
+export function reopenSession(workspace: Workspace, redact: Redact, id: string): Session {
+  const session = open(workspace, id, redact, () => readInProject(workspace, { session: id }));
+  for (const result of resultsForUnanswered(session.messages)) session.append(result);
+  return session;
+}
+
+/** A new session that begins as another stood at a mark. The source is only read. */
+export function branchSession(workspace: Workspace, redact: Redact, mark: Mark): Session {
+  const { messages, state } = readInProject(workspace, mark);
+  const session = createSession(workspace, redact, mark.session);
+  session.update(state);
+  session.replace([...messages, ...resultsForUnanswered(messages)]);
+  return session;
 }

@@ -1,0 +1,74 @@
+import { appendFileSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Status } from "../support/errors.ts";
+import { makePrivateDir } from "../support/files.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { readTail, withFile } from "./log.ts";
+
+/** A task in a project's history, which exists so that listing sessions never has to open them. */
+export interface SavedTask {
+  id: string;
+  session: string;
+  title: string;
+  time: number;
+  /** Byte offsets in the session's log. A task with no end is running, or was killed. */
+  start: number;
+  end?: number;
+  status?: Status;
+}
+
+export interface SavedSession {
+  id: string;
+  /** Its latest task. */
+  title: string;
+  time: number;
+  status?: Status;
+}
+
+/** A session that was opened without a task has an entry with no `id`, so that it becomes the latest. */
+type Entry = Omit<SavedTask, "id"> & { id?: string };
+
+const historyFile = ({ stateDir }: Workspace): string => join(stateDir, "history.jsonl");
+
+/** A later entry for a task supersedes the earlier. One small append is atomic, so processes need no lock. */
+export function addToHistory(workspace: Workspace, entry: Entry): void {
+  makePrivateDir(workspace.stateDir);
+  appendFileSync(historyFile(workspace), `\n${JSON.stringify({ version: 1, ...entry })}`, { mode: 0o600 });
+}
+
+/** The newest entry for each of the latest keys, newest first. */
+function latestBy(
+  workspace: Workspace,
+  key: "id" | "session",
+  limit: number,
+  wanted: (entry: Entry) => boolean,
+): Entry[] {
+  const file = historyFile(workspace);
+  if (!existsSync(file)) return [];
+  const latest = new Map<string, Entry>();
+  function collect(bytes: Buffer): number {
+    // Each entry begins with a newline, so what precedes the first is only the end of an entry.
+    for (const line of bytes.toString().split("\n").slice(1).reverse()) {
+      const [entry] = Bun.JSONL.parseChunk(line).values as (Entry | undefined)[];
+      const name = entry?.[key];
+      if (name && !latest.has(name) && wanted(entry)) latest.set(name, entry);
+      if (latest.size >= limit) return 0;
+    }
+    return -1;
+  }
+  withFile(file, (handle, size) => readTail(handle, size, collect));
+  return [...latest.values()];
+}
+
+export function recentTasks(workspace: Workspace, limit: number, wanted = (_task: SavedTask) => true): SavedTask[] {
+  return latestBy(workspace, "id", limit, (entry) => wanted(entry as SavedTask)) as SavedTask[];
+}
+
+export function recentSessions(workspace: Workspace, limit: number): SavedSession[] {
+  return latestBy(workspace, "session", limit, () => true).map(({ session, title, time, status }) => ({
+    id: session,
+    title,
+    time,
+    status,
+  }));
+}
