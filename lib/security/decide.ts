@@ -1,0 +1,54 @@
+import type { Access } from "./access.ts";
+import { decideRead, decideWrite } from "./paths.ts";
+import { allowRules, approval, type Decision, denial, type Policy } from "./policy.ts";
+
+/** An action that a person may simply take, and that a model needs approval for. */
+function decideGated(policy: Policy, title: string, subject: string, detail = subject): Decision {
+  const refusal = denial(policy, [], [subject]);
+  if (refusal || policy.caller === "person" || allowRules(policy, [], [subject]).length > 0) return { refusal };
+  return { question: approval(title, detail, policy.tools[0] ?? "*") };
+}
+
+/** The one place where access is decided. It asks nobody and changes nothing. */
+export async function decide(access: Access, policy: Policy): Promise<Decision> {
+  const { caller, settings, frozen } = policy;
+  switch (access.kind) {
+    case "read":
+      return decideRead(policy, access.path);
+    case "write":
+      return decideWrite(policy, access.path, access.confirm);
+    case "shell": {
+      if (!settings["security.shell"])
+        return { refusal: "Shell commands are turned off (--no-shell, security.shell)." };
+      return (await import("./shell-access.ts")).decideShell(policy, access.command, access.forced);
+    }
+    case "push": {
+      const { decideShell, forcePushQuestion } = await import("./shell-access.ts");
+      const decision = decideShell(policy, access.command, true);
+      return access.force && !decision.refusal
+        ? { ...decision, question: forcePushQuestion(access.command) }
+        : decision;
+    }
+    case "fetch":
+      return decideGated(policy, "Fetch this address?", access.url);
+    case "subagent":
+      if (!settings["agent.subagents"])
+        return { refusal: "Sub-agents are turned off (--no-subagents, agent.subagents)." };
+      return decideGated(policy, "Start a sub-agent?", access.detail);
+    case "effect":
+      if (frozen) return { refusal: frozen };
+      return {
+        ...decideGated(policy, access.title, access.subject, access.detail),
+        changes: true,
+        irreversible: access.irreversible,
+      };
+    case "setup":
+      return caller === "model" ? { refusal: "Only the user may change cadet's setup or session." } : {};
+    case "consent": {
+      if (caller === "model") return { refusal: "Only the user may run this command." };
+      if (access.changesFiles && frozen) return { refusal: frozen };
+      const { question: title, detail = "" } = access;
+      return access.forced ? {} : { question: { needs: "consent", title, detail, remedy: "Pass -f." } };
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import type { Settings } from "../settings/schema.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { matchingRules } from "./rules.ts";
+
+/** All that an access decision depends on. */
+export interface Policy {
+  caller: "person" | "model";
+  /** The names that rules may call the command by. */
+  tools: string[];
+  settings: Settings;
+  workspace: Workspace;
+  /** Why nothing may be changed, when that is so. */
+  frozen?: string;
+}
+
+export interface Question {
+  /**
+   * The least that answers it.
+   * - `approval`: `-y`, an allow rule, an earlier "for the session", the judging model or a person.
+   * - `person`: someone who sees it, this time.
+   * - `consent`: a person's yes to their own command.
+   */
+  needs: "approval" | "person" | "consent";
+  title: string;
+  detail: string;
+  reason?: string;
+  /** What to tell a caller who cannot be asked. */
+  remedy: string;
+}
+
+/** What one access comes to. With neither a refusal nor a question it is allowed. */
+export interface Decision {
+  refusal?: string;
+  question?: Question;
+  /** It may change something. */
+  changes?: boolean;
+  irreversible?: boolean;
+}
+
+export const readOnlyRule = "read-only";
+
+export function denial({ settings, tools }: Policy, alsoNamed: string[], subjects: string[]): string | undefined {
+  const [rule] = matchingRules(settings["security.deny"], [...tools, ...alsoNamed], subjects);
+  return rule && `The rule "${rule.source}" in security.deny forbids this.`;
+}
+
+export function allowRules({ settings, tools }: Policy, alsoNamed: string[], subjects: string[]) {
+  return matchingRules(settings["security.autoApprove"], [...tools, ...alsoNamed], subjects);
+}
+
+export function readsAreFree({ settings, caller }: Policy): boolean {
+  return caller === "person" || settings["security.autoApprove"].includes(readOnlyRule);
+}
+
+export function approval(title: string, detail: string, rule: string, reason?: string): Question {
+  return { needs: "approval", title, detail, reason, remedy: `Pass -y, or --allow '${rule.replaceAll("'", "*")}'.` };
+}

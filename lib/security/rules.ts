@@ -1,0 +1,40 @@
+import { CadetError } from "../support/errors.ts";
+
+/** `tool` or `tool(pattern)`, as `--allow`, `security.autoApprove` and `security.deny` take them. */
+export interface Rule {
+  source: string;
+  tool: string;
+  pattern?: string;
+}
+
+export function parseRule(source: string): Rule {
+  const [, tool, pattern] = /^\s*([\w*-]+)\s*(?:\((.*)\))?\s*$/s.exec(source) ?? [];
+  if (tool) return { source, tool: tool.toLowerCase(), pattern: pattern?.trim() };
+  throw new CadetError(`"${source}" is not a rule. Write a tool and an optional pattern, such as 'bash(npm test*)'.`);
+}
+
+/** `*` matches any text, and nothing else is special. */
+export function matchesWildcards(pattern: string, text: string): boolean {
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of parts) {
+    at = text.indexOf(part, at);
+    if (at === -1) return false;
+    at += part.length;
+  }
+  return text.length - last.length >= at && text.endsWith(last);
+}
+
+/** The rules that cover an action. It may go by several tool names, and its subject by several spellings. */
+export function matchingRules(sources: string[], tools: string[], subjects: string[]): Rule[] {
+  return sources
+    .map(parseRule)
+    .filter(
+      ({ tool, pattern }) =>
+        tools.some((name) => matchesWildcards(tool, name.toLowerCase())) &&
+        (pattern === undefined || subjects.some((subject) => matchesWildcards(pattern, subject))),
+    );
+}
