@@ -4,7 +4,7 @@ import type { Image } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
 import type { Status } from "../support/errors.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
-import type { Context } from "./context.ts";
+import type { Context, Runtime } from "./context.ts";
 
 export interface CommandResult {
   /** The output proper: all that a pipe receives. */
@@ -22,6 +22,8 @@ export interface CommandResult {
   changes?: FileChange[];
   /** Ends the calling model's run, with this result as its outcome. */
   endsRun?: boolean;
+  /** The calls after this one in the same reply are not run. */
+  skipsRest?: boolean;
   /** It reports on something that moves by itself, so the same call may repeat without being stuck. */
   waited?: boolean;
 }
@@ -92,6 +94,8 @@ export interface CommandEntry {
   model?: { tool: string; description: string; parameters?: Record<string, unknown> } | { usage: string } | "unlisted";
   /** It has no use but to change things, so Plan mode does not offer it. */
   changes?: boolean;
+  /** The setting that must be on for a model to be offered it. */
+  needs?: "security.shell" | "agent.subagents" | "git.enabled";
   /** It has an effect only in the full-screen shell. */
   shellOnly?: boolean;
   load(): Promise<{ default: Command | Verbs }>;
@@ -100,4 +104,6 @@ export interface CommandEntry {
 export interface CommandGroup {
   title: string;
   commands: CommandEntry[];
+  /** Further commands that depend on the project, such as workflows. */
+  discover?(runtime: Runtime): Promise<CommandEntry[]>;
 }

@@ -1,6 +1,7 @@
 import type { Asker, Emit, Mode, Usage } from "../events.ts";
 import type { Image } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
+import type { Question } from "../security/policy.ts";
 import type { Secrets } from "../security/secrets.ts";
 import type { Session } from "../session/session.ts";
 import type { SettingsFiles } from "../settings/files.ts";
@@ -45,11 +46,14 @@ export interface Runtime {
   autoApprove: boolean;
   /** Tools approved "for the session". */
   approvedTools: Set<string>;
+  mainActor: Actor;
   /** Absent until a task needs one. */
   session?: Session;
   /** The session's total. */
   usage: Usage;
   interceptors: Interceptor[];
+  /** Waits for work that a one-shot run must not cut off by exiting, such as workers. */
+  backgroundWork: ((signal: AbortSignal) => Promise<void>)[];
   /** Run in reverse order when the runtime closes. */
   cleanups: (() => void | Promise<void>)[];
 }
@@ -59,6 +63,8 @@ export interface Actor {
   /** A worker's number. A delegated sub-agent is 0. */
   worker?: number;
   readOnly?: boolean;
+  /** The most characters of one result that its model has room for. */
+  resultChars?: number;
   /** A hash of each file as this agent last saw it, to refuse a write over what it has not seen. */
   seen: Map<string, number | bigint>;
 }
@@ -66,13 +72,18 @@ export interface Actor {
 /** One request from a person, and all the work until its answer. */
 export interface Task {
   id: string;
-  title: string;
+  /** What the person typed or piped. */
+  request: string;
+  /** Its first line, with no secrets. */
+  readonly title: string;
   /** Absolute paths. */
   changedFiles: Set<string>;
   usage: Usage;
   steps: number;
   /** Pasted into the shell with the request. */
   images: Image[];
+  /** `--check` has passed since the last change. */
+  checked?: boolean;
 }
 
 export interface Context {
@@ -86,6 +97,8 @@ export interface Context {
   emit: Emit;
   /** The id of the model's step that is running. */
   step?: string;
+  /** What an interrupted run saved of its progress, when `resume` is carrying it on. */
+  resumed?: Record<string, unknown>;
   /** Set by the dispatch path: no person looked at this command, so the kernel must confine it. */
   unwatched?: boolean;
   /** Set by the dispatch path: what `plan` returned, and approval was given for. */
@@ -105,6 +118,8 @@ export interface Invocation {
 /** An invocation whose input is valid and whose access has been screened. */
 export interface Action extends Invocation {
   access: Access[];
+  /** What must be answered before it runs. */
+  questions: Question[];
   /** It is proved to change nothing. */
   readOnly: boolean;
   /** Neither undo nor confinement can take it back: a commit, a push, a publish. */

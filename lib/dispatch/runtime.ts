@@ -1,0 +1,96 @@
+import { join, resolve } from "node:path";
+import { type Mode, noUsage } from "../events.ts";
+import { parseRule } from "../security/rules.ts";
+import { createSecrets } from "../security/secrets.ts";
+import { trustedText, untrustedFiles } from "../security/trust.ts";
+import { configFolder, type SettingsFiles, settingsFileIn } from "../settings/files.ts";
+import { environmentOverrides, fromFile, fromOverrides, type Override, resolveSettings } from "../settings/load.ts";
+import { settingNames } from "../settings/schema.ts";
+import { describeError } from "../support/errors.ts";
+import { expandHome, readTextIfPresent } from "../support/files.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import type { CommandGroup } from "./command.ts";
+import { type Front, notify, type RunOptions, type Runtime } from "./context.ts";
+import { resumeSession } from "./sessions.ts";
+
+export interface RuntimeRequest {
+  front: Front;
+  groups: CommandGroup[];
+  cwd: string;
+  /** `--config-dir`, in place of `CADET_HOME` or `~/.cadet`. */
+  configDir?: string;
+  /** `--config`, in place of the settings file in that folder. */
+  configFile?: string;
+  overrides?: Override[];
+  options?: RunOptions;
+  mode?: Mode;
+  autoApprove?: boolean;
+  /** A session to go on with: its id, or `true` for the project's latest. */
+  resume?: string | true;
+}
+
+async function loadSettings({ cwd, configDir, configFile, overrides = [], options }: RuntimeRequest) {
+  const absolute = (path: string) => resolve(cwd, expandHome(path));
+  const folder = configFolder(cwd, configDir);
+  const user = configFile ? absolute(configFile) : settingsFileIn(folder);
+  const unknown: SettingsFiles["unknown"] = [];
+  const saved = await fromFile(user, readTextIfPresent(user), unknown);
+  const forThisRun = await fromOverrides([...environmentOverrides(process.env), ...overrides]);
+
+  // Trust is recorded in cadet's folder, so a project's settings have no say in where that is.
+  const baseDir = [...saved, ...forThisRun].findLast(({ name }) => name === "baseDir")?.value as string | undefined;
+  const workspace = openWorkspace(cwd, baseDir ? absolute(baseDir) : folder);
+  const project = settingsFileIn(join(workspace.root, ".cadet"));
+  const projectText = project === user ? undefined : trustedText(workspace, project, options?.trustProject ?? false);
+  const { settings, origins } = resolveSettings([saved, await fromFile(project, projectText, unknown), forThisRun]);
+  return { workspace, settings, settingsFiles: { user, project, origins, unknown } };
+}
+
+function announceIgnored({ front, workspace, options, settingsFiles }: Runtime): void {
+  const untrusted = options.trustProject ? [] : untrustedFiles(workspace);
+  if (untrusted.length > 0) notify(front, "warning", `Ignoring ${untrusted.join(", ")} until you run \`cadet trust\`.`);
+  for (const { key, file } of settingsFiles.unknown) {
+    const suggestion = didYouMean(key, settingNames);
+    if (suggestion) notify(front, "warning", `${key} in ${file} is not a setting.${suggestion}`);
+  }
+}
+
+export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
+  const loaded = await loadSettings(request);
+  const { workspace, settings } = loaded;
+  for (const rule of [...settings["security.autoApprove"], ...settings["security.deny"]]) parseRule(rule);
+  const runtime: Runtime = {
+    ...loaded,
+    front: request.front,
+    groups: [...request.groups],
+    options: request.options ?? {},
+    secrets: createSecrets(workspace, settings),
+    mode: "agent",
+    autoApprove: request.autoApprove ?? false,
+    approvedTools: new Set(),
+    mainActor: { seen: new Map() },
+    usage: noUsage(),
+    interceptors: [],
+    backgroundWork: [],
+    cleanups: [],
+  };
+  if (runtime.options.providerKey) runtime.secrets.add(runtime.options.providerKey);
+  announceIgnored(runtime);
+  if (request.resume) resumeSession(runtime, request.resume === true ? undefined : request.resume);
+  runtime.mode = request.mode ?? runtime.mode;
+  return runtime;
+}
+
+/** Stops all that the runtime started. One cleanup's failure does not keep the others from running. */
+export async function closeRuntime(runtime: Runtime): Promise<void> {
+  for (let cleanup = runtime.cleanups.pop(); cleanup; cleanup = runtime.cleanups.pop()) {
+    try {
+      await cleanup();
+    } catch (error) {
+      notify(runtime.front, "warning", describeError(error));
+    }
+  }
+  runtime.session?.close();
+  runtime.session = undefined;
+}

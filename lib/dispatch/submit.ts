@@ -1,0 +1,100 @@
+import { noUsage, type ResultEvent } from "../events.ts";
+import type { Image } from "../providers/model.ts";
+import { exitCodes } from "../support/errors.ts";
+import { uniqueId } from "../support/files.ts";
+import { headline } from "../support/text.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import type { CommandEntry, CommandResult } from "./command.ts";
+import type { Context, Runtime } from "./context.ts";
+import { dispatch, failure } from "./dispatch.ts";
+import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "./lookup.ts";
+import { fromArgv, tokenize, type Word } from "./words.ts";
+
+export interface Submission {
+  signal: AbortSignal;
+  images?: Image[];
+}
+
+/** Commands that the user's own files define. They are looked for only when a name is not built in. */
+export async function userCommands(runtime: Runtime): Promise<CommandEntry[]> {
+  return (await Promise.all(runtime.groups.map((group) => group.discover?.(runtime) ?? []))).flat();
+}
+
+/** Runs a command given as words, the first its name, for whoever the context says is calling. */
+export async function runWords([name, ...words]: Word[], context: Context): Promise<CommandResult> {
+  const { runtime } = context;
+  try {
+    const builtIn = entriesOf(runtime.groups);
+    const wanted = name?.text.replace(/^\//, "") ?? "";
+    const entries = findEntry(builtIn, wanted) ? builtIn : [...builtIn, ...(await userCommands(runtime))];
+    const resolved = await resolveCommand(entries, requireEntry(entries, wanted), words);
+    return await dispatch(invocationOf(resolved), context);
+  } catch (error) {
+    return failure(error, context);
+  }
+}
+
+/** The words of a typed line: a leading `/` makes it a command, `//` escapes that, and all else is a task. */
+export function wordsOfLine(line: string): Word[] {
+  const trimmed = line.trim();
+  if (/^\/(?!\/)/.test(trimmed)) return tokenize(trimmed);
+  return fromArgv(["chat", "--", trimmed.replace(/^\//, "")]);
+}
+
+export function resultEvent(result: CommandResult, context?: Pick<Context, "runtime" | "task">): ResultEvent {
+  const { text, status = "done", error, note, format, data } = result;
+  return {
+    type: "result",
+    status,
+    exitCode: exitCodes[status],
+    text,
+    session: context?.runtime.session?.id ?? null,
+    changedFiles: context
+      ? [...context.task.changedFiles].map((path) => displayPath(context.runtime.workspace, path)).sort()
+      : [],
+    usage: context?.task.usage ?? noUsage(),
+    error,
+    note,
+    format,
+    data,
+  };
+}
+
+/** Does one thing that a person asked for, as a task of its own, and gives its result. */
+export async function asPerson(
+  runtime: Runtime,
+  request: string,
+  { signal, images = [] }: Submission,
+  work: (context: Context) => Promise<CommandResult>,
+): Promise<ResultEvent> {
+  const { settings, workspace, front, mainActor, secrets } = runtime;
+  const task = {
+    id: uniqueId(),
+    get title() {
+      return headline(secrets.redact(this.request.slice(0, 4000)));
+    },
+    request,
+    changedFiles: new Set<string>(),
+    usage: noUsage(),
+    steps: 0,
+    images,
+  };
+  const context: Context = {
+    runtime,
+    settings,
+    workspace,
+    caller: "person",
+    actor: mainActor,
+    task,
+    signal,
+    emit: front.emit,
+  };
+  return resultEvent(await work(context).catch((error) => failure(error, context)), context);
+}
+
+/** Runs a line as typed at the shell's prompt. It never throws, and always ends by emitting its result. */
+export async function submit(runtime: Runtime, line: string, submission: Submission): Promise<ResultEvent> {
+  const result = await asPerson(runtime, line, submission, async (context) => runWords(wordsOfLine(line), context));
+  runtime.front.emit(result);
+  return result;
+}
