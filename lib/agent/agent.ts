@@ -1,0 +1,63 @@
+import type { CommandEntry, CommandResult } from "../dispatch/command.ts";
+import type { Context, Interceptor } from "../dispatch/context.ts";
+import type { Image, Message, Model, ToolCall, ToolSpec, UserMessage } from "../providers/model.ts";
+import type { Conversation } from "../session/conversation.ts";
+
+/** How a run ended. Its text is the answer, or the reason when it is not `done` and has no `error`. */
+export interface Outcome extends CommandResult {
+  /** The provider stopped answering, so the run can be carried on later. */
+  lostProvider?: boolean;
+}
+
+/** A supervisor lets the run go on (`undefined`), has something to tell the model, or ends the run. */
+export type Verdict = undefined | { tell: string } | { end: Outcome };
+
+type Awaitable<T> = T | Promise<T>;
+
+/** Watches over a run. Checks, uber mode, notices and the harness are all supervisors of the one loop. */
+export interface Supervisor {
+  beforeRequest?(): Awaitable<Verdict>;
+  /** May put a reply's calls in another order. */
+  beforeCalls?(calls: ToolCall[]): ToolCall[];
+  /** Stands in front of the dispatch path, for each call that passed screening. */
+  gate?: Interceptor;
+  afterCalls?(): Awaitable<Verdict>;
+  /** The model claims to be done. The first supervisor with a verdict has the word. */
+  onAnswer?(answer: string): Awaitable<Verdict>;
+}
+
+export interface Agent {
+  /** Its caller is the model. */
+  context: Context;
+  conversation: Conversation;
+  /** A supervisor may hand the run to another model. */
+  model: Model;
+  system: string;
+  tools: ToolSpec[];
+  /** The commands that this agent may call. */
+  commands: CommandEntry[];
+  supervisors: Supervisor[];
+  /** The most requests that it may make, or 0. */
+  maxSteps: number;
+}
+
+/** Adds to the conversation. Nothing enters it, and so no request or log, with a known secret in it. */
+export function append({ conversation, context }: Pick<Agent, "conversation" | "context">, message: Message): void {
+  const { redact } = context.runtime.secrets;
+  const calls = message.role === "assistant" && {
+    calls: message.calls.map((call) => ({ ...call, arguments: redact(call.arguments) })),
+  };
+  conversation.append({ ...message, ...calls, text: redact(message.text) });
+}
+
+export function tell(agent: Agent, text: string): void {
+  append(agent, { role: "user", text });
+}
+
+export function taskMessage(text: string, images: Image[]): UserMessage {
+  return { role: "user", kind: "task", text, images: images.length > 0 ? images : undefined };
+}
+
+export function failed(reason: string): { end: Outcome } {
+  return { end: { text: reason, status: "failed" } };
+}

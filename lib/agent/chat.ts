@@ -1,0 +1,50 @@
+import type { Context } from "../dispatch/context.ts";
+import { currentSession } from "../dispatch/sessions.ts";
+import { CadetError } from "../support/errors.ts";
+import type { Outcome } from "./agent.ts";
+import type { Request } from "./input.ts";
+import { resumable } from "./resumable.ts";
+import { asTask, runAssignment } from "./task.ts";
+
+export const carryOn =
+  "Your run was interrupted, and is now resumed. Carry on with the request from where you stopped.";
+
+function takeTurn(context: Context, request: Request): Promise<Outcome> {
+  // The conversation holds the request, so the resume point needs only a name for it.
+  const point = { command: "chat", input: { request: context.task.title } };
+  const continuation = context.resumed && carryOn;
+  return resumable(context, point, {}, ({ state }) =>
+    runAssignment(context, { request, template: "chat", progress: state, continuation }),
+  );
+}
+
+/** Leaves Plan mode and carries out the saved proposal. Consent must have been given. Approvals stay as they were. */
+export function carryOutProposal(context: Context, instructions = ""): Promise<Outcome> {
+  const session = currentSession(context.runtime);
+  const { proposal } = session.state;
+  if (!proposal) throw new CadetError("There is no plan to carry out. Make one with `plan <description>`.");
+  context.runtime.mode = "agent";
+  session.update({ mode: "agent", proposal: null });
+  const text = `Plan mode is over. Carry out this plan.\n\nThe request:\n${proposal.request}\n\nThe plan:\n${proposal.text}\n\n${instructions}`;
+  return takeTurn(context, { text: text.trim() });
+}
+
+/** One task in the session's conversation. In Plan mode its answer is saved as the proposal. */
+export function converse(person: Context, request: Request): Promise<Outcome> {
+  return asTask(person, async (context) => {
+    const { runtime, emit, task } = context;
+    const session = currentSession(runtime);
+    const planning = runtime.mode === "plan";
+    // A proposal answers one request, and any later one outdates it.
+    if (session.state.proposal) session.update({ proposal: null });
+    const outcome = await takeTurn(context, request);
+    if (!planning || outcome.status) return outcome;
+
+    session.update({
+      proposal: { request: request.text.length > 2000 ? task.title : request.text, text: outcome.text },
+    });
+    if (!runtime.options.executePlan) return { ...outcome, note: "Nothing was changed. `act` carries out this plan." };
+    emit({ type: "commentary", text: outcome.text });
+    return carryOutProposal({ ...context, resumed: undefined });
+  });
+}

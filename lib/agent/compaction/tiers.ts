@@ -1,0 +1,114 @@
+import { markSeen } from "../../dispatch/file-command.ts";
+import { askOnce } from "../../dispatch/model.ts";
+import type { Message, UserMessage } from "../../providers/model.ts";
+import { decodeText, readBytesIfPresent } from "../../support/files.ts";
+import { charsPerToken, keepEnds, plural } from "../../support/text.ts";
+import { displayPath } from "../../workspace/workspace.ts";
+import type { Agent } from "../agent.ts";
+import { formatTodos } from "../todos.ts";
+import { archivePath, transcriptOf } from "./archive.ts";
+import { headEnd, tailStart, totalTokens } from "./measure.ts";
+
+const trimmedChars = 500;
+const filesRestored = 5;
+
+const isKind = (kind: UserMessage["kind"]) => (message: Message) => message.role === "user" && message.kind === kind;
+
+/** Tier one: tool output before `end` is cut to its start and its end, and images go. */
+export function trimmed(messages: readonly Message[], end: number, maxChars = trimmedChars): Message[] {
+  return messages.map((message, index) => {
+    if (index >= end || message.role === "assistant") return message;
+    const isLong = message.role === "tool" && message.text.length > maxChars + 100;
+    if (!isLong && !message.images) return message;
+    const text = isLong
+      ? keepEnds(message.text, maxChars, (dropped) => `${plural(dropped, "character")} trimmed`)
+      : message.text;
+    return { ...message, images: undefined, text: message.images ? `${text}\n[image trimmed]` : text };
+  });
+}
+
+/** What a summary cannot carry: the todo list, and the files last worked in, as they are now. */
+function workingState({ context, conversation }: Agent, maxTokens: number): string {
+  const { runtime, actor, workspace } = context;
+  const todos = runtime.session === conversation ? (runtime.session.state.todos ?? []) : [];
+  const parts = todos.length > 0 ? [`Your todo list:\n${formatTodos(todos)}`] : [];
+  let room = maxTokens * charsPerToken;
+  for (const path of [...actor.seen.keys()].slice(-filesRestored).reverse()) {
+    const shown = displayPath(workspace, path);
+    const bytes = Bun.file(path).size <= room ? readBytesIfPresent(path) : undefined;
+    if (bytes) markSeen(context, path, bytes);
+    room -= bytes?.length ?? 0;
+    parts.push(bytes ? `<file path="${shown}">\n${decodeText(bytes)}\n</file>` : `You were also working in ${shown}.`);
+  }
+  return runtime.secrets.redact(parts.join("\n\n"));
+}
+
+/** The messages that stand for those removed: a note, then the current request if it was among them. */
+function bridge(agent: Agent, note: UserMessage, removed: readonly Message[], target: number): Message[] {
+  const request = agent.conversation.messages.findLast(isKind("task"));
+  const state = workingState(agent, target / 4);
+  const pointer = `The removed turns are in ${archivePath(agent)}. Only the latest request is current; earlier ones are finished.`;
+  const rest: Message[] = request && removed.includes(request) ? [request] : [];
+  return [note, { role: "user", text: [pointer, state].filter(Boolean).join("\n\n") }, ...rest];
+}
+
+export function tailOf({ conversation, context }: Agent, target: number): number {
+  return tailStart(conversation.messages, context.settings["compaction.keepTailEntries"], target / 2);
+}
+
+const summaryInstructions = `You keep the working notes of a coding agent whose older turns are about to be removed.
+Write the notes that let it carry on: the user's requests, marking which are finished; their constraints and preferences, in their words; what was found, with exact paths, names and errors; what was changed; what was tried and failed; what remains.
+If earlier notes are given, update them: keep what still holds and add the new. Be dense. Reply with the notes alone.`;
+
+/** Tier two, first half: the model's summary of some turns, folded into the earlier summary if one is among them. */
+export async function summarise(
+  agent: Agent,
+  turns: readonly Message[],
+  budget: number,
+  target: number,
+): Promise<string> {
+  const earlier = turns.findLast(isKind("summary"));
+  const fresh = turns.filter((message) => message !== earlier);
+  const room = Math.floor(budget * charsPerToken * 0.7) - (earlier?.text.length ?? 0);
+  const transcript = keepEnds(
+    transcriptOf(fresh, Math.max(1000, Math.floor((2 * room) / fresh.length))),
+    Math.max(1000, room),
+    () => "…",
+  );
+  const length = `Use at most ${Math.min(1200, Math.floor(target / 6))} words.`;
+  const question = [
+    earlier && `<earlier-notes>\n${earlier.text}\n</earlier-notes>`,
+    `<turns>\n${transcript}\n</turns>`,
+    length,
+  ];
+  return (await askOnce(agent.context, summaryInstructions, question.filter(Boolean).join("\n\n"), agent.model)).trim();
+}
+
+/** Tier two, second half: the history with its first `count` messages summarised, unless that is no shorter. */
+export function withSummary(agent: Agent, summary: string, count: number, target: number): Message[] | undefined {
+  const { messages } = agent.conversation;
+  const note: UserMessage = {
+    role: "user",
+    kind: "summary",
+    text: `Notes on the conversation so far:\n${agent.context.runtime.secrets.redact(summary)}`,
+  };
+  const removed = messages.slice(0, count);
+  const standIns = bridge(agent, note, removed, target);
+  return summary && totalTokens(standIns) < totalTokens(removed) ? [...standIns, ...messages.slice(count)] : undefined;
+}
+
+/** Tier three: the head, which keeps the provider's cache useful, and the tail, with the middle dropped. */
+export function withoutMiddle(agent: Agent, target: number): Message[] | undefined {
+  const { messages } = agent.conversation;
+  const tail = tailOf(agent, target);
+  const head = Math.min(tail, headEnd(messages, agent.context.settings["compaction.keepHeadEntries"], target / 4));
+  const removed = messages.slice(head, tail);
+  const note: UserMessage = {
+    role: "user",
+    text: `[${plural(removed.length, "message")} omitted here to fit the context window.]`,
+  };
+  const standIns = bridge(agent, note, removed, target);
+  return totalTokens(standIns) < totalTokens(removed)
+    ? [...messages.slice(0, head), ...standIns, ...messages.slice(tail)]
+    : undefined;
+}

@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { type Context, notify } from "../dispatch/context.ts";
+import type { Image } from "../providers/model.ts";
+import { CadetError } from "../support/errors.ts";
+import { decodeText, uniqueId, writeAtomic } from "../support/files.ts";
+import { countLines, formatBytes, keepEnds, plural } from "../support/text.ts";
+import { looksBinary } from "../workspace/text-file.ts";
+
+/** What a person asks: their words, and what they piped along with them. */
+export interface Request {
+  text: string;
+  piped?: string;
+}
+
+/** With no words, standard input is the task. With words, it is attached to them. */
+export async function readRequest(words: string | undefined, context: Context): Promise<Request> {
+  const { runtime, task, caller, resumed } = context;
+  const given = words?.trim() ?? "";
+  const bytes = caller === "person" && !resumed ? await runtime.front.readStdin?.(given === "") : undefined;
+  if (given && bytes?.length)
+    notify(
+      context,
+      "info",
+      `Attached ${formatBytes(bytes.length)} from standard input. Pass --no-stdin to leave it out.`,
+    );
+  if (bytes && looksBinary(bytes)) task.images.push(await pipedImage(bytes));
+  const piped = bytes && !looksBinary(bytes) ? decodeText(bytes) : "";
+
+  const text = given || piped.replaceAll("\r\n", "\n").trim();
+  if (!text) throw new CadetError('There is no task. Give one as in `cadet "fix the failing test"`, or pipe it in.');
+  if (caller === "person") task.request = text;
+  return { text, piped: given && piped.trim() ? piped : undefined };
+}
+
+async function pipedImage(bytes: Uint8Array): Promise<Image> {
+  const { fitImage } = await import("../workspace/image.ts");
+  try {
+    return (await fitImage(bytes, "standard input")).image;
+  } catch {
+    throw new CadetError("Standard input is neither text nor an image. Pipe text, or pass --no-stdin.");
+  }
+}
+
+/** Text as it is if it fits, else its two ends and the name of a file that the model can page through. */
+export function inlineOrFile(text: string, maxChars: number, context: Context): string {
+  if (text.length <= maxChars) return text;
+  const redacted = context.runtime.secrets.redact(text);
+  const path = join(context.workspace.artifactsDir, `input-${uniqueId()}.txt`);
+  writeAtomic(path, redacted);
+  notify(
+    context,
+    "info",
+    "The input is too large for the model's window, so the model gets it as a file to search and page through.",
+  );
+  const note = () =>
+    `Too long to show whole. All ${plural(countLines(redacted), "line")} are in ${path}: use grep and read on it.`;
+  return keepEnds(redacted, Math.min(4000, maxChars / 2), note);
+}

@@ -1,0 +1,118 @@
+import { failure } from "../dispatch/dispatch.ts";
+import type { Reply } from "../providers/model.ts";
+import { plural } from "../support/text.ts";
+import { type Agent, append, failed, type Outcome, type Supervisor, tell, type Verdict } from "./agent.ts";
+import { createRequester } from "./compaction/requester.ts";
+import { createLoopGuard, type LoopGuard } from "./guard.ts";
+import { runCalls } from "./steps.ts";
+
+/** How many unusable replies in a row, or blocked replies in all, end a run. */
+const patience = 4;
+
+interface Run {
+  guard: LoopGuard;
+  unusable: number;
+  /** The part of an answer that a token limit cut short. */
+  answerSoFar: string;
+  /** Why each reply that needed an absent person's approval did not get it. */
+  blocks: string[];
+}
+
+/** Asks each supervisor in turn, and stops at the first that has a verdict. */
+async function firstVerdict(
+  agent: Agent,
+  ask: (supervisor: Supervisor) => Verdict | Promise<Verdict>,
+): Promise<Verdict> {
+  for (const supervisor of agent.supervisors) {
+    const verdict = await ask(supervisor);
+    if (verdict) return verdict;
+  }
+  return undefined;
+}
+
+/** Passes on what every supervisor has to tell, unless one ends the run. */
+function everyVerdict(agent: Agent, ask: (supervisor: Supervisor) => Verdict | Promise<Verdict>): Promise<Verdict> {
+  return firstVerdict(agent, async (supervisor) => {
+    const verdict = await ask(supervisor);
+    return verdict && "tell" in verdict ? void tell(agent, verdict.tell) : verdict;
+  });
+}
+
+async function act(agent: Agent, { message, stop }: Reply, run: Run): Promise<Verdict> {
+  if (message.text.trim()) agent.context.emit({ type: "commentary", text: message.text });
+  const cutOff = stop === "length" ? message.calls.at(-1) : undefined;
+  run.unusable = cutOff && message.calls.length === 1 ? run.unusable + 1 : 0;
+  run.answerSoFar = "";
+  const calls = agent.supervisors.reduce((order, { beforeCalls }) => beforeCalls?.(order) ?? order, message.calls);
+  const results = await runCalls(agent, calls, run.guard, cutOff);
+  agent.context.signal.throwIfAborted();
+
+  const blocked = results.find(({ status }) => status === "blocked");
+  if (blocked && run.blocks.push(blocked.text) >= patience) return { end: blocked };
+  const ending = results.find(({ endsRun }) => endsRun);
+  if (ending) return { end: ending };
+  if (run.guard.isStuck())
+    return failed(
+      "Stuck: the model kept repeating calls that bring nothing new. Reword the task, or try another model.",
+    );
+  return everyVerdict(agent, (supervisor) => supervisor.afterCalls?.());
+}
+
+async function answer(agent: Agent, { message, stop }: Reply, run: Run): Promise<Verdict> {
+  if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim());
+  const text = run.answerSoFar + message.text;
+  run.answerSoFar = stop === "length" ? text : "";
+  if (stop === "length" || text.trim() === "") {
+    run.unusable++;
+    return {
+      tell: text.trim()
+        ? "The token limit cut your reply off. Go on from exactly where it stopped."
+        : "Your reply was empty. Call a tool, or give your answer.",
+    };
+  }
+  run.unusable = 0;
+  // Sending the model back to work that it is not allowed to do would only spend requests.
+  const verdict =
+    run.blocks.length > 0 ? undefined : await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
+  if (verdict && "tell" in verdict) agent.context.emit({ type: "commentary", text });
+  return verdict ?? { end: { text, format: "markdown" } };
+}
+
+async function iterate(agent: Agent, run: Run): Promise<Outcome> {
+  const request = createRequester(agent);
+  for (let iteration = 1; agent.maxSteps === 0 || iteration <= agent.maxSteps; iteration++) {
+    const early = await everyVerdict(agent, (supervisor) => supervisor.beforeRequest?.());
+    if (early && "end" in early) return early.end;
+
+    const reply = await request(iteration);
+    const { text, calls } = reply.message;
+    if (text.trim() || calls.length > 0) append(agent, reply.message);
+
+    const verdict = await (calls.length > 0 ? act : answer)(agent, reply, run);
+    if (verdict && "end" in verdict) return verdict.end;
+    if (run.unusable >= patience)
+      return failed(
+        `The model's last ${patience} replies were empty or cut short. Raise ai.maxTokens, or try another model.`,
+      ).end;
+    if (verdict) tell(agent, verdict.tell);
+  }
+  return failed(`Out of budget: the task is not finished after ${plural(agent.maxSteps, "step")}.`).end;
+}
+
+/** The one loop: ask the model, run its calls, and go on until it answers and every supervisor agrees. */
+export async function runLoop(agent: Agent): Promise<Outcome> {
+  const run: Run = { guard: createLoopGuard(), unusable: 0, answerSoFar: "", blocks: [] };
+  const outcome = await iterate(agent, run).catch((error) => runFailure(error, agent));
+  const [block] = run.blocks;
+  if (!block || outcome.status === "stopped" || outcome.status === "blocked") return outcome;
+  // Whatever the model made of it, a run that was denied something it asked for has not succeeded.
+  const answered = (outcome.status ?? "done") === "done";
+  return { ...outcome, status: "blocked", text: answered ? outcome.text : block, error: answered ? block : undefined };
+}
+
+function runFailure(error: unknown, { context }: Agent): Outcome {
+  const outcome = failure(error, context);
+  const lostProvider = outcome.status === "unreachable";
+  // Only a run that did nothing is safe to simply run again.
+  return { ...outcome, status: lostProvider && context.task.steps > 0 ? "failed" : outcome.status, lostProvider };
+}

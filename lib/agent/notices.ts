@@ -1,0 +1,33 @@
+import type { Actor } from "../dispatch/context.ts";
+import { scoped } from "../support/scoped.ts";
+import type { Supervisor } from "./agent.ts";
+
+/** Something in the background that has news for an agent: its jobs, its timers, its workers. */
+export interface NoticeSource {
+  /** The notices that are due. Each is given once. */
+  take(): string[];
+  /** What to ask, once, of an agent that claims to be done while this is still going. */
+  unfinished?(): string | undefined;
+}
+
+export const noticeSources = scoped((_actor: Actor) => new Set<NoticeSource>());
+
+/** Puts notices in the history before each request, where they stay, so that a failed request does not lose them. */
+export function noticeSupervisor(actor: Actor): Supervisor {
+  const asked = new Set<NoticeSource>();
+  return {
+    beforeRequest() {
+      const due = [...noticeSources(actor)].flatMap((source) => source.take());
+      return due.length > 0 ? { tell: due.join("\n\n") } : undefined;
+    },
+    onAnswer() {
+      for (const source of noticeSources(actor)) {
+        const question = asked.has(source) ? undefined : source.unfinished?.();
+        if (!question) continue;
+        asked.add(source);
+        return { tell: question };
+      }
+      return undefined;
+    },
+  };
+}

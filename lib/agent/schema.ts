@@ -1,0 +1,60 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
+import type { Context } from "../dispatch/context.ts";
+import { parseDocument } from "../settings/files.ts";
+import { CadetError, describeError } from "../support/errors.ts";
+import { readTextIfPresent } from "../support/files.ts";
+import { resolvePath } from "../workspace/workspace.ts";
+import { failed, type Supervisor } from "./agent.ts";
+
+const maxRepairs = 3;
+
+function draftOf({ $schema = "" }: Schema) {
+  return $schema.includes("draft-04")
+    ? "4"
+    : /draft-0[67]/.test($schema)
+      ? "7"
+      : $schema.includes("2019")
+        ? "2019-09"
+        : "2020-12";
+}
+
+/** `--schema`: what to tell the model, and the supervisor that sends an invalid answer back for repair. */
+export async function schemaContract(
+  { workspace }: Context,
+  file: string,
+): Promise<{ instruction: string; supervisor: Supervisor }> {
+  const source = readTextIfPresent(resolvePath(workspace, file));
+  if (source === undefined)
+    throw new CadetError(`The schema ${file} does not exist. Give --schema the path of a JSON Schema file.`);
+  const schema = (await parseDocument(source, file)) as Schema;
+  const instruction = `Your final answer must be one JSON value and nothing else, valid against this JSON Schema:\n${JSON.stringify(schema)}`;
+  const validator = new Validator(schema, draftOf(schema), false);
+  let repairs = 0;
+
+  function judge(text: string): { data?: unknown; problems: string[] } {
+    let data: unknown;
+    try {
+      data = JSON.parse(text);
+    } catch (error) {
+      return { problems: [describeError(error)] };
+    }
+    const { errors } = validator.validate(data);
+    return {
+      data,
+      problems: errors.slice(0, 20).map(({ instanceLocation, error }) => `${instanceLocation}: ${error}`),
+    };
+  }
+
+  const supervisor: Supervisor = {
+    onAnswer(answer) {
+      const text = (/^\s*```\w*\n([\s\S]*)```\s*$/.exec(answer)?.[1] ?? answer).trim();
+      const { data, problems } = judge(text);
+      if (problems.length === 0) return { end: { text, data } };
+      if (repairs++ === maxRepairs) return failed(`The answer does not satisfy ${file}:\n${problems.join("\n")}`);
+      return {
+        tell: `That answer is not valid against the schema:\n${problems.join("\n")}\nReply with the corrected JSON alone.`,
+      };
+    },
+  };
+  return { instruction, supervisor };
+}

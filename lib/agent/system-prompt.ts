@@ -1,0 +1,19 @@
+import type { Context } from "../dispatch/context.ts";
+import { loadGuidance } from "../extensions/lifecycle.ts";
+import { composePrompt, type TemplateName } from "../prompts/templates.ts";
+
+const systemNames: Record<string, string> = { linux: "Linux", darwin: "macOS", win32: "Windows" };
+
+/** It holds nothing that changes by itself, such as the time, so that every request can begin with the same bytes. */
+export async function systemPrompt(context: Context, template: TemplateName): Promise<string> {
+  const { runtime, settings, workspace, actor } = context;
+  const names = [template];
+  if (runtime.mode === "plan" && !actor.readOnly) names.push("plan");
+  else if (settings["ai.uberMode"] && !actor.readOnly) names.push("ubermode");
+
+  const { cwd, root, isRepository } = workspace;
+  const inside = cwd === root ? "" : `, inside the project ${root}`;
+  const place = `You are in ${cwd}${inside}${isRepository ? " (a git repository)" : ""}, on ${systemNames[process.platform] ?? process.platform}.`;
+  const parts = [await composePrompt(workspace, names), place, await loadGuidance(context)];
+  return runtime.secrets.redact(parts.filter(Boolean).join("\n\n"));
+}

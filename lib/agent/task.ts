@@ -1,0 +1,191 @@
+import type { CommandEntry } from "../dispatch/command.ts";
+import { type Context, notify } from "../dispatch/context.ts";
+import { failure } from "../dispatch/dispatch.ts";
+import { modelOf } from "../dispatch/model.ts";
+import { currentSession } from "../dispatch/sessions.ts";
+import { attachmentsFor, objectionToAnswer } from "../extensions/lifecycle.ts";
+import type { TemplateName } from "../prompts/templates.ts";
+import type { Conversation } from "../session/conversation.ts";
+import { addToHistory } from "../session/history.ts";
+import { CadetError } from "../support/errors.ts";
+import { charsPerToken, plural } from "../support/text.ts";
+import { formatDuration } from "../support/time.ts";
+import { repositoryContext } from "../workspace/git/context.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import { type Agent, append, type Outcome, type Supervisor, taskMessage, tell } from "./agent.ts";
+import { checkSupervisor } from "./check.ts";
+import { messageBudget } from "./compaction/requester.ts";
+import { inlineOrFile, type Request } from "./input.ts";
+import { runLoop } from "./loop.ts";
+import { noticeSupervisor } from "./notices.ts";
+import { systemPrompt } from "./system-prompt.ts";
+import { offeredCommands, toolSpecs } from "./tools.ts";
+import { uberSupervisor } from "./uber.ts";
+
+/** All that tells `chat`, `agent`, a worker and a one-shot AI command apart. */
+export interface Assignment {
+  request: Request;
+  template: TemplateName;
+  /** More to put after the request, such as files. It is given the characters that there is room for. */
+  material?(maxChars: number): Promise<string>;
+  /** The session's when absent. */
+  conversation?: Conversation;
+  /** Goes on with the request that is already in the conversation, after telling the model this. */
+  continuation?: string;
+  /** Narrows or extends the commands that the model would be offered. */
+  commands?(offered: CommandEntry[]): CommandEntry[];
+  /** They come before the standard ones. */
+  supervisors?(agent: Agent): Supervisor[];
+  /** What a resumed run needs of this one. The standard supervisors keep their part up to date. */
+  progress?: { uberAsked?: number };
+  /** The caller runs `--check` in its own way. */
+  ownsCheck?: boolean;
+  maxSteps?: number;
+}
+
+/** An agent for a context, with no supervisors and nothing said yet. */
+export async function createAgent(person: Context, assignment: Omit<Assignment, "request">): Promise<Agent> {
+  const context: Context = {
+    ...person,
+    caller: "model",
+    step: undefined,
+    planned: undefined,
+    unwatched: undefined,
+    resumed: undefined,
+  };
+  const [model] = await Promise.all([modelOf(context), context.runtime.secrets.refresh()]);
+  // Guidance comes first, because it adds the tools of MCP servers.
+  const system = await systemPrompt(context, assignment.template);
+  const offered = offeredCommands(context);
+  const commands = assignment.commands?.(offered) ?? offered;
+  const conversation = assignment.conversation ?? currentSession(context.runtime);
+  const maxSteps = assignment.maxSteps ?? context.settings["agent.maxSteps"];
+  return {
+    context,
+    conversation,
+    model,
+    system,
+    commands,
+    tools: await toolSpecs(commands),
+    supervisors: [],
+    maxSteps,
+  };
+}
+
+/** Adds the standard supervisors, and gives what they need the model to be told up front. */
+async function supervise(agent: Agent, assignment: Assignment): Promise<string[]> {
+  const { context, supervisors } = agent;
+  const { runtime, actor, settings } = context;
+  const { check, schema, executePlan } = runtime.options;
+  const isMain = actor.worker === undefined;
+  const acts = runtime.mode === "agent";
+  const instructions: string[] = [];
+
+  supervisors.push(...(assignment.supervisors?.(agent) ?? []), noticeSupervisor(actor));
+  if (isMain && acts && check && !assignment.ownsCheck) {
+    supervisors.push(checkSupervisor(agent, check));
+    instructions.push(`When you answer, this check is run and must pass: ${check}`);
+  }
+  if (settings["ai.uberMode"] && acts && !actor.readOnly)
+    supervisors.push(uberSupervisor(agent, assignment.progress ?? {}));
+  if (isMain)
+    supervisors.push({
+      onAnswer: (answer) => objectionToAnswer(answer, context).then((text) => (text ? { tell: text } : undefined)),
+    });
+  if (isMain && schema && (acts || !executePlan)) {
+    const contract = await (await import("./schema.ts")).schemaContract(context, schema);
+    supervisors.push(contract.supervisor);
+    instructions.push(contract.instruction);
+  }
+  return instructions;
+}
+
+async function brief(agent: Agent, assignment: Assignment, instructions: string[]): Promise<void> {
+  const { context, model } = agent;
+  const { text, piped } = assignment.request;
+  const isMain = context.actor.worker === undefined;
+  let room = Math.max(1000, Math.floor(messageBudget(agent) * charsPerToken * 0.5));
+  function fitted(part: string): string {
+    const shown = inlineOrFile(part, Math.max(room, 500), context);
+    room -= shown.length;
+    return shown;
+  }
+  const attached = isMain ? await attachmentsFor(text, context) : { text: "", images: [] };
+  const parts = [
+    fitted(text),
+    piped && `<stdin>\n${fitted(piped)}\n</stdin>`,
+    fitted(attached.text),
+    await repositoryContext(context),
+    await assignment.material?.(room),
+    ...instructions,
+  ];
+
+  const images = isMain ? [...context.task.images, ...attached.images] : [];
+  if (images.length > 0 && !model.seesImages)
+    notify(context, "warning", `Left out ${plural(images.length, "image")}: ${model.id} cannot see images.`);
+  append(agent, taskMessage(parts.filter(Boolean).join("\n\n"), model.seesImages ? images : []));
+}
+
+/** What a first step will need is made ready while the model thinks. */
+function warmUp({ context, commands }: Agent): void {
+  if (commands.some(({ name }) => name === "bash")) {
+    Promise.all([import("../dispatch/shell.ts"), import("../security/shell-access.ts")])
+      .then(([{ confinementFor }]) => confinementFor(context))
+      // The step that needs it reports the failure.
+      .catch(() => {});
+  }
+}
+
+/** Runs the model on one request until it has an outcome. */
+export async function runAssignment(context: Context, assignment: Assignment): Promise<Outcome> {
+  const agent = await createAgent(context, assignment);
+  const instructions = await supervise(agent, assignment);
+  if (assignment.continuation) tell(agent, assignment.continuation);
+  else await brief(agent, assignment, instructions);
+  const warming = setTimeout(warmUp, 1, agent);
+  return runLoop(agent).finally(() => clearTimeout(warming));
+}
+
+/** The context with a time budget, which aborts its signal with the reason. */
+export async function withDeadline(
+  context: Context,
+  seconds: number,
+  work: (context: Context) => Promise<Outcome>,
+): Promise<Outcome> {
+  const deadline = new AbortController();
+  const reason = () =>
+    new CadetError(`Out of budget: the task is not finished after ${formatDuration(seconds * 1000)}.`);
+  const timer =
+    seconds > 0 ? setTimeout(() => deadline.abort(reason()), Math.min(seconds * 1000, 2 ** 31 - 1)) : undefined;
+  const bounded = timer ? { ...context, signal: AbortSignal.any([context.signal, deadline.signal]) } : context;
+  return work(bounded)
+    .catch((error) => failure(error, bounded))
+    .finally(() => clearTimeout(timer));
+}
+
+/** Frames a person's task, whatever runs inside it: its time budget, its events, and its place in the session and history. */
+export async function asTask(
+  context: Context,
+  work: (context: Context) => Promise<Outcome>,
+  seconds = context.settings["agent.maxSeconds"],
+): Promise<Outcome> {
+  const { runtime, task, workspace, emit } = context;
+  // A run that cannot reach a model should leave no empty session for --continue to find.
+  await Promise.all([modelOf(context), runtime.secrets.refresh()]);
+  const session = currentSession(runtime);
+  const saved = { id: task.id, session: session.id, title: task.title, time: Date.now(), start: session.offset };
+  session.record({ type: "task", id: task.id, title: saved.title, time: saved.time });
+  if ((session.state.mode ?? "agent") !== runtime.mode) session.update({ mode: runtime.mode });
+  addToHistory(workspace, saved);
+  emit({ type: "task_start", task: task.id, session: session.id, text: saved.title, mode: runtime.mode });
+
+  const outcome = await withDeadline(context, seconds, work);
+  const { status = "done" } = outcome;
+  const text = runtime.secrets.redact(outcome.text);
+  const changedFiles = [...task.changedFiles].map((path) => displayPath(workspace, path));
+  session.update({ usage: runtime.usage });
+  session.record({ type: "task_end", id: task.id, status, usage: task.usage, changedFiles });
+  addToHistory(workspace, { ...saved, status, end: session.offset });
+  emit({ type: "task_end", task: task.id, status, text });
+  return { ...outcome, text };
+}

@@ -1,0 +1,103 @@
+import { schemaOf } from "../dispatch/arguments.ts";
+import type { Command, CommandEntry } from "../dispatch/command.ts";
+import type { Context, Invocation } from "../dispatch/context.ts";
+import { frozenBecause } from "../dispatch/dispatch.ts";
+import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../dispatch/lookup.ts";
+import { tokenize } from "../dispatch/words.ts";
+import type { ToolCall, ToolSpec } from "../providers/model.ts";
+import { isRecord } from "../settings/values.ts";
+import { CadetError, describeError } from "../support/errors.ts";
+import { didYouMean } from "../support/suggest.ts";
+import type { Agent } from "./agent.ts";
+
+/** The tool through which a model runs every command that has no tool of its own. */
+const catalogTool = "cadet";
+
+const ownTool = ({ model }: CommandEntry) => (typeof model === "object" && "tool" in model ? model : undefined);
+
+/** Why a command that models may generally run is closed to this one. */
+function closedBecause(entry: CommandEntry, context: Context): string | undefined {
+  const { settings, actor } = context;
+  const allowed = settings["security.allowedActions"].map((name) => name.toLowerCase());
+  const isListed = [entry.name, ownTool(entry)?.tool].some((name) => name && allowed.includes(name.toLowerCase()));
+  if (!entry.model) return `Only the user may run ${entry.name}.`;
+  if (allowed.length > 0 && !isListed && !["fail", "help"].includes(entry.name)) {
+    return `${entry.name} is not in security.allowedActions, which allows: ${allowed.join(", ")}.`;
+  }
+  if (entry.needs && !settings[entry.needs]) return `${entry.name} is turned off (${entry.needs}).`;
+  if (entry.needs === "agent.subagents" && actor.worker !== undefined) return "A sub-agent cannot start more of them.";
+  return entry.changes ? frozenBecause(context) : undefined;
+}
+
+export function offeredCommands(context: Context): CommandEntry[] {
+  return entriesOf(context.runtime.groups).filter((entry) => !closedBecause(entry, context));
+}
+
+function parametersOf(command: Command): Record<string, unknown> {
+  const { properties, required } = schemaOf(command);
+  const shown = Object.entries(command.args).filter(([, arg]) => !arg.commandLineOnly);
+  const fields = shown.map(([field, { help }]) => {
+    const { type, enum: choices, items } = properties[field] ?? {};
+    return [field, { type, enum: choices, items, description: help }];
+  });
+  // A person may pipe a command's text, which a model has to give.
+  const needed = shown
+    .filter(([field, arg], index) => index === 0 || required.includes(field) || arg.positional === "rest")
+    .map(([field]) => field);
+  return { type: "object", properties: Object.fromEntries(fields), required: needed };
+}
+
+/** The tools for a list of commands, in the list's order, which must not vary between requests. */
+export async function toolSpecs(commands: CommandEntry[]): Promise<ToolSpec[]> {
+  const specs: ToolSpec[] = [];
+  for (const entry of commands) {
+    const tool = ownTool(entry);
+    if (!tool) continue;
+    const parameters = tool.parameters ?? parametersOf((await entry.load()).default as Command);
+    specs.push({ name: tool.tool, description: tool.description, parameters });
+  }
+  const catalog = commands.flatMap(({ model }) => (typeof model === "object" && "usage" in model ? model.usage : []));
+  if (catalog.length === 0) return specs;
+  const description = `Run one of cadet's own commands. This is not a shell.\n${catalog.join("\n")}`;
+  const parameters = { type: "object", properties: { command: { type: "string" } }, required: ["command"] };
+  return [...specs, { name: catalogTool, description, parameters }];
+}
+
+export function parseCallInput({ name, arguments: text }: ToolCall): Record<string, unknown> {
+  let input: unknown;
+  try {
+    input = JSON.parse(text.trim() || "{}");
+  } catch (error) {
+    throw new CadetError(`The arguments of ${name} are not valid JSON (${describeError(error)}). Send the call again.`);
+  }
+  if (isRecord(input)) return input;
+  throw new CadetError(`The arguments of ${name} must be one JSON object. Send the call again.`);
+}
+
+/** The command that a call means, if this agent may run it. A tool that was not offered is refused with the reason. */
+export async function invocationFor(call: ToolCall, { commands, tools, context }: Agent): Promise<Invocation> {
+  const known = [...commands, ...entriesOf(context.runtime.groups)];
+  function permitted(entry: CommandEntry): CommandEntry {
+    if (commands.includes(entry)) return entry;
+    throw new CadetError(`Refused: ${closedBecause(entry, context) ?? `${entry.name} is not available in this task.`}`);
+  }
+
+  if (call.name === catalogTool) {
+    const { command } = parseCallInput(call);
+    if (typeof command !== "string")
+      throw new CadetError('The cadet tool takes one field, "command": a line such as "help job".');
+    const [name, ...words] = tokenize(command.replace(/^\s*(cadet\s+|\/)/, ""));
+    const entry = permitted(requireEntry(known, name?.text ?? "", ""));
+    return invocationOf(await resolveCommand(known, entry, words));
+  }
+  const entry = known.find((candidate) => ownTool(candidate)?.tool === call.name);
+  if (entry) {
+    const { default: command } = await permitted(entry).load();
+    return { name: entry.name, tool: call.name, command: command as Command, input: parseCallInput(call) };
+  }
+  const names = tools.map(({ name }) => name);
+  const hint = findEntry(commands, call.name)
+    ? ` Run ${call.name} through the cadet tool.`
+    : didYouMean(call.name, names);
+  throw new CadetError(`There is no tool "${call.name}".${hint} The tools are: ${names.join(", ")}.`);
+}
