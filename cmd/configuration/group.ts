@@ -2,5 +2,13 @@ import type { CommandGroup } from "../../lib/dispatch/command.ts";
 
 export const configuration: CommandGroup = {
   title: "Configuration",
-  commands: [],
+  commands: [
+    {
+      name: "help",
+      summary: "List the commands, or explain one",
+      model: { usage: "help [command]: list all commands, or one's options" },
+      load: () => import("./help.ts"),
+    },
+    { name: "config", summary: "Show or save settings", model: "unlisted", load: () => import("./config.ts") },
+  ],
 };

@@ -1,0 +1,131 @@
+import {
+  type FoundOption,
+  looksLikeOption,
+  type OptionTable,
+  readOption,
+  unknownOption,
+} from "../../lib/dispatch/options.ts";
+import type { RuntimeRequest } from "../../lib/dispatch/runtime.ts";
+import type { Override } from "../../lib/settings/load.ts";
+import type { SettingName } from "../../lib/settings/schema.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { parseDuration } from "../../lib/support/time.ts";
+
+type Option = OptionTable[string] & {
+  /** The setting that it overrides: with the option's own value, or with the one given here. */
+  sets?: [SettingName, unknown?];
+};
+
+const flag = (description: string, more?: Partial<Option>): Option => ({ type: "boolean", description, ...more });
+const value = (valueHint: string, description: string, more?: Partial<Option>): Option => ({
+  type: "string",
+  valueHint,
+  description,
+  ...more,
+});
+
+export const globalOptions = {
+  yes: flag("Approve changes and commands without asking", { alias: ["y"] }),
+  allow: value("rule", "Approve what a rule matches, such as 'bash(npm test*)'", { sets: ["security.autoApprove"] }),
+  check: value("command", "Succeed only if this shell command does"),
+  json: flag("Print one JSON event per line"),
+  schema: value("file", "Require an answer that is valid against this JSON Schema"),
+  stdin: flag("Require standard input, and wait for it"),
+  "no-stdin": flag("Never read standard input"),
+  mode: value("plan|agent", "Plan investigates and changes nothing"),
+  "execute-plan": flag("Carry out the plan without asking"),
+  "max-steps": value("n", "Fail after this many model requests", { sets: ["agent.maxSteps"] }),
+  "max-time": value("duration", "Fail after this long, such as 90s or 10m", { sets: ["agent.maxSeconds"] }),
+  "max-cost": value("dollars", "Fail once this much is spent", { sets: ["agent.maxCost"] }),
+  continue: flag("Go on with this project's latest session", { alias: ["c"] }),
+  resume: value("id", "Go on with a saved session", { alias: ["r"] }),
+  interactive: flag("Open the full-screen shell", { alias: ["i"] }),
+  script: value("file", "Run the commands in a file", { alias: ["s"] }),
+  provider: value("id", "Connector to use", { sets: ["ai.provider"] }),
+  model: value("name", "Model to use", { alias: ["ai-model"], sets: ["ai.model"] }),
+  "provider-key": value("key", "API key. Other users can see it in the process list"),
+  "ai-endpoint": value("url", "Base URL in place of the connector's"),
+  "ai-temp": value("n", "Sampling temperature", { sets: ["ai.temperature"] }),
+  effort: value("level", "Reasoning effort, from none to max", { sets: ["ai.effort"] }),
+  "context-tokens": value("n", "The model's input window", { sets: ["ai.contextTokens"] }),
+  "chat-template": value("name", "Use raw completion with this chat template", { sets: ["ai.chatTemplate"] }),
+  "read-only": flag("Refuse every change", { sets: ["security.readOnlyMode", true] }),
+  "add-dir": value("dir", "Treat another folder as part of the project", { sets: ["security.addDirs"] }),
+  "trust-project": flag("Use the project's settings, hooks and servers unseen"),
+  "no-isolation": flag("Do not confine commands", { sets: ["security.isolation", false] }),
+  "no-shell": flag("Run no shell commands", { sets: ["security.shell", false] }),
+  "no-git": flag("Turn off the git commands and context", { sets: ["git.enabled", false] }),
+  "no-checkpoints": flag("Record nothing for undo", { sets: ["checkpoints.enabled", false] }),
+  "no-subagents": flag("Allow no workers or delegation", { sets: ["agent.subagents", false] }),
+  "no-hooks": flag("Run no hooks", { sets: ["hooks.enabled", false] }),
+  "no-compact": flag("Never shorten the conversation", { sets: ["compaction.enabled", false] }),
+  "no-color": flag("Print without colour", { sets: ["ui.colorEnabled", false] }),
+  verbose: flag("Print all output and detail", { sets: ["ui.verbosityLevel", 2] }),
+  define: value("setting=value", "Override any setting for this run", { alias: ["D"] }),
+  config: value("file", "Settings file to read and write"),
+  "config-dir": value("dir", "Folder for the settings and all state"),
+  "base-dir": value("dir", "Folder for all state but the settings", { sets: ["baseDir"] }),
+  help: flag("Show this help", { alias: ["h"] }),
+  version: flag("Show the version", { alias: ["V"] }),
+} satisfies Record<string, Option>;
+
+export type GivenOptions = FoundOption["values"];
+
+/** Reads global options up to the first other word. */
+export function leadingOptions(argv: string[]): { given: GivenOptions; rest: string[] } {
+  const given: GivenOptions = [];
+  let index = 0;
+  for (let word = argv[0]; word !== undefined && looksLikeOption(word); word = argv[index]) {
+    const found = readOption(globalOptions, word, argv[index + 1]);
+    if (!found) throw unknownOption(globalOptions, word, "cadet --help");
+    given.push(...found.values);
+    index += found.span;
+  }
+  return { given, rest: argv.slice(index) };
+}
+
+export function textOption(given: GivenOptions, name: keyof typeof globalOptions): string | undefined {
+  return given.findLast(([option]) => option === name)?.[1] as string | undefined;
+}
+
+export function hasFlag(given: GivenOptions, name: keyof typeof globalOptions): boolean {
+  return given.findLast(([option]) => option === name)?.[1] === true;
+}
+
+function overrideFor([option, given]: GivenOptions[number]): Override[] {
+  const origin = `--${option}`;
+  if (option === "define") {
+    const [name = "", ...text] = String(given).split("=");
+    return [{ name, value: text.length > 0 ? text.join("=") : "true", origin: `-D${name}` }];
+  }
+  const [name, fixed] = (globalOptions as Record<string, Option>)[option]?.sets ?? [];
+  if (!name || given === false) return [];
+  if (option === "allow" || option === "add-dir") return [{ name, value: [given], origin, adds: true }];
+  return [{ name, value: option === "max-time" ? parseDuration(String(given)) / 1000 : (fixed ?? given), origin }];
+}
+
+/** What the global options ask of the runtime. */
+export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front" | "groups"> {
+  const mode = textOption(given, "mode")?.toLowerCase();
+  if (mode !== undefined && mode !== "plan" && mode !== "agent")
+    throw new CadetError(`--mode must be plan or agent, not "${mode}".`);
+  if (textOption(given, "check")?.trim() === "")
+    throw new CadetError("--check is empty, so it would always pass. Give it a shell command.");
+  return {
+    cwd: process.cwd(),
+    configDir: textOption(given, "config-dir"),
+    configFile: textOption(given, "config"),
+    overrides: given.flatMap(overrideFor),
+    mode,
+    autoApprove: hasFlag(given, "yes"),
+    resume: textOption(given, "resume") ?? (hasFlag(given, "continue") || undefined),
+    options: {
+      check: textOption(given, "check"),
+      schema: textOption(given, "schema"),
+      endpoint: textOption(given, "ai-endpoint"),
+      providerKey: textOption(given, "provider-key"),
+      trustProject: hasFlag(given, "trust-project"),
+      executePlan: hasFlag(given, "execute-plan"),
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import type { CommandResult } from "../../lib/dispatch/command.ts";
+import type { Context, Front } from "../../lib/dispatch/context.ts";
+import { failure } from "../../lib/dispatch/dispatch.ts";
+import { closeRuntime, openRuntime } from "../../lib/dispatch/runtime.ts";
+import { asPerson, resultEvent, runWords } from "../../lib/dispatch/submit.ts";
+import type { Word } from "../../lib/dispatch/words.ts";
+import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
+import { killAllGroups, stopAllGroups } from "../../lib/process/groups.ts";
+import { defaultSettings } from "../../lib/settings/schema.ts";
+import { describeError, errorCode, exitCodes } from "../../lib/support/errors.ts";
+import { once } from "../../lib/support/scoped.ts";
+import { jsonPrinter } from "../output/json.ts";
+import { plainPrinter } from "../output/plain.ts";
+import { openStream } from "../output/streams.ts";
+import { styleFor } from "../output/style.ts";
+import { groups } from "../registry.ts";
+import { type GivenOptions, hasFlag, runtimeOptions } from "./global-options.ts";
+import { stdinReader } from "./stdin.ts";
+import { terminalAsker } from "./terminal-asker.ts";
+
+/** The first signal stops the run in order. A second one does not wait. */
+function stopOnSignals(interrupt: AbortController): void {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(signal, () => (interrupt.signal.aborted ? process.exit(exitCodes.stopped) : interrupt.abort()));
+  }
+  process.on("exit", killAllGroups);
+}
+
+/** Runs the command, lets what it left in the background finish, and holds the result to `--check`. */
+async function runToEnd(words: Word[], context: Context): Promise<CommandResult> {
+  const { runtime, task } = context;
+  const result = await runWords(words, context);
+  if ((result.status ?? "done") !== "done") return result;
+  for (const finish of runtime.backgroundWork) await finish(context.signal);
+  const { check } = runtime.options;
+  if (!check || task.checked) return result;
+  const { status } = await (await import("../../lib/agent/check.ts")).runCheck(check, context);
+  return status ? { ...result, status: "failed", error: `The check fails: ${check}` } : result;
+}
+
+/** One command or task with no screen of its own. `words` may fail, and is reported like any other failure. */
+export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): Promise<number> {
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  stopOnSignals(interrupt);
+  let lostOutput: unknown;
+  const stderr = openStream(2, () => {});
+  const stdout = openStream(1, (error) => {
+    if (errorCode(error) !== "EPIPE") lostOutput = error;
+    interrupt.abort();
+  });
+
+  // How to print depends on the settings, so what happens while they load is held until they have.
+  let settings = defaultSettings();
+  const early: CadetEvent[] = [];
+  let print: Emit = (event) => void early.push(event);
+  const emit: Emit = (event) => print(event);
+  function startPrinting(): void {
+    print = hasFlag(given, "json") ? jsonPrinter(stdout) : plainPrinter(stdout, stderr, settings);
+    for (const event of early.splice(0)) print(event);
+  }
+
+  let result: ResultEvent;
+  try {
+    const line = await words;
+    const front: Front = {
+      kind: "cli",
+      emit,
+      asker: once(() => terminalAsker(() => styleFor(settings, true))),
+      readStdin: hasFlag(given, "no-stdin") ? undefined : stdinReader(hasFlag(given, "stdin"), emit, signal),
+    };
+    const runtime = await openRuntime({ ...runtimeOptions(given), front, groups });
+    settings = runtime.settings;
+    startPrinting();
+    result = await asPerson(runtime, line.map(({ text }) => text).join(" "), { signal }, (context) =>
+      runToEnd(line, context),
+    );
+    await closeRuntime(runtime);
+    await stopAllGroups();
+  } catch (error) {
+    startPrinting();
+    result = resultEvent(failure(error, { signal }));
+  }
+  emit(result);
+  if (!lostOutput) return result.exitCode;
+  stderr.write(`The output could not be written: ${describeError(lostOutput)}\n`);
+  return exitCodes.failed;
+}

@@ -1,0 +1,53 @@
+import { fstatSync } from "node:fs";
+import { type Front, notify } from "../../lib/dispatch/context.ts";
+import type { Emit } from "../../lib/events.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { formatBytes } from "../../lib/support/text.ts";
+import { within } from "../../lib/support/time.ts";
+
+const noticeAfterMs = 2000;
+const socketPatienceMs = 1000;
+const maxBytes = 256 * 1024 * 1024;
+
+async function readAll(required: boolean, emit: Emit, signal: AbortSignal): Promise<Uint8Array | undefined> {
+  const stats = fstatSync(0);
+  if (stats.isCharacterDevice() && !required) return undefined;
+  const reader = Bun.stdin.stream().getReader();
+  const forever = Number.POSITIVE_INFINITY;
+  const chunks: Uint8Array[] = [];
+  let total = 0;
+  let announced = false;
+
+  for (;;) {
+    const reading = reader.read();
+    // Node and Bun hand a child a socket whether or not they mean to write to it.
+    const maySkip = stats.isSocket() && !required && total === 0;
+    let next = await within(maySkip ? socketPatienceMs : announced ? forever : noticeAfterMs, reading, signal);
+    if (!next && maySkip)
+      return void notify({ emit }, "info", "Standard input is silent, so it is skipped. Pass --stdin to wait for it.");
+    if (!next) {
+      announced = true;
+      notify({ emit }, "info", "Waiting for standard input to end. Pass --no-stdin if there is none.");
+      next = await within(forever, reading, signal);
+    }
+    if (!next?.value) return Buffer.concat(chunks, total);
+    total += next.value.length;
+    if (total > maxBytes)
+      throw new CadetError(
+        `Standard input is over ${formatBytes(maxBytes)}. Save it as a file and name that in the task.`,
+      );
+    chunks.push(next.value);
+  }
+}
+
+/** Standard input for the first command that wants it. `insisted` is `--stdin`. */
+export function stdinReader(insisted: boolean, emit: Emit, signal: AbortSignal): Front["readStdin"] {
+  let taken = false;
+  return async (required) => {
+    if (taken) return undefined;
+    taken = true;
+    const bytes = await readAll(required || insisted, emit, signal);
+    if (insisted && !bytes?.length) throw new CadetError("--stdin was given, but standard input is empty.");
+    return bytes;
+  };
+}

@@ -1,0 +1,62 @@
+#!/usr/bin/env bun
+import type { Front } from "../lib/dispatch/context.ts";
+import { fromArgv, type Word } from "../lib/dispatch/words.ts";
+import { configFolder } from "../lib/settings/files.ts";
+import { CadetError } from "../lib/support/errors.ts";
+import { version } from "../package.json";
+import { wordsToRun } from "./cli/command-line.ts";
+import { type GivenOptions, hasFlag, leadingOptions, runtimeOptions, textOption } from "./cli/global-options.ts";
+import { isTerminal, openStream } from "./output/streams.ts";
+import { groups } from "./registry.ts";
+
+function print(text: string): number {
+  openStream(1, () => {}).write(`${text}\n`);
+  return 0;
+}
+
+async function openShell(given: GivenOptions, firstLine?: string): Promise<number> {
+  if (!isTerminal(0) || !isTerminal(1))
+    throw new CadetError('The shell needs a terminal. Without one, give a task: cadet "fix the failing test".');
+  const request = runtimeOptions(given);
+  const { startShell } = await import("./shell/start.ts");
+  const open = async (front: Front) =>
+    (await import("../lib/dispatch/runtime.ts")).openRuntime({ ...request, front, groups });
+  return startShell({
+    open,
+    home: configFolder(request.cwd, textOption(given, "base-dir") ?? request.configDir),
+    firstLine,
+    color: !hasFlag(given, "no-color") && !process.env.NO_COLOR,
+  });
+}
+
+/** Does what needs no headless run and gives its exit code, or gives the words to run. */
+async function route(argv: string[], given: GivenOptions): Promise<number | Word[]> {
+  const leading = leadingOptions(argv);
+  given.push(...leading.given);
+  if (hasFlag(given, "version")) return print(`cadet ${version}`);
+  if (hasFlag(given, "help") && !leading.rest[0]) return print(await (await import("./cli/overview.ts")).overview());
+  if (hasFlag(given, "help")) return fromArgv(["help", ...leading.rest.slice(0, 1)]);
+
+  const words = await wordsToRun(leading.rest, given);
+  const only = words.length === 1 ? words[0]?.text.replace(/^\//, "") : undefined;
+  if (hasFlag(given, "interactive") && words.length > 0)
+    throw new CadetError("-i opens the shell, and takes no task. Type the task there.");
+  if (hasFlag(given, "interactive") || only === "shell") return openShell(given);
+  if (only === "auth" && isTerminal(0) && isTerminal(1)) return openShell(given, "/auth");
+  if (words.length > 0) return words;
+  const executesPlan =
+    hasFlag(given, "execute-plan") && given.some(([option]) => option === "continue" || option === "resume");
+  if (executesPlan) return fromArgv(["act"]);
+  return isTerminal(0) && !hasFlag(given, "stdin") ? openShell(given) : fromArgv(["chat"]);
+}
+
+const argv = process.argv.slice(2);
+const given: GivenOptions = [];
+const routed = await route(argv, given).catch((error: unknown) => {
+  // A mistake in the options is still reported as JSON when JSON was asked for.
+  if (argv.includes("--json")) given.push(["json", true]);
+  return { error };
+});
+if (typeof routed === "number") process.exit(routed);
+const { runHeadless } = await import("./cli/headless.ts");
+process.exit(await runHeadless("error" in routed ? Promise.reject(routed.error) : Promise.resolve(routed), given));

@@ -1,0 +1,117 @@
+import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
+import { describeUsage, requestDescriber } from "../../lib/metrics.ts";
+import type { Settings } from "../../lib/settings/schema.ts";
+import { countLines, formatCount, harmless, headline, plural } from "../../lib/support/text.ts";
+import { formatDuration } from "../../lib/support/time.ts";
+import { renderMarkdown, streamMarkdown } from "./markdown-stream.ts";
+import { createMessages } from "./messages.ts";
+import type { Stream } from "./streams.ts";
+import { styleFor } from "./style.ts";
+
+const headLines = 3;
+const barCells = 24;
+const tierNames = { trim: "Trimmed old output", summary: "Summarised older turns", drop: "Dropped older turns" };
+const noticeTypes = { info: "info", success: "success", warning: "warn", error: "error", debug: "debug" } as const;
+
+/** The start of a step's output, where its own diagnostics are. */
+function head(text: string): string {
+  const lines = text.split("\n", headLines).map((line) => (line.length > 200 ? `${line.slice(0, 199)}…` : line));
+  const more = countLines(text) - lines.length;
+  return [...lines, ...(more > 0 ? [`… ${plural(more, "more line")}`] : [])].join("\n");
+}
+
+/** Prints for people. Standard output gets the answer or a command's output, and standard error everything else. */
+export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings): Emit {
+  const outStyle = styleFor(settings, stdout.isTerminal);
+  const verbosity = settings["ui.verbosityLevel"];
+  const messages = createMessages(stderr, styleFor(settings, stderr.isTerminal), verbosity);
+  const markdown = streamMarkdown(stdout, outStyle);
+  const describeRequest = requestDescriber();
+  const showsMetrics = settings["ui.showMetrics"];
+  const showsOutput = settings["ui.showCommandOutput"] || verbosity === 2;
+  /** The latest reply, or a person's command's output, has been shown as it came. */
+  let shownLive = false;
+  let onPlan = false;
+
+  function printOutput({ text, format }: ResultEvent): void {
+    const onTerminal = () =>
+      format === "markdown"
+        ? renderMarkdown(text, outStyle)
+        : format === "diff"
+          ? outStyle.paintDiff(harmless(text))
+          : harmless(text);
+    const output = stdout.isTerminal ? onTerminal() : text;
+    if (output) stdout.write(output.endsWith("\n") ? output : `${output}\n`);
+  }
+
+  function printResult(result: ResultEvent): void {
+    const { status, text, error, note, usage, format } = result;
+    const hasOutput = status === "done" || error !== undefined;
+    if (hasOutput && !(shownLive && (usage.requests === 0 || format === "markdown"))) printOutput(result);
+    shownLive = false;
+    if (status !== "done") messages[status === "stopped" ? "warn" : "error"](error ?? text);
+    if (note) messages.info(note);
+    if (usage.requests > 0 && showsMetrics) messages.info(describeUsage(usage, onPlan));
+  }
+
+  function printStepEnd({ ok, index, text, changes, durationMs }: Extract<CadetEvent, { type: "step_end" }>): void {
+    const total = (key: "added" | "removed") => changes.reduce((sum, change) => sum + change[key], 0);
+    const size = changes.length > 0 ? `+${total("added")} -${total("removed")}` : plural(countLines(text), "line");
+    const time = durationMs >= 1000 ? `, ${formatDuration(durationMs)}` : "";
+    if (showsOutput || changes.length === 0) messages.log((showsOutput ? text : head(text)).replace(/^/gm, "    "));
+    messages[ok ? "success" : "fail"](`[${index}] ${ok ? "ok" : "failed"}  (${size}${time})`);
+  }
+
+  function printProgress({ label, done, total }: Extract<CadetEvent, { type: "progress" }>): void {
+    if (!stderr.isTerminal || verbosity === 0) return;
+    const bar = "#".repeat(Math.round((barCells * done) / Math.max(total, 1))).padEnd(barCells, "-");
+    stderr.write(`\r\x1b[K${done < total ? `${label} [${bar}] ${formatCount(done)}/${formatCount(total)}` : ""}`);
+  }
+
+  function printWorker(event: CadetEvent): void {
+    const name = event.worker === 0 ? "Sub-agent" : `Worker ${event.worker}`;
+    if (event.type === "worker_start") messages.start(`${name}: ${headline(event.task)}`);
+    else if (event.type === "worker_end")
+      messages[event.status === "done" ? "success" : "fail"](`${name} ${event.status}`);
+    else if (event.type === "step_start") messages.debug(`${name}: ${event.label}`);
+    else if (event.type === "notice" && event.level === "warning") messages.warn(`${name}: ${event.text}`);
+  }
+
+  return (event) => {
+    if (event.worker !== undefined) return printWorker(event);
+    if (event.type === "text_delta") return stdout.isTerminal ? markdown.add(event.text) : undefined;
+    if (event.type === "reasoning") return;
+    shownLive = markdown.end() || (shownLive && event.type !== "request_start");
+
+    switch (event.type) {
+      case "request_start":
+        return verbosity === 2
+          ? messages.ready(`Iteration ${event.iteration}: ${event.provider}/${event.model}`)
+          : undefined;
+      case "request_end":
+        onPlan = event.plan;
+        return showsMetrics && verbosity > 0 ? messages.ready(describeRequest(event)) : undefined;
+      case "retry":
+        return messages.warn(`${event.reason} Trying again in ${formatDuration(event.delayMs)}.`);
+      case "commentary":
+        return shownLive ? undefined : messages.info(event.text.trim());
+      case "step_start":
+        return messages.start(event.reason ? `${event.label}\n${event.reason}` : event.label);
+      case "output":
+        shownLive ||= event.id === undefined;
+        return event.id === undefined ? stdout.write(stdout.isTerminal ? harmless(event.text) : event.text) : undefined;
+      case "step_end":
+        return printStepEnd(event);
+      case "notice":
+        return messages[noticeTypes[event.level]](event.text);
+      case "progress":
+        return printProgress(event);
+      case "compaction":
+        return messages.info(
+          `${tierNames[event.tier]}: about ${formatCount(event.tokensBefore)} tokens are now ${formatCount(event.tokensAfter)}.`,
+        );
+      case "result":
+        return printResult(event);
+    }
+  };
+}

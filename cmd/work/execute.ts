@@ -1,0 +1,45 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import type { Runtime } from "../../lib/dispatch/context.ts";
+import { asPerson, runWords } from "../../lib/dispatch/submit.ts";
+import { tokenize } from "../../lib/dispatch/words.ts";
+import { addUsage } from "../../lib/events.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { decodeText } from "../../lib/support/files.ts";
+import { scoped } from "../../lib/support/scoped.ts";
+import { loadExistingFile } from "../../lib/workspace/text-file.ts";
+import { resolvePath } from "../../lib/workspace/workspace.ts";
+
+const runningScripts = scoped((_runtime: Runtime) => new Set<string>());
+
+export default defineCommand({
+  input: type({ script: "string > 0" }),
+  args: { script: { help: "File with a command on each line, or - for standard input", positional: true } },
+  about:
+    "Lines that start with # are comments. It stops at the first command that fails, with that command's exit code.",
+  access: () => [],
+  async run({ script }, context) {
+    const { runtime, workspace, task, signal, emit } = context;
+    const path = resolvePath(workspace, script);
+    const bytes = script === "-" ? await runtime.front.readStdin?.(true) : loadExistingFile(context, path);
+    if (runningScripts(runtime).has(path)) throw new CadetError(`${script} runs itself. Remove that line.`);
+    runningScripts(runtime).add(path);
+    try {
+      for (const [index, written] of decodeText(bytes ?? new Uint8Array())
+        .split(/\r\n?|\n/)
+        .entries()) {
+        const line = written.trim();
+        if (line === "" || line.startsWith("#")) continue;
+        if (/^\/?quit$/i.test(line)) break;
+        const result = await asPerson(runtime, line, { signal }, async (own) => runWords(tokenize(line), own));
+        emit(result);
+        task.usage = addUsage(task.usage, result.usage);
+        for (const changed of result.changedFiles) task.changedFiles.add(resolvePath(workspace, changed));
+        if (result.status !== "done") return { text: `${script} stopped at line ${index + 1}.`, status: result.status };
+      }
+      return { text: "" };
+    } finally {
+      runningScripts(runtime).delete(path);
+    }
+  },
+});
