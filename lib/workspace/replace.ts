@@ -29,10 +29,15 @@ function originalPositions(text: string): (position: number) => number {
   };
 }
 
-function positionsOf(needle: string, haystack: string, overlapping: boolean): number[] {
+const maxListedMatches = 20;
+
+/** Every match, or else enough of them, overlapping too, to show that the text is not unique. */
+function positionsOf(needle: string, haystack: string, all = false): number[] {
   const found: number[] = [];
-  const stride = overlapping ? 1 : needle.length;
-  for (let at = haystack.indexOf(needle); at !== -1; at = haystack.indexOf(needle, at + stride)) found.push(at);
+  const stride = all ? needle.length : 1;
+  for (let at = haystack.indexOf(needle); at !== -1; at = haystack.indexOf(needle, at + stride)) {
+    if (found.push(at) > maxListedMatches && !all) break;
+  }
   return found;
 }
 
@@ -80,12 +85,13 @@ export function replaceText(text: string, replacement: Replacement, name: string
   if (oldText === newText)
     throw new CadetError("The old and the new text are the same, so there is nothing to change.");
   const haystack = toLf(text);
-  const matches = positionsOf(oldText, haystack, !replacement.all);
+  const matches = positionsOf(oldText, haystack, replacement.all);
   if (matches.length === 0) throw missError(text, oldText, name);
   if (matches.length > 1 && !replacement.all) {
-    const lines = matches.slice(0, 20).map((at) => countLines(haystack.slice(0, at + 1)));
+    const lines = matches.slice(0, maxListedMatches).map((at) => countLines(haystack.slice(0, at + 1)));
+    const times = matches.length > maxListedMatches ? `over ${maxListedMatches}` : matches.length;
     throw new CadetError(
-      `The text occurs ${matches.length} times in ${name}, at lines ${lines.join(", ")}. ` +
+      `The text occurs ${times} times in ${name}, at lines ${lines.join(", ")}. ` +
         "Include more of its surroundings, or replace all.",
     );
   }
@@ -100,11 +106,13 @@ export function replaceText(text: string, replacement: Replacement, name: string
 
   const original = originalPositions(text);
   let result = "";
-  let copied = 0;
+  let [copied, lineEnd, ending] = [0, 0, "\n"];
   for (const at of matches) {
     const start = original(at + head);
     result += text.slice(copied, start);
-    result += inserted.includes("\n") ? inserted.replaceAll("\n", endingAt(text, start)) : inserted;
+    // One long line may hold a great many matches, and its end is looked for once.
+    if (start >= lineEnd) [lineEnd, ending] = [text.indexOf("\n", start) + 1 || text.length, endingAt(text, start)];
+    result += inserted.replaceAll("\n", ending);
     copied = original(at + oldText.length - tail);
   }
   return { text: result + text.slice(copied), count: matches.length };

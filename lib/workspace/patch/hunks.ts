@@ -1,4 +1,5 @@
 import { CadetError } from "../../support/errors.ts";
+import { once } from "../../support/scoped.ts";
 import { splitLines } from "../diff.ts";
 import { nearestLines } from "../replace.ts";
 import type { Hunk, HunkLine } from "./parse.ts";
@@ -26,6 +27,20 @@ const side = (hunk: Hunk, without: HunkLine["mark"]) =>
 const matchesAt = (lines: string[], wanted: string[], start: number) =>
   wanted.every((line, index) => lines[start + index] === line);
 
+/** A file's lines in one likeness, and where runs of lines occur in them. */
+function formOf(lines: string[]) {
+  const places = once(() => Map.groupBy(lines.keys(), (index) => lines[index] as string));
+  return {
+    has: (wanted: string[], start: number) => matchesAt(lines, wanted, start),
+    /** Only the places of the rarest wanted line are tried, so many hunks do not each scan the file. */
+    startsOf(wanted: string[]): number[] {
+      const found = wanted.map((line, offset) => ({ offset, at: places().get(line) ?? [] }));
+      const { offset, at } = found.reduce((rarest, next) => (next.at.length < rarest.at.length ? next : rarest));
+      return at.map((place) => place - offset).filter((start) => matchesAt(lines, wanted, start));
+    },
+  };
+}
+
 interface Found {
   start: number;
   exact: boolean;
@@ -33,7 +48,7 @@ interface Found {
 
 /** Finds hunks in one file. `drift` is how far the hunk before lay from its line number. */
 function locator(lines: string[], name: string) {
-  const forms: string[][] = [lines];
+  const forms: ReturnType<typeof formOf>[] = [];
   let [drift, previous] = [0, 0];
 
   function choose(starts: number[], hunk: Hunk, label: string): number {
@@ -60,12 +75,12 @@ function locator(lines: string[], name: string) {
       return { start: hunk.start + drift, exact: hunk.verbatim };
     }
     for (const [level, likeness] of likenesses.entries()) {
-      forms[level] ??= lines.map(likeness);
+      forms[level] ??= formOf(lines.map(likeness));
       const [form, wanted] = [forms[level], old.map(likeness)];
       const expected = hunk.start === undefined ? [] : [hunk.start + drift, hunk.start];
-      const start = expected.find((place) => matchesAt(form, wanted, place));
+      const start = expected.find((place) => form.has(wanted, place));
       if (start !== undefined) return { start, exact: level === 0 };
-      const starts = [...form.keys()].filter((place) => form[place] === wanted[0] && matchesAt(form, wanted, place));
+      const starts = form.startsOf(wanted);
       if (starts.length > 0) return { start: choose(starts, hunk, label), exact: level === 0 };
     }
     const [text, applied] = [lines.join(""), side(hunk, "-").join("")];

@@ -47,7 +47,7 @@ function readHunk(lines: string[], header: number, { git, blob }: FilePatch): { 
   const [, start, oldCount = "1", newCount = "1"] = /^@@ *-(\d+)(?:,(\d+))? +\+\d+(?:,(\d+))?/.exec(title) ?? [];
   const body: HunkLine[] = [];
   const left = { old: Number(oldCount), new: Number(newCount) };
-  let [kept, counted] = [0, false];
+  let [kept, counted, inProse] = [0, false, false];
   let at = title ? header + 1 : header;
   for (; at < lines.length; at++) {
     const line = lines[at] as string;
@@ -66,9 +66,9 @@ function readHunk(lines: string[], header: number, { git, blob }: FilePatch): { 
     if (mark !== "+") left.old--;
     if (mark !== "-") left.new--;
     const completes = start !== undefined && left.old === 0 && left.new === 0;
-    const runsOn = kept === body.length - 1 || (!counted && body.slice(kept, -1).every(({ text }) => text === "\n"));
-    if (mark === "+" || mark === "-" || (mark && runsOn)) [kept, counted] = [body.length, completes];
-    else if (completes) counted = true;
+    const runsOn = kept === body.length - 1 || (!counted && !inProse);
+    if (mark === "+" || mark === "-" || (mark && runsOn)) [kept, counted, inProse] = [body.length, completes, false];
+    else [counted, inProse] = [counted || completes, inProse || line !== ""];
   }
   const hunk = {
     start: start === undefined ? undefined : Math.max(0, Number(start) - (oldCount === "0" ? 0 : 1)),
