@@ -1,4 +1,3 @@
-import type { Emit } from "../events.ts";
 import type { Settings } from "../settings/schema.ts";
 import { once } from "../support/scoped.ts";
 import { addressOf, type Endpoint, type Outgoing, type ProtocolName } from "./endpoint.ts";
@@ -11,6 +10,7 @@ import { type Lessons, planRequest, seesImages } from "./plan.ts";
 import { BodyWriter, merged } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
+import { withoutUnopenedThink } from "./protocols/markup.ts";
 import type { Plan, Protocol } from "./protocols/protocol.ts";
 import { callFilter, withTextCalls } from "./protocols/text-form.ts";
 import { createRetrier } from "./retry.ts";
@@ -34,10 +34,17 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   const extraFields = merged(endpoint.body ?? {}, retention?.body ?? {});
   const lessons: Lessons = { refused: new Set(), generation: 0 };
   const writer = new BodyWriter();
-  const retrying = createRetrier(endpoint, settings);
+  const retrying = createRetrier({ ...endpoint, retention }, settings);
   const usageOf = createMeter(endpoint);
+  let opensThinking = false;
 
-  async function send(request: ModelRequest, protocol: Protocol, plan: Plan, renew: boolean): Promise<Reply> {
+  async function send(
+    request: ModelRequest,
+    protocol: Protocol,
+    plan: Plan,
+    draft: Draft,
+    renew: boolean,
+  ): Promise<Reply> {
     const path = protocol.path(plan);
     const headers = new Headers({ "content-type": "application/json" });
     for (const [name, value] of Object.entries({ ...protocol.headers, ...endpoint.headers, ...retention?.headers })) {
@@ -45,14 +52,16 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     }
     const body = writer.write(protocol, plan, extraFields);
     const outgoing: Outgoing = { url: addressOf(endpoint.baseUrl, path), path, headers, body, request, renew };
-    const draft = new Draft(plan.textForm ? withoutCallMarkup(request.emit) : request.emit);
     try {
       await endpoint.authorize?.(outgoing);
       await exchange({ endpoint, protocol, outgoing, draft, settings });
     } finally {
       writer.recycle(body);
     }
-    const written = draft.message(plan.owner, endpoint);
+    const drafted = draft.message(plan.owner);
+    const text = endpoint.isLocal ? withoutUnopenedThink(drafted.text) : drafted.text;
+    opensThinking ||= text !== drafted.text;
+    const written = { ...drafted, text };
     const message = withDistinctIds(plan.textForm ? withTextCalls(written) : written, request.messages);
     return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
   }
@@ -75,10 +84,11 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     const protocol = await loadProtocol();
     for (let renew = false; ; ) {
       const plan = planRequest(request, protocol, endpoint, settings, lessons);
+      const draft = new Draft(request.emit, plan.textForm ? callFilter() : undefined, opensThinking);
       try {
-        return await send(request, protocol, plan, renew);
+        return await send(request, protocol, plan, draft, renew);
       } catch (error) {
-        if (!(error instanceof Fault)) throw error;
+        if (!(error instanceof Fault) || draft.parts.length > 0) throw error;
         if (error.status === 401 && endpoint.renewable && !renew) renew = true;
         else if (!learnFrom(error, plan, request)) throw error;
       }
@@ -95,14 +105,5 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     isLocal: endpoint.isLocal,
     billing: endpoint.billing,
     complete: (request) => retrying(() => attempt(request), request),
-  };
-}
-
-function withoutCallMarkup(emit: Emit): Emit {
-  const filter = callFilter();
-  return (event) => {
-    if (event.type !== "text_delta") return emit(event);
-    const text = filter.feed(event.text);
-    if (text) emit({ ...event, text });
   };
 }

@@ -57,7 +57,7 @@ const spent =
   /insufficient_quota|credit_balance_exhausted|credit balance is too low|_spend_limit_(exceeded|reached)|_usage_limit_exceeded|usage_limit_reached|usage_not_included|"quotaId":"[^"]*(PerDay|Daily)|(Go|Free)UsageLimitError|"quota_exceeded"/;
 
 const unauthorised =
-  /authentication_error|permission_error|invalid_api_key|accessDenied|_invalid_user|_user_not_eligible/i;
+  /authentication_error|permission_error|invalid_api_key|API_KEY_INVALID|incorrect api key|accessDenied|_invalid_user|_user_not_eligible/i;
 const invalid = /invalid_request|invalid_prompt|invalid_argument|not_found|validationException/i;
 const retained = /cmd_zdr_no_providers|zero.data.retention|\bzdr\b/i;
 

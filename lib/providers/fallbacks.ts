@@ -20,7 +20,11 @@ const fallbacks: Fallback[] = [
     warning: "refused cache breakpoints, so requests go without them.",
   },
   { feature: "streamOptions", sign: /stream_options|include_usage/, isUsed: ({ stream }) => stream },
-  { feature: "maxTokensField", sign: /max_completion_tokens/, isUsed: ({ maxTokens }) => maxTokens !== undefined },
+  {
+    feature: "maxTokensField",
+    sign: /(unsupported|unrecognized|unknown|extra_forbidden).{0,80}max_(completion_)?tokens/i,
+    isUsed: ({ maxTokens }) => maxTokens !== undefined,
+  },
   {
     feature: "temperature",
     sign: /temperature/i,

@@ -5,7 +5,7 @@ import { formatDuration } from "../support/time.ts";
 export interface GuardedInit extends Pick<RequestInit, "method" | "headers" | "body" | "signal"> {
   /** Bounds the whole exchange, the body included. `Infinity` leaves that to `signal`. */
   timeoutMs?: number;
-  /** The body or the address holds a credential. One in a header, or a form, is noticed without this. */
+  /** The body holds a credential. One in a header, a form or the address is noticed without this. */
   secret?: boolean;
 }
 
@@ -21,7 +21,7 @@ export class NetworkError extends CadetError {
 }
 
 const maxRedirects = 5;
-const credentialHeader = /authorization|key$|token$|secret|cookie/;
+const credentialName = /authorization|key$|token$|secret|cookie/;
 
 // Load balancers drop an idle connection after 60 s, and Bun may keep one 8 s longer than it is told to.
 const session = once(() => new Bun.FetchSession({ keepAlive: { idleTimeout: 50 } }));
@@ -38,12 +38,16 @@ export async function guardedFetch(address: string | URL, init: GuardedInit = {}
   const { timeoutMs = 15_000, method = "GET", body } = init;
   const headers = new Headers(init.headers);
   if (!headers.has("user-agent")) headers.set("user-agent", "cadet");
+  let url = new URL(address);
+  const names = [...headers.keys(), ...url.searchParams.keys()];
   const secret =
-    init.secret || body instanceof URLSearchParams || [...headers.keys()].some((name) => credentialHeader.test(name));
+    init.secret ||
+    url.password !== "" ||
+    body instanceof URLSearchParams ||
+    names.some((name) => credentialName.test(name));
   const timeout = Number.isFinite(timeoutMs) ? AbortSignal.timeout(timeoutMs) : undefined;
   const signal = timeout && init.signal ? AbortSignal.any([timeout, init.signal]) : (timeout ?? init.signal);
 
-  let url = new URL(address);
   for (let hops = 0; hops <= maxRedirects; hops++) {
     checkAddress(url, secret);
     // A proxy cannot reach this machine's loopback, and would read the key on its way.
@@ -77,7 +81,7 @@ function checkAddress(url: URL, secret: boolean): void {
   }
 }
 
-export function networkError(url: URL, error: unknown): NetworkError {
+function networkError(url: URL, error: unknown): NetworkError {
   const code = errorCode(error) ?? "";
   if (/CERT|SELF_SIGNED|UNABLE_TO_(GET|VERIFY)/.test(code)) {
     const advice = "For a private authority, set NODE_EXTRA_CA_CERTS to its certificate file.";

@@ -1,4 +1,4 @@
-import { Fault } from "../failures.ts";
+import { BrokenReply, Fault } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
 import { argumentsOf, type CallPart, type Counts, type Draft, partsOf } from "./draft.ts";
 import { dataUrl, wireId, wireName } from "./history.ts";
@@ -157,6 +157,7 @@ function reader(draft: Draft) {
 
   function whole({ choices, usage }: Chunk): void {
     if (!choices) return;
+    if (choices.length === 0) throw new BrokenReply("sent a reply with no choices");
     // Copilot gives the text and the calls as separate choices.
     for (const choice of choices) {
       const calls = choice.message?.tool_calls?.map((call, at) => ({ ...call, index: byIndex.size + at }));

@@ -85,6 +85,7 @@ function framing(onEvent: (json: string) => void): Framing {
       held = Buffer.concat([held, bytes]);
       while (held.length >= 4) {
         const length = held.readUInt32BE();
+        // This is not a frame. What it is, the caller tells from the missing stop reason.
         if (length > largestFrame) held = Buffer.alloc(0);
         if (held.length < length) return;
         const { headers, body } = decode(held.subarray(0, length));

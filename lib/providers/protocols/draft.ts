@@ -1,6 +1,6 @@
 import type { Emit } from "../../events.ts";
 import type { AssistantMessage, Reply, ToolCall } from "../model.ts";
-import { thinkFilter, withoutUnopenedThink } from "./markup.ts";
+import { type Filter, thinkFilter } from "./markup.ts";
 
 /** What the protocol wants back with a part: a signature, an id, or a whole reasoning block. */
 type Extra = Record<string, unknown>;
@@ -29,9 +29,16 @@ export class Draft {
   closed = false;
   counts?: Counts;
   #reasoning = false;
-  readonly #think = thinkFilter(() => this.reason());
+  readonly #think: Filter;
 
-  constructor(private readonly emit: Emit) {}
+  /** `shown` keeps part of the text out of the deltas, though not out of the message. */
+  constructor(
+    private readonly emit: Emit,
+    private readonly shown?: Filter,
+    opensThinking = false,
+  ) {
+    this.#think = thinkFilter(() => this.reason(), opensThinking);
+  }
 
   add<Added extends Part>(part: Added): Added {
     this.parts.push(part);
@@ -51,8 +58,9 @@ export class Draft {
     return this.parts.filter((part) => part.type === "call");
   }
 
-  message(owner: string, { isLocal }: { isLocal: boolean }): AssistantMessage {
+  message(owner: string): AssistantMessage {
     this.#append(this.#think.flush());
+    this.#show(this.shown?.flush());
     const text = this.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
     const calls = this.calls.map(({ id, name, arguments: input }) => ({
       id,
@@ -60,7 +68,7 @@ export class Draft {
       // A tool without parameters gets no argument text, but so does a call that was cut short.
       arguments: input.trim() === "" && this.stop !== "length" ? "{}" : input,
     }));
-    const message: AssistantMessage = { role: "assistant", text: isLocal ? withoutUnopenedThink(text) : text, calls };
+    const message: AssistantMessage = { role: "assistant", text, calls };
     if (!this.parts.some((part) => part.extra)) return message;
     const slots = this.parts.map(
       (part): Slot => ({
@@ -78,7 +86,11 @@ export class Draft {
     if (last?.type === "text") last.text += text;
     else this.add({ type: "text", text });
     this.#reasoning = false;
-    this.emit({ type: "text_delta", text });
+    this.#show(this.shown ? this.shown.feed(text) : text);
+  }
+
+  #show(text: string | undefined): void {
+    if (text) this.emit({ type: "text_delta", text });
   }
 }
 

@@ -12,8 +12,11 @@ const thinkTags = [
   ["[THINK]", "[/THINK]"],
 ] as const;
 
-/** Drops the reasoning block that opens a reply. The same tag further on is text, as in an answer about it. */
-export function thinkFilter(onReasoning: () => void): Filter {
+/**
+ * Drops the reasoning block that opens a reply. The same tag further on is text, as in an answer about it.
+ * With `opened`, the block may have begun in the prompt, so nothing is passed until it ends or the reply does.
+ */
+export function thinkFilter(onReasoning: () => void, opened = false): Filter {
   let state: "start" | "inside" | "after" | "text" = "start";
   let closing = "";
   let held = "";
@@ -27,6 +30,9 @@ export function thinkFilter(onReasoning: () => void): Filter {
         if (tags) {
           [state, closing] = ["inside", tags[1]];
           onReasoning();
+        } else if (opened) {
+          if (!held.includes("\n</think>")) return "";
+          [state, closing] = ["inside", "\n</think>"];
         } else if (thinkTags.some(([opening]) => opening.startsWith(start))) return "";
       }
       if (state === "inside") {
@@ -44,7 +50,7 @@ export function thinkFilter(onReasoning: () => void): Filter {
   };
 }
 
-/** Some templates open the block in the prompt, so the reply holds only its end. */
+/** Some templates open the block in the prompt, so the reply holds only its end, on a line of its own. */
 export function withoutUnopenedThink(text: string): string {
   const end = /^<\/think>$/m.exec(text);
   if (!end || /<think>|```/.test(text.slice(0, end.index))) return text;

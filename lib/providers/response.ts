@@ -1,0 +1,94 @@
+import { createParser } from "eventsource-parser";
+import { harmless, headline } from "../support/text.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { BrokenReply, Fault } from "./failures.ts";
+import { ProviderError } from "./model.ts";
+import { type Draft, inputOf } from "./protocols/draft.ts";
+import type { Framing, Protocol } from "./protocols/protocol.ts";
+
+/** Takes a response's bytes as they come. Its `end` returns only when the draft holds a whole reply. */
+export function responseSink(response: Response, endpoint: Endpoint, protocol: Protocol, draft: Draft): Framing {
+  return response.ok ? replySink(response, endpoint, protocol, draft) : errorSink(response);
+}
+
+function collected(onEnd: (text: string) => void): Framing {
+  const chunks: Uint8Array[] = [];
+  return { feed: (bytes) => chunks.push(bytes), end: () => onEnd(new TextDecoder().decode(Buffer.concat(chunks))) };
+}
+
+function errorSink(response: Response): Framing {
+  return collected((text) => {
+    throw new Fault(parsed(text) ?? text.trim(), response);
+  });
+}
+
+function parsed(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function serverSentEvents(onEvent: (json: string) => void): Framing {
+  const decoder = new TextDecoder();
+  const parser = createParser({
+    onEvent({ event, data }) {
+      if (event === "error") throw new Fault(parsed(data) ?? data);
+      if (data.trim() && event !== "ping") onEvent(data);
+    },
+  });
+  return { feed: (bytes) => parser.feed(decoder.decode(bytes, { stream: true })), end: () => parser.feed("\n\n") };
+}
+
+/** Reads a 200. Its first byte tells one JSON value from a stream, since servers mislabel both and ignore `stream`. */
+function replySink(response: Response, endpoint: Endpoint, protocol: Protocol, draft: Draft): Framing {
+  const reader = protocol.reader(draft);
+  const wrongProtocol = (sample: string) =>
+    new ProviderError(
+      `${endpoint.name} does not speak ${protocol.title} at this address: it answered "${headline(harmless(sample))}". Check the address; most end in /v1.`,
+      "rejected",
+    );
+
+  function take(json: string, read: (value: unknown) => void): void {
+    const value = parsed(json) as { error?: unknown } | undefined;
+    if (!value) throw new BrokenReply("sent a reply that broke off");
+    if (value.error) throw new Fault(value.error);
+    try {
+      read(value);
+    } catch (error) {
+      throw error instanceof TypeError ? new BrokenReply(`sent a reply that is not valid ${protocol.title}`) : error;
+    }
+  }
+
+  function onEvent(json: string): void {
+    if (draft.closed) return;
+    draft.closed = json.trim() === "[DONE]";
+    if (!draft.closed) take(json, reader.event);
+    // A few servers give no stop reason. Their end marker is believed unless the reply is plainly unfinished.
+    else if (draft.parts.length > 0 && draft.calls.every(inputOf)) draft.stop ??= "end";
+  }
+
+  function onWhole(text: string): void {
+    take(text, reader.whole);
+    if (!draft.stop) throw wrongProtocol(text);
+  }
+
+  let framing: Framing | undefined;
+  let start = "";
+  return {
+    feed(bytes) {
+      if (start.length < 80) start = (start + Buffer.from(bytes.subarray(0, 200)).toString("latin1")).trimStart();
+      if (!start) return;
+      framing ??= start.startsWith("{") ? collected(onWhole) : (protocol.framing ?? serverSentEvents)(onEvent);
+      framing.feed(bytes);
+    },
+    end() {
+      framing?.end();
+      if (draft.stop) return;
+      const isStream =
+        /event-?stream/.test(response.headers.get("content-type") ?? "") || /^(data|event|:|\0|$)/.test(start);
+      throw isStream ? new BrokenReply("sent a reply that broke off") : wrongProtocol(start);
+    },
+  };
+}
