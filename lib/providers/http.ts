@@ -81,7 +81,7 @@ function checkAddress(url: URL, secret: boolean): void {
   }
 }
 
-function networkError(url: URL, error: unknown): NetworkError {
+export function networkError(url: URL, error: unknown): NetworkError {
   const code = errorCode(error) ?? "";
   if (/CERT|SELF_SIGNED|UNABLE_TO_(GET|VERIFY)/.test(code)) {
     const advice = "For a private authority, set NODE_EXTRA_CA_CERTS to its certificate file.";

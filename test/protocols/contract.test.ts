@@ -89,7 +89,7 @@ describe.each(protocolNames)("%s", (name) => {
   test("any text and input survive the stream", async () => {
     const decode = await decoder();
     const anyText = fc.string({ unit: "binary" });
-    fc.assert(
+    await fc.assert(
       fc.property(anyText, anyText, (words, path) => {
         const reply = complete({ text: `.${words}`, calls: [readCall("call_a", path)] });
         const { message, shown } = decode([bytesOf(vendor.stream(reply))]);
@@ -106,7 +106,7 @@ describe.each(protocolNames)("%s", (name) => {
   test("a damaged stream never ends in an error of cadet's own", async () => {
     const decode = await decoder();
     const bytes = bytesOf(vendor.stream(rich));
-    fc.assert(
+    await fc.assert(
       fc.property(fc.nat(bytes.length - 1), fc.nat(255), (at, byte) => {
         try {
           decode([Uint8Array.from(bytes).fill(byte, at, at + 1)]);

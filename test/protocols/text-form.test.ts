@@ -67,8 +67,8 @@ test.each([
   expect(withTextCalls(assistant(text)).calls.map((call) => [call.name, call.arguments])).toEqual(calls);
 });
 
-test("any arguments survive being written and read back", () => {
-  fc.assert(
+test("any arguments survive being written and read back", async () => {
+  await fc.assert(
     fc.property(fc.array(tagSoup, { minLength: 1, maxLength: 3 }), (contents) => {
       const calls = contents.map((content) => ({ id: "", name: "write", arguments: JSON.stringify({ content }) }));
       const [written] = inTextForm([assistant("Writing.", ...calls)]);
@@ -83,8 +83,8 @@ test("a result cannot close its own block", () => {
   expect(text.match(/<\/tool_response>/g)).toHaveLength(1);
 });
 
-test("what is shown does not depend on how the text was cut", () => {
-  fc.assert(
+test("what is shown does not depend on how the text was cut", async () => {
+  await fc.assert(
     fc.property(
       tagSoup,
       fc.constantFrom(callFilter, () => thinkFilter(() => {})),
