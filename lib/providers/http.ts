@@ -94,6 +94,7 @@ export function networkError(url: URL, error: unknown): NetworkError {
   }
   if (/REFUSED/i.test(code)) return new NetworkError(`Nothing is listening at ${url.host}.`, false, "ECONNREFUSED");
   if (/ENOTFOUND|EAI_AGAIN/.test(code)) return new NetworkError(`${url.hostname} could not be found.`, false, code);
-  if (/RESET|CLOSED|EPIPE/i.test(code)) return new NetworkError(`${url.host} closed the connection.`, false, code);
+  if (/RESET|CLOSED|EPIPE/i.test(code))
+    return new NetworkError(`${url.host} closed the connection.`, false, "ECONNRESET");
   return new NetworkError(`The connection to ${url.host} failed (${code || describeError(error)}).`, false, code);
 }

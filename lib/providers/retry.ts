@@ -9,6 +9,8 @@ import { type ModelRequest, ProviderError } from "./model.ts";
 /** A local port that has never answered is a server that is not running, which waiting seldom cures. */
 const attemptsAtClosedPort = 3;
 
+const isNetworkError = (error: unknown, code: string) => error instanceof NetworkError && error.code === code;
+
 /**
  * Retries what may pass. All requests to one model share the count of failures and the pause, as they share the
  * account's rate limit. Attempts that were under way together and all failed count once.
@@ -23,8 +25,7 @@ export function createRetrier(endpoint: Endpoint, settings: Settings) {
   function delayAfter(error: unknown, ownAttempts: number): { delayMs: number; reason: string } {
     const { kind, cause, advice, waitMs } = failureOf(error, endpoint);
     if (kind !== "transient") throw new ProviderError(`${cause} ${advice}`, kind);
-    const closedPort =
-      endpoint.isLocal && !hasAnswered && error instanceof NetworkError && error.code === "ECONNREFUSED";
+    const closedPort = endpoint.isLocal && !hasAnswered && isNetworkError(error, "ECONNREFUSED");
     const attempts = Math.max(failures, ownAttempts);
     if (attempts >= settings["ai.maxAttempts"] || (closedPort && attempts >= attemptsAtClosedPort)) {
       throw new ProviderError(`${cause} Gave up after ${plural(attempts, "attempt")}. ${advice}`, kind);
@@ -46,7 +47,11 @@ export function createRetrier(endpoint: Endpoint, settings: Settings) {
         while (pausedUntil > performance.now()) await sleep(pausedUntil - performance.now(), signal);
         const failuresBefore = failures;
         try {
-          const result = await attempt();
+          const result = await attempt().catch((error) => {
+            // The server had probably closed a kept connection already. A new one needs no wait.
+            if (hasAnswered && attempts === 1 && isNetworkError(error, "ECONNRESET")) return attempt();
+            throw error;
+          });
           [failures, hasAnswered] = [0, true];
           return result;
         } catch (error) {

@@ -51,8 +51,9 @@ describe.each(protocolNames)("%s", (name) => {
     });
 
     test.each(["length", "refusal"])("a reply can stop for %s", async (stop) => {
-      await using provider = wire(name, [{ text: "So far", stop }], { settings });
-      expect(await provider.ask()).toMatchObject({ stop, message: { text: "So far" } });
+      await using provider = wire(name, [{ text: "So far", calls: [readCall("a")], stop }], { settings });
+      const calls = stop === "length" ? [{ id: "a" }] : [];
+      expect(await provider.ask()).toMatchObject({ stop, message: { text: "So far", calls } });
     });
 
     test("reasoning goes back as it came, also after a trip through the session log", async () => {

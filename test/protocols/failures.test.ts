@@ -50,7 +50,7 @@ describe("what is retried", () => {
     expect((await provider.failure()).message).toContain("ai.responseDeadlineSeconds");
   });
 
-  test("a kept connection that the server has dropped", async () => {
+  test("a kept connection that the server has dropped, at no cost in attempts", async () => {
     const body = JSON.stringify(vendors.chat.whole(complete(ok)));
     const answered = new WeakSet();
     function data(socket, bytes) {
@@ -60,7 +60,7 @@ describe("what is retried", () => {
       socket.write(`HTTP/1.1 200 OK\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
     }
     using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data } });
-    const { ask } = modelAt("chat", `http://127.0.0.1:${server.port}/v1`);
+    const { ask } = modelAt("chat", `http://127.0.0.1:${server.port}/v1`, { settings: { "ai.maxAttempts": 1 } });
     for (let turn = 0; turn < 3; turn++) expect((await ask()).message.text).toBe("ok");
   });
 });

@@ -62,7 +62,8 @@ export class Draft {
     this.#append(this.#think.flush());
     this.#show(this.shown?.flush());
     const text = this.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
-    const calls = this.calls.map(({ id, name, arguments: input }) => ({
+    // A filter can stop a reply in the middle of a call.
+    const calls = (this.stop === "refusal" ? [] : this.calls).map(({ id, name, arguments: input }) => ({
       id,
       name,
       // A tool without parameters gets no argument text, but so does a call that was cut short.

@@ -60,7 +60,7 @@ export function inTextForm(messages: readonly Message[]): Message[] {
   return out;
 }
 
-/** Passes the prose before the first call. A tag in a code fence or a code span is quoted, so it is prose. */
+/** Passes the prose before the first call or result. A tag in a code fence or a code span is quoted, so it is prose. */
 export function callFilter(): Filter {
   let held = "";
   let line = "";
@@ -73,8 +73,8 @@ export function callFilter(): Filter {
       for (const character of text) {
         if (found) break;
         held += character;
-        found = held === opening;
-        if (!fenced && !spanned && opening.startsWith(held)) continue;
+        found = held === opening || held === resultOpening;
+        if (!fenced && !spanned && (opening.startsWith(held) || resultOpening.startsWith(held))) continue;
         const passed = character === "<" && held.length > 1 ? held.slice(0, -1) : held;
         held = held.slice(passed.length);
         shown += passed;
@@ -91,19 +91,19 @@ export function callFilter(): Filter {
   };
 }
 
-/** Takes the calls out of a reply's text. What follows a result that the model made up is dropped. */
+/** Takes the calls out of a reply's text. A result that the model made up is dropped, with all that follows. */
 export function withTextCalls(message: AssistantMessage): AssistantMessage {
   const { text } = message;
   const filter = callFilter();
   const prose = filter.feed(text) + filter.flush();
   if (prose === text) return message;
   const calls = [...message.calls];
-  for (let at = prose.length; at !== -1; ) {
+  for (let at = prose.length; text.startsWith(opening, at); ) {
     const start = at + opening.length;
     const end = endOfCall(text, start);
     calls.push(parseCall(text.slice(start, end).trim()));
     at = text.indexOf(opening, end);
-    if (text.slice(end, at).includes(resultOpening)) break;
+    if (at === -1 || text.slice(end, at).includes(resultOpening)) break;
   }
   return { role: "assistant", text: prose.trimEnd(), calls };
 }
