@@ -19,18 +19,18 @@ const input = type({
   "size?": "boolean",
   "time?": "boolean",
   "dirs?": "boolean",
-  "ignore?": "string",
+  "ignore?": "string[]",
   "max_depth?": "number.integer >= 1",
 });
 
 async function entriesOf(folder: string, options: typeof input.infer, context: Context): Promise<Entry[]> {
-  const { all, recursive, reverse, size, time, ignore } = options;
+  const { all, recursive, reverse, size, time, ignore = [] } = options;
   const depth = options.max_depth ?? (recursive ? Number.POSITIVE_INFINITY : 1);
   const searched = new Set(depth > 1 ? foldersOf(await filesIn(openScope(context, folder, context))) : []);
-  const ignored = ignore ? globMatcher(ignore.replace(/\/$/, "")) : () => false;
+  const ignored = ignore.map((pattern) => globMatcher(pattern.replace(/\/$/, "")));
   const measure = (entry: Entry) => (size ? entry.size : time ? entry.modified.getTime() : 0);
   return listEntries(folder, {
-    shows: (path, name) => (all || !name.startsWith(".")) && !ignored(path),
+    shows: (path, name) => (all || !name.startsWith(".")) && !ignored.some((matches) => matches(path)),
     enters: (path) => searched.has(path) && path.split("/").length < depth,
     order: (a, b) => (measure(b) - measure(a) || (a.path < b.path ? -1 : 1)) * (reverse ? -1 : 1),
   });
@@ -70,7 +70,7 @@ export default defineCommand({
 
     const rows = entries.map((entry) => row(entry, options.long));
     if (context.caller === "model")
-      return boundedLines(rows, `There are ${rows.length}. List a subfolder, or use glob.`);
+      return boundedLines(context, rows, `There are ${rows.length}. List a subfolder, or use glob.`);
     const bytes = entries.reduce((sum, { kind, size }) => sum + (kind === "file" ? size : 0), 0);
     const total = `${plural(entries.length - folders.length, "file")}, ${plural(folders.length, "folder")}`;
     return {

@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
 import type { Context } from "../../lib/dispatch/context.ts";
-import { mayShow } from "../../lib/dispatch/file-command.ts";
+import { mayShow, roomFor } from "../../lib/dispatch/file-command.ts";
+import type { Access } from "../../lib/security/access.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { plural } from "../../lib/support/text.ts";
 import { anchorGlob, glob, isGlob } from "../../lib/workspace/search/glob.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
-import { defaultLimit, modelChars, type ReadRequest, type ReadResult, readNumbered } from "./reading.ts";
+import { defaultLimit, type ReadRequest, type ReadResult, readNumbered } from "./reading.ts";
 
 /** A name such as `[id].tsx` is a file when there is one. */
 const isPattern = (written: string, { workspace }: Context) =>
@@ -58,17 +59,18 @@ export default defineCommand({
   about: "A file that cannot be read is reported in its place. The command fails only if none could be read.",
   access(input, context) {
     const { workspace } = context;
-    const paths = input.paths.map((path) =>
-      isPattern(path, context) ? anchorGlob(workspace.cwd, path).folder : resolvePath(workspace, path),
-    );
-    // A closed file is reported in its place and never opened, so it does not spoil the reading of the others.
-    return paths.filter((path) => mayShow(context, path)).map((path) => ({ kind: "read", path }));
+    return input.paths.flatMap((written): Access[] => {
+      if (isPattern(written, context)) return [{ kind: "read", path: anchorGlob(workspace.cwd, written).folder }];
+      const path = resolvePath(workspace, written);
+      // A closed file is reported in its place and never opened, so it does not spoil the reading of the others.
+      return mayShow(context, path) ? [{ kind: "read", path }] : [];
+    });
   },
   async run({ paths, offset, limit = defaultLimit, max_files = 50, max_total_lines = 20_000 }, context) {
     const files = await expand(paths, context);
     const results: ReadResult[] = [];
     let lines = max_total_lines;
-    let maxChars = context.caller === "model" ? modelChars : Number.POSITIVE_INFINITY;
+    let maxChars = roomFor(context);
     for (const path of files) {
       if (results.length === max_files || lines <= 0 || maxChars <= 0) break;
       const result = await readOrExplain({ path, offset, limit: Math.min(limit, lines), maxChars }, context);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { CommandResult } from "../../lib/dispatch/command.ts";
 import type { Context } from "../../lib/dispatch/context.ts";
-import { markSeen } from "../../lib/dispatch/file-command.ts";
+import { markSeen, redactorFor, roomFor } from "../../lib/dispatch/file-command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount, plural } from "../../lib/support/text.ts";
 import { isImagePath, loadImage } from "../../lib/workspace/image.ts";
@@ -9,9 +9,6 @@ import { maxLineChars, readPage } from "../../lib/workspace/read.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 
 export const defaultLimit = 2000;
-
-/** Under the bound on every result, so that a page ends at a line and says how to go on. */
-export const modelChars = 80_000;
 
 export interface ReadRequest {
   path: string;
@@ -43,8 +40,9 @@ export async function readNumbered(request: ReadRequest, context: Context): Prom
 
   const name = displayPath(workspace, path);
   const offset = request.offset || 1;
-  const { limit = defaultLimit, maxChars = caller === "model" ? modelChars : undefined } = request;
-  const { lines, cut, next, totalLines, bytes } = await readPage(context, path, { offset, limit, maxChars, signal });
+  const { limit = defaultLimit, maxChars = roomFor(context) } = request;
+  const page = { offset, limit, maxChars, signal, redact: redactorFor(context) };
+  const { lines, cut, next, totalLines, bytes } = await readPage(context, path, page);
   if (lines.length === 0 && totalLines) {
     throw new CadetError(`${name} has ${plural(totalLines, "line")}, so there is no line ${offset}.`);
   }

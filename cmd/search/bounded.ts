@@ -1,15 +1,27 @@
 import type { CommandResult } from "../../lib/dispatch/command.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { redactorFor, roomFor } from "../../lib/dispatch/file-command.ts";
 import { plural } from "../../lib/support/text.ts";
 
 const maxLines = 300;
+const maxLineChars = 500;
 const maxChars = 30_000;
 
+/** One line of a match, as short as a listing needs. */
+export function shortLine(context: Context, line: string, width = maxLineChars): string {
+  return line.length > width ? `${redactorFor(context)(line).slice(0, width).toWellFormed()}…` : line;
+}
+
 /** As much of a listing as is worth a model's context. `advice` is given when some is left out. */
-export function boundedLines(lines: string[], advice: string): CommandResult {
-  let count = 0;
-  for (let chars = 0; count < Math.min(lines.length, maxLines) && chars < maxChars; count++) {
-    chars += (lines[count] as string).length;
+export function boundedLines(context: Context, lines: string[], advice: string): CommandResult {
+  const shown: string[] = [];
+  let room = Math.min(maxChars, roomFor(context));
+  for (const line of lines.slice(0, maxLines)) {
+    if (room <= 0) break;
+    shown.push(shortLine(context, line));
+    room -= Math.min(line.length, maxLineChars) + 1;
   }
-  const note = count < lines.length ? `Only the first ${plural(count, "line")} are shown. ${advice}` : undefined;
-  return { text: lines.slice(0, count).join("\n"), note };
+  const note =
+    shown.length < lines.length ? `Only the first ${plural(shown.length, "line")} are shown. ${advice}` : undefined;
+  return { text: shown.join("\n"), note };
 }

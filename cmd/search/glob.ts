@@ -1,5 +1,7 @@
+import { statSync } from "node:fs";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
+import { CadetError } from "../../lib/support/errors.ts";
 import { plural } from "../../lib/support/text.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
@@ -32,14 +34,16 @@ export default defineCommand({
   },
   async run({ pattern, path = ".", limit, dirs, files, reverse, sort, max_depth: maxDepth }, context) {
     const { anchorGlob, glob } = await library();
+    const start = resolvePath(context.workspace, path);
+    if (!statSync(start).isDirectory()) throw new CadetError(`${path} is a file. Give a folder to search.`);
     const folders = dirs || pattern.endsWith("/");
     const options = { folders, files: files || !folders, sort, maxDepth, signal: context.signal };
-    const found = await glob(context, anchorGlob(resolvePath(context.workspace, path), pattern), options);
+    const found = await glob(context, anchorGlob(start, pattern), options);
     if (found.length === 0) return { text: "", note: "No paths match.", data: [] };
     const paths = (reverse ? found.reverse() : found).slice(0, limit);
     const total = `Found ${plural(found.length, "path")}${paths.length < found.length ? `, listed ${limit}` : ""}.`;
     if (context.caller === "person") return { text: paths.join("\n"), note: total, data: paths };
     const { boundedLines } = await import("./bounded.ts");
-    return boundedLines(paths, `${total} Narrow the pattern or path.`);
+    return boundedLines(context, paths, `${total} Narrow the pattern or path.`);
   },
 });

@@ -3,7 +3,7 @@ import type { CommandResult } from "../../lib/dispatch/command.ts";
 import type { Context } from "../../lib/dispatch/context.ts";
 import { mayShow } from "../../lib/dispatch/file-command.ts";
 import { plural } from "../../lib/support/text.ts";
-import { briefMatchesPerFile, type FileMatches, type GrepOptions, grep } from "../../lib/workspace/search/grep.ts";
+import { type FileMatches, type GrepOptions, grep } from "../../lib/workspace/search/grep.ts";
 import { openScope, type WalkOptions } from "../../lib/workspace/search/scope.ts";
 import { boundedLines } from "./bounded.ts";
 
@@ -15,24 +15,41 @@ interface Request extends GrepOptions, WalkOptions {
 /** A model's search stops here. Up to this many, its results are the same on every run and their totals exact. */
 const maxModelMatches = 20_000;
 
+/** A person's results are sorted up to this size. Past it they are printed as they come, in bounded memory. */
+const maxHeldChars = 16_000_000;
+
 function format({ path, count, lines }: FileMatches, { output, before, after, numbered }: Request): string {
   if (output !== "lines") return output === "files" ? path : `${path}:${count}`;
-  if (lines.length === 0) return `${path}: binary file matches`;
-  if (numbered && !before && !after) return `${path}:${lines.join(`\n${path}:`)}`;
+  if (lines === "") return `${path}: binary file matches`;
+  if (numbered && !before && !after) return `${path}:${lines.replaceAll("\n", `\n${path.replaceAll("$", "$$$$")}:`)}`;
   const formatLine = (line: string) => {
     const mark = line.search(/[:-]/);
     return mark === 0 ? line : path + line[mark] + (numbered ? line : line.slice(mark + 1));
   };
-  return lines.map(formatLine).join("\n");
+  return lines.split("\n").map(formatLine).join("\n");
+}
+
+/** Formats one batch after another, with `--` between files where there is context. */
+function formatter(request: Request): (batch: FileMatches[]) => string {
+  const separated = request.output === "lines" && (request.before || request.after);
+  let previous: string | undefined;
+  function formatNext(matches: FileMatches): string {
+    const separator = separated && previous !== undefined && previous !== matches.path ? "--\n" : "";
+    previous = matches.path;
+    return separator + format(matches, request);
+  }
+  return (batch) => batch.map(formatNext).join("\n");
 }
 
 function dataOf(files: FileMatches[], { output, column }: Request): unknown {
   if (output !== "lines") return files.map(({ path, count }) => (output === "files" ? path : { path, count }));
   const shape = column ? /^(\d+):(\d+):/ : /^(\d+):/;
   return files.flatMap(({ path, lines }) =>
-    lines.flatMap((text) => {
+    lines.split("\n").flatMap((text) => {
       const [numbers, line, at] = shape.exec(text) ?? [];
-      return numbers ? { path, line: Number(line), column: at && Number(at), text: text.slice(numbers.length) } : [];
+      return numbers
+        ? { path, line: Number(line), column: Number(at) || undefined, text: text.slice(numbers.length) }
+        : [];
     }),
   );
 }
@@ -40,27 +57,32 @@ function dataOf(files: FileMatches[], { output, column }: Request): unknown {
 export async function reportMatches(context: Context, request: Request): Promise<CommandResult> {
   const brief = context.caller === "model";
   const scope = openScope(context, request.target, { ...request, signal: context.signal });
-  const files: FileMatches[] = [];
-  let [matches, partial] = [0, false];
+  const formatBatch = formatter(request);
+  const held: FileMatches[] = [];
+  const paths = new Set<string>();
+  let [matches, chars, stopped] = [0, 0, false];
   for await (const batch of grep(scope, { ...request, brief })) {
-    for (const file of batch) {
-      if (brief && !mayShow(context, join(scope.folder, file.path))) continue;
-      files.push({ ...file, path: scope.prefix + file.path });
-      matches += file.count;
+    for (const found of batch) {
+      if (brief && !mayShow(context, join(scope.folder, found.path))) continue;
+      held.push({ ...found, path: scope.prefix + found.path });
+      paths.add(found.path);
+      matches += found.count;
+      chars += found.lines.length;
     }
-    if (!brief || request.output !== "lines") continue;
-    partial ||= matches >= maxModelMatches || batch.some(({ count }) => count >= briefMatchesPerFile);
-    if (matches >= maxModelMatches) break;
+    stopped = brief && request.output === "lines" && (matches >= maxModelMatches || chars > maxHeldChars);
+    if (stopped) break;
+    if (chars > maxHeldChars && held.length > 0) {
+      context.emit({ type: "output", text: `${formatBatch(held.splice(0))}\n` });
+    }
   }
-  if (files.length === 0) return { text: "", note: "No matches.", data: [] };
+  if (paths.size === 0) return { text: "", note: "No matches.", data: [] };
 
-  files.sort((a, b) => (a.path < b.path ? -1 : 1));
-  const grouped = request.output === "lines" && (request.before || request.after);
-  const text = files.map((file) => format(file, request)).join(grouped ? "\n--\n" : "\n");
-  const where = plural(files.length, "file");
+  const where = plural(paths.size, "file");
   const found = request.output === "files" ? where : `${plural(matches, "match", "matches")} in ${where}`;
-  const total = `Found ${partial ? "at least " : ""}${found}.`;
-  if (brief) return boundedLines(text.split("\n"), `${total} Narrow the pattern, path or include.`);
-  // Only --json needs a record for each match, and there can be millions.
-  return { text, note: total, data: { toJSON: () => dataOf(files, request) } };
+  const total = `Found ${stopped ? "at least " : ""}${found}.`;
+  if (held.length === 0) return { text: "", note: `${total} They were printed as they came, unsorted.` };
+  const text = formatBatch(held.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path)));
+  if (brief) return boundedLines(context, text.split("\n"), `${total} Narrow the pattern, path or include.`);
+  // Only --json needs a record for each match.
+  return { text, note: total, data: { toJSON: () => dataOf(held, request) } };
 }

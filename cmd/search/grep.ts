@@ -5,8 +5,8 @@ import { resolvePath } from "../../lib/workspace/workspace.ts";
 const input = type({
   pattern: "string",
   "path?": "string",
-  "include?": "string",
-  "exclude?": "string",
+  "include?": "string[]",
+  "exclude?": "string[]",
   "ignore_case?": "boolean",
   "files_only?": "boolean",
   "context?": "number.integer >= 0",
@@ -27,8 +27,8 @@ export default defineCommand({
   args: {
     pattern: { help: "Regular expression", positional: true },
     path: { help: "File or folder to search", alias: "p", positional: true },
-    include: { help: "Only files matching this glob, such as *.{ts,js}" },
-    exclude: { help: "Skip files and folders matching this glob", alias: "e", commandLineOnly: true },
+    include: { help: "Only files matching a glob, such as *.{ts,js}" },
+    exclude: { help: "Skip files and folders matching a glob", alias: "e", commandLineOnly: true },
     ignore_case: { help: "Ignore letter case", alias: "i" },
     files_only: { help: "List only the file names", alias: "l" },
     context: { help: "Lines to show around each match", alias: "C" },
@@ -46,12 +46,10 @@ export default defineCommand({
   access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path) }],
   async run(given, context) {
     const { reportMatches } = await import("./grep-report.ts");
-    const { path = ".", include, exclude, context: around, before = around, after = around } = given;
+    const { path = ".", context: around, before = around, after = around } = given;
     return reportMatches(context, {
       ...given,
       target: resolvePath(context.workspace, path),
-      include: include ? [include] : [],
-      exclude: exclude ? [exclude] : [],
       maxDepth: given.max_depth,
       ignoreCase: given.ignore_case,
       wholeLine: given.whole_line,

@@ -3,6 +3,7 @@ import { defineCommand } from "../../lib/dispatch/command.ts";
 import { mayShow } from "../../lib/dispatch/file-command.ts";
 import { searchIndex } from "../../lib/workspace/index/search.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
+import { shortLine } from "./bounded.ts";
 import { indexingOptions } from "./indexing.ts";
 
 export default defineCommand({
@@ -17,7 +18,11 @@ export default defineCommand({
     const found = await searchIndex(context, words, { ...indexingOptions(context), limit });
     const hits = found
       .filter(({ path }) => mayShow(context, path))
-      .map((hit) => ({ ...hit, path: displayPath(context.workspace, hit.path), score: Number(hit.score.toFixed(2)) }));
+      .map(({ path, score, lines }) => ({
+        path: displayPath(context.workspace, path),
+        score: Number(score.toFixed(2)),
+        lines: lines.map(({ line, text }) => ({ line, text: shortLine(context, text, 200) })),
+      }));
     const rows = hits.flatMap(({ path, lines }) =>
       lines.length > 0 ? lines.map(({ line, text }) => `${path}:${line}:${text}`) : path,
     );

@@ -10,6 +10,18 @@ export function mayShow({ caller }: Context, path: string): boolean {
   return caller === "person" || !isCredentialFile(path);
 }
 
+/** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */
+export function roomFor({ caller, settings, actor }: Context): number {
+  if (caller === "person") return Number.POSITIVE_INFINITY;
+  const limits = [100_000, settings["agent.maxOutputChars"], actor.resultChars];
+  return 0.8 * Math.min(...limits.map((limit) => limit || Number.POSITIVE_INFINITY));
+}
+
+/** To apply before a line is cut: the dispatch path would not know half of a secret. */
+export function redactorFor({ caller, runtime }: Context): (text: string) => string {
+  return caller === "model" ? runtime.secrets.redact : (text) => text;
+}
+
 /** Remembers a file as the calling model has now seen it. */
 export function markSeen({ caller, actor }: Context, path: string, content: Uint8Array | undefined): void {
   if (caller !== "model") return;

@@ -16,6 +16,8 @@ export interface PageRequest {
   offset: number;
   limit: number;
   maxChars?: number;
+  /** Applied to a long line before it is cut. */
+  redact?(line: string): string;
   signal?: AbortSignal;
 }
 
@@ -72,7 +74,9 @@ export async function readPage({ workspace, settings }: Place, path: string, req
     const text = line.toString("utf8", 0, held).replace(/\r$/, "");
     const tooLong = text.length > maxLineChars;
     if (tooLong) page.cut++;
-    page.lines.push(tooLong ? `${text.slice(0, maxLineChars).toWellFormed()}… [line cut]` : text);
+    page.lines.push(
+      tooLong ? `${(request.redact?.(text) ?? text).slice(0, maxLineChars).toWellFormed()}… [line cut]` : text,
+    );
     chars += Math.min(text.length, maxLineChars) + 8;
     held = 0;
   }

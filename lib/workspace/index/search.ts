@@ -13,7 +13,6 @@ import { slotWeights } from "./weights.ts";
 
 const maxQueryTerms = 64;
 const maxLinesShown = 3;
-const maxLineChars = 200;
 
 /** How many more files than were asked for are read, to be ranked by their text. */
 const extraCandidates = 20;
@@ -22,7 +21,7 @@ export interface SearchHit {
   /** Absolute. */
   path: string;
   score: number;
-  /** The best few, in the file's order. None when only the file's name matched. */
+  /** The best few, whole and in the file's order. None when only the file's name matched. */
   lines: { line: number; text: string }[];
 }
 
@@ -79,7 +78,7 @@ function examine(path: string, score: number, { words, rarity }: Query): SearchH
   const lines = best
     .filter(({ weight }) => weight * 4 >= (best[0]?.weight ?? 0))
     .sort((a, b) => a.line - b.line)
-    .map(({ line, text }) => ({ line, text: text.trim().slice(0, maxLineChars).toWellFormed() }));
+    .map(({ line, text }) => ({ line, text: text.trim() }));
 
   const definesExactly = words.length === 1 && defining.some(({ name }) => name === words[0]);
   // In a sentence, a plain word such as "file" is seldom meant as the name of something.

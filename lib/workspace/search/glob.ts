@@ -1,25 +1,32 @@
 import { statSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { expandHome } from "../../support/files.ts";
 import type { Place } from "../text-file.ts";
 import { resolvePath } from "../workspace.ts";
 import { filesIn, globMatcher, openScope, type WalkOptions } from "./scope.ts";
+
+/** More than any path has. */
+const maxLevels = 4096;
 
 export const isGlob = (text: string): boolean => /[*?[{]/.test(text);
 
 export interface AnchoredGlob {
   folder: string;
   pattern: string;
+  /** How many levels of folders the pattern itself named. */
+  depth: number;
 }
 
-/** A pattern that starts with `/`, `~` or `..` names its own folder, which is then the one whose access is decided. */
+/** Takes the fixed folders off the start of a pattern. The walk begins there, so that is what access is decided on. */
 export function anchorGlob(cwd: string, written: string): AnchoredGlob {
-  const pattern = expandHome(written);
-  if (!isAbsolute(pattern) && !pattern.startsWith("../")) return { folder: cwd, pattern };
-  const parts = pattern.split("/");
+  const parts = expandHome(written)
+    .replace(/(.)\/$/, "$1")
+    .split("/");
   const fixed = parts.findIndex((part, index) => isGlob(part) || index === parts.length - 1);
+  if (fixed === 0) return { folder: cwd, pattern: parts.join("/"), depth: 0 };
   const folder = resolvePath({ cwd }, `${parts.slice(0, fixed).join("/")}/`);
-  return { folder, pattern: `./${parts.slice(fixed).join("/")}` };
+  const depth = parts.slice(0, fixed).filter((part) => part !== ".").length;
+  return { folder, pattern: `./${parts.slice(fixed).join("/")}`, depth };
 }
 
 export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
@@ -42,12 +49,16 @@ export function foldersOf(files: string[]): string[] {
 }
 
 /** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */
-export async function glob(place: Place, { folder, pattern }: AnchoredGlob, options: GlobOptions): Promise<string[]> {
-  const { maxDepth = Number.POSITIVE_INFINITY, signal, sort = "name" } = options;
-  const scope = openScope(place, folder, options.folders ? { signal } : { ...options, include: [pattern] });
+export async function glob(place: Place, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
+  const { folder, pattern, depth } = anchored;
+  const { signal, sort = "name" } = options;
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  const reach = pattern.startsWith("./") && !pattern.includes("**") ? pattern.split("/").length - 1 : maxLevels;
+  const maxDepth = Math.max(0, Math.min(reach, (options.maxDepth ?? maxLevels) - depth));
+  const scope = openScope(place, folder, options.folders ? { signal } : { signal, maxDepth, include: [pattern] });
   let paths = await filesIn(scope);
   if (options.folders) {
-    const matches = globMatcher(pattern.replace(/\/$/, ""));
+    const matches = globMatcher(pattern);
     const wanted = (path: string) => matches(path) && path.split("/").length <= maxDepth;
     const folders = foldersOf(paths).filter(wanted);
     paths = folders.map((path) => `${path}/`).concat(options.files ? paths.filter(wanted) : []);

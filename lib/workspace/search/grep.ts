@@ -1,4 +1,5 @@
 import { CadetError } from "../../support/errors.ts";
+import { countLines } from "../../support/text.ts";
 import type { Scope } from "./scope.ts";
 
 export interface GrepOptions {
@@ -13,20 +14,19 @@ export interface GrepOptions {
   after?: number;
   /** `files` and `counts` give no lines. */
   output: "lines" | "files" | "counts";
-  /** Cuts long lines and caps each file's matches, for a caller that shows only the first few. */
+  /** Cuts very long lines, for a caller that shows only their start. */
   brief?: boolean;
 }
 
+/** A file's matches, or a run of them when there are many. */
 export interface FileMatches {
   /** Relative to the scope's folder. */
   path: string;
   /** Matching lines. It is 1 when only files were asked for. */
   count: number;
-  /** `12:text` for a match, `13-text` for context, and `--` between groups. */
-  lines: string[];
+  /** `12:text` for a match, `13-text` for context, and `--` between groups. Empty for a binary file. */
+  lines: string;
 }
-
-export const briefMatchesPerFile = 5000;
 
 const outputs = {
   lines: { flags: ["--heading", "--line-number"], end: "\n\n" },
@@ -47,19 +47,18 @@ function flagsOf(options: GrepOptions): string[] {
     // Only the end of a line needs this, and it slows every other search.
     (options.wholeLine || options.pattern.includes("$")) && "--crlf",
   ].filter((flag) => typeof flag === "string");
-  if (options.brief && options.output === "lines") {
-    flags.push("--max-columns=500", "--max-columns-preview", `--max-count=${briefMatchesPerFile}`);
-  }
+  if (options.brief) flags.push("--max-columns=8000", "--max-columns-preview");
   const form = ["--null", "--with-filename", ...outputs[options.output].flags];
   return [...form, ...flags, "--engine=auto", `--regexp=${options.pattern}`];
 }
 
-function matchesOf(path: string, body: string, options: GrepOptions): FileMatches {
-  if (options.output !== "lines") return { path, count: Number(body || 1), lines: [] };
-  const lines = body.includes("\r") ? body.replace(/\r$/, "").split(/\r?\n/) : body.split("\n");
+function matchesOf(path: string, printed: string, options: GrepOptions): FileMatches {
+  if (options.output !== "lines") return { path, count: Number(printed || 1), lines: "" };
   // ripgrep ends a file with a remark when it finds it to be binary.
-  if (!/^\d+[:-]/.test(lines.at(-1) ?? "")) lines.pop();
-  const count = options.before || options.after ? lines.filter((line) => /^\d+:/.test(line)).length : lines.length;
+  const last = printed.lastIndexOf("\n");
+  const body = /^(\d+[:-]|--\r?$)/.test(printed.slice(last + 1)) ? printed : printed.slice(0, Math.max(0, last));
+  const lines = body.includes("\r") ? body.replace(/\r(?=\n|$)/g, "") : body;
+  const count = options.before || options.after ? (lines.match(/(^|\n)\d+:/g)?.length ?? 0) : countLines(lines);
   return { path, count, lines };
 }
 
@@ -72,34 +71,43 @@ function explained(error: unknown, pattern: string): unknown {
   );
 }
 
-/** The files that match, a batch at a time and in no order. */
+/** Matches as they are found, a batch at a time. Files come in no order, but the runs of one file come together. */
 export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<FileMatches[]> {
   const { end } = outputs[options.output];
   let pending = "";
-  function takeWholeFiles(): FileMatches[] {
-    const files: FileMatches[] = [];
-    let start = 0;
-    for (let nul = pending.indexOf("\0"); nul !== -1; nul = pending.indexOf("\0", start)) {
-      const stop = pending.indexOf(end, nul + 1);
-      if (stop === -1) break;
-      const path = pending.slice(start, nul);
-      if (scope.covers(path)) files.push(matchesOf(path, pending.slice(nul + 1, stop), options));
-      start = stop + end.length;
+  /** The file whose lines are being printed. */
+  let path: string | undefined;
+  function takeWholeLines(): FileMatches[] {
+    const found: FileMatches[] = [];
+    let at = 0;
+    for (;;) {
+      if (path === undefined) {
+        const nul = pending.indexOf("\0", at);
+        if (nul === -1) break;
+        [path, at] = [pending.slice(at, nul), nul + 1];
+      }
+      const fileEnd = pending.indexOf(end, at);
+      const stop = fileEnd === -1 ? pending.lastIndexOf("\n") : fileEnd;
+      if (stop < at) break;
+      const matches = matchesOf(path, pending.slice(pending[at] === "\n" ? at + 1 : at, stop), options);
+      if ((matches.lines || matches.count) && scope.covers(path)) found.push(matches);
+      at = fileEnd === -1 ? stop : stop + end.length;
+      if (fileEnd === -1) break;
+      path = undefined;
     }
-    pending = pending.slice(start);
-    return files;
+    pending = pending.slice(at);
+    return found;
   }
+
   try {
     for await (const chunk of scope.run(flagsOf(options))) {
       pending += chunk;
-      // A file's matches may span thousands of chunks, which must not be scanned again for each one.
-      if (chunk.includes("\0")) yield takeWholeFiles();
+      // One line may span thousands of chunks, which must not be scanned again for each one.
+      if (chunk.includes(end ? "\n" : "\0")) yield takeWholeLines();
     }
   } catch (error) {
     throw explained(error, options.pattern);
   }
-  pending += "\n";
-  yield takeWholeFiles();
-  const binary = /^(.*): binary file matches/s.exec(pending)?.[1];
-  if (binary) yield [{ path: binary, count: 1, lines: [] }];
+  const binary = /^(.+): binary file matches/s.exec(pending)?.[1];
+  if (binary) yield [{ path: binary, count: 1, lines: "" }];
 }

@@ -55,6 +55,8 @@ export function skippedFolders({ settings }: Place, folder: string) {
   };
 }
 
+const anyDepthName = /^((\.\/)?\*\*\/)?[^/]+$/;
+
 /** ripgrep's `--glob` would bring ignored files back, so names are narrowed as a file type and paths matched here. */
 function nameFilter(include: string[]): string[] {
   const names = include.map((pattern) => pattern.slice(pattern.lastIndexOf("/") + 1));
@@ -64,7 +66,8 @@ function nameFilter(include: string[]): string[] {
 
 export function openScope(place: Place, target: string, options: WalkOptions = {}): Scope {
   const { workspace } = place;
-  const { include = [], exclude = [], maxDepth, signal } = options;
+  const { maxDepth, signal } = options;
+  const [include = [], exclude = []] = [options.include, options.exclude].map((globs) => globs?.filter(Boolean));
   const stats = statSync(target, { throwIfNoEntry: false });
   if (!stats?.isDirectory() && !stats?.isFile()) {
     throw new CadetError(`${displayPath(workspace, target)} ${stats ? "is no file or folder" : "does not exist"}.`);
@@ -72,6 +75,7 @@ export function openScope(place: Place, target: string, options: WalkOptions = {
   const folder = stats.isFile() ? dirname(target) : target;
   const skipped = skippedFolders(place, folder);
   const plainNames = skipped.patterns.filter((pattern) => /^[\w.-]+$/.test(pattern));
+  const narrowing = nameFilter(include);
   const walk = [
     "--hidden",
     "--no-ignore-dot",
@@ -80,11 +84,13 @@ export function openScope(place: Place, target: string, options: WalkOptions = {
     ...(skipped.isRepository ? [] : ["--no-ignore-parent", "--glob=!.*/"]),
     ...plainNames.map((name) => `--glob=!${name}/`),
     ...exclude.map((pattern) => `--glob=!${pattern.replace(/^\.\//, "/")}`),
-    ...nameFilter(include),
+    ...narrowing,
     ...(maxDepth === undefined ? [] : [`--max-depth=${maxDepth}`]),
     ...(stats.isFile() ? ["--", basename(target) === "-" ? "./-" : basename(target)] : []),
   ];
-  const included = include.map(globMatcher);
+  // A file that was named outright is not held to the globs.
+  const namesSuffice = stats.isFile() || (narrowing.length > 0 && include.every((glob) => anyDepthName.test(glob)));
+  const included = namesSuffice ? [] : include.map(globMatcher);
   const shown = displayPath(workspace, folder);
   return {
     folder,
