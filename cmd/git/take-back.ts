@@ -50,7 +50,7 @@ export interface TakingBack {
   /** The actions that made them. */
   checkpoints: Checkpoint[];
   /** How to reverse it. */
-  hint: string;
+  hint?: string;
 }
 
 export async function proposeRestore(wanted: TakingBack, input: RestoreInput, context: Context): Promise<Proposal> {
@@ -118,7 +118,7 @@ export function proposeReversal(kind: "undo" | "redo", input: RestoreInput, cont
     header: { kind, title, reverses: journal.id },
     changes: ownChanges(journal),
     checkpoints: journal.checkpoints,
-    hint: `\`${kind === "undo" ? "redo" : "undo"}\` reverses this.`,
+    hint: kind === "undo" ? "`redo` reverses this." : undefined,
   };
   return proposeRestore(wanted, input, context);
 }

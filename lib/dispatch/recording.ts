@@ -3,7 +3,7 @@ import { isCredentialFile } from "../security/credential-files.ts";
 import { readBytesIfPresent } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
-import { createRecorder } from "../workspace/checkpoints/recorder.ts";
+import { createRecorder, type RecordedAction } from "../workspace/checkpoints/recorder.ts";
 import { fileSizeLimit } from "../workspace/text-file.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import type { CommandResult } from "./command.ts";
@@ -16,46 +16,54 @@ export const recorderOf = scoped((runtime: Runtime) => {
   return recorder;
 });
 
-function labelOf({ name, tool, access }: Action, { workspace, runtime }: Context): string {
-  const subjects = access.map((each) =>
-    "command" in each ? each.command : "path" in each ? displayPath(workspace, each.path) : "",
-  );
-  return headline(runtime.secrets.redact([tool ?? name, ...subjects].join(" ")), 120);
+/** What a command did to a file, as a formatter does, is no reason to refuse the same agent's next edit. */
+function acceptAsSeen(context: Context, path: string): void {
+  if (!context.actor.seen.has(path)) return;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  const readable = stats?.isFile() && stats.size <= fileSizeLimit(context.settings);
+  markSeen(context, path, readable ? readBytesIfPresent(path) : undefined);
 }
 
-/** Runs an action between checkpoints if it may change files, and notes which it changed. */
-export function recorded(action: Action, context: Context, run: () => Promise<CommandResult>): Promise<CommandResult> {
-  const { runtime, task, actor, settings } = context;
-  const paths = action.access.flatMap((each) => (each.kind === "write" ? each.path : []));
-  const reachesAnything = action.access.some(({ kind }) => kind === "effect" || kind === "shell");
-  if (action.readOnly || (paths.length === 0 && !reachesAnything)) return run();
-
-  function noteChanged(changed: string[]): void {
+/**
+ * Runs work between checkpoints, as part of the task, and notes the files that it changed. It is also for what changes
+ * files on the task's behalf without being an action: a check, a hook. With `paths`, only those are looked at.
+ */
+export function checkpointed<T>(
+  context: Context,
+  { label, paths, background }: Pick<RecordedAction, "label" | "paths" | "background">,
+  work: () => Promise<T>,
+): Promise<T> {
+  const { runtime, task, step } = context;
+  const { session, secrets } = runtime;
+  const action = {
+    task: { id: task.id, title: task.title },
+    label: headline(secrets.redact(label), 120),
+    mark: session && { session: session.id, offset: session.offset },
+    step,
+    paths,
+    background,
+  };
+  return recorderOf(runtime).record(action, work, (changed) => {
     for (const path of changed) {
       task.changedFiles.add(path);
-      // What an agent's own command did to a file, as a formatter does, is no reason to refuse its next edit.
-      if (!reachesAnything || !actor.seen.has(path)) continue;
-      const stats = statSync(path, { throwIfNoEntry: false });
-      markSeen(
-        context,
-        path,
-        stats?.isFile() && stats.size <= fileSizeLimit(settings) ? readBytesIfPresent(path) : undefined,
-      );
+      acceptAsSeen(context, path);
     }
-  }
-  async function runAndNote(): Promise<CommandResult> {
-    const result = await run();
-    for (const { path } of context.planned ?? []) task.changedFiles.add(path);
-    return result;
-  }
-  const { session } = runtime;
-  const entry = {
-    task: { id: task.id, title: task.title },
-    step: context.step,
-    background: action.access.some((each) => each.kind === "shell" && each.background),
-    label: labelOf(action, context),
-    paths: reachesAnything ? undefined : paths,
-    mark: session && { session: session.id, offset: session.offset },
-  };
-  return recorderOf(runtime).record(entry, runAndNote, noteChanged);
+  });
+}
+
+/** Runs an action, between checkpoints if it may change files. */
+export function recorded(action: Action, context: Context, run: () => Promise<CommandResult>): Promise<CommandResult> {
+  const { access, name, tool, readOnly, irreversible } = action;
+  const paths = access.flatMap((each) => (each.kind === "write" ? each.path : []));
+  // A person's own commit is no task to undo, and should not wait for a checkpoint.
+  const hasEffect = access.some(({ kind }) => kind === "effect") && !(irreversible && context.caller === "person");
+  const reachesAnything = hasEffect || access.some(({ kind }) => kind === "shell");
+  if (readOnly || (paths.length === 0 && !reachesAnything)) return run();
+
+  const subjects = access.map((each) =>
+    "command" in each ? each.command : "path" in each ? displayPath(context.workspace, each.path) : "",
+  );
+  const background = access.some((each) => each.kind === "shell" && each.background);
+  const label = [tool ?? name, ...new Set(subjects)].join(" ");
+  return checkpointed(context, { label, background, paths: reachesAnything ? undefined : paths }, run);
 }

@@ -5,6 +5,14 @@ export const gitSettings = {
   "git.includeBranches": setting("boolean", false, "Tell the model the current branch and the others."),
   "git.includeCommitHistory": setting("boolean", false, "Tell the model the branch's recent commits."),
   "git.maxCommitHistory": setting("1 <= number.integer <= 1000", 10, "How many commits the model is told."),
+  "git.autoCommitEnabled": setting("boolean", false, "Commit what finished tasks changed, and nothing else."),
+  "git.commitTrigger": setting("'onChange' | 'interval'", "onChange", "Auto-commit after each task, or at intervals."),
+  "git.autoCommitIntervalMinutes": setting("0 < number <= 10080", 60, "Minutes between auto-commits at intervals."),
+  "git.commitMessageTemplate": setting(
+    "string > 0",
+    "Auto-commit on {date}",
+    "Auto-commit message; may use {date} and {task}.",
+  ),
   "checkpoints.enabled": setting("boolean", true, "Record changes so that they can be undone."),
   "checkpoints.maxFileMb": setting("0 < number <= 1024", 32, "Largest file that undo can bring back, in MB."),
   "checkpoints.maxStoreMb": setting(

@@ -1,3 +1,4 @@
+import { existsSync, statSync } from "node:fs";
 import type { Mark } from "./store.ts";
 
 export interface RecordedTask {
@@ -22,9 +23,17 @@ export interface RecordedAction {
 /** Told the files that an action changed, and the id of its checkpoint if it has one. */
 export type Report = (paths: string[], checkpoint?: number) => void;
 
-/** Without checkpoints, only a file tool's changes are known. */
-export async function unrecorded<T>({ paths }: RecordedAction, work: () => Promise<T>, changed: Report): Promise<T> {
-  const result = await work();
-  changed(paths ?? []);
-  return result;
+function stamp(path: string): string {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
+}
+
+/** Without checkpoints, only the changes to named files are known. */
+export async function unrecorded<T>(
+  { paths = [] }: RecordedAction,
+  work: () => Promise<T>,
+  changed: Report,
+): Promise<T> {
+  const before = paths.map(stamp);
+  return work().finally(() => changed(paths.filter((path, index) => stamp(path) !== before[index])));
 }

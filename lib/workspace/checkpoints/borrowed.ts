@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { askGit, type GitPlace, hasGit, tryGit, tryGitSync } from "../git/git.ts";
+import { join } from "node:path";
+import { type GitPlace, hasGit, tryGit, tryGitSync } from "../git/git.ts";
+import { gitPath } from "../git/repository.ts";
 import type { Workspace } from "../workspace.ts";
 import { putObject } from "./store.ts";
 import { megabyte, type Version } from "./version.ts";
@@ -41,8 +42,8 @@ function* parseIndex(listing: Buffer, root: string, writtenAt: number): Generato
 
 /** Unlike `git status`, this runs none of the filter programs that a repository can name. */
 export async function indexEntries(place: GitPlace, signal: AbortSignal): Promise<Iterable<IndexEntry>> {
-  const index = await askGit(place, ["rev-parse", "--git-path", "index"], { signal });
-  const writtenAt = index && statSync(resolve(place.root, index), { throwIfNoEntry: false })?.mtimeMs;
+  const index = await gitPath(place, "index", { signal });
+  const writtenAt = index && statSync(index, { throwIfNoEntry: false })?.mtimeMs;
   if (!writtenAt) return [];
   const { stdout } = await tryGit(place, ["ls-files", "-z", "--stage", "--debug", "--", unconverted], { signal });
   return parseIndex(stdout, place.root, writtenAt);

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
-import { timestampedId } from "../../support/files.ts";
-import { git, gitList } from "../git/git.ts";
-import { commitId, log } from "../git/repository.ts";
+import { uniqueId } from "../../support/files.ts";
+import { git } from "../git/git.ts";
+import { commitId, diffNames, log } from "../git/repository.ts";
 import { displayPath, type Workspace } from "../workspace.ts";
 import { putObject, startJournal } from "./store.ts";
 import { capture, isFolder, type Policy, sameVersion, withFolders } from "./version.ts";
@@ -35,9 +35,7 @@ export async function planDiscard(
     throw new CadetError("The last commit is also the first. `git update-ref -d HEAD` removes it and keeps its files.");
   }
   const differing = async (...sides: string[]) =>
-    (
-      await gitList(workspace, ["diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", ...sides, "--"])
-    ).map((name) => join(workspace.root, name));
+    (await diffNames(workspace, ["--ignore-submodules", ...sides])).map((name) => join(workspace.root, name));
   const uncommitted = new Set([...(await differing(head)), ...(await differing("--cached", head))]);
   const committed = await differing(target, head);
   const paths = [...new Set([...committed, ...(edits ? uncommitted : [])])].sort();
@@ -64,7 +62,7 @@ export async function planDiscard(
       if (bytes) putObject(workspace, bytes, version?.hash);
       return { path, before: version };
     });
-    const journal = startJournal(workspace, { id: timestampedId(), title: `Undo ${subject}`, kind: "undo" });
+    const journal = startJournal(workspace, { id: uniqueId(), title: `Undo ${subject}`, kind: "undo" });
     journal.append({ type: "begin", action: 1, at: Date.now(), label: "git reset" });
     try {
       await git(workspace, ["reset", "--quiet", "--no-recurse-submodules", edits ? "--hard" : "--keep", `${target}`]);

@@ -102,7 +102,11 @@ export function concernsFile({ before, after }: Change): boolean {
   return [before, after].some((version) => version && !isFolder(version));
 }
 
-export function isComplete({ checkpoints }: Journal): boolean {
+export function changedFiles(changes: Change[]): string[] {
+  return netChanges(changes).flatMap((change) => (concernsFile(change) ? change.path : []));
+}
+
+function isComplete({ checkpoints }: Journal): boolean {
   return checkpoints.every(({ uncovered }) => !uncovered);
 }
 

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
-import { timestampedId, uniqueId, writeAtomic } from "../../support/files.ts";
+import { uniqueId, writeAtomic } from "../../support/files.ts";
 import { realPath, type Workspace } from "../workspace.ts";
 import { takeOver } from "./borrowed.ts";
 import { netChanges } from "./history.ts";
@@ -132,7 +132,7 @@ export function applyRestore(
       throw new CadetError(`${path} changed just now, so nothing was restored. Try again.`);
     if (bytes) putObject(workspace, bytes, version?.hash);
   }
-  const journal = startJournal(workspace, { ...header, id: timestampedId() });
+  const journal = startJournal(workspace, { ...header, id: uniqueId() });
   journal.append({ type: "begin", action: 1, at: Date.now(), label: header.title });
   journal.append({ type: "changes", action: 1, changes: steps });
 

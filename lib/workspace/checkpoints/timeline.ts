@@ -4,7 +4,15 @@ import { diffHunks } from "../diff.ts";
 import { looksBinary } from "../text-file.ts";
 import type { Workspace } from "../workspace.ts";
 import { readBorrowed } from "./borrowed.ts";
-import { concernsFile, findJournal, type Journal, netChanges, ownChanges, readJournal } from "./history.ts";
+import {
+  changedFiles,
+  concernsFile,
+  findJournal,
+  type Journal,
+  netChanges,
+  ownChanges,
+  readJournal,
+} from "./history.ts";
 import { getBaseline, getObject, journalFiles } from "./store.ts";
 import { type Baseline, type Change, capture, isFolder, type Version } from "./version.ts";
 
@@ -41,10 +49,6 @@ function pastFile(workspace: Workspace, version: Version | undefined): PastFile 
   return bytes ? { state: "present", bytes } : { state: "gone" };
 }
 
-function filesOf(changes: Change[]): string[] {
-  return netChanges(changes).flatMap((change) => (concernsFile(change) ? change.path : []));
-}
-
 export function openTimeline(workspace: Workspace, task: string): Timeline {
   let file = journalFiles(workspace).find(({ id }) => id === task);
   let read: { size?: number; journal?: Journal } = {};
@@ -64,14 +68,14 @@ export function openTimeline(workspace: Workspace, task: string): Timeline {
     checkpointsOf: (step) => moment()?.journal.checkpoints.flatMap((it) => (it.step === step ? it.id : [])) ?? [],
     changedBy(id) {
       const checkpoint = moment(id)?.checkpoint;
-      return checkpoint && !checkpoint.uncovered ? filesOf(checkpoint.changes) : undefined;
+      return checkpoint && !checkpoint.uncovered ? changedFiles(checkpoint.changes) : undefined;
     },
     changedByOthersBefore(id) {
       const at = moment(id);
       if (!at) return undefined;
       const previous = at.journal.checkpoints.findLast((it) => id === undefined || it.id < id);
       const between = at.journal.changes.slice(previous?.position, at.position);
-      return filesOf(between.filter(({ action }) => action === undefined));
+      return changedFiles(between.filter(({ action }) => action === undefined));
     },
     readBefore(id, path) {
       const at = moment(id);

@@ -3,7 +3,7 @@ import type { Settings } from "../../settings/schema.ts";
 import { describeError } from "../../support/errors.ts";
 import type { Workspace } from "../workspace.ts";
 import { type RecordedAction, type RecordedTask, type Report, unrecorded } from "./action.ts";
-import { concernsFile, netChanges } from "./history.ts";
+import { changedFiles } from "./history.ts";
 import { putObject } from "./store.ts";
 import { sweepIfDue } from "./sweep.ts";
 import { TaskLog } from "./task-log.ts";
@@ -50,11 +50,7 @@ export class Tracker {
         const bytes = open.changes.reduce((sum, { before }) => sum + (before?.size ?? 0), 0);
         sweepIfDue(this.workspace, this.settings, bytes);
       });
-      const files = netChanges(open.changes).filter(concernsFile);
-      changed(
-        files.map(({ path }) => path),
-        open.id,
-      );
+      changed(changedFiles(open.changes), open.id);
     }
   }
 

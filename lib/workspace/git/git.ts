@@ -50,9 +50,14 @@ export function hasGit(): boolean {
   return installedGit() !== null;
 }
 
-function invocation({ home }: GitPlace, args: string[], extra: GitOptions["env"]) {
+export function gitProgram(): string {
   const program = installedGit();
   if (!program) throw new CadetError("git is not installed, or not on the PATH. Install it, then try again.");
+  return program;
+}
+
+function invocation({ home }: GitPlace, args: string[], extra: GitOptions["env"]) {
+  const program = gitProgram();
   const env = {
     ...Object.fromEntries(hookVariables.map((name) => [name, undefined])),
     // Without this, a command that only reports may rewrite the user's index.

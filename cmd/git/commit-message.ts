@@ -1,0 +1,68 @@
+import { copyFileSync, existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { pathspecsOnStdin } from "../../lib/dispatch/acting-git.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { mayShow } from "../../lib/dispatch/file-command.ts";
+import { askOnce, modelOf } from "../../lib/dispatch/model.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { makePrivateDir, uniqueId } from "../../lib/support/files.ts";
+import { charsPerToken, keepEnds } from "../../lib/support/text.ts";
+import { type GitOptions, git } from "../../lib/workspace/git/git.ts";
+import { diffNames, gitPath, log } from "../../lib/workspace/git/repository.ts";
+
+const instruction =
+  "Write the git commit message for the change you are shown. Give an imperative subject of at most 72 characters, " +
+  "in the style of the recent subjects. Add a short body only if the reason is not plain. Reply with the message alone.";
+
+const maxDiffChars = 40_000;
+/** Past this the list of names says enough, and the diff could be of any size. */
+const maxFilesDiffed = 200;
+
+async function describeStaged(context: Context, options: GitOptions): Promise<string | undefined> {
+  const { workspace, runtime } = context;
+  const names = await diffNames(workspace, ["--cached"], options);
+  if (names.length === 0) return undefined;
+  const asModel = { ...context, caller: "model" as const };
+  const open = names.filter((name) => mayShow(asModel, join(workspace.root, name))).slice(0, maxFilesDiffed);
+  const diff = ["diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv"];
+  const [stat, patch, subjects, { window }] = await Promise.all([
+    git(workspace, [...diff, "--stat=120", "--stat-count=100"], options),
+    open.length > 0
+      ? git(workspace, ["--literal-pathspecs", ...diff, "--irreversible-delete", "--", ...open], options)
+      : "",
+    log(workspace, 8, "%s"),
+    modelOf(context),
+    runtime.secrets.refresh(),
+  ]);
+  // Secrets go before the cut, which could leave half of one unrecognised.
+  const room = Math.min(maxDiffChars, (window * charsPerToken) / 3);
+  const shown = keepEnds(runtime.secrets.redact(patch), room, () => "part of the diff is left out");
+  return `Recent subjects:\n${subjects ?? "(none)"}\n\n${stat}\n${shown}`;
+}
+
+/**
+ * The model's message for what is staged, or `undefined` when nothing is. `toStage` is added in a copy of the index,
+ * so that nothing has changed if the model cannot be reached.
+ */
+export async function writeMessage(context: Context, toStage: string | undefined): Promise<string | undefined> {
+  const { workspace, signal } = context;
+  const trial = join(makePrivateDir(workspace.stateDir), `index-${uniqueId()}`);
+  const options = { signal, env: toStage ? { GIT_INDEX_FILE: trial } : {} };
+  let change: string | undefined;
+  try {
+    if (toStage) {
+      const index = await gitPath(workspace, "index");
+      if (index && existsSync(index)) copyFileSync(index, trial);
+      await git(workspace, ["add", "--all", ...pathspecsOnStdin], { ...options, stdin: toStage });
+    }
+    change = await describeStaged(context, options);
+  } finally {
+    rmSync(trial, { force: true });
+  }
+  if (!change) return undefined;
+  const reply = (await askOnce(context, instruction, change)).trim();
+  const message = (/^```\w*\n([\s\S]*?)\n?```$/.exec(reply)?.[1] ?? reply).trim();
+  if (!message)
+    throw new CadetError("The model wrote no message, so nothing was committed. Give one: `commit <message>`.");
+  return message;
+}

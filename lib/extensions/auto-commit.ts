@@ -1,0 +1,137 @@
+import { join } from "node:path";
+import { actWithGit, pathspecs, pathspecsOnStdin } from "../dispatch/acting-git.ts";
+import type { CommandResult } from "../dispatch/command.ts";
+import { type Context, notify, type Runtime } from "../dispatch/context.ts";
+import { frozenBecause } from "../dispatch/dispatch.ts";
+import { isCredentialFile } from "../security/credential-files.ts";
+import { CadetError, describeError } from "../support/errors.ts";
+import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
+import { scoped } from "../support/scoped.ts";
+import { findCommittable } from "../workspace/checkpoints/committable.ts";
+import { findJournal, ownChanges } from "../workspace/checkpoints/history.ts";
+import { policyOf, someOf } from "../workspace/checkpoints/version.ts";
+import { currentBranch, describeLastCommit } from "../workspace/git/repository.ts";
+
+/** The finished tasks that wait for the next commit at an interval. It outlives the process. */
+interface Waiting {
+  version: 1;
+  /** When the first of them ended. */
+  since: number;
+  tasks: string[];
+}
+
+const schedule = scoped((runtime: Runtime) => {
+  const closing = new AbortController();
+  const state = {
+    running: 0,
+    timer: undefined as Timer | undefined,
+    committing: Promise.resolve(),
+    signal: closing.signal,
+  };
+  runtime.cleanups.push(() => {
+    clearTimeout(state.timer);
+    closing.abort();
+    return state.committing;
+  });
+  return state;
+});
+
+function messageFor({ settings }: Context, titles: string[]): string {
+  const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000);
+  const values = { date: local.toISOString().slice(0, 19).replace("T", " "), task: titles.join("; ") };
+  return settings["git.commitMessageTemplate"].replace(
+    /\{(date|task)\}/g,
+    (_, name: keyof typeof values) => values[name],
+  );
+}
+
+async function commitTasks(context: Context, tasks: string[]): Promise<void> {
+  const { workspace, settings } = context;
+  const journals = tasks.flatMap((task) => findJournal(workspace, task) ?? []);
+  const changes = journals.flatMap((journal) => ownChanges(journal));
+  if (changes.length === 0) return;
+  if (!(await currentBranch(workspace))) throw new CadetError("no branch is checked out.");
+  const { names, untracked, leftOut } = await findCommittable(workspace, policyOf(settings, isCredentialFile), changes);
+  if (leftOut.length > 0) {
+    notify(
+      context,
+      "warning",
+      `Auto-commit left out ${someOf(leftOut)}: credentials, or changes that are not the task's.`,
+    );
+  }
+  if (names.length === 0) return;
+
+  // Nobody looked at this commit, nor at its hooks.
+  const unwatched = { ...context, unwatched: true };
+  const onUntracked = (...args: string[]) =>
+    untracked.length > 0 && actWithGit(unwatched, [...args, ...pathspecsOnStdin], pathspecs(untracked));
+  const message = messageFor(
+    context,
+    journals.map(({ title }) => title),
+  );
+  await onUntracked("add", "--intent-to-add");
+  try {
+    await actWithGit(
+      unwatched,
+      ["commit", "--quiet", "--only", `--message=${message}`, ...pathspecsOnStdin],
+      pathspecs(names),
+    );
+  } catch (error) {
+    await onUntracked("rm", "--quiet", "--cached");
+    throw error;
+  }
+  notify(context, "success", (await describeLastCommit(workspace)).text);
+}
+
+/** Commits the waiting tasks once the first has waited an interval: now, by a timer, or after a later task. */
+async function commitWhenDue(context: Context, finished: string[]): Promise<void> {
+  const { workspace, settings, runtime } = context;
+  const file = join(workspace.stateDir, "auto-commit.json");
+  const state = schedule(runtime);
+  const due = await withLock(file, () => {
+    const saved = readTextIfPresent(file);
+    const waiting: Waiting = saved ? JSON.parse(saved) : { version: 1, since: Date.now(), tasks: [] };
+    waiting.tasks.push(...finished);
+    const remainingMs = waiting.since + settings["git.autoCommitIntervalMinutes"] * 60_000 - Date.now();
+    writeAtomic(file, remainingMs > 0 && waiting.tasks.length > 0 ? JSON.stringify(waiting) : "");
+    if (remainingMs <= 0) return waiting.tasks;
+    clearTimeout(state.timer);
+    // A task that is running when the time comes makes the commit at its end.
+    const later = () => state.running === 0 && attempt({ ...context, signal: state.signal }, []);
+    if (waiting.tasks.length > 0) state.timer = setTimeout(later, remainingMs).unref();
+    return [];
+  });
+  await commitTasks(context, due);
+}
+
+/** A commit that fails leaves the work in place, and does not fail the task. */
+function attempt(context: Context, finished: string[]): Promise<void> {
+  const { settings, runtime } = context;
+  const state = schedule(runtime);
+  const commit = settings["git.commitTrigger"] === "interval" ? commitWhenDue : commitTasks;
+  state.committing = state.committing
+    .then(() => (settings["git.autoCommitEnabled"] && !frozenBecause(context) ? commit(context, finished) : undefined))
+    .catch((error) => notify(context, "warning", `Auto-commit failed: ${describeError(error)}`));
+  return state.committing;
+}
+
+/** Runs a task and, if it succeeds, commits what it changed, at once or at the next interval. */
+export async function withAutoCommit<T extends CommandResult>(context: Context, work: () => Promise<T>): Promise<T> {
+  const { runtime, settings, workspace, task } = context;
+  if (!settings["git.enabled"] || !workspace.isRepository) return work();
+  if (!settings["checkpoints.enabled"]) {
+    notify(
+      context,
+      "warning",
+      "Auto-commit is off, because without checkpoints it cannot tell a task's changes from yours.",
+    );
+    return work();
+  }
+  const state = schedule(runtime);
+  await state.committing;
+  state.running++;
+  const outcome = await work().finally(() => state.running--);
+  const succeeded = (outcome.status ?? "done") === "done";
+  if (!context.signal.aborted) await attempt(context, succeeded && task.changedFiles.size > 0 ? [task.id] : []);
+  return outcome;
+}
