@@ -1,26 +1,27 @@
 import type { Asker, Emit } from "../events.ts";
-import { CadetError } from "../support/errors.ts";
 import { formatCount } from "../support/text.ts";
 import { createModel } from "./client.ts";
 import {
   baseUrlOf,
   type Connection,
-  connectionTo,
   isLocalServer,
   type ProviderSetup,
   protocolAddress,
   protocolFor,
+  reach,
   usesAccount,
 } from "./connectors/connection.ts";
 import { type Credential, credentialFor } from "./connectors/credentials.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";
-import { type Model, ProviderError } from "./model.ts";
+import type { Model } from "./model.ts";
 import { type ModelDetails, modelDetails } from "./model-details.ts";
 import { resolveModelName, type Selection, selectedInSettings } from "./selection.ts";
 
 export interface ConnectOptions extends ProviderSetup {
   /** `provider/model` or `model`, in place of the one in the settings. */
   model?: string;
+  /** The user's settings file, where a setup at the terminal is saved. */
+  settingsFile?: string;
   emit: Emit;
   asker(): Asker | undefined;
   signal: AbortSignal;
@@ -39,16 +40,18 @@ export async function connectModel(options: ConnectOptions): Promise<Model> {
 export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
   const { settings, home, signal, emit } = options;
   const notify = (level: "info" | "warning", text: string) => emit({ type: "notice", level, text });
-  const found = settings["ai.provider"] ? undefined : await chooseProvider(options);
+  const found = settings["ai.provider"]
+    ? undefined
+    : await (await import("./setup/first-run.ts")).settleProvider(options);
   const selected = selectedInSettings(options) as Selection;
   const { connector, model } = options.model
     ? await resolveModelName(options.model, selected.connector, options, signal)
     : selected;
 
-  const connection = connectionTo(connector, options);
+  const connection = await reach(connector, options, signal);
   const baseUrl = baseUrlOf(connection);
   const credential = await credentialFor(connection, options.onSecret);
-  const onLoading = (_: unknown, id: string) => notify("info", `Loading ${id} into Ollama.`);
+  const onLoading = (id: string) => notify("info", `Loading ${id} into Ollama.`);
   const details = await modelDetails({ settings, connection, credential, signal, onLoading }, model);
   // The server's own choice is kept for the session, so that it has a name and does not change midway.
   if (!model) settings["ai.model"] = details.id;
@@ -61,36 +64,6 @@ export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
   if (connector.catalog !== false)
     (await import("./catalog/refresh.ts")).refreshCatalogLater(settings["ai.catalogUrl"], home);
   return endpointOf(connection, baseUrl, credential, details);
-}
-
-/** Settles the session's provider when none is chosen, and says how it was found. */
-async function chooseProvider(options: ConnectOptions): Promise<string | undefined> {
-  const { adopt, findCandidates } = await import("./discovery.ts");
-  if (options.key && !options.endpoint)
-    throw new CadetError("--provider-key needs --provider, to say whose key it is.");
-  const candidates = await findCandidates(options, options.signal);
-  let [candidate] = candidates;
-  if (!candidate) {
-    const ways = "Run `cadet auth`, set a key such as ANTHROPIC_API_KEY, or start Ollama, LM Studio or llama.cpp.";
-    throw new ProviderError(`No provider is set up. ${ways}`, "refused");
-  }
-  if (candidates.length > 1) {
-    const asker = options.asker();
-    if (!asker) {
-      const list = candidates.map(({ label, connector, address }) => {
-        return `\n  ${label}: --provider ${connector.id}${address ? ` --ai-endpoint ${address}` : ""}`;
-      });
-      throw new ProviderError(
-        `Several providers could answer. Name one, or run \`cadet auth\`.${list.join("")}`,
-        "refused",
-      );
-    }
-    const choices = candidates.map(({ label }, index) => ({ value: String(index), label }));
-    candidate = candidates[Number(await asker.choose("Which provider should answer?", choices, options.signal))];
-    if (!candidate) throw new CadetError("No provider was chosen.", "stopped");
-  }
-  adopt(candidate, options.settings);
-  return candidate.label;
 }
 
 function endpointOf(connection: Connection, baseUrl: string, credential: Credential, details: ModelDetails): Endpoint {

@@ -1,4 +1,3 @@
-import type { Settings } from "../settings/schema.ts";
 import { hasAccountFile } from "./accounts/store.ts";
 import { connectionTo, connectorNamed, type ProviderSetup, usesAccount } from "./connectors/connection.ts";
 import type { Connector } from "./connectors/connector.ts";
@@ -47,12 +46,11 @@ export async function findCandidates(setup: ProviderSetup, signal: AbortSignal):
   // A key given with no provider belongs to the address given with it, and to nobody else.
   if (endpoint && (setup.key || keyed.length === 0)) return [{ connector: local, label: `the server at ${endpoint}` }];
   if (endpoint) return keyed;
-  const address = settings["ai.providerOptions"].local?.baseURL;
-  const servers = await findLocalServers([...new Set([address ?? [], settings["ai.localServers"]].flat())], signal);
-  const distinct = [...new Map(servers.map((server) => [server.root, server])).values()];
+  const chosen = connectionTo(local, setup).options.baseURL;
+  const servers = await findLocalServers(chosen ? [chosen] : settings["ai.localServers"], signal);
   return [
     ...keyed,
-    ...distinct.map(({ kind, root }) => ({ connector: local, label: `${kind} at ${root}`, address: root })),
+    ...servers.map(({ kind, root }) => ({ connector: local, label: `${kind} at ${root}`, address: root })),
   ];
 }
 
@@ -60,12 +58,4 @@ export async function findCandidates(setup: ProviderSetup, signal: AbortSignal):
 export async function hasProvider(setup: ProviderSetup, signal: AbortSignal): Promise<boolean> {
   if (setup.settings["ai.provider"] || (await withCredentials(setup)).length > 0) return true;
   return (await findCandidates(setup, signal)).length > 0;
-}
-
-/** Makes a candidate the session's provider. Nothing is saved. */
-export function adopt({ connector, address, model }: Candidate, settings: Settings): void {
-  const options = settings["ai.providerOptions"];
-  settings["ai.provider"] = connector.id;
-  if (model) settings["ai.model"] = model;
-  if (address) settings["ai.providerOptions"] = { ...options, local: { ...options.local, baseURL: address } };
 }

@@ -20,8 +20,8 @@ export interface Inquiry {
   /** Without one, the provider itself is not asked. */
   credential?: Credential;
   signal: AbortSignal;
-  /** Told before a local model is loaded to learn its window. Without it, none is loaded. */
-  onLoading?(server: LocalServer, model: string): void;
+  /** Told before Ollama loads a model to reveal its window. Without it, none is loaded. */
+  onLoading?(model: string): void;
 }
 
 const unknownWindow = { hosted: 128_000, local: 8192 };
@@ -69,7 +69,7 @@ async function localWindow(inquiry: Inquiry, ask: Questions, model: string) {
   if (!server) return undefined;
   const { loadedWindow, loadIntoOllama } = await import("./local-servers.ts");
   if (server.kind === "Ollama" && !loadedWindow(server, model) && inquiry.onLoading) {
-    inquiry.onLoading(server, model);
+    inquiry.onLoading(model);
     const timeoutMs = inquiry.settings["ai.completionTimeoutSeconds"] * 1000;
     server = await loadIntoOllama(server, model, { headers: await ask.headers(), signal: inquiry.signal, timeoutMs });
   }

@@ -1,6 +1,6 @@
 import type { Mode } from "../events.ts";
 import type { Settings } from "../settings/schema.ts";
-import { connectionTo, connectorNamed, type ProviderSetup } from "./connectors/connection.ts";
+import { connectionTo, connectorNamed, type ProviderSetup, reach } from "./connectors/connection.ts";
 import type { Connector } from "./connectors/connector.ts";
 import { findConnector } from "./connectors/table.ts";
 
@@ -68,7 +68,7 @@ export async function resolveModelName(
     import("./offered.ts"),
   ]);
   if (!qualified.model.includes("/") && !lookUpModel(qualified.connector, qualified.model, setup.home)) return whole;
-  const { models } = await offeredModels(connectionTo(current, setup), signal);
+  const { models } = await offeredModels(await reach(current, setup, signal), signal);
   return models.some(({ id }) => id === name) ? whole : qualified;
 }
 

@@ -54,6 +54,15 @@ export function connectionTo(connector: Connector, { settings, home, endpoint, k
   };
 }
 
+/** Like `connectionTo`, but the local connector with no address gets that of a server that is running. */
+export async function reach(connector: Connector, setup: ProviderSetup, signal: AbortSignal): Promise<Connection> {
+  const connection = connectionTo(connector, setup);
+  if (connector.id !== "local" || connection.options.baseURL) return connection;
+  const { findLocalServers } = await import("../local-servers.ts");
+  const [server] = await findLocalServers(setup.settings["ai.localServers"], signal);
+  return { ...connection, options: { ...connection.options, baseURL: server?.root } };
+}
+
 export function optionValue({ connector, options }: Connection, name: string): string | undefined {
   const { variables = [], fallback } = connector.options?.[name] ?? {};
   return [options[name], ...variables.map((variable) => process.env[variable]), fallback].find(Boolean)?.trim();

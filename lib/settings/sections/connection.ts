@@ -11,12 +11,21 @@ export const connectionSettings = {
     {},
     "Options by connector, such as baseURL, protocol or region.",
   ),
-  "ai.localEndpoint": setting("string", "http://localhost:8012", "Address of the local connector."),
+  "ai.localEndpoint": optional(
+    "string",
+    "Address of the local connector. By default, the first of ai.localServers that is running.",
+  ),
   "ai.localModel": optional("string", "Model of the local connector when ai.model is empty."),
   "ai.localServers": setting(
     "string[]",
-    ["http://127.0.0.1:11434", "http://127.0.0.1:1234", "http://127.0.0.1:9931", "http://127.0.0.1:8080"],
-    "Addresses probed for a local server when no provider is chosen.",
+    [
+      "http://localhost:8012",
+      "http://127.0.0.1:11434",
+      "http://127.0.0.1:1234",
+      "http://127.0.0.1:9931",
+      "http://127.0.0.1:8080",
+    ],
+    "Addresses probed for a local server when no provider or address is chosen.",
   ),
   "ai.catalogUrl": setting(
     "string",

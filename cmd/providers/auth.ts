@@ -1,0 +1,20 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { setUpConnection } from "../../lib/providers/setup/flow.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { changesSetup, interviewOf, switching, warnIfOverridden } from "./shared.ts";
+
+export default defineCommand({
+  input: type({}),
+  args: {},
+  about: "Asks for the provider, its address, a key or a sign-in, and the model. Nothing is saved until you confirm.",
+  access: changesSetup,
+  async run(_input, context) {
+    const instead = "In a script, use `cadet login <provider> --key-stdin` and `cadet models use <provider> <model>`.";
+    const change = await switching(context, () => setUpConnection(interviewOf(context, instead)));
+    if (!change) throw new CadetError("Setup was discarded. No setting changed.", "stopped");
+    warnIfOverridden(context);
+    const { connector, model } = change;
+    return { text: `Saved. cadet now uses ${connector.id}/${model}.`, data: { provider: connector.id, model } };
+  },
+});
