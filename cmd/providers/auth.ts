@@ -1,5 +1,6 @@
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
+import { forgetModels } from "../../lib/dispatch/model.ts";
 import { setUpConnection } from "../../lib/providers/setup/flow.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { changesSetup, interviewOf, switching, warnIfOverridden } from "./shared.ts";
@@ -12,6 +13,8 @@ export default defineCommand({
   async run(_input, context) {
     const instead = "In a script, use `cadet login <provider> --key-stdin` and `cadet models use <provider> <model>`.";
     const change = await switching(context, () => setUpConnection(interviewOf(context, instead)));
+    // Even a discarded setup may have signed an account out.
+    forgetModels(context.runtime);
     if (!change) throw new CadetError("Setup was discarded. No setting changed.", "stopped");
     warnIfOverridden(context);
     const { connector, model } = change;

@@ -7,6 +7,8 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { adviceOn, chooseModel } from "./choosing.ts";
 import { activeSelection, changesSetup, setupOf, switching } from "./shared.ts";
 
+const fullName = ({ connector, model }: Required<Selection>): string => `${connector.id}/${model}`;
+
 async function named(name: string, active: Selection | string, context: Context): Promise<Required<Selection>> {
   if (typeof active !== "string") return resolveModelName(name, active.connector, setupOf(context), context.signal);
   const qualified = splitModelName(name);
@@ -28,13 +30,16 @@ export default defineCommand({
       const current = currentModelName(settings, runtime.mode);
       return { text: current ?? String(active), data: { model: current ?? null } };
     }
-    const { connector, model } = chosen;
-    const qualified = `${connector.id}/${model}`;
-    const note = await adviceOn(chosen, context);
-    if (runtime.mode === "plan" && typeof active !== "string") {
-      settings["ai.planModel"] = connector === active.connector && connector.resells ? model : qualified;
-    } else await switching(context, () => Object.assign(settings, { "ai.provider": connector.id, "ai.model": model }));
-    const mode = runtime.mode === "plan" ? "Plan" : "Agent";
-    return { text: `${mode} mode uses ${qualified} for this session.`, note, data: { model: qualified } };
+    const planning = runtime.mode === "plan" && typeof active !== "string";
+    // Plan mode keeps only a name, so what is reported is what that name will mean.
+    const { connector, model } = planning ? await named(fullName(chosen), active, context) : chosen;
+    const qualified = fullName({ connector, model });
+    if (planning) settings["ai.planModel"] = qualified;
+    else await switching(context, () => Object.assign(settings, { "ai.provider": connector.id, "ai.model": model }));
+    return {
+      text: `${runtime.mode === "plan" ? "Plan" : "Agent"} mode uses ${qualified} for this session.`,
+      note: await adviceOn({ connector, model }, context),
+      data: { model: qualified },
+    };
   },
 });

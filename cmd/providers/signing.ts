@@ -1,5 +1,6 @@
 import type { CommandResult } from "../../lib/dispatch/command.ts";
 import { askerOf, type Context } from "../../lib/dispatch/context.ts";
+import { forgetModels } from "../../lib/dispatch/model.ts";
 import { connectionTo, usesAccount } from "../../lib/providers/connectors/connection.ts";
 import type { Connector } from "../../lib/providers/connectors/connector.ts";
 import { cleanKey } from "../../lib/providers/connectors/credentials.ts";
@@ -51,6 +52,7 @@ async function authenticate(connector: Connector, keyStdin: boolean, context: Co
 /** Gets a credential, then offers to make the provider the active one. */
 export async function logIn(connector: Connector, keyStdin: boolean, context: Context): Promise<CommandResult> {
   const text = await authenticate(connector, keyStdin, context);
+  forgetModels(context.runtime);
   if (context.settings["ai.provider"] === connector.id) return { text };
   const asker = keyStdin ? undefined : askerOf(context);
   const wanted = await asker?.confirm(`Use ${connector.name} from now on?`, { byDefault: true }, context.signal);
@@ -62,6 +64,7 @@ export async function logIn(connector: Connector, keyStdin: boolean, context: Co
 
 export async function logOut(connector: Connector, context: Context): Promise<CommandResult> {
   const { id, name, auth } = connector;
+  forgetModels(context.runtime);
   const setup = setupOf(context);
   const connection = connectionTo(connector, setup);
   if (!usesAccount(connector)) {

@@ -38,14 +38,15 @@ async function withCredentials(setup: ProviderSetup): Promise<Candidate[]> {
 export async function findCandidates(setup: ProviderSetup, signal: AbortSignal): Promise<Candidate[]> {
   const { settings, endpoint } = setup;
   const local = connectorNamed("local");
+  const atEndpoint = [{ connector: local, label: `the server at ${endpoint}` }];
+  // A key given with no provider belongs to the address given with it, and to nobody else.
+  if (endpoint && setup.key) return atEndpoint;
   const keyed = await withCredentials(setup);
   const named = splitModelName(settings["ai.model"]);
   if (named && (named.connector === local || keyed.some(({ connector }) => connector === named.connector))) {
     return [{ ...named, label: named.connector.name }];
   }
-  // A key given with no provider belongs to the address given with it, and to nobody else.
-  if (endpoint && (setup.key || keyed.length === 0)) return [{ connector: local, label: `the server at ${endpoint}` }];
-  if (endpoint) return keyed;
+  if (endpoint) return keyed.length > 0 ? keyed : atEndpoint;
   const chosen = connectionTo(local, setup).options.baseURL;
   const servers = await findLocalServers(chosen ? [chosen] : settings["ai.localServers"], signal);
   return [

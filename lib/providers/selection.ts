@@ -61,13 +61,15 @@ export async function resolveModelName(
 ): Promise<Required<Selection>> {
   const whole = { connector: current, model: name };
   const qualified = splitModelName(name);
-  if (!qualified) return whole;
+  if (!qualified || name === current.defaultModel) return whole;
   if (!vendors.has(qualified.connector.id) || !takesVendorNames(current, setup)) return qualified;
   const [{ lookUpModel }, { offeredModels }] = await Promise.all([
     import("./catalog/catalog.ts"),
     import("./offered.ts"),
   ]);
-  if (!qualified.model.includes("/") && !lookUpModel(qualified.connector, qualified.model, setup.home)) return whole;
+  const { connector, model } = qualified;
+  const plausible = connector === current || model.includes("/") || lookUpModel(connector, model, setup.home);
+  if (!plausible) return whole;
   const { models } = await offeredModels(await reach(current, setup, signal), signal);
   return models.some(({ id }) => id === name) ? whole : qualified;
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { createHash, createHmac } from "node:crypto";
 import { SignatureV4 } from "@smithy/signature-v4";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { lookUpModel } from "../../lib/providers/catalog/catalog.ts";
 import { parseModelList } from "../../lib/providers/connectors/listing.ts";
 import { connectors } from "../../lib/providers/connectors/table.ts";

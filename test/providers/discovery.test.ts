@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { hasProvider } from "../../lib/providers/discovery.ts";
 import { currentModelName, splitModelName } from "../../lib/providers/selection.ts";
 import { chatStream, say } from "../support/provider.ts";
@@ -182,6 +182,7 @@ describe("a second model's name", () => {
     ["openrouter", "anthropic/claude-opus-5-5", "anthropic", "claude-opus-5-5"],
     ["openrouter", "anthropic/not-yet-listed", "openrouter", "anthropic/not-yet-listed"],
     ["openrouter", "openrouter/auto", "openrouter", "openrouter/auto"],
+    ["groq", "groq/not-yet-listed", "groq", "not-yet-listed"],
     ["groq", "openai/gpt-oss-20b", "groq", "openai/gpt-oss-20b"],
     ["groq", "groq/openai/gpt-oss-20b", "groq", "openai/gpt-oss-20b"],
   ])("on %s, %s means %s's %s", async (current, name, provider, model) => {

@@ -63,7 +63,7 @@ export function mockOpenAi(overrides = {}) {
     revokeStatus: 200,
     ...overrides,
   };
-  let authorization;
+  let authorization = {};
   const server = mockServer((app, origin) => {
     const tokens = () => ({
       access_token: `access-${++state.issued}`,

@@ -61,6 +61,8 @@ function factsOf(model: typeof listedModel.infer): ModelFacts[] {
 
 /** The chat models in an answer of any provider's shape, or `undefined` if it is not a model list. */
 export function parseModelList(body: unknown): ModelFacts[] | undefined {
+  // Ollama writes an empty list as null.
+  if (Object(body).data === null) return [];
   const list = [body, Object(body).data, Object(body).models].find(Array.isArray);
   return list?.filter((model) => listedModel.allows(model)).flatMap(factsOf);
 }
