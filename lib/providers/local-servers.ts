@@ -8,6 +8,9 @@ export interface LocalServer {
   root: string;
   /** The models in memory, with the window that each was loaded with. llama.cpp serves any name, given as "". */
   loaded: { id: string; window?: number }[];
+  /** llama.cpp drops tools without a word when the model's template has no place for them. */
+  toolCalling?: boolean;
+  images?: boolean;
 }
 
 type Asking = Pick<GuardedInit, "headers" | "signal">;
@@ -45,7 +48,11 @@ export async function identifyServer(address: string, asking: Asking): Promise<L
   asking.signal?.throwIfAborted();
 
   const llama = at(props, "default_generation_settings");
-  if (llama) return { kind: "llama.cpp", root, loaded: loadedModel("", at(llama, "n_ctx")) };
+  if (llama) {
+    const flag = (...path: string[]) => [true, false].find((value) => value === at(props, ...path));
+    const can = { toolCalling: flag("chat_template_caps", "supports_tools"), images: flag("modalities", "vision") };
+    return { kind: "llama.cpp", root, loaded: loadedModel("", at(llama, "n_ctx")), ...can };
+  }
   const inMemory = at(running, "models");
   if (Array.isArray(inMemory)) {
     const loaded = inMemory.flatMap((model) => loadedModel(at(model, "name"), at(model, "context_length")));

@@ -87,7 +87,11 @@ export async function modelDetails(inquiry: Inquiry, named: string | undefined):
   const published =
     connector.catalog === false ? undefined : (await import("./catalog/catalog.ts")).lookUpModel(connector, id, home);
   const known = chosenWindow(settings, name) ?? (await localWindow(inquiry, ask, id));
-  if (known) return { ...published, id, ...known };
+  if (known) {
+    // A window given for the whole run also spares the server any question.
+    const server = settings["ai.contextTokens"] ? undefined : await ask.server();
+    return { id, toolCalling: server?.toolCalling, images: server?.images, ...published, ...known };
+  }
   if (published?.window) return { ...published, window: published.window, windowSource: `published for ${name}` };
 
   // Only where no catalog can know is the provider's own list worth a request before each run.

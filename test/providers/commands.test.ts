@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { tempProject } from "../support/project.ts";
-import { callCadet, say, scriptedProvider } from "../support/provider.ts";
+import { callCadet, chatStream, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { mockGitHub, mockOpenAi, signInAddress } from "./issuers.ts";
 import { jsonServer } from "./support.ts";
@@ -82,26 +82,22 @@ describe("models", () => {
 });
 
 describe("model", () => {
-  test("changes only the current mode, for the session, and a key from a flag stays with its provider", async () => {
-    await using first = scriptedProvider([say("from first")]);
-    await using second = jsonServer({ "*": () => Response.json({ message: "seen" }, { status: 400 }) });
-    const script = [
-      "/mode plan",
-      "/model local/planner",
-      "think",
-      "/mode agent",
-      "/model",
-      "/model groq/other",
-      "work",
-    ];
-    using project = tempProject({ "steps.cadet": script.join("\n") });
-    project.configure({ ai: { providerOptions: { groq: { baseURL: second.origin } } } });
-    const { stdout } = await project.run(["--provider-key", "local-only-key", "-s", "steps.cadet"], {
-      provider: first,
-    });
+  test("in Plan mode changes only that mode's model", async () => {
+    await using provider = scriptedProvider([say("a plan")]);
+    using project = tempProject({ steps: "/model local/planner\nthink it over\n/model\n/models current\n" });
+    const { stdout } = await project.run(["--mode", "plan", "-s", "steps"], { provider });
+    expect(provider.requests.map(({ model }) => model)).toEqual(["planner"]);
+    expect(stdout).toMatch(/\nlocal\/planner\n[\s\S]*\nModel: +m\n/);
+    expect(project.exists(settingsFile(project))).toBe(false);
+  });
 
-    expect(first.requests.map(({ model }) => model)).toEqual(["planner"]);
-    expect(stdout).toContain("\nlocal/m\n");
+  test("switches provider for the session, and the flags' address and key stay with theirs", async () => {
+    await using first = scriptedProvider([say("from first")]);
+    await using second = jsonServer({ "*": () => chatStream(say("from second")) });
+    using project = tempProject({ steps: "/model groq/other\nwork on it\n/model local/m\nwork on it again\n" });
+    project.configure({ ai: { providerOptions: { groq: { baseURL: second.origin } } } });
+    const { stdout } = await project.run(["--provider-key", "local-only-key", "-s", "steps"], { provider: first });
+    expect(stdout).toMatch(/from second[\s\S]*from first/);
     expect(second.requests.at(-1).body.model).toBe("other");
     expect(JSON.stringify(second.requests)).not.toContain("local-only-key");
     expect(saved(project)).not.toHaveProperty("model");
@@ -205,6 +201,6 @@ test("a model may look at the setup but not change it, even with -y", async () =
   await project.run(["-y", "look around"], { provider });
   const [status, current, ...refusals] = provider.toolResults();
   expect([status, current]).toEqual([expect.stringContaining("saved key"), expect.stringContaining("100,000")]);
-  expect(refusals).toEqual(changes.map(() => expect.stringMatching(/setup|only a person|cannot/i)));
+  expect(refusals).toEqual(changes.map(() => expect.stringMatching(/^Refused: Only the user/)));
   expect(project.read(settingsFile(project))).toBe(before);
 });

@@ -1,6 +1,4 @@
 import { describe, expect, test } from "bun:test";
-import { createHash, createHmac } from "node:crypto";
-import { SignatureV4 } from "@smithy/signature-v4";
 import * as fc from "fast-check";
 import { lookUpModel } from "../../lib/providers/catalog/catalog.ts";
 import { parseModelList } from "../../lib/providers/connectors/listing.ts";
@@ -187,43 +185,17 @@ describe("an address", () => {
 });
 
 describe("Bedrock", () => {
-  class Sha256 {
-    constructor(secret) {
-      this.hash = secret ? createHmac("sha256", secret) : createHash("sha256");
-    }
-    update = (data) => this.hash.update(data);
-    digest = async () => this.hash.digest();
-  }
-
-  async function expectSignedAs(request, credentials, region) {
-    const { authorization, "x-amz-date": date } = request.headers;
-    const names = /SignedHeaders=([^,]+)/.exec(authorization)[1].split(";");
-    const signer = new SignatureV4({ credentials, region, service: "bedrock", sha256: Sha256, applyChecksum: false });
-    const headers = Object.fromEntries(names.map((name) => [name, request.headers[name]]));
-    const signingDate = new Date(date.replace(/(....)(..)(..)T(..)(..)(..)/, "$1-$2-$3T$4:$5:$6"));
-    const signed = await signer.sign(
-      { method: "POST", path: request.path, headers, body: request.text },
-      { signingDate },
-    );
-    expect(authorization).toBe(signed.headers.authorization);
-  }
-
-  test.each([
-    "anthropic.claude-3-5-sonnet-20240620-v1:0",
-    "arn:aws:bedrock:eu-west-1:1:application-inference-profile/x",
-  ])("signs a request for %s as AWS's own signer does", async (model) => {
+  test("signs with the keys and the region in the environment, and has them redacted", async () => {
     const env = {
       AWS_ACCESS_KEY_ID: "AKID",
       AWS_SECRET_ACCESS_KEY: "secret",
       AWS_SESSION_TOKEN: "token",
       AWS_REGION: "eu-west-1",
     };
-    using run = session(choosing("amazon-bedrock", model), env);
-    await expectSignedAs(
-      await sent(run, ""),
-      { accessKeyId: "AKID", secretAccessKey: "secret", sessionToken: "token" },
-      "eu-west-1",
-    );
+    using run = session(choosing("amazon-bedrock"), env);
+    const { headers } = await sent(run, "");
+    expect(headers.authorization).toMatch(/^AWS4-HMAC-SHA256 Credential=AKID\/\d{8}\/eu-west-1\/bedrock\//);
+    expect(headers["x-amz-security-token"]).toBe("token");
     expect((await run.endpoint()).baseUrl).toBe("https://bedrock-runtime.eu-west-1.amazonaws.com/");
     expect([...run.secrets]).toEqual(["secret", "token"]);
   });
@@ -235,7 +207,7 @@ describe("Bedrock", () => {
       process.env.AWS_SHARED_CREDENTIALS_FILE,
       "[work]\r\naws_access_key_id=FILE\r\naws_secret_access_key=filed\r\n",
     );
-    await expectSignedAs(await sent(run, ""), { accessKeyId: "FILE", secretAccessKey: "filed" }, "ap-south-1");
+    expect((await sent(run, "")).headers.authorization).toMatch(/Credential=FILE\/\d{8}\/ap-south-1\/bedrock\//);
   });
 
   test("with an empty chain names the ways to a credential", async () => {

@@ -34,7 +34,11 @@ const lmStudio = () =>
 
 const llamaCpp = () =>
   jsonServer({
-    "/props": { default_generation_settings: { n_ctx: 16_384 } },
+    "/props": {
+      default_generation_settings: { n_ctx: 16_384 },
+      chat_template_caps: { supports_tools: false },
+      modalities: { vision: true },
+    },
     "/v1/models": { data: [{ id: "model.gguf", meta: { n_ctx_train: 131_072 } }] },
   });
 
@@ -134,6 +138,12 @@ describe("a local server", () => {
     using run = session({ "ai.provider": "local", "ai.model": "qwen", "ai.localServers": [server.origin] });
     expect((await run.endpoint()).window).toBe(4096);
     expect(run.notices.at(-1)).toContain("OLLAMA_CONTEXT_LENGTH");
+  });
+
+  test("that is llama.cpp says whether its model takes tools and images", async () => {
+    await using server = llamaCpp();
+    using run = session({ "ai.localServers": [server.origin] });
+    expect(await run.endpoint()).toMatchObject({ toolCalling: false, images: true });
   });
 
   test("of another kind gives the window in its model list, else 8,192 is assumed", async () => {

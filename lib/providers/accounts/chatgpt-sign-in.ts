@@ -7,8 +7,8 @@ import { type Connection, parseAddress } from "../connectors/connection.ts";
 import { addressOf } from "../endpoint.ts";
 import { requestJson } from "../json-request.ts";
 import type { Visitor } from "./browser.ts";
+import { authorizeInBrowser } from "./callback.ts";
 import { type ChatGptAccount, resource, tokenAddress, tokensOf, updateAccounts } from "./chatgpt.ts";
-import { authorizeInBrowser } from "./chatgpt-callback.ts";
 import { oauthError, postForm } from "./oauth.ts";
 
 const planScopes = ["resource.invoke", "chatgpt.tokens.use.direct"];
@@ -95,7 +95,10 @@ export async function signInToChatGpt(
     return account;
   }
 
-  return authorizeInBrowser({ state, address, finish }, visitor);
+  return authorizeInBrowser(
+    { service: "ChatGPT", retry: "cadet login chatgpt", port: 1455, state, address, finish },
+    visitor,
+  );
 }
 
 function refusal(cause: string): CadetError {

@@ -5,20 +5,24 @@ import { within } from "../../support/time.ts";
 import { openBrowser, outcomeText, pageStart, serveOnLoopback, type Visitor } from "./browser.ts";
 
 const callbackPath = "/auth/callback";
-const preferredPort = 1455;
 const patienceMs = 10 * 60_000;
 
 export interface Authorization<T> {
+  /** Whom the person signs in to, and the command that starts over. */
+  service: string;
+  retry: string;
+  /** Any free port is used if this one is taken. */
+  port?: number;
   state: string;
   /** The page where the person signs in. */
-  address(redirectUri: string): string;
+  address(redirectUri: string): string | Promise<string>;
   /** Completes the sign-in from the redirect's query. The browser is shown how it went. */
   finish(query: URLSearchParams, redirectUri: string): Promise<T>;
 }
 
 /** Sends a person to sign in, and takes the redirect from the browser or, on a remote machine, as pasted. */
 export async function authorizeInBrowser<T>(authorization: Authorization<T>, visitor: Visitor): Promise<T> {
-  const { state } = authorization;
+  const { service, retry, port, state } = authorization;
   const redirect = Promise.withResolvers<URLSearchParams>();
   const app = new Hono().get(callbackPath, async (context) => {
     const query = new URL(context.req.url).searchParams;
@@ -28,10 +32,10 @@ export async function authorizeInBrowser<T>(authorization: Authorization<T>, vis
     redirect.resolve(query);
     return page(await outcome.then(() => undefined, describeError));
   });
-  await using server = serveOnLoopback(app, preferredPort);
+  await using server = serveOnLoopback(app, port);
   const redirectUri = server.origin + callbackPath;
-  const address = authorization.address(redirectUri);
-  visitor.emit({ type: "notice", level: "info", text: `Sign in to ChatGPT at this address:\n${address}` });
+  const address = await authorization.address(redirectUri);
+  visitor.emit({ type: "notice", level: "info", text: `Sign in to ${service} at this address:\n${address}` });
   openBrowser(address);
 
   const waiting = new AbortController();
@@ -41,7 +45,7 @@ export async function authorizeInBrowser<T>(authorization: Authorization<T>, vis
     .finally(() => waiting.abort())
     .then((query) => {
       if (query) return authorization.finish(query, redirectUri);
-      throw new CadetError("The sign-in was not finished in 10 minutes. Run `cadet login chatgpt` to try again.");
+      throw new CadetError(`The sign-in was not finished in 10 minutes. Run \`${retry}\` to try again.`);
     });
   return await outcome;
 }
