@@ -11,17 +11,7 @@ export interface Selection {
 }
 
 /** Connector ids that resellers also put in front of model ids. */
-const vendors = new Set([
-  "anthropic",
-  "openai",
-  "google",
-  "deepseek",
-  "xai",
-  "mistral",
-  "perplexity",
-  "groq",
-  "openrouter",
-]);
+const vendors = new Set(["anthropic", "openai", "google", "deepseek", "xai", "mistral", "perplexity"]);
 
 export function defaultModelOf(connector: Connector, settings: Settings): string | undefined {
   return (connector.id === "local" && settings["ai.localModel"]) || connector.defaultModel;
@@ -62,14 +52,13 @@ export async function resolveModelName(
   const whole = { connector: current, model: name };
   const qualified = splitModelName(name);
   if (!qualified || name === current.defaultModel) return whole;
-  if (!vendors.has(qualified.connector.id) || !takesVendorNames(current, setup)) return qualified;
+  const { connector, model } = qualified;
+  if (connector.id === "local" || !takesVendorNames(current, setup)) return qualified;
   const [{ lookUpModel }, { offeredModels }] = await Promise.all([
     import("./catalog/catalog.ts"),
     import("./offered.ts"),
   ]);
-  const { connector, model } = qualified;
-  const plausible = connector === current || model.includes("/") || lookUpModel(connector, model, setup.home);
-  if (!plausible) return whole;
+  if (connector !== current && vendors.has(connector.id) && !lookUpModel(connector, model, setup.home)) return whole;
   const { models } = await offeredModels(await reach(current, setup, signal), signal);
   return models.some(({ id }) => id === name) ? whole : qualified;
 }

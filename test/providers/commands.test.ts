@@ -84,7 +84,7 @@ describe("models", () => {
 describe("model", () => {
   test("in Plan mode changes only that mode's model", async () => {
     await using provider = scriptedProvider([say("a plan")]);
-    using project = tempProject({ steps: "/model local/planner\nthink it over\n/model\n/models current\n" });
+    using project = tempProject({ steps: "/model local/planner\nchat think it over\n/model\n/models current\n" });
     const { stdout } = await project.run(["--mode", "plan", "-s", "steps"], { provider });
     expect(provider.requests.map(({ model }) => model)).toEqual(["planner"]);
     expect(stdout).toMatch(/\nlocal\/planner\n[\s\S]*\nModel: +m\n/);
@@ -94,7 +94,9 @@ describe("model", () => {
   test("switches provider for the session, and the flags' address and key stay with theirs", async () => {
     await using first = scriptedProvider([say("from first")]);
     await using second = jsonServer({ "*": () => chatStream(say("from second")) });
-    using project = tempProject({ steps: "/model groq/other\nwork on it\n/model local/m\nwork on it again\n" });
+    using project = tempProject({
+      steps: "/model groq/other\nchat work on it\n/model local/m\nchat work on it again\n",
+    });
     project.configure({ ai: { providerOptions: { groq: { baseURL: second.origin } } } });
     const { stdout } = await project.run(["--provider-key", "local-only-key", "-s", "steps"], { provider: first });
     expect(stdout).toMatch(/from second[\s\S]*from first/);
