@@ -61,6 +61,13 @@ export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
     const { kind } = details.server;
     notify("warning", `${kind} gives ${details.id} only ${formatCount(details.window)} tokens. ${windowAdvice[kind]}`);
   }
+  if (details.assumed && isLocalServer(connection)) {
+    const tokens = formatCount(details.window);
+    notify(
+      "warning",
+      `The server did not give its window, so ${tokens} tokens are assumed. Set it with --context-tokens.`,
+    );
+  }
   if (connector.catalog !== false)
     (await import("./catalog/refresh.ts")).refreshCatalogLater(settings["ai.catalogUrl"], home);
   return endpointOf(connection, baseUrl, credential, details);

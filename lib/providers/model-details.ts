@@ -4,12 +4,15 @@ import { once } from "../support/scoped.ts";
 import type { ModelFacts } from "./catalog/catalog.ts";
 import { baseUrlOf, type Connection, isLocalServer } from "./connectors/connection.ts";
 import type { Credential } from "./connectors/credentials.ts";
+import { NetworkError } from "./http.ts";
 import type { LocalServer } from "./local-servers.ts";
 
 export interface ModelDetails extends ModelFacts {
   window: number;
   /** Where the window's figure came from. */
   windowSource: string;
+  /** Nothing gave the window, so it is a cautious guess. */
+  assumed?: boolean;
   /** Present when a local server gave the window. */
   server?: LocalServer;
 }
@@ -55,7 +58,10 @@ type Questions = ReturnType<typeof questionsFor>;
 async function servedModel({ connector }: Connection, ask: Questions): Promise<string> {
   const next = `Pass --model, or run \`cadet models use ${connector.id} <model>\`.`;
   if (connector.id !== "local") throw new CadetError(`${connector.name} has no default model. ${next}`, "unreachable");
-  const [server, listed] = await Promise.all([ask.server(), ask.list()]);
+  const [server, listed] = await Promise.all([ask.server(), ask.list()]).catch((error) => {
+    if (!(error instanceof NetworkError)) throw error;
+    throw new CadetError(`${error.message} Start the server, or name its address with --ai-endpoint.`, "unreachable");
+  });
   const model = listed.find(({ id }) => server?.loaded.some((loaded) => loaded.id === id)) ?? listed[0];
   if (model) return model.id;
   throw new CadetError(
@@ -100,5 +106,5 @@ export async function modelDetails(inquiry: Inquiry, named: string | undefined):
   signal.throwIfAborted();
   if (listed?.window) return { ...listed, window: listed.window, windowSource: `reported by ${connector.name}` };
   const window = unknownWindow[isLocalServer(connection) ? "local" : "hosted"];
-  return { ...listed, id, window, windowSource: "assumed, as the model's own is unknown" };
+  return { ...listed, id, window, assumed: true, windowSource: "assumed, as the model's own is unknown" };
 }

@@ -153,8 +153,16 @@ describe("a local server", () => {
     using run = session({ "ai.provider": "local", "ai.localEndpoint": server.origin });
     expect(await run.endpoint()).toMatchObject({ model: "big", window: 50_000 });
     expect((await run.endpoint({ model: "plain" })).window).toBe(8192);
+    expect(run.notices).toEqual([expect.stringContaining("8,192 tokens are assumed")]);
     run.options.settings["ai.modelContextTokens"] = { "local/plain": 12_000 };
     expect((await run.endpoint({ model: "plain" })).window).toBe(12_000);
+  });
+
+  test("that has stopped is named, with the next step", async () => {
+    const server = llamaCpp();
+    await server[Symbol.asyncDispose]();
+    using run = session({ "ai.provider": "local", "ai.localEndpoint": server.origin });
+    expect((await failure(run.endpoint())).message).toMatch(/^Nothing is listening at .* Start the server/);
   });
 
   test("with no model says so", async () => {
