@@ -59,13 +59,14 @@ export async function reportMatches(context: Context, request: Request): Promise
   const scope = openScope(context, request.target, { ...request, signal: context.signal });
   const formatBatch = formatter(request);
   const held: FileMatches[] = [];
-  const paths = new Set<string>();
-  let [matches, chars, stopped] = [0, 0, false];
+  let previous: string | undefined;
+  let [files, matches, chars, stopped] = [0, 0, 0, false];
   for await (const batch of grep(scope, { ...request, brief })) {
     for (const found of batch) {
       if (brief && !mayShow(context, join(scope.folder, found.path))) continue;
       held.push({ ...found, path: scope.prefix + found.path });
-      paths.add(found.path);
+      if (found.path !== previous) files++;
+      previous = found.path;
       matches += found.count;
       chars += found.lines.length;
     }
@@ -75,9 +76,9 @@ export async function reportMatches(context: Context, request: Request): Promise
       context.emit({ type: "output", text: `${formatBatch(held.splice(0))}\n` });
     }
   }
-  if (paths.size === 0) return { text: "", note: "No matches.", data: [] };
+  if (files === 0) return { text: "", note: "No matches.", data: [] };
 
-  const where = plural(paths.size, "file");
+  const where = plural(files, "file");
   const found = request.output === "files" ? where : `${plural(matches, "match", "matches")} in ${where}`;
   const total = `Found ${stopped ? "at least " : ""}${found}.`;
   if (held.length === 0) return { text: "", note: `${total} They were printed as they came, unsorted.` };

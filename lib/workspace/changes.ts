@@ -1,4 +1,14 @@
-import { accessSync, constants, mkdirSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import type { FileChange } from "../events.ts";
 import { CadetError } from "../support/errors.ts";
@@ -19,6 +29,10 @@ function sameBytes(a?: Uint8Array, b?: Uint8Array): boolean {
   return a && b ? Buffer.compare(a, b) === 0 : a === b;
 }
 
+function belongsToOthers({ uid, gid }: Stats): boolean {
+  return uid !== (process.getuid?.() ?? uid) || gid !== (process.getgid?.() ?? gid);
+}
+
 function put(path: string, content: Uint8Array | undefined, mode?: number): void {
   const existing = statSync(path, { throwIfNoEntry: false });
   if (!content) {
@@ -26,9 +40,10 @@ function put(path: string, content: Uint8Array | undefined, mode?: number): void
   } else if (!existing) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content, { mode, flag: "wx" });
-  } else if (mode === undefined && (existing.nlink > 1 || existing.uid !== (process.getuid?.() ?? existing.uid))) {
+  } else if (existing.nlink > 1 || belongsToOthers(existing)) {
     // A rename would cut the file off from its other names, or change its owner.
     writeFileSync(path, content);
+    if (mode !== undefined && mode !== (existing.mode & 0o7777)) chmodSync(path, mode);
   } else {
     accessSync(path, constants.W_OK);
     writeAtomic(path, content, mode ?? existing.mode & 0o7777);

@@ -10,6 +10,7 @@ import { displayPath, type Workspace } from "./workspace.ts";
 export interface Place {
   workspace: Workspace;
   settings: Settings;
+  signal?: AbortSignal;
 }
 
 export function fileSizeLimit(settings: Settings): number {

@@ -14,7 +14,8 @@ const code = (source, more = {}) => ({
 const notebook = (cells, minor = 4) => ({ cells, metadata: {}, nbformat: 4, nbformat_minor: minor });
 
 test("an edit leaves the bytes of the other cells alone", () => {
-  const odd = '{"cell_type":"raw",  "metadata": {"n": 1.0, "big": 12345678901234567890}, "source": "\\u00e9\\/"}';
+  const odd =
+    '{"cell_type":"raw",  "metadata": {"n": [1.0, NaN, -Infinity, "NaN"], "big": 12345678901234567890}, "source": "\\u00e9\\/"}';
   const text = `{\n "cells": [\n  ${odd},\n  ${JSON.stringify(code(["x"]))},\n  ${odd}\n ],\n "metadata": {"v": 1e-05}\n}`;
   for (const mode of ["replace", "insert", "delete"]) {
     const edited = editNotebook(text, { cell: "1", mode, source: "y" }, "n");
@@ -53,6 +54,16 @@ test("a replaced cell keeps its id and metadata, and loses what its type or new 
   expect(replaced("markdown").cells).toEqual([{ cell_type: "markdown", source: ["2"], ...own }]);
 });
 
+test("a replaced cell's metadata keeps its numbers as written, beside an output of megabytes", () => {
+  const metadata = '{"n": 1.0, "big": 12345678901234567890, "x": NaN}';
+  const log = JSON.stringify(code("", { outputs: [{ output_type: "stream", text: 'NaN"\n'.repeat(1e6) }] }));
+  const text = `{"cells": [${log}, {"cell_type": "raw", "metadata": ${metadata}, "source": "a"}]}`;
+  expect(editNotebook(text, { cell: "1", mode: "replace", source: "b" }, "n")).toEndWith(
+    `${metadata},"source":["b"]}]}`,
+  );
+  expect(cellsOf(parseNotebook(text, "n"))[0].outputs[0].includes("0")).toBe(false);
+});
+
 test("a new cell gets an id where the format has them", () => {
   const edited = editNotebook(JSON.stringify(notebook([], 5)), { cell: "end", mode: "insert", source: "" }, "n");
   expect(JSON.parse(edited).cells[0].id).toMatch(/^[\da-f]{8}$/);
@@ -76,7 +87,8 @@ test("a number that is also another cell's id is not guessed at", () => {
 });
 
 test.each([
-  ["", "not valid JSON"],
+  ["", "is empty"],
+  ["{", "not valid JSON"],
   ['{"cells": [\n<<<<<<< HEAD\n', "merge conflict"],
   ['{"worksheets": []}', "format 3"],
   ["null", "not a Jupyter notebook"],

@@ -3,7 +3,7 @@ import { CadetError } from "../../support/errors.ts";
 import { uniqueId } from "../../support/files.ts";
 import { splitLines } from "../diff.ts";
 import { endingAt, toLf } from "../replace.ts";
-import { findCell, type Notebook, parseNotebook } from "./notebook.ts";
+import { asStrictJson, findCell, parseNotebook } from "./notebook.ts";
 
 export interface CellEdit {
   cell: string;
@@ -20,43 +20,53 @@ function indentOf(text: string, { offset }: Node): string {
   return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1, offset))?.[0] ?? "";
 }
 
-/** How the file lays out its JSON, so that what is added looks like the rest. */
+/** A cell's fields, each as JSON text. */
+type Fields = Record<string, string | undefined>;
+
+/** Writes cells in the file's own layout, and in Jupyter's order of fields. */
 function layoutOf(text: string, list: Node) {
   const step = indentOf(text, list);
   const ending = text.trim().includes("\n") ? endingAt(text, list.offset) : "";
-  return {
-    /** Leads to a line at some depth. Empty for JSON on one line. */
-    breakTo: (depth: number) => ending && ending + step.repeat(depth),
-    write: (value: unknown, depth: number) =>
-      JSON.stringify(value, null, step).replaceAll("\n", ending + step.repeat(depth)),
-  };
+  /** Leads to a line at some depth. Empty for JSON on one line. */
+  const breakTo = (depth: number) => ending && ending + step.repeat(depth);
+
+  /** Only the fields that nbformat 4 allows for the type. Outputs belong to the old source, so they go. */
+  function writeCell(kept: Fields, type: string, source: string): string {
+    const isCode = type === "code";
+    const fields: Fields = {
+      ...kept,
+      attachments: isCode ? undefined : kept.attachments,
+      cell_type: JSON.stringify(type),
+      execution_count: isCode ? "null" : undefined,
+      outputs: isCode ? "[]" : undefined,
+      source: JSON.stringify(splitLines(toLf(source)), null, step).replaceAll("\n", breakTo(3)),
+    };
+    const names = Object.keys(fields).filter((name) => fields[name] !== undefined);
+    const lines = names.sort().map((name) => `${breakTo(3)}${JSON.stringify(name)}:${ending && " "}${fields[name]}`);
+    return `{${lines.join(",")}${breakTo(2)}}`;
+  }
+  return { breakTo, writeCell };
 }
 
-/** The fields that nbformat 4 allows for the type. Outputs belong to the old source, so they go. */
-function cellWith(base: object, type: string, source: string): object {
-  const { outputs: _outputs, execution_count: _count, attachments, ...kept } = base as Record<string, unknown>;
-  const own = type === "code" ? { execution_count: null, outputs: [] } : { attachments };
-  const fields = Object.entries({ ...kept, ...own, cell_type: type, source: splitLines(toLf(source)) });
-  return Object.fromEntries(fields.sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-function newCell({ nbformat_minor: minor = 0 }: Notebook, { type = "code", source }: CellEdit): object {
-  // Ids came with format 4.5, and are invalid before it.
-  return cellWith({ metadata: {}, id: minor >= 5 ? uniqueId() : undefined }, type, source);
+function fieldsOf(text: string, cell: Node): Fields {
+  const pairs = (cell.children ?? []).map((property) => property.children as [Node, Node]);
+  return Object.fromEntries(pairs.map(([key, value]) => [key.value, text.slice(value.offset, endOf(value))]));
 }
 
 /** A notebook's text with one cell changed. The text of every other cell, and of the metadata, stays as it is. */
 export function editNotebook(text: string, edit: CellEdit, name: string): string {
   const notebook = parseNotebook(text, name);
   const index = findCell(notebook, edit.cell, edit.mode === "insert");
-  const list = findNodeAtLocation(parseTree(text) as Node, ["cells"]) as Node;
+  const list = findNodeAtLocation(parseTree(asStrictJson(text)) as Node, ["cells"]) as Node;
   if (list.children?.length !== notebook.cells.length) throw new CadetError(`${name} has "cells" twice. Remove one.`);
   const [previous, node, next] = [index - 1, index, index + 1].map((at) => list.children?.[at]);
-  const { breakTo, write } = layoutOf(text, list);
+  const { breakTo, writeCell } = layoutOf(text, list);
   const splice = (start: number, end: number, put = "") => text.slice(0, start) + put + text.slice(end);
 
   if (edit.mode === "insert" || !node) {
-    const added = write(newCell(notebook, edit), 2);
+    // Ids came with format 4.5, and are invalid before it.
+    const id = (notebook.nbformat_minor ?? 0) >= 5 ? `"${uniqueId()}"` : undefined;
+    const added = writeCell({ id, metadata: "{}" }, edit.type ?? "code", edit.source);
     if (node) return splice(node.offset, node.offset, `${added},${breakTo(2)}`);
     if (previous) return splice(endOf(previous), endOf(previous), `,${breakTo(2)}${added}`);
     return splice(list.offset, endOf(list), `[${breakTo(2)}${added}${breakTo(1)}]`);
@@ -65,6 +75,6 @@ export function editNotebook(text: string, edit: CellEdit, name: string): string
     if (next) return splice(node.offset, next.offset);
     return previous ? splice(endOf(previous), endOf(node)) : splice(list.offset, endOf(list), "[]");
   }
-  const old = notebook.cells[index] as Notebook["cells"][number];
-  return splice(node.offset, endOf(node), write(cellWith(old, edit.type ?? old.cell_type, edit.source), 2));
+  const type = edit.type ?? notebook.cells[index]?.cell_type ?? "code";
+  return splice(node.offset, endOf(node), writeCell(fieldsOf(text, node), type, edit.source));
 }

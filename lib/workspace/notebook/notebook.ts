@@ -25,11 +25,18 @@ export interface Cell {
   outputs: string[];
 }
 
+/** Python writes NaN and Infinity, which JSON lacks, and Jupyter reads them. Each becomes a 0 in as much room. */
+export function asStrictJson(text: string): string {
+  const stringOrConstant = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|Infinity/g;
+  return text.replace(stringOrConstant, (token) => (token.startsWith('"') ? token : "0".padEnd(token.length)));
+}
+
 export function parseNotebook(text: string, name: string): Notebook {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = JSON.parse(asStrictJson(text));
   } catch (error) {
+    if (text.trim() === "") throw new CadetError(`${name} is empty. Save it once in Jupyter, or write its JSON.`);
     const cause = /^<{7} /m.test(text) ? "it has a merge conflict" : describeError(error);
     throw new CadetError(`${name} is not valid JSON: ${cause}. Open it with read to repair it.`);
   }

@@ -66,7 +66,7 @@ function readHunk(lines: string[], header: number, { git, blob }: FilePatch): { 
     if (mark !== "+") left.old--;
     if (mark !== "-") left.new--;
     const completes = start !== undefined && left.old === 0 && left.new === 0;
-    const runsOn = kept === body.length - 1 || (!counted && !inProse);
+    const runsOn = counted ? kept === body.length - 1 && line.trim() !== "" : !inProse;
     if (mark === "+" || mark === "-" || (mark && runsOn)) [kept, counted, inProse] = [body.length, completes, false];
     else [counted, inProse] = [counted || completes, inProse || line !== ""];
   }
@@ -109,7 +109,7 @@ function envelopeFile(line: string): FilePatch | undefined {
 function linesOf(text: string): string[] {
   // Git ends its own header lines with LF, so a CRLF on one means that the whole patch was converted.
   const converted = /^(diff |--- |@@|\*\*\* )[^\n]*/m.exec(text)?.[0].endsWith("\r");
-  const lines = text.split(converted ? /\r?\n/ : "\n");
+  const lines = text.split(!text.includes("\n") ? "\r" : converted ? /\r?\n/ : "\n");
   // A fence in a Markdown list is indented, and all in it likewise.
   const first = lines.find((line) => /^ *(diff --git |--- \S|\*\*\* Begin Patch)/.test(line)) ?? "";
   const fence = lines.find((line) => /^ *```/.test(line)) ?? "";

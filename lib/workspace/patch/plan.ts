@@ -34,7 +34,8 @@ function plainName(cwd: string, { from, to }: FilePatch): string {
 
 /** Makes a file's names real and absolute. */
 function placed(workspace: Workspace, file: FilePatch): FilePatch {
-  const named = file.git || file.move;
+  // Only a rename or a copy concerns two files. `git diff --no-index` names two, and means one.
+  const named = file.move || (file.git && (!file.from || !file.to || file.from === file.to));
   const [from, to] = [file.from, file.to].map((name) => (named ? name : name && plainName(workspace.cwd, file)));
   const name = from ?? to;
   if (!name) throw new CadetError("A file of the diff has no name. Give it as --- a/NAME and +++ b/NAME.");

@@ -6,9 +6,9 @@ import { displayPath } from "../workspace.ts";
 import { listFiles } from "./scope.ts";
 
 async function projectFiles(place: Place, name: string): Promise<string[]> {
-  const { workspace } = place;
+  const { workspace, signal } = place;
   const include = [name.replace(/[^\w.-]+/g, "*")];
-  const files = await listFiles(place, { folder: workspace.root, include });
+  const files = await listFiles(place, { folder: workspace.root, include, signal });
   return files.map((file) => join(workspace.root, file));
 }
 
