@@ -14,8 +14,10 @@ export async function runCheck(command: string, context: Context): Promise<Comma
   const id = `${task.id}-${index}`;
   const started = performance.now();
   emit({ type: "step_start", id, index, command: "check", label: `check ${command}` });
+  await runtime.secrets.refresh("anything");
+  (await import("../dispatch/confining.ts")).prepareForBuilds(context);
   const result = await runShell(command, { ...context, caller: "model", step: id, unwatched: true });
-  await runtime.secrets.refresh();
+  await runtime.secrets.refresh("anything");
   const text = keepEnds(
     runtime.secrets.redact(resultText(result)),
     actor.resultChars ?? Number.POSITIVE_INFINITY,

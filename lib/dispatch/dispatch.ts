@@ -1,8 +1,9 @@
 import { type } from "arktype";
 import { decide } from "../security/decide.ts";
 import type { Policy } from "../security/policy.ts";
-import { placeholder } from "../security/secrets.ts";
+import { type Exposure, placeholder } from "../security/secrets.ts";
 import { CadetError, describeError, statusOf } from "../support/errors.ts";
+import { decodeText } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import { obtainApproval } from "./approval.ts";
@@ -39,8 +40,19 @@ function validate({ name, verb, tool, command, input }: Invocation): unknown {
   throw new CadetError(`${tool ?? (verb ? `${name} ${verb}` : name)}: ${problem}. ${next}`);
 }
 
+interface ScreenedAction extends Action {
+  /** What its output may show, and so where secrets are looked for. */
+  exposes: Exposure;
+}
+
+function combine(exposures: Exposure[]): Exposure {
+  const known = exposures.filter((exposure) => exposure !== "anything");
+  if (known.length < exposures.length) return "anything";
+  return { paths: known.flatMap(({ paths }) => paths), trees: known.flatMap(({ trees }) => trees) };
+}
+
 /** Validates an invocation and decides its access. It throws what is refused outright, asks nobody and changes nothing. */
-export async function screen(invocation: Invocation, context: Context): Promise<Action> {
+export async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
   const { command, name, tool } = invocation;
   const { caller, settings, workspace } = context;
   const valid = validate(invocation);
@@ -57,12 +69,12 @@ export async function screen(invocation: Invocation, context: Context): Promise<
     questions: decisions.flatMap(({ question }) => question ?? []),
     readOnly: !decisions.some(({ changes }) => changes),
     irreversible: decisions.some(({ irreversible }) => irreversible),
+    exposes: combine(decisions.flatMap(({ exposes }) => exposes ?? [])),
   };
 }
 
 function refusePlaceholders({ access, readOnly }: Action, planned: PlannedChange[]): void {
-  const count = (bytes?: Uint8Array) =>
-    bytes ? Buffer.from(bytes).toString("latin1").split(placeholder).length - 1 : 0;
+  const count = (bytes?: Uint8Array) => (bytes ? decodeText(bytes).split(placeholder).length - 1 : 0);
   const inCommand = !readOnly && access.some((each) => each.kind === "shell" && each.command.includes(placeholder));
   if (inCommand || planned.some(({ before, after }) => count(after) > count(before))) {
     throw new CadetError(
@@ -71,7 +83,7 @@ function refusePlaceholders({ access, readOnly }: Action, planned: PlannedChange
   }
 }
 
-async function perform(action: Action, context: Context): Promise<CommandResult> {
+async function perform(action: ScreenedAction, context: Context): Promise<CommandResult> {
   const { command, input } = action;
   const planned = await command.plan?.(input, context);
   refuseStaleWrites(context, planned ?? []);
@@ -82,6 +94,12 @@ async function perform(action: Action, context: Context): Promise<CommandResult>
   context.signal.throwIfAborted();
 
   const running: Context = { ...context, planned, unwatched: context.caller === "model" && !approval.seenByPerson };
+  if (context.caller === "model" && action.access.some(({ kind }) => kind === "shell" || kind === "effect")) {
+    // Live output is redacted as it comes, and a program may remove the file that it printed.
+    await context.runtime.secrets.refresh(action.exposes);
+    if (running.unwatched && !action.readOnly && action.access.some(({ kind }) => kind === "shell"))
+      (await import("./confining.ts")).prepareForBuilds(context);
+  }
   const run = () => recorded(action, running, async () => command.run(input, running));
   return chain(context.runtime.interceptors)(action, running, run);
 }
@@ -102,9 +120,10 @@ export function failure(error: unknown, { signal }: Pick<Context, "signal">): Co
 async function presentable(
   result: CommandResult,
   { caller, runtime, settings, actor }: Context,
+  exposed?: Exposure,
 ): Promise<CommandResult> {
   if (caller === "person") return result;
-  await runtime.secrets.refresh();
+  await runtime.secrets.refresh(exposed);
   const { redact } = runtime.secrets;
   const limit = Math.min(
     settings["agent.maxOutputChars"] || Number.POSITIVE_INFINITY,
@@ -129,7 +148,9 @@ export async function dispatch(invocation: Invocation, context: Context, gate = 
   const failed = (error: unknown) => failure(error, context);
   try {
     const action = await screen(invocation, context);
-    return await gate(action, context, async () => presentable(await perform(action, context).catch(failed), context));
+    return await gate(action, context, async () =>
+      presentable(await perform(action, context).catch(failed), context, action.exposes),
+    );
   } catch (error) {
     return presentable(failed(error), context);
   }

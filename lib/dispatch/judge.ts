@@ -40,7 +40,8 @@ export async function judge(action: Action, question: Question, context: Context
     const script = action.access.some(({ kind }) => kind === "shell")
       ? scriptRunBy(question.detail, context)
       : undefined;
-    const shown = { tool: action.tool ?? action.name, action: question.detail, script };
+    await context.runtime.secrets.refresh("anything");
+    const shown = { tool: action.tool ?? action.name, action: question.detail, warning: question.reason, script };
     verdict = (await askOnce(context, instructions, JSON.stringify(shown, null, 2))).trim();
   } catch (error) {
     verdict = describeError(error);

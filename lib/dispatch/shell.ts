@@ -1,47 +1,39 @@
 import { captureEnds } from "../process/capture.ts";
-import { type Confinement, openConfinement } from "../process/confinement.ts";
+import type { Confinement } from "../process/confinement.ts";
 import { nonInteractiveEnv, type ProcessOptions, runProcess, shellArgv } from "../process/run.ts";
-import { writablePaths } from "../security/writable.ts";
+import { withoutProviderKeys } from "../security/command-environment.ts";
 import { scoped } from "../support/scoped.ts";
 import { formatDuration } from "../support/time.ts";
 import type { CommandResult } from "./command.ts";
-import { type Context, notify, type Runtime } from "./context.ts";
+import { confinementOf, warnUnconfined } from "./confining.ts";
+import type { Context, Runtime } from "./context.ts";
 import { frozenBecause } from "./dispatch.ts";
 
 export const maxShellTimeoutMs = 600_000;
 const maxOutputChars = 30_000;
 
-const confinementsOf = scoped((runtime: Runtime) => {
-  const state = { warned: false, open: new Map<string, Promise<Confinement | undefined>>() };
-  runtime.cleanups.push(async () => {
-    for (const confinement of state.open.values()) (await confinement.catch(() => undefined))?.close();
-  });
-  return state;
-});
-
 /** The confinement for this caller's unwatched commands. Asking for it early hides the few milliseconds it takes. */
-export function confinementFor(context: Context): Promise<Confinement | undefined> | undefined {
-  if (!context.settings["security.isolation"]) return undefined;
-  const { open } = confinementsOf(context.runtime);
-  const frozen = frozenBecause(context) !== undefined;
-  const key = `${frozen} ${context.settings["security.addDirs"]}`;
-  if (!open.has(key)) open.set(key, openConfinement(writablePaths(context, frozen)));
-  return open.get(key);
+export function confinementFor(context: Context): Promise<Confinement | undefined> {
+  return confinementOf(context, frozenBecause(context) !== undefined);
 }
 
-const environmentOf = scoped(
-  (_runtime: Runtime) => ({ ...process.env, ...nonInteractiveEnv }) as Record<string, string>,
-);
+const environmentsOf = scoped((_runtime: Runtime) => new Map<string, Record<string, string>>());
+
+function environmentFor({ runtime, caller, settings }: Context): Record<string, string> {
+  return environmentsOf(runtime).getOrInsertComputed(
+    `${caller} ${settings["ai.provider"]} ${settings["security.passEnv"]}`,
+    () => {
+      const env = { ...process.env, ...nonInteractiveEnv } as Record<string, string>;
+      return caller === "model" ? withoutProviderKeys(env, settings) : env;
+    },
+  );
+}
 
 /** How to start a shell line for this caller: where, with what environment, and confined if nobody looked at it. */
 export async function shellLaunch(line: string, context: Context): Promise<Omit<ProcessOptions, "onOutput">> {
-  const { runtime, workspace, settings, unwatched } = context;
-  const confinement = unwatched ? await confinementFor(context) : undefined;
-  if (unwatched && !confinement && settings["security.isolation"] && !confinementsOf(runtime).warned) {
-    confinementsOf(runtime).warned = true;
-    notify(context, "warning", "This system cannot confine commands, so they can write wherever you can.");
-  }
-  return { argv: shellArgv(line), cwd: workspace.cwd, env: environmentOf(runtime), confinement };
+  const confinement = context.unwatched ? await confinementFor(context) : undefined;
+  if (context.unwatched && !confinement) warnUnconfined(context);
+  return { argv: shellArgv(line), cwd: context.workspace.cwd, env: environmentFor(context), confinement };
 }
 
 /** Explains a write that confinement stopped, which the program itself reports only as a permission error. */
@@ -58,11 +50,16 @@ export async function runShell(line: string, context: Context, timeoutMs = maxSh
   const { runtime, caller, emit, step, signal } = context;
   const launch = await shellLaunch(line, context);
   const capture = captureEnds(maxOutputChars);
-  function onOutput(text: string): void {
+  // Secrets go before the output is cut, and one that straddles two chunks is held back until it is whole.
+  const redacting = caller === "model" ? runtime.secrets.stream() : undefined;
+  function show(text = ""): void {
+    if (text === "") return;
     capture.add(text);
-    emit({ type: "output", id: step, text: caller === "model" ? runtime.secrets.redact(text) : text });
+    emit({ type: "output", id: step, text });
   }
+  const onOutput = (chunk: string) => show(redacting?.push(chunk) ?? chunk);
   const { exitCode, stopped } = await runProcess({ ...launch, onOutput }, timeoutMs, signal);
+  show(redacting?.end());
   const text = capture.text();
   const note = launch.confinement && confinementHint(text);
   const result = { text, note, data: { exitCode } };

@@ -4,7 +4,7 @@ import { libc } from "./libc.ts";
 
 // From linux/landlock.h. The call numbers are the same on every architecture.
 const [createRuleset, addRule, restrictSelf] = [444, 445, 446];
-const [askVersion, pathBeneath, noNewPrivileges] = [1, 1, 38];
+const [askVersion, pathBeneath, noNewPrivileges, setDumpable] = [1, 1, 38, 4];
 const openPathOnly = 0o10000000;
 const writeFile = 1n << 1n;
 const makeAndRemove = 0b1_1111_1111n << 4n;
@@ -34,5 +34,7 @@ export function restrictWrites(writable: string[]): boolean {
   }
   const restricted = prctl(noNewPrivileges, 1, 0, 0, 0) === 0 && syscall(restrictSelf, ruleset, 0, 0, 0) === 0;
   closeSync(ruleset);
+  // This thread shares its memory with unconfined ones, and Landlock would let its children attach to it.
+  if (restricted) prctl(setDumpable, 0, 0, 0, 0);
   return restricted;
 }

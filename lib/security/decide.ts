@@ -30,7 +30,8 @@ export async function decide(access: Access, policy: Policy): Promise<Decision> 
         : decision;
     }
     case "fetch":
-      return decideGated(policy, "Fetch this address?", access.url);
+      // A development server on this machine may print its settings.
+      return { ...decideGated(policy, "Fetch this address?", access.url), exposes: "anything" };
     case "subagent":
       if (!settings["agent.subagents"])
         return { refusal: "Sub-agents are turned off (--no-subagents, agent.subagents)." };
@@ -41,6 +42,7 @@ export async function decide(access: Access, policy: Policy): Promise<Decision> 
         ...decideGated(policy, access.title, access.subject, access.detail),
         changes: true,
         irreversible: access.irreversible,
+        exposes: "anything",
       };
     case "setup":
       return caller === "model" ? { refusal: "Only the user may change cadet's setup or session." } : {};

@@ -1,17 +1,22 @@
-import { tmpdir } from "node:os";
-import { basename, extname, relative, sep } from "node:path";
+import { statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { extname, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
 import { displayPath, realPath, resolvePath } from "../workspace/workspace.ts";
-import { isCredentialFile } from "./credential-files.ts";
 import { allowRules, approval, type Decision, denial, type Policy, readsAreFree } from "./policy.ts";
+import { isInGitFolder, isSharedWithModels, readRefusal, writeRefusal } from "./protected-paths.ts";
 
 type Place = Pick<Policy, "settings" | "workspace">;
+type Kind = "read" | "write";
 
 const sandboxExtensions = new Set(
   "c cc cpp cs css csv go gradle h hpp html ini ipynb java js json jsx kt md mjs php properties py rb rs scss sql swift toml ts tsx txt xml yaml yml"
     .split(" ")
     .map((extension) => `.${extension}`),
 );
+
+/** The commands that print what the files under a folder hold, where others only list them. */
+const searchingCommands = ["grep", "search"];
 
 export function projectFolders({ settings, workspace }: Place): string[] {
   return [workspace.root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))];
@@ -21,58 +26,72 @@ export function isInProject(place: Place, path: string): boolean {
   return projectFolders(place).some((folder) => isWithin(folder, path));
 }
 
-export function mayReach(place: Place, kind: "read" | "write", path: string): boolean {
-  if (isInProject(place, path)) return true;
-  if (kind === "read" && isWithin(place.workspace.artifactsDir, path)) return true;
+export function mayReach(place: Place, kind: Kind, path: string): boolean {
+  if (isInProject(place, path) || (kind === "read" && isSharedWithModels(place.workspace, path))) return true;
   return place.settings["security.allowOutsideProject"] && (kind === "read" || isWithin(realPath(tmpdir()), path));
 }
 
 /** The spellings of a path that a rule's pattern may use. */
-export function pathSubjects({ workspace }: Place, path: string): string[] {
-  const inProject = relative(workspace.root, path).replaceAll(sep, "/");
-  return [path, inProject, `./${inProject}`, `${inProject}/`];
+function pathSubjects({ workspace }: Place, path: string): string[] {
+  const from = (folder: string) => relative(folder, path).replaceAll(sep, "/");
+  const inProject = from(workspace.root);
+  return [path, inProject, `./${inProject}`, `${inProject}/`, `~/${from(homedir())}`];
 }
 
-function closedToModels({ workspace }: Policy, kind: "read" | "write", path: string): string | undefined {
-  if (isCredentialFile(path)) return "holds credentials, which are closed to you. Work without their values";
-  if (kind === "read" && isWithin(workspace.artifactsDir, path)) return undefined;
-  if (isWithin(workspace.home, path)) return "is part of cadet's own setup, which is closed to you";
-  if (kind === "read") return undefined;
-  const folders = relative(workspace.root, path).toLowerCase().split(sep);
-  if (folders.includes(".git")) return "is inside .git, which only git may change";
-  if (folders.includes(".cadet")) return "is part of cadet's own setup, which only the user may change";
-  return undefined;
+/** An edit shows the lines around it, so what may not be read may not be changed either. */
+export function deniesPath(place: Place, kind: Kind, path: string, tools: string[] = []): string | undefined {
+  if (place.settings["security.deny"].length === 0) return undefined;
+  return denial({ ...place, tools }, kind === "read" ? ["read"] : ["read", "write", "edit"], pathSubjects(place, path));
 }
 
-export function pathRefusal(policy: Policy, kind: "read" | "write", path: string): string | undefined {
-  const shown = displayPath(policy.workspace, path);
-  const closed = policy.caller === "model" && closedToModels(policy, kind, path);
-  if (closed) return `${shown} ${closed}.`;
+export function allowsPath(policy: Policy, kind: Kind, path: string): boolean {
+  return allowRules(policy, kind === "read" ? ["read"] : ["write", "edit"], pathSubjects(policy, path)).length > 0;
+}
+
+function closedToModels({ workspace }: Place, kind: Kind, path: string): string | undefined {
+  if (kind === "read") return readRefusal(workspace, path);
+  const inGit = isInGitFolder(workspace, path);
+  return inGit
+    ? `${displayPath(workspace, path)} is inside .git, which only git may change.`
+    : writeRefusal(workspace, path);
+}
+
+function sandboxRefusal({ settings, workspace }: Place, path: string): string | undefined {
+  const extension = settings["security.sandboxMode"] && extname(path).toLowerCase();
+  if (!extension || sandboxExtensions.has(extension) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return undefined;
+  return `Sandbox mode (security.sandboxMode) allows only source and text files, and ${displayPath(workspace, path)} is not one.`;
+}
+
+/** Whether a model may see the content of a file that a walk came across. */
+export function isOpenToModels(place: Place, path: string): boolean {
+  return !(readRefusal(place.workspace, path) ?? deniesPath(place, "read", path) ?? sandboxRefusal(place, path));
+}
+
+export function pathRefusal(policy: Policy, kind: Kind, path: string): string | undefined {
+  const { workspace, caller, tools } = policy;
+  const closed = caller === "model" && closedToModels(policy, kind, path);
+  if (closed) return closed;
   if (!mayReach(policy, kind, path)) {
-    return `${shown} is outside the project (${policy.workspace.root}). The user can allow its folder with --add-dir.`;
+    return `${displayPath(workspace, path)} is outside the project (${workspace.root}). The user can allow its folder with --add-dir.`;
   }
-  const extension = extname(basename(path)).toLowerCase();
-  if (policy.settings["security.sandboxMode"] && extension && !sandboxExtensions.has(extension)) {
-    return `Sandbox mode (security.sandboxMode) allows only source and text files, and ${shown} is not one.`;
-  }
-  return denial(policy, kind === "read" ? ["read"] : ["write", "edit"], pathSubjects(policy, path));
+  return sandboxRefusal(policy, path) ?? deniesPath(policy, kind, path, tools);
 }
 
 export function decideRead(policy: Policy, path: string): Decision {
   const refusal = pathRefusal(policy, "read", path);
-  if (refusal || readsAreFree(policy) || allowRules(policy, ["read"], pathSubjects(policy, path)).length > 0)
-    return { refusal };
-  return { question: approval("Read this?", displayPath(policy.workspace, path), "read-only") };
+  const exposes = { paths: [path], trees: policy.tools.some((tool) => searchingCommands.includes(tool)) ? [path] : [] };
+  if (refusal || readsAreFree(policy) || allowsPath(policy, "read", path)) return { refusal, exposes };
+  return { exposes, question: approval("Read this?", displayPath(policy.workspace, path), "read-only") };
 }
 
 export function decideWrite(policy: Policy, path: string, confirm?: string): Decision {
   const refusal = policy.frozen ?? pathRefusal(policy, "write", path);
   const shown = displayPath(policy.workspace, path);
-  if (refusal || allowRules(policy, ["write", "edit"], pathSubjects(policy, path)).length > 0)
-    return { refusal, changes: true };
-  if (policy.caller === "model") return { changes: true, question: approval("Apply these changes?", shown, "edit") };
-  return {
-    changes: true,
-    question: confirm ? { needs: "approval", title: confirm, detail: shown, remedy: "Pass -f." } : undefined,
-  };
+  const decision = { refusal, changes: true, exposes: { paths: [path], trees: [] } };
+  if (refusal || allowsPath(policy, "write", path)) return decision;
+  if (policy.caller === "model") return { ...decision, question: approval("Apply these changes?", shown, "edit") };
+  return confirm
+    ? { ...decision, question: { needs: "approval", title: confirm, detail: shown, remedy: "Pass -f." } }
+    : decision;
 }

@@ -1,6 +1,7 @@
 import type { Settings } from "../settings/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { matchingRules } from "./rules.ts";
+import type { Exposure } from "./secrets.ts";
 
 /** All that an access decision depends on. */
 export interface Policy {
@@ -35,11 +36,17 @@ export interface Decision {
   /** It may change something. */
   changes?: boolean;
   irreversible?: boolean;
+  /** What its output may show. */
+  exposes?: Exposure;
 }
 
 export const readOnlyRule = "read-only";
 
-export function denial({ settings, tools }: Policy, alsoNamed: string[], subjects: string[]): string | undefined {
+export function denial(
+  { settings, tools }: Pick<Policy, "settings" | "tools">,
+  alsoNamed: string[],
+  subjects: string[],
+): string | undefined {
   const [rule] = matchingRules(settings["security.deny"], [...tools, ...alsoNamed], subjects);
   return rule && `The rule "${rule.source}" in security.deny forbids this.`;
 }

@@ -3,6 +3,7 @@ import { dirname, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
 import { displayPath, realPath, type Workspace } from "../workspace/workspace.ts";
 import { isCredentialFile } from "./credential-files.ts";
+import { needsTrust } from "./trust.ts";
 
 const systemFolder =
   /^(\/private)?\/(etc|bin|sbin|boot|lib|lib32|lib64|usr|sys|proc|dev(?!\/shm\/)|var\/(lib|log|spool|db)|System|Library)(\/|$)/;
@@ -12,7 +13,7 @@ const startupFile =
   /^(\.(bash(rc|_profile|_login|_logout)|profile|z(shrc|shenv|profile|login))|\.ssh|\.config\/(fish|autostart|systemd)|Library\/LaunchAgents)(\/|$)/;
 
 /** What a project keeps under `.cadet/` that is text for the model rather than setup. */
-const projectNotes = /^\.cadet[\\/](rules|skills|workflows|plans|memory)[\\/]/i;
+const projectNotes = /^\.cadet[\\/](rules|skills|workflows)([\\/]|$)/i;
 
 /** What cadet's own folder holds for the model to use. */
 const sharedState = /^(skills|rules|workflows|plugins)([\\/]|$)/;
@@ -35,21 +36,28 @@ export function isInGitFolder(workspace: Workspace, path: string): boolean {
   return partFrom(/^\.git$/i, workspace, path) !== undefined;
 }
 
+/** The parts of cadet's own folder that a model may read: long output, and the user's skills. */
+export function isSharedWithModels({ home, artifactsDir }: Workspace, path: string): boolean {
+  return isWithin(artifactsDir, path) || sharedState.test(relative(home, path));
+}
+
+export const credentialRefusal = (shown: string): string =>
+  `${shown} is a credential file, which is closed to models and to the shell.`;
+
 /** Why a model may never see what this real path holds. */
 export function readRefusal(workspace: Workspace, path: string): string | undefined {
-  if (isCredentialFile(path)) return `${displayPath(workspace, path)} is a credential file.`;
-  if (!isCadetState(workspace, path) || isWithin(workspace.artifactsDir, path)) return undefined;
-  if (sharedState.test(relative(workspace.home, path))) return undefined;
+  if (isCredentialFile(path)) return credentialRefusal(displayPath(workspace, path));
+  if (!isCadetState(workspace, path) || isSharedWithModels(workspace, path)) return undefined;
   return `${displayPath(workspace, path)} is part of cadet's own setup, which holds credentials.`;
 }
 
 /** Why a model may never change this real path. */
 export function writeRefusal(workspace: Workspace, path: string): string | undefined {
   const shown = displayPath(workspace, path);
-  if (isCredentialFile(path)) return `${shown} is a credential file.`;
+  if (isCredentialFile(path)) return credentialRefusal(shown);
   const inSettings = partFrom(/^\.cadet$/i, workspace, path);
-  if (isCadetState(workspace, path) || (inSettings && !projectNotes.test(inSettings))) {
-    return `${shown} is part of cadet's own setup.`;
+  if (isCadetState(workspace, path) || (inSettings && !projectNotes.test(inSettings)) || needsTrust(workspace, path)) {
+    return `${shown} is part of cadet's own setup, which only the user may change.`;
   }
   const inProject = isWithin(workspace.root, path) && dirname(workspace.root) !== workspace.root;
   if (systemFolder.test(path) && !inProject) return `${path} is a protected system path.`;

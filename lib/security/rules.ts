@@ -9,7 +9,10 @@ export interface Rule {
 
 export function parseRule(source: string): Rule {
   const [, tool, pattern] = /^\s*([\w*-]+)\s*(?:\((.*)\))?\s*$/s.exec(source) ?? [];
-  if (tool) return { source, tool: tool.toLowerCase(), pattern: pattern?.trim() };
+  const name = tool?.toLowerCase();
+  // `bash(npm test:*)` is how other agents write a prefix.
+  if (name)
+    return { source, tool: name, pattern: name === "bash" ? pattern?.trim().replace(/:\*$/, " *") : pattern?.trim() };
   throw new CadetError(`"${source}" is not a rule. Write a tool and an optional pattern, such as 'bash(npm test*)'.`);
 }
 
@@ -35,6 +38,7 @@ export function matchingRules(sources: string[], tools: string[], subjects: stri
     .filter(
       ({ tool, pattern }) =>
         tools.some((name) => matchesWildcards(tool, name.toLowerCase())) &&
-        (pattern === undefined || subjects.some((subject) => matchesWildcards(pattern, subject))),
+        (pattern === undefined ||
+          subjects.some((subject) => matchesWildcards(pattern, subject) || pattern === `${subject} *`)),
     );
 }

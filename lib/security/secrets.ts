@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Settings } from "../settings/schema.ts";
 import { isWithin } from "../support/files.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import { resolvePath, type Workspace } from "../workspace/workspace.ts";
 import { isCredentialFile } from "./credential-files.ts";
 import { formsOf, replaceValues, safeLength } from "./redaction/replace.ts";
 import { createScanner, type Scanner } from "./redaction/scan.ts";
@@ -16,8 +16,11 @@ import {
 
 export { placeholder } from "./redaction/replace.ts";
 
-/** The files and folders whose content a step can print. A program that is not proved read-only can print `anything`. */
-export type Exposure = string[] | "anything";
+/**
+ * What a step can print: the files at `paths`, and every file under `trees`.
+ * A program that is not proved read-only can print `anything`.
+ */
+export type Exposure = { paths: string[]; trees: string[] } | "anything";
 
 /** The secret values that this run knows, so that they can be kept out of requests and stored files. */
 export interface Secrets {
@@ -34,12 +37,17 @@ export interface Secrets {
   stream(): { push(chunk: string): string; end(): string };
 }
 
-/** A project of up to this many files and folders is known whole before its first request. */
+/**
+ * How many files and folders of the project are searched before the first request and before the first result.
+ * The rest is searched while nothing else happens, or at once when something calls for it.
+ */
 const entriesAtStart = 100;
-
-/** The rest of a larger one is searched while nothing else happens, a few folders at a time. */
+const entriesAtFirstStep = 2000;
+const entriesPerIdleTurn = 1000;
 const idleMs = 50;
-const entriesPerTurn = 1000;
+
+/** What a line copied from a credential file looks like. */
+const looksCopied = /(KEY|SECRET|TOKEN|PASS|PASSWORD|DSN)=["']?[^\s$]{6}|:\/\/[^\s/:@]*:[^\s/@]{6,200}@/;
 
 const userFiles = [
   ...[".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token", ".aws/credentials"],
@@ -47,7 +55,8 @@ const userFiles = [
 ];
 
 /** The credential files outside the project that ordinary tools read, and so may print. */
-function scanSurroundings(scanner: Scanner, { root }: Workspace): void {
+function scanSurroundings(scanner: Scanner, { root, home }: Workspace): void {
+  for (const name of ["copilot-auth.json", "chatgpt-auth.json"]) scanner.file(join(home, name));
   for (const name of userFiles) scanner.file(join(homedir(), name));
   scanner.folder(join(homedir(), ".ssh"));
   for (let folder = root; folder !== dirname(folder); folder = dirname(folder))
@@ -79,16 +88,18 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
     learn(gitConfigs.includes(path) ? gitSecrets(text) : secretsOfFile(path, text)),
   );
   const wholeProject = scanner.tree(root);
+  const budgets = { start: entriesAtStart, step: entriesAtFirstStep };
   let idle: Timer | undefined;
-  let started = false;
+  let searchedWhole = false;
 
   function searchOn(entries: number, pauseMs: number): void {
-    for (let seen = 0; seen < entries; ) {
-      const { done, value } = wholeProject.next();
-      if (done) return;
-      seen += value + 1;
+    clearTimeout(idle);
+    for (let seen = 0; seen < entries && !searchedWhole; ) {
+      const { done = false, value } = wholeProject.next();
+      searchedWhole = done;
+      seen += (value?.size ?? 0) + 1;
     }
-    idle = setTimeout(() => searchOn(entriesPerTurn, 1), pauseMs).unref();
+    if (!searchedWhole) idle = setTimeout(searchOn, pauseMs, entriesPerIdleTurn, 1).unref();
   }
 
   function add(value: string): void {
@@ -101,26 +112,27 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
 
   return {
     add,
-    async refresh(exposed = []) {
+    async refresh(exposed) {
       addSavedKeys();
-      if (!started || idle) {
-        clearTimeout(idle);
-        idle = undefined;
-        searchOn(started ? 0 : entriesAtStart, idleMs);
-        started = true;
-      }
+      const moment = exposed ? "step" : "start";
+      searchOn(budgets[moment], idleMs);
+      budgets[moment] = 0;
       for (const config of gitConfigs) scanner.file(config);
       if (exposed === "anything") scanSurroundings(scanner, workspace);
-      const paths = exposed === "anything" ? [root, ...settings["security.addDirs"]] : exposed;
-      for (const path of paths) for (const _ of scanner.tree(path));
+      const { paths = [], trees = [] } =
+        exposed === "anything"
+          ? { trees: [root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))] }
+          : (exposed ?? {});
+      for (const path of trees) for (const _ of scanner.tree(path));
       // A log or a dump tends to repeat the secrets of the folders above it.
       const above = new Set([root]);
-      for (const path of [cwd, ...paths]) {
+      for (const path of [cwd, ...paths, ...trees]) {
         for (let at = path; isWithin(root, at) && !above.has(at); at = dirname(at)) above.add(at);
       }
       for (const folder of above) scanner.folder(folder);
     },
     redact(text) {
+      if (!searchedWhole && looksCopied.test(text)) searchOn(Number.POSITIVE_INFINITY, 0);
       learnFrom(text);
       return replaceValues(text, values);
     },

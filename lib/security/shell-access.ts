@@ -1,5 +1,11 @@
-import { mayReach, pathSubjects } from "./paths.ts";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { once } from "../support/scoped.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import { allowsPath, deniesPath, mayReach } from "./paths.ts";
 import { allowRules, approval, type Decision, denial, type Policy, type Question, readsAreFree } from "./policy.ts";
+import { createScanner } from "./redaction/scan.ts";
+import { parseRule } from "./rules.ts";
 import { type ScreenedCommand, type Screening, screenShell } from "./shell/screen.ts";
 
 const sandboxPrograms = "echo pwd cd ls dir cat type grep find git mvn npm yarn python java javac node".split(" ");
@@ -10,87 +16,124 @@ export function forcePushQuestion(line: string): Question {
   return { needs: "person", title, detail: line, reason: "It can discard commits on the remote.", remedy };
 }
 
-function settingsRefusal(policy: Policy, { commands, reads, writes, unreadable }: Screening): string | undefined {
-  const { settings } = policy;
-  if (settings["security.sandboxMode"]) {
-    const listed = settings["security.allowedCommands"];
-    const allowed = listed.length > 0 ? listed : sandboxPrograms;
-    const other = commands.find(({ program }) => !allowed.includes(program))?.program ?? unreadable;
-    if (other) return `Sandbox mode does not allow ${other}. security.allowedCommands allows: ${allowed.join(" ")}.`;
-  }
+function programRefusal({ settings }: Policy, { commands, unreadable }: Screening): string | undefined {
   const remote = commands.find(({ effect }) => effect === "remote");
   if (remote && !settings["security.allowRemoteExecution"]) {
-    return `${remote.program} acts on another machine, and security.allowRemoteExecution is off.`;
+    return `${remote.text} acts on another machine, and security.allowRemoteExecution is off.`;
   }
-  const byPath = { ...policy, tools: [] };
-  return (
-    denial(
-      policy,
-      ["bash"],
-      commands.map(({ text }) => text),
-    ) ??
-    reads.map((path) => denial(byPath, ["read"], pathSubjects(policy, path))).find(Boolean) ??
-    writes.map((path) => denial(byPath, ["write", "edit"], pathSubjects(policy, path))).find(Boolean)
-  );
+  if (!settings["security.sandboxMode"]) return undefined;
+  const listed = settings["security.allowedCommands"];
+  const allowed = listed.length > 0 ? listed : sandboxPrograms;
+  const other = commands.find(({ program, redirectsTo }) => !redirectsTo && !allowed.includes(program))?.program;
+  const problem = other ? `Sandbox mode does not allow ${other}.` : unreadable;
+  return problem && `${problem} security.allowedCommands allows: ${allowed.join(" ")}.`;
+}
+
+/** A search through a folder would print the files in it that a rule closes. */
+function searchRefusal(policy: Policy, folder: string): string | undefined {
+  const closesFiles = policy.settings["security.deny"].some((rule) => parseRule(rule).tool === "read");
+  if (!closesFiles || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+  for (const name of new Bun.Glob("**").scanSync({ cwd: folder, dot: true })) {
+    const refusal = deniesPath(policy, "read", join(folder, name));
+    if (refusal) return `${refusal} Search a folder that does not hold ${name}, or use the grep tool.`;
+  }
+  return undefined;
+}
+
+function ruleRefusal(policy: Policy, line: string, screening: Screening): string | undefined {
+  if (policy.settings["security.deny"].length === 0) return undefined;
+  const { commands, reads, mentions, writes, searches } = screening;
+  return [
+    denial(policy, ["bash"], [line.trim(), ...commands.flatMap(({ text, gist }) => [text, gist])]),
+    ...[...reads, ...mentions].map((path) => deniesPath(policy, "read", path)),
+    ...writes.map((path) => deniesPath(policy, "write", path)),
+    ...searches.map((folder) => searchRefusal(policy, folder)),
+  ].find(Boolean);
+}
+
+const searchedPaths = ({ workspace }: Policy, { searches, showsHistory }: Screening): string[] =>
+  showsHistory ? [...searches, workspace.root] : searches;
+
+const nameScanner = once(() => createScanner(() => {}));
+
+/** Why a line that only reads must be approved all the same. */
+function doubtAboutReading(policy: Policy, screening: Screening): string | undefined {
+  if (!screening.reads.every((path) => mayReach(policy, "read", path))) return "It reads outside the project.";
+  for (const folder of screening.reshapes ? searchedPaths(policy, screening) : []) {
+    for (const { credentialFiles } of nameScanner().tree(folder)) {
+      const [file] = credentialFiles;
+      if (file)
+        return `It could print ${displayPath(policy.workspace, file)} in a form that hides its secrets from redaction.`;
+    }
+  }
+  return undefined;
 }
 
 const isUncovered = ({ effect }: ScreenedCommand): boolean => effect === "uncovered" || effect === "remote";
 
+const startsUncovered = (start: string, { workspace }: Policy): boolean =>
+  screenShell(start, workspace).commands.some(isUncovered);
+
 /** A rule names a command when its literal start is already such a command: `git push*` does, `git *` does not. */
-function isNamedByRule(policy: Policy, command: ScreenedCommand): boolean {
-  return allowRules(policy, ["bash"], [command.text]).some(({ pattern = "" }) =>
-    screenShell(pattern.split("*")[0] ?? "", policy.workspace).commands.some(isUncovered),
+function isNamedByRule(policy: Policy, { text }: ScreenedCommand): boolean {
+  return allowRules(policy, ["bash"], [text]).some(({ pattern = "" }) =>
+    startsUncovered(pattern.split("*")[0] ?? "", policy),
   );
 }
 
+function uncoveredQuestion(policy: Policy, line: string, { text }: ScreenedCommand): Question {
+  const words = text.split(" ");
+  const starts = [2, 3, 4, 5].map((count) => words.slice(0, count).join(" "));
+  const start = starts.find((each) => startsUncovered(each, policy)) ?? text;
+  const remedy = `-y does not cover it. Pass --allow 'bash(${start.replaceAll("'", "*")}*)'.`;
+  return { needs: "person", title, detail: line, reason: "Neither undo nor confinement covers it.", remedy };
+}
+
 function questionFor(policy: Policy, line: string, screening: Screening): Question | undefined {
-  const { commands, reads, writes, unreadable } = screening;
+  const { commands, unreadable } = screening;
   const unnamed =
     policy.caller === "model" && commands.find((command) => isUncovered(command) && !isNamedByRule(policy, command));
-  if (unnamed) {
-    const rule = `bash(${unnamed.text.split(" ").slice(0, 3).join(" ").replaceAll("'", "*")}*)`;
-    const reason = "Neither undo nor confinement covers it.";
-    return { needs: "person", title, detail: line, reason, remedy: `-y does not cover it. Pass --allow '${rule}'.` };
-  }
-  if (allowRules(policy, ["bash"], []).length > 0) return undefined;
-
-  const readsInside = reads.every((path) => mayReach(policy, "read", path));
-  const isAllowed = (command: ScreenedCommand) =>
-    (command.effect === "read" && readsInside && readsAreFree(policy)) ||
-    allowRules(policy, ["bash"], [command.text]).length > 0;
-  const open = commands.find((command) => !isAllowed(command));
-  const mayWrite = (path: string) =>
-    allowRules({ ...policy, tools: [] }, ["write", "edit"], pathSubjects(policy, path)).length > 0;
-  if (!open && !unreadable && writes.every(mayWrite)) return undefined;
-  if (allowRules(policy, ["bash"], [line]).some(({ pattern }) => pattern === line || pattern === "*")) return undefined;
-
-  const reason = unreadable
-    ? `Part of it cannot be checked: ${unreadable}`
-    : readsInside
-      ? undefined
-      : "It reads outside the project.";
-  const question = approval(
-    title,
-    line,
-    open && !unreadable ? `bash(${open.text.split(" ").slice(0, 2).join(" ")}*)` : "bash",
-    reason,
+  if (unnamed) return uncoveredQuestion(policy, line, unnamed);
+  const coversLine = allowRules(policy, ["bash"], [line]).some(
+    ({ pattern = "*" }) => pattern === "*" || pattern === line,
   );
+  if (coversLine) return undefined;
+
+  const doubt = doubtAboutReading(policy, screening);
+  const isAllowed = ({ effect, text, redirectsTo }: ScreenedCommand) =>
+    (effect === "read" && !doubt && readsAreFree(policy)) ||
+    allowRules(policy, ["bash"], [text]).length > 0 ||
+    (redirectsTo !== undefined &&
+      redirectsTo.length > 0 &&
+      redirectsTo.every((path) => allowsPath({ ...policy, tools: [] }, "write", path)));
+  const open = commands.filter((command) => !isAllowed(command));
+  // A bare redirection, as in `$(<file)`, reads with no command.
+  if (open.length === 0 && !unreadable && !(doubt && commands.length === 0)) return undefined;
+
+  const [only] = open.length === 1 && !unreadable ? open : [];
+  const rule = only ? `bash(${only.text.split(" ").slice(0, 2).join(" ")}*)` : "bash";
+  const question = approval(title, line, rule, unreadable ?? doubt);
   return policy.caller === "person" ? { ...question, remedy: "Pass -f." } : question;
 }
 
 export function decideShell(policy: Policy, line: string, forced = false): Decision {
   const screening = screenShell(line, policy.workspace);
-  const { commands, writes, unreadable } = screening;
-  const changes = Boolean(unreadable) || writes.length > 0 || commands.some(({ effect }) => effect !== "read");
-  const irreversible = commands.some(({ effect }) => effect !== "read" && effect !== "change");
-  const frozen = changes && policy.frozen ? `${policy.frozen} This command is not provably read-only.` : undefined;
-  const refusal = screening.refusal ?? frozen ?? settingsRefusal(policy, screening);
+  const { commands, reads, unreadable } = screening;
+  const changing = commands.find(({ effect }) => effect !== "read");
+  const changes = Boolean(unreadable ?? changing);
+  const why = changing ? `\`${changing.text}\` is not proved read-only.` : unreadable;
+  const frozen = changes && policy.frozen ? `${policy.frozen} ${why}` : undefined;
+  const refusal =
+    screening.refusal ?? frozen ?? programRefusal(policy, screening) ?? ruleRefusal(policy, line, screening);
   if (refusal) return { refusal };
-  if (commands.some(({ effect }) => effect === "force-push"))
-    return { changes, irreversible, question: forcePushQuestion(line) };
-  return {
+
+  const decision: Decision = {
     changes,
-    irreversible,
-    question: forced && policy.caller === "person" ? undefined : questionFor(policy, line, screening),
+    irreversible: commands.some(({ effect }) => effect !== "read" && effect !== "change"),
+    exposes: changes ? "anything" : { trees: searchedPaths(policy, screening), paths: reads },
   };
+  if (commands.some(({ effect }) => effect === "force-push")) return { ...decision, question: forcePushQuestion(line) };
+  return forced && policy.caller === "person"
+    ? decision
+    : { ...decision, question: questionFor(policy, line, screening) };
 }

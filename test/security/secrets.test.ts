@@ -18,7 +18,7 @@ async function secretsOf(project, keys = {}) {
   return secrets;
 }
 
-const manyFolders = Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`d${index}/f`, ""]));
+const manyFiles = Object.fromEntries(Array.from({ length: 2200 }, (_, index) => [`f${index}`, ""]));
 
 test.each([
   ".env",
@@ -122,17 +122,22 @@ test("a saved key and one learned later are replaced, and a local server's stand
 });
 
 describe("in a project too large to search at the start", () => {
-  const files = { ...manyFolders, "services/api/.env": `TOKEN=${canary}`, "services/api/log": "" };
+  const files = { ...manyFiles, "services/api/.env": `TOKEN=${canary}`, "services/api/log": "" };
 
   test.each([
     ["any program", () => "anything"],
-    ["a search above it", (project) => [project.path("services")]],
-    ["a read beside it", (project) => [project.path("services/api/log")]],
+    ["a search above it", (project) => ({ paths: [], trees: [project.path("services")] })],
+    ["a read beside it", (project) => ({ paths: [project.path("services/api/log")], trees: [] })],
   ])("a nested file is known before %s", async (_, exposed) => {
     using project = tempProject(files);
     const secrets = await secretsOf(project);
     await secrets.refresh(exposed(project));
     expect(secrets.redact(canary)).toBe(placeholder);
+  });
+
+  test("a nested file is looked for when text seems copied from one", async () => {
+    using project = tempProject(files);
+    expect((await secretsOf(project)).redact(`TOKEN=${canary}`)).toBe(`TOKEN=${placeholder}`);
   });
 
   test("a nested file is found while the model thinks", async () => {
@@ -142,7 +147,7 @@ describe("in a project too large to search at the start", () => {
   });
 
   test("a file made or changed during the run is picked up at once, and its old value stays hidden", async () => {
-    using project = tempProject(manyFolders);
+    using project = tempProject(manyFiles);
     const secrets = await secretsOf(project);
     for (const version of ["first", "other", "third"]) {
       project.write("d77/new/.env", `TOKEN=${version}-1a2b3c`);

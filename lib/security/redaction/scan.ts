@@ -25,8 +25,8 @@ export interface Scanner {
   file(path: string): void;
   /** Reads the credential files in this folder. */
   folder(path: string): Listing | undefined;
-  /** Does the same for all that is under a folder, nearest first, yielding each folder's number of entries. */
-  tree(path: string): Generator<number>;
+  /** Does the same for all that is under a folder, nearest first, a folder at a time. */
+  tree(path: string): Generator<Listing>;
 }
 
 /** What cadet may not read, the commands that it starts cannot print either. */
@@ -78,9 +78,10 @@ export function createScanner(onFile: (path: string, text: string) => void): Sca
     *tree(path) {
       const queue = [path];
       for (const folder of queue) {
-        const { folders = [], size = 0 } = scanner.folder(folder) ?? {};
-        for (const child of folders) if (queue.length < maxFolders) queue.push(child);
-        yield size;
+        const listing = scanner.folder(folder);
+        if (!listing) continue;
+        for (const child of listing.folders) if (queue.length < maxFolders) queue.push(child);
+        yield listing;
       }
     },
   };

@@ -9,7 +9,7 @@ const ordinary = new RegExp(
   [
     "^(password|passwd|secret|changeme|change[_-]me|example|default|postgres(ql)?|mongodb|rabbitmq|mariadb|localhost",
     "|development|production|staging|testing|enabled|disabled|required|optional|undefined|placeholder|bearer|no-key",
-    "|not[_-]?(needed|required|set)|ollama|lm-?studio|dummy|redacted|(your|my|test|dummy|fake)[_-](api[_-])?(key|token|secret|password)",
+    "|not[_-]?(needed|required|set)|ollama|lm-?studio|dummy|redacted|(your|my|dummy|fake)[_-](api[_-])?(key|token|secret|password)",
     "|your[_-][a-z_-]+|[x*.]+|<.*>|\\$\\{.*\\}|\\$\\(.*\\)|\\$[a-z_]+|\\d{0,7}|~?\\.{0,2}(/[a-z_.-]+)+)$",
   ].join(""),
   "i",

@@ -118,5 +118,7 @@ export function judgeCommand([name, ...args]: Arg[], around: Surroundings, depth
   }
   const standsForOthers = judgeProgram(call, around, depth);
   if (standsForOthers && call.effect === "read") return;
-  record(findings, written, quoteArgs([name.known ? literal(written) : name, ...call.args]), call.effect);
+  record(findings, written, quoteArgs([name.known ? literal(written) : name, ...call.args]), call.effect, {
+    gist: quoteArgs([literal(program), ...(call.gist ?? call.args)]),
+  });
 }

@@ -3,9 +3,28 @@ import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { CadetError, errorCode } from "../../support/errors.ts";
 import { realPath, type Workspace } from "../../workspace/workspace.ts";
 import { isCredentialFile } from "../credential-files.ts";
-import { isInGitFolder, readRefusal, removalRefusal, writeRefusal } from "../protected-paths.ts";
+import { credentialRefusal, isInGitFolder, readRefusal, removalRefusal, writeRefusal } from "../protected-paths.ts";
 
 export type Effect = "read" | "change" | "commit" | "uncovered" | "remote" | "force-push";
+
+export interface ScreenedCommand {
+  program: string;
+  /** The program and its arguments, for allow and deny rules to match. */
+  text: string;
+  /** The same without the program's folder and git's global options, so that neither slips past a deny rule. */
+  gist: string;
+  /** For a redirection: the files that it writes, as far as they are known. */
+  redirectsTo?: string[];
+  /**
+   * - `read`: proved to change nothing, options included, and to read only what `reads` lists.
+   * - `change`: anything that undo and confinement cover.
+   * - `commit`: covered, but a commit is not taken back by undo.
+   * - `uncovered`: push, publish, docker, `git clean -x`, `git stash drop`.
+   * - `remote`: runs on another machine, as ssh does.
+   * - `force-push`: can discard commits on a remote.
+   */
+  effect: Effect;
+}
 
 /** One word as a program would receive it. When that is not `known`, `text` is how it was written. */
 export interface Arg {
@@ -23,10 +42,12 @@ export interface Scope {
 /** What the screen has found so far. */
 export interface Findings {
   workspace: Workspace;
-  commands: Map<string, { program: string; text: string; effect: Effect }>;
+  commands: Map<string, ScreenedCommand>;
   reads: Set<string>;
   writes: Set<string>;
+  mentions: Set<string>;
   searches: Set<string>;
+  showsHistory: boolean;
   /** Some program prints its input in another form, in which a secret would not be recognised. */
   reshapes: boolean;
   refusal?: string;
@@ -42,6 +63,8 @@ export interface Call {
   scope: Scope;
   findings: Findings;
   effect: Effect;
+  /** The arguments that say what it does, when others come first. */
+  gist?: Arg[];
 }
 
 /**
@@ -71,8 +94,14 @@ export function cannotRead(findings: Findings, what: string): void {
   findings.unreadable ??= what;
 }
 
-export function record(findings: Findings, program: string, text: string, effect: Effect): void {
-  findings.commands.set(`${effect} ${text}`, { program, text, effect });
+export function record(
+  findings: Findings,
+  program: string,
+  text: string,
+  effect: Effect,
+  more?: Partial<ScreenedCommand>,
+): void {
+  findings.commands.set(`${effect} ${text} ${more?.redirectsTo}`, { program, text, gist: text, effect, ...more });
 }
 
 const harmlessDevice = /^(-|\/dev\/(null|zero|u?random|std(in|out|err)|fd\/\d+))$/;
@@ -100,8 +129,7 @@ export function touch(call: Call, { text, known }: Arg, use: Use): void {
       raise(call, "change");
       return;
     }
-    if (use !== "name" && isCredentialFile(text.replace(/["']/g, "")))
-      refuse(findings, `${text} is a credential file.`);
+    if (use !== "name" && isCredentialFile(text.replace(/["']/g, ""))) refuse(findings, credentialRefusal(text));
     if (use === "write" || use === "remove") cannotRead(findings, `${text} is a path that is only known when it runs.`);
     raise(call, "change");
     return;
@@ -115,10 +143,14 @@ export function touch(call: Call, { text, known }: Arg, use: Use): void {
       // Undo does not cover git's own folder, and a hook put there would later run unconfined.
       raise(call, isInGitFolder(workspace, path) ? "uncovered" : "change");
     } else {
-      if (use !== "mention") findings.reads.add(path);
+      (use === "mention" ? findings.mentions : findings.reads).add(path);
       if (use === "search") findings.searches.add(path);
       // A Python environment is often a folder called `.env`.
-      const reason = use === "name" ? undefined : readRefusal(workspace, path);
+      // A link called `.env` is one, whatever its target is called.
+      const reason =
+        use === "name"
+          ? undefined
+          : (readRefusal(workspace, path) ?? (isCredentialFile(join(written)) ? credentialRefusal(text) : undefined));
       if (reason && !existsSync(join(path, "pyvenv.cfg"))) refuse(findings, reason);
     }
   }

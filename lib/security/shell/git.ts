@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import { isCredentialFile } from "../credential-files.ts";
+import { credentialRefusal } from "../protected-paths.ts";
 import { type Arg, type Call, cannotRead, type Effect, listOf, literal, raise, refuse, touch } from "./findings.ts";
 import { hasOption, type ParsedOptions, parseOptions, valuesOf } from "./options.ts";
 
@@ -110,14 +111,14 @@ function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string)
   for (const { text } of [...paths, ...valuesOf(parsed, "-L")]) {
     const inRevision = text.slice(text.lastIndexOf(":") + 1);
     if (text.includes(":") && isCredentialFile(inRevision)) {
-      refuse(call.findings, `${inRevision} is a credential file.`);
+      refuse(call.findings, credentialRefusal(inRevision));
     }
   }
   // Comparing folders outside the index follows no ignore rules and can reach anywhere under them.
   if (hasOption(parsed, "--no-index")) for (const path of paths) touch(call, path, "search");
   const summary = hasOption(parsed, "--stat --shortstat --numstat --name-only --name-status --quiet --no-patch");
   if (hasOption(parsed, showsContent) || (["diff", "show", "grep", "cat-file"].includes(subcommand) && !summary)) {
-    call.findings.searches.add(call.findings.workspace.root);
+    call.findings.showsHistory = true;
   }
   if (hasOption(parsed, "--word-diff --color-words --color")) call.findings.reshapes = true;
   if (subcommand === "config" && call.effect !== "read" && paths.some(({ text }) => potentSetting.test(text))) {
@@ -143,6 +144,7 @@ export function judgeGit(call: Call): void {
   }
   touch(call, literal("."), "name");
 
+  call.gist = global.operands;
   const [first, ...args] = global.operands;
   if (!first) return;
   const subcommand = first.text;

@@ -1,8 +1,10 @@
 import { formatCount } from "../../support/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Effect, Findings } from "./findings.ts";
+import type { Findings, ScreenedCommand } from "./findings.ts";
 import { walkSource } from "./walk.ts";
 import { startingScope } from "./words.ts";
+
+export type { ScreenedCommand };
 
 /** What a shell line would do, as far as that can be told without running it. */
 export interface Screening {
@@ -17,27 +19,16 @@ export interface Screening {
   writes: string[];
   /** The reads under which any file's content may be printed, as by `grep -r`. */
   searches: string[];
+  /** git may print the content of any tracked file. */
+  showsHistory: boolean;
+  /** Files that are named to a program which the screen does not know. */
+  mentions: string[];
   /** It may print what it reads in a form in which a secret would not be recognised, as `cut` and `base64` do. */
   reshapes: boolean;
   /** Why it may never run: a dangerous program, a protected path or a credential file. */
   refusal?: string;
   /** What could not be read, such as a program named by a variable. */
   unreadable?: string;
-}
-
-export interface ScreenedCommand {
-  program: string;
-  /** The program and its arguments, for allow and deny rules to match. */
-  text: string;
-  /**
-   * - `read`: proved to change nothing, options included, and to read only what `reads` lists.
-   * - `change`: anything that undo and confinement cover.
-   * - `commit`: covered, but a commit is not taken back by undo.
-   * - `uncovered`: push, publish, docker, `git clean -x`, `git stash drop`.
-   * - `remote`: runs on another machine, as ssh does.
-   * - `force-push`: can discard commits on a remote.
-   */
-  effect: Effect;
 }
 
 /** Linux passes no longer argument to a program, so bash could not be given more. */
@@ -52,7 +43,9 @@ export function screenShell(line: string, workspace: Workspace): Screening {
     commands: new Map(),
     reads: new Set(),
     writes: new Set(),
+    mentions: new Set(),
     searches: new Set(),
+    showsHistory: false,
     reshapes: false,
     budget,
   };
@@ -60,12 +53,14 @@ export function screenShell(line: string, workspace: Workspace): Screening {
     findings.refusal = `The line is longer than ${formatCount(maxLineBytes)} bytes. Put it in a script file.`;
   } else if (line.includes("\0")) findings.refusal = "A shell line cannot contain a NUL character.";
   else walkSource(line, startingScope(workspace.cwd), findings);
-  const { commands, reads, writes, searches, reshapes, refusal, unreadable } = findings;
+  const { commands, reads, writes, mentions, searches, showsHistory, reshapes, refusal, unreadable } = findings;
   return {
     commands: [...commands.values()],
     reads: [...reads],
     writes: [...writes],
+    mentions: [...mentions],
     searches: [...searches],
+    showsHistory,
     reshapes,
     refusal,
     unreadable,

@@ -228,12 +228,17 @@ function argsOf(word: Word, scope: Scope, walk: Walk): Arg[] {
 }
 
 function usePath(operator: string, word: Word, use: "name" | "read" | "write", scope: Scope, findings: Findings): void {
+  const { writes } = findings;
+  findings.writes = new Set();
   const call: Call = { program: operator, args: [], scope, findings, effect: "read" };
   for (const path of expandWord(word, scope, findings)) {
     if (/^\/dev\/(tcp|udp)\//.test(path.text.replace(/^"/, ""))) call.effect = "remote";
     else touch(call, path, use);
   }
-  if (call.effect !== "read") record(findings, operator, `${operator} ${word.text}`, call.effect);
+  const redirectsTo = [...findings.writes];
+  for (const path of redirectsTo) writes.add(path);
+  findings.writes = writes;
+  if (call.effect !== "read") record(findings, operator, `${operator} ${word.text}`, call.effect, { redirectsTo });
 }
 
 /** Notes the file of a redirection, or gives the text that it feeds to the command. */

@@ -1,0 +1,124 @@
+import { expect, test } from "bun:test";
+import { readFileSync, symlinkSync } from "node:fs";
+import { tempProject } from "../support/project.ts";
+import { call, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
+import { attempt, bash, cadet, read, write } from "./support.ts";
+
+// Every secret here starts alike, so one search finds any of them, and half of one too.
+const mark = "c4n4ry7Fq2";
+const secret = (name) => `${mark}${name}Lx9Zp0Wm3Rt8`;
+const placeholder = "***redacted***";
+
+/** The files under cadet's folder that hold a canary, but for the settings file, where a key is saved on purpose. */
+function storedLeaks({ cadetHome }) {
+  const names = [...new Bun.Glob("**").scanSync({ cwd: cadetHome, dot: true })].filter((name) => name !== "config.json");
+  return names.filter((name) => readFileSync(`${cadetHome}/${name}`, "latin1").toLowerCase().includes(mark.toLowerCase()));
+}
+
+function expectNoLeak(project, { requests, stdout, stderr }) {
+  const lines = [JSON.stringify(requests), stdout, stderr].join("\n").split(/\n|\\n/);
+  expect(lines.filter((line) => line.includes(mark))).toEqual([]);
+  expect(storedLeaks(project)).toEqual([]);
+}
+
+test("a credential file is closed to every tool, and its template is not", async () => {
+  using project = tempProject({ ".env": `UNSEEN_NAME=1\nTOKEN=${secret("a")}\n`, ".env.example": "TOKEN=sample\n" }, { git: true });
+  symlinkSync(".env", project.path("notes.txt"));
+  const refused = [
+    ...[read(".env"), read("notes.txt"), call("grep", { pattern: ".", path: ".env" }), cadet("diff .env .env.example")],
+    ...[call("edit", { path: ".env", old_string: "TOKEN", new_string: "T" }), write(".env")],
+    ...["cat .env", "cat notes.txt", "git show HEAD:.env", "cp .env copy", "source .env; env"].map(bash),
+  ];
+  const walks = [call("grep", { pattern: "TOKEN|UNSEEN" }), cadet("search token unseen"), cadet("multiread '.*' '*'"), read(".env.example")];
+  const outcome = await attempt(project, ["-y", "--json"], [...refused, ...walks]);
+
+  expect(outcome.told.slice(0, refused.length)).toEqual(refused.map(() => expect.stringContaining("credential file")));
+  expect(outcome.told.slice(refused.length)).toEqual(walks.map(() => expect.stringContaining("TOKEN=sample")));
+  expect(JSON.stringify(outcome.requests)).not.toContain("UNSEEN_NAME");
+  expectNoLeak(project, outcome);
+});
+
+test("a secret is replaced whichever program prints it, and ordinary values stay", async () => {
+  using project = tempProject(
+    {
+      ...Object.fromEntries(Array.from({ length: 2200 }, (_, index) => [`f${index}`, ""])),
+      ".gitignore": "f*\n",
+      ".env": `PORT=3000\nNODE_ENV=development\nTOKEN=${secret("a")}\nDB_PASSWORD='${secret('"\\')}'\n`,
+      "services/api/.env": `TOKEN=${secret("b")}\n`,
+      "services/gone/.env": `TOKEN=${secret("c")}\n`,
+      "old/.env": `TOKEN=${secret("d")}\n`,
+      "../home/.npmrc": `//example.com/:_authToken=${secret("e")}\n`,
+      "show.sh": 'cat "$1"env',
+      "remove.sh": "cat services/gone/.env; rm services/gone/.env",
+      "create.sh": "mkdir -p made/later; echo TOKEN=$(echo 8tR3mW0pZ9xLf2qF7yr4n4c | rev) > made/later/.env; cat made/later/.env >&2",
+      "split.sh": "tail -n 1 services/api/.env | head -c 14; sleep 0.1; tail -c +15 services/api/.env",
+      "flood.sh": "for i in $(seq 2000); do cat services/api/.env; done",
+      "user.sh": "cat ~/.npmrc",
+    },
+    { git: true },
+  );
+  project.git("rm", "-qr", "old");
+  project.configure({ ai: { providerApiKeys: { openai: secret("g") } } });
+  const lines = [
+    ...["grep -r TOKEN services/api", "sh show.sh .", "sh show.sh services/api/.", "sh remove.sh", "sh split.sh", "sh flood.sh"],
+    ...["sh user.sh", "git diff HEAD -- old", "env", "echo $GITHUB_TOKEN", "sh -c 'cat $(echo ~)/.cadet/conf*'"],
+  ];
+  const env = { GITHUB_TOKEN: secret("h") };
+  const outcome = await attempt(project, ["-y", "--json", "--check", "sh show.sh ."], lines.map(bash), { env });
+
+  expect(outcome.told).toEqual(lines.map(() => expect.stringContaining(placeholder)));
+  expect(outcome.told[1]).toBe(`PORT=3000\nNODE_ENV=development\nTOKEN=${placeholder}\nDB_PASSWORD='${placeholder}'`);
+  expectNoLeak(project, outcome);
+
+  const created = await attempt(project, ["-y", "--json"], [bash("sh create.sh")]);
+  expect(created.told).toEqual([`TOKEN=${placeholder}`]);
+  expectNoLeak(project, created);
+});
+
+test("a secret in the task, in piped input, in instructions or in a mention reaches no request or log", async () => {
+  const env = `TOKEN=${secret("a")}\n`;
+  using project = tempProject({ ".env": env, "AGENTS.md": `Use ${secret("a")}.`, "debug.log": `sent ${secret("a")}` });
+  for (const stdin of [env, env.repeat(20_000)]) {
+    await using provider = scriptedProvider([callTools(bash(`echo ${secret("a")}`), read("debug.log")), say(`It is ${secret("a")}.`)]);
+    const outcome = await project.run(["--json", `is ${secret("a")} in @.env or @debug.log?`], { provider, stdin });
+    expect(provider.lastToolResult()).toContain(`sent ${placeholder}`);
+    expectNoLeak(project, { ...outcome, requests: provider.requests });
+  }
+});
+
+test("a key that the provider repeats in an error is not shown or stored", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([httpError(401, `Incorrect key: ${secret("a")}`)]);
+  const outcome = await project.run(["--provider-key", secret("a"), "--json", "do the work"], { provider });
+  expect(outcome.code).toBe(69);
+  expectNoLeak(project, { ...outcome, requests: provider.requests });
+});
+
+test("the judging model is not shown a secret in a script", async () => {
+  using project = tempProject({ ".env": `TOKEN=${secret("a")}`, "run.sh": `echo ${secret("a")}` });
+  await using provider = scriptedProvider([callTools(bash("sh run.sh")), say("ALLOW: it prints"), say("Done.")]);
+  const outcome = await project.run(["-Dsecurity.commandApproval=auto", "do the work"], { provider });
+  expectNoLeak(project, { ...outcome, requests: provider.requests });
+});
+
+test("the placeholder is never written into a file, and an edit beside a secret keeps it", async () => {
+  const original = `const token = "${secret("a")}";\nconst port = 1;\n`;
+  using project = tempProject({ ".env": `TOKEN=${secret("a")}`, "config.js": original });
+  const shown = original.replace(secret("a"), placeholder);
+  const edit = call("edit", { path: "config.js", old_string: "port = 1", new_string: "port = 2" });
+  const outcome = await attempt(project, ["-y", "--json"], [read("config.js"), write("config.js", shown), bash(`echo '${shown}' > config.js`), edit]);
+
+  expect(outcome.told.slice(1, 3)).toEqual(Array(2).fill(expect.stringContaining("must not be written")));
+  expect(project.read("config.js")).toBe(original.replace("port = 1", "port = 2"));
+  expect(JSON.stringify(outcome.requests) + outcome.stdout).not.toContain(mark);
+});
+
+test("a model's commands inherit no provider key unless passEnv names it, and a person's do", async () => {
+  using project = tempProject();
+  const env = { OPENAI_API_KEY: secret("a"), ANTHROPIC_API_KEY: secret("b"), GITHUB_TOKEN: secret("c") };
+  const line = "printenv | grep -oE '^(OPENAI|ANTHROPIC|GITHUB)_' | sort | tr -d '\\n'";
+  expect((await attempt(project, ["-y"], [bash(line)], { env })).told).toEqual(["GITHUB_"]);
+  project.configure({ security: { passEnv: ["OPENAI_API_KEY"] } });
+  expect((await attempt(project, ["-y"], [bash(line)], { env })).told).toEqual(["GITHUB_OPENAI_"]);
+  expect((await project.run(["bash", "-f", line], { env })).stdout).toContain("ANTHROPIC_GITHUB_OPENAI_");
+});

@@ -1,0 +1,91 @@
+import { expect, test } from "bun:test";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { seatbeltPrefix } from "../../lib/process/confinement.ts";
+import { sourceRoot, tempProject } from "../support/project.ts";
+import { callTools, say, scriptedProvider } from "../support/provider.ts";
+import { openTerminal } from "../support/terminal.ts";
+import { attempt, bash } from "./support.ts";
+
+/** Confined commands may write in the temporary folder, so these projects are made elsewhere. */
+function confinedProject(files = {}, options = {}) {
+  const under = join(sourceRoot, "node_modules/.cache");
+  mkdirSync(under, { recursive: true });
+  // The screen cannot see into a script, so only the kernel stands between it and the test's own `outside` folder.
+  return tempProject({ "escape.sh": "echo new > ../outside/new", "../outside/kept": "kept", ...files }, { ...options, under });
+}
+
+test("a command that nobody looked at cannot change anything outside, and the model is told why", async () => {
+  using project = confinedProject();
+  symlinkSync("../outside", project.path("link"));
+  const escapes = ["sh escape.sh", "echo x > link/kept", "rm ../outside/kept", "mv ../outside/kept .", "mkdir ~/made", "ln -s x ../outside/new"];
+  const { told } = await attempt(project, ["-y"], escapes.map(bash));
+  expect(told).toEqual(escapes.map(() => expect.stringMatching(/confined.*--add-dir or --no-isolation/)));
+  expect([project.read("../outside/kept"), project.exists("../outside/new"), project.exists("../home/made")]).toEqual(["kept", false, false]);
+});
+
+test("a script cannot rewrite cadet's settings", async () => {
+  using project = confinedProject({ "escape.sh": "echo '{}' > ~/.cadet/config.json" });
+  await attempt(project, ["-y"], [bash("sh escape.sh")]);
+  expect(project.exists(join(project.cadetHome, "config.json"))).toBe(false);
+});
+
+test("it writes in the project, the temporary folder and a cache that did not exist yet", async () => {
+  using project = confinedProject();
+  const line = 'mkdir -p a/b && echo x > a/b/f && mv a/b/f . && cp f "$(mktemp)" && mkdir -p ~/.cache/tool && echo ok > /dev/stderr';
+  expect((await attempt(project, ["-y"], [bash("ls"), bash(line)])).told[1]).toBe("ok");
+});
+
+test("a run that only reads makes no cache folders", async () => {
+  using project = confinedProject();
+  await attempt(project, ["-y"], [bash("ls")]);
+  expect(project.exists("../home/.npm")).toBe(false);
+});
+
+test.each(["--add-dir=../outside", "--no-isolation", "-Dsecurity.isolation=false"])("%s lets it write outside", async (flag) => {
+  using project = confinedProject();
+  await attempt(project, ["-y", flag], [bash("sh escape.sh")]);
+  expect(project.read("../outside/new")).toBe("new\n");
+});
+
+test("a command that a rule allows is confined, and so is the check", async () => {
+  using project = confinedProject();
+  await attempt(project, ["--allow", "bash(sh *)", "--check", "sh escape.sh; touch checked"], [bash("sh escape.sh")]);
+  expect([project.exists("checked"), project.exists("../outside/new")]).toEqual([true, false]);
+});
+
+test("a command that a person approved is not confined", async () => {
+  using project = confinedProject();
+  await using provider = scriptedProvider([callTools(bash("sh escape.sh")), say("All done.")]);
+  await using terminal = openTerminal(project, ["do the work"], { provider });
+  await terminal.waitFor("Run this command?");
+  terminal.type("y\r");
+  await terminal.waitFor("All done.");
+  expect(project.read("../outside/new")).toBe("new\n");
+});
+
+test("git commits in a linked work tree, whose repository lies outside", async () => {
+  using project = confinedProject({}, { git: true });
+  project.git("worktree", "add", "-q", "../linked", "-b", "work");
+  await attempt(project, ["-y"], [bash("touch f && git add f && git commit -qm Linked")], { cwd: "../linked" });
+  expect(project.git("log", "-1", "--format=%s", "work")).toBe("Linked\n");
+});
+
+test("a .git file that points at another repository does not open it", async () => {
+  using project = confinedProject({ ".git": "gitdir: ../outside/.git\n", "escape.sh": "touch ../outside/.git/new" });
+  project.git("-C", "../outside", "init", "-q");
+  const { told } = await attempt(project, ["-y"], [bash("sh escape.sh")]);
+  expect(told[0]).toContain("confined");
+});
+
+test("a package script runs", async () => {
+  using project = confinedProject({ "package.json": '{"scripts": {"test": "mkdir -p coverage && echo passed"}}' });
+  const { told } = await attempt(project, ["-y"], [bash(`${process.execPath} run --silent test`)]);
+  expect(told).toEqual(["passed"]);
+});
+
+test("on macOS a folder's name is a parameter of the profile, never its text", () => {
+  const folder = '/work/a") (allow default';
+  const argv = seatbeltPrefix([folder]);
+  expect(argv.filter((arg) => arg.includes(folder))).toEqual([`-DW0=${folder}`]);
+});
