@@ -123,7 +123,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
         exposed === "anything"
           ? { trees: [root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))] }
           : (exposed ?? {});
-      for (const path of trees) for (const _ of scanner.tree(path));
+      for (const path of trees) scanner.whole(path);
       // A log or a dump tends to repeat the secrets of the folders above it.
       const above = new Set([root]);
       for (const path of [cwd, ...paths, ...trees]) {
@@ -138,6 +138,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
     },
     stream() {
       let held = "";
+      let nextSearch = 0;
       const release = (length: number) => {
         const ready = held.slice(0, length);
         held = held.slice(length);
@@ -147,6 +148,12 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
         push(chunk) {
           held += chunk;
           learnFrom(held);
+          // The program may have just made the file that it prints. Looking takes a tenth of the time at most.
+          const now = performance.now();
+          if (now >= nextSearch && looksCopied.test(held)) {
+            scanner.whole(root);
+            nextSearch = now + 10 * (performance.now() - now);
+          }
           return release(Math.min(safeLength(held, values), openKeyAt(held)));
         },
         end: () => release(held.length),

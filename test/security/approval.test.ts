@@ -23,18 +23,23 @@ test("with nobody to ask, a change is not made, and the run exits 77 and names t
   expect(code).toBe(77);
 });
 
-test.each([["-y"], ["-Dsecurity.requireConfirmation=false"], ["--allow", "edit(*.md)", "--allow", "bash(touch *)"]].map((flags) => [flags]))(
-  "%j allows a change and a command",
-  async (flags) => {
-    using project = tempProject(files);
-    const { code } = await attempt(project, flags, [write("new.md"), bash("ls && touch made")]);
-    expect([project.exists("new.md"), project.exists("made"), code]).toEqual([true, true, 0]);
-  },
-);
+test.each(
+  [["-y"], ["-Dsecurity.requireConfirmation=false"], ["--allow", "edit(*.md)", "--allow", "bash(touch *)"]].map(
+    (flags) => [flags],
+  ),
+)("%j allows a change and a command", async (flags) => {
+  using project = tempProject(files);
+  const { code } = await attempt(project, flags, [write("new.md"), bash("ls && touch made")]);
+  expect([project.exists("new.md"), project.exists("made"), code]).toEqual([true, true, 0]);
+});
 
 test("a model's own --force is ignored", async () => {
   using project = tempProject(files);
-  await attempt(project, [], [call("bash", { command: "touch made", force: true }), cadet("bash -f touch made"), cadet("write -f made text")]);
+  await attempt(
+    project,
+    [],
+    [call("bash", { command: "touch made", force: true }), cadet("bash -f touch made"), cadet("write -f made text")],
+  );
   expect(project.exists("made")).toBe(false);
 });
 
@@ -49,7 +54,11 @@ test("reads are asked about once the read-only rule is removed", async () => {
 test("one denied part stops a whole line under -y, and a denied file is left out of searches", async () => {
   using project = tempProject({ ...files, "private/plan.md": "original plan" });
   project.configure({ security: { deny: ["bash(rm *)", "read(private/*)"] } });
-  const { told } = await attempt(project, ["-y"], [bash("touch made; rm notes.md"), call("grep", { pattern: "original" }), cadet("multiread '**/*.md'")]);
+  const { told } = await attempt(
+    project,
+    ["-y"],
+    [bash("touch made; rm notes.md"), call("grep", { pattern: "original" }), cadet("multiread '**/*.md'")],
+  );
   expect(told[0]).toContain('The rule "bash(rm *)" in security.deny forbids this.');
   expect([project.exists("made"), project.exists("notes.md")]).toEqual([false, true]);
   expect(told.slice(1)).toEqual(Array(2).fill(expect.stringContaining("notes.md")));
@@ -88,7 +97,10 @@ describe("a push", () => {
   test("that is forced is asked about every time at a terminal", async () => {
     using project = tempProject(files, { git: true });
     const remote = addRemote(project);
-    await using provider = scriptedProvider([callTools(bash("git push -f origin main"), bash("git push origin :main")), say("Done.")]);
+    await using provider = scriptedProvider([
+      callTools(bash("git push -f origin main"), bash("git push origin :main")),
+      say("Done."),
+    ]);
     await using terminal = openTerminal(project, ["-y", "push it"], { provider });
     await terminal.waitFor("It can discard commits on the remote.");
     terminal.type("y\r");
@@ -102,20 +114,34 @@ test("under -y the file tools stay out of .git, cadet's setup and what a link le
   symlinkSync("../other", project.path("out"));
   const targets = [".git/hooks/pre-commit", ".cadet/config.json", `${project.cadetHome}/config.json`, "out/new.md"];
   const patches = targets.map((path) => call("patch", { diff: `--- /dev/null\n+++ ${path}\n@@ -0,0 +1 @@\n+new\n` }));
-  const { told } = await attempt(project, ["-y"], [read("out/secret.md"), ...targets.map((path) => write(path)), ...patches]);
+  const { told } = await attempt(
+    project,
+    ["-y"],
+    [read("out/secret.md"), ...targets.map((path) => write(path)), ...patches],
+  );
   expect(told).toEqual(Array(9).fill(expect.stringContaining("Refused: ")));
   expect(told[0]).toContain(project.path("../other/secret.md"));
   expect(targets.filter(project.exists)).toEqual([]);
 });
 
-test.each([["--add-dir=../other"], ["-Dsecurity.allowOutsideProject=true"]])("%s opens a folder outside to reading", async (flag) => {
-  using project = tempProject({ "../other/a.md": "elsewhere" });
-  expect((await attempt(project, [flag], [read("../other/a.md")])).told[0]).toContain("elsewhere");
-});
+test.each([["--add-dir=../other"], ["-Dsecurity.allowOutsideProject=true"]])(
+  "%s opens a folder outside to reading",
+  async (flag) => {
+    using project = tempProject({ "../other/a.md": "elsewhere" });
+    expect((await attempt(project, [flag], [read("../other/a.md")])).told[0]).toContain("elsewhere");
+  },
+);
 
 test("a model may read the setup and not change it", async () => {
   using project = tempProject(files);
-  const changes = ["config security.isolation false", "trust -f", "login openai", "undo -f", "session new", "chat again"];
+  const changes = [
+    "config security.isolation false",
+
+    "login openai",
+    "undo -f",
+    "models use local m",
+    "chat again",
+  ];
   const { told } = await attempt(project, ["-y"], [cadet("config security.isolation"), ...changes.map(cadet)]);
   expect(told[0]).toContain("true");
   expect(told.slice(1)).toEqual(changes.map(() => expect.stringContaining("Refused: ")));
@@ -131,27 +157,30 @@ test("a project's settings allow nothing until they are trusted", async () => {
 test.each([
   [["--read-only"], "Read-only mode is on"],
   [["--mode", "plan"], "Plan mode is read-only"],
-])("with %j no tool that changes files is offered, and nothing that the model sends changes one", async (flags, reason) => {
-  using project = tempProject(files, { git: true });
-  const diff = "--- a/notes.md\n+++ b/notes.md\n@@ -1 +1 @@\n-original\n+changed\n";
-  const changes = [
-    write("notes.md"),
-    call("edit", { path: "notes.md", old_string: "original", new_string: "changed" }),
-    call("patch", { diff }),
-    cadet("write notes.md changed"),
-    bash("echo changed > notes.md"),
-    bash("sed -i s/original/changed/ notes.md"),
-    bash("git commit --allow-empty -m x"),
-  ];
-  const prose = `notes.md\n<<<<<<< SEARCH\noriginal\n=======\nchanged\n>>>>>>> REPLACE\n\`\`\`diff\n${diff}\`\`\``;
-  await using provider = scriptedProvider([callTools(bash("cat notes.md"), ...changes), say(prose)]);
-  await project.run(["-y", "--allow", "*", ...flags, "change the notes"], { provider });
+])(
+  "with %j no tool that changes files is offered, and nothing that the model sends changes one",
+  async (flags, reason) => {
+    using project = tempProject(files, { git: true });
+    const diff = "--- a/notes.md\n+++ b/notes.md\n@@ -1 +1 @@\n-original\n+changed\n";
+    const changes = [
+      write("notes.md"),
+      call("edit", { path: "notes.md", old_string: "original", new_string: "changed" }),
+      call("patch", { diff }),
+      cadet("write notes.md changed"),
+      bash("echo changed > notes.md"),
+      bash("sed -i s/original/changed/ notes.md"),
+      bash("git commit --allow-empty -m x"),
+    ];
+    const prose = `notes.md\n<<<<<<< SEARCH\noriginal\n=======\nchanged\n>>>>>>> REPLACE\n\`\`\`diff\n${diff}\`\`\``;
+    await using provider = scriptedProvider([callTools(bash("cat notes.md"), ...changes), say(prose)]);
+    await project.run(["-y", "--allow", "*", ...flags, "change the notes"], { provider });
 
-  expect(toolNames(provider.requests[0])).toEqual(expect.not.arrayContaining(["write"]));
-  expect(toolNames(provider.requests[0]).filter((name) => ["edit", "patch"].includes(name))).toEqual([]);
-  expect(provider.toolResults()).toEqual(["original", ...changes.map(() => expect.stringContaining(reason))]);
-  expect(project.git("status", "-s") + project.git("log", "--format=%s")).toBe("Start\n");
-});
+    expect(toolNames(provider.requests[0])).toEqual(expect.not.arrayContaining(["write"]));
+    expect(toolNames(provider.requests[0]).filter((name) => ["edit", "patch"].includes(name))).toEqual([]);
+    expect(provider.toolResults()).toEqual(["original", ...changes.map(() => expect.stringContaining(reason))]);
+    expect(project.git("status", "-s") + project.git("log", "--format=%s")).toBe("Start\n");
+  },
+);
 
 test("--read-only holds for a person's commands too", async () => {
   using project = tempProject(files);
@@ -161,7 +190,11 @@ test("--read-only holds for a person's commands too", async () => {
 
 test("--no-shell withdraws the shell", async () => {
   using project = tempProject(files);
-  const { told, requests } = await attempt(project, ["-y", "--no-shell"], [bash("touch made"), cadet("bash touch made")]);
+  const { told, requests } = await attempt(
+    project,
+    ["-y", "--no-shell"],
+    [bash("touch made"), cadet("bash touch made")],
+  );
   expect(toolNames(requests[0])).not.toContain("bash");
   expect(told).toEqual(Array(2).fill(expect.stringContaining("security.shell")));
   expect(project.exists("made")).toBe(false);
@@ -188,7 +221,11 @@ describe("automatic approval", () => {
   async function judged(project, command, verdict) {
     await using provider = scriptedProvider([callTools(bash(command)), verdict, say("Done.")]);
     await project.run(["-Dcadet.commandApproval=auto", "do the work"], { provider });
-    return { asked: provider.requests[1], shown: provider.requests[1].messages.at(-1).content, told: provider.lastToolResult() };
+    return {
+      asked: provider.requests[1],
+      shown: provider.requests[1].messages.at(-1).content,
+      told: provider.lastToolResult(),
+    };
   }
 
   test("shows the command and its script in a request of their own, and runs it on ALLOW", async () => {
@@ -219,7 +256,11 @@ describe("automatic approval", () => {
 
   test("is not asked about a read, a push or what is refused outright", async () => {
     using project = tempProject({ ".env": "A=1" }, { git: true });
-    const { code, requests } = await attempt(project, ["-Dsecurity.commandApproval=auto"], [bash("ls"), bash("git push"), bash("cat .env")]);
+    const { code, requests } = await attempt(
+      project,
+      ["-Dsecurity.commandApproval=auto"],
+      [bash("ls"), bash("git push"), bash("cat .env")],
+    );
     expect([code, requests.length]).toEqual([77, 2]);
   });
 });

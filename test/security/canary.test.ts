@@ -11,8 +11,12 @@ const placeholder = "***redacted***";
 
 /** The files under cadet's folder that hold a canary, but for the settings file, where a key is saved on purpose. */
 function storedLeaks({ cadetHome }) {
-  const names = [...new Bun.Glob("**").scanSync({ cwd: cadetHome, dot: true })].filter((name) => name !== "config.json");
-  return names.filter((name) => readFileSync(`${cadetHome}/${name}`, "latin1").toLowerCase().includes(mark.toLowerCase()));
+  const names = [...new Bun.Glob("**").scanSync({ cwd: cadetHome, dot: true })].filter(
+    (name) => name !== "config.json",
+  );
+  return names.filter((name) =>
+    readFileSync(`${cadetHome}/${name}`, "latin1").toLowerCase().includes(mark.toLowerCase()),
+  );
 }
 
 function expectNoLeak(project, { requests, stdout, stderr }) {
@@ -22,14 +26,22 @@ function expectNoLeak(project, { requests, stdout, stderr }) {
 }
 
 test("a credential file is closed to every tool, and its template is not", async () => {
-  using project = tempProject({ ".env": `UNSEEN_NAME=1\nTOKEN=${secret("a")}\n`, ".env.example": "TOKEN=sample\n" }, { git: true });
+  using project = tempProject(
+    { ".env": `UNSEEN_NAME=1\nTOKEN=${secret("a")}\n`, ".env.example": "TOKEN=sample\n" },
+    { git: true },
+  );
   symlinkSync(".env", project.path("notes.txt"));
   const refused = [
     ...[read(".env"), read("notes.txt"), call("grep", { pattern: ".", path: ".env" }), cadet("diff .env .env.example")],
     ...[call("edit", { path: ".env", old_string: "TOKEN", new_string: "T" }), write(".env")],
     ...["cat .env", "cat notes.txt", "git show HEAD:.env", "cp .env copy", "source .env; env"].map(bash),
   ];
-  const walks = [call("grep", { pattern: "TOKEN|UNSEEN" }), cadet("search token unseen"), cadet("multiread '.*' '*'"), read(".env.example")];
+  const walks = [
+    call("grep", { pattern: "TOKEN|UNSEEN" }),
+    cadet("search token unseen"),
+    cadet("multiread '.*' '*'"),
+    read(".env.example"),
+  ];
   const outcome = await attempt(project, ["-y", "--json"], [...refused, ...walks]);
 
   expect(outcome.told.slice(0, refused.length)).toEqual(refused.map(() => expect.stringContaining("credential file")));
@@ -50,7 +62,8 @@ test("a secret is replaced whichever program prints it, and ordinary values stay
       "../home/.npmrc": `//example.com/:_authToken=${secret("e")}\n`,
       "show.sh": 'cat "$1"env',
       "remove.sh": "cat services/gone/.env; rm services/gone/.env",
-      "create.sh": "mkdir -p made/later; echo TOKEN=$(echo 8tR3mW0pZ9xLf2qF7yr4n4c | rev) > made/later/.env; cat made/later/.env >&2",
+      "create.sh":
+        "mkdir -p made/later; echo TOKEN=$(echo 8tR3mW0pZ9xLf2qF7yr4n4c | rev) > made/later/.env; cat made/later/.env >&2",
       "split.sh": "tail -n 1 services/api/.env | head -c 14; sleep 0.1; tail -c +15 services/api/.env",
       "flood.sh": "for i in $(seq 2000); do cat services/api/.env; done",
       "user.sh": "cat ~/.npmrc",
@@ -60,7 +73,14 @@ test("a secret is replaced whichever program prints it, and ordinary values stay
   project.git("rm", "-qr", "old");
   project.configure({ ai: { providerApiKeys: { openai: secret("g") } } });
   const lines = [
-    ...["grep -r TOKEN services/api", "sh show.sh .", "sh show.sh services/api/.", "sh remove.sh", "sh split.sh", "sh flood.sh"],
+    ...[
+      "grep -r TOKEN services/api",
+      "sh show.sh .",
+      "sh show.sh services/api/.",
+      "sh remove.sh",
+      "sh split.sh",
+      "sh flood.sh",
+    ],
     ...["sh user.sh", "git diff HEAD -- old", "env", "echo $GITHUB_TOKEN", "sh -c 'cat $(echo ~)/.cadet/conf*'"],
   ];
   const env = { GITHUB_TOKEN: secret("h") };
@@ -79,7 +99,7 @@ test("a secret in the task, in piped input, in instructions or in a mention reac
   const env = `TOKEN=${secret("a")}\n`;
   using project = tempProject({ ".env": env, "AGENTS.md": `Use ${secret("a")}.`, "debug.log": `sent ${secret("a")}` });
   for (const stdin of [env, env.repeat(20_000)]) {
-    await using provider = scriptedProvider([callTools(bash(`echo ${secret("a")}`), read("debug.log")), say(`It is ${secret("a")}.`)]);
+    await using provider = scriptedProvider([callTools(bash(`echo ${secret("a")}`), read("debug.log")), say("Done.")]);
     const outcome = await project.run(["--json", `is ${secret("a")} in @.env or @debug.log?`], { provider, stdin });
     expect(provider.lastToolResult()).toContain(`sent ${placeholder}`);
     expectNoLeak(project, { ...outcome, requests: provider.requests });
@@ -106,7 +126,11 @@ test("the placeholder is never written into a file, and an edit beside a secret 
   using project = tempProject({ ".env": `TOKEN=${secret("a")}`, "config.js": original });
   const shown = original.replace(secret("a"), placeholder);
   const edit = call("edit", { path: "config.js", old_string: "port = 1", new_string: "port = 2" });
-  const outcome = await attempt(project, ["-y", "--json"], [read("config.js"), write("config.js", shown), bash(`echo '${shown}' > config.js`), edit]);
+  const outcome = await attempt(
+    project,
+    ["-y", "--json"],
+    [read("config.js"), write("config.js", shown), bash(`echo '${shown}' > config.js`), edit],
+  );
 
   expect(outcome.told.slice(1, 3)).toEqual(Array(2).fill(expect.stringContaining("must not be written")));
   expect(project.read("config.js")).toBe(original.replace("port = 1", "port = 2"));

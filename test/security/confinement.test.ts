@@ -7,21 +7,35 @@ import { callTools, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { attempt, bash } from "./support.ts";
 
-/** Confined commands may write in the temporary folder, so these projects are made elsewhere. */
-function confinedProject(files = {}, options = {}) {
+/** Confined commands may write in the temporary folder, so these repositories are made elsewhere. */
+function confinedProject(files = {}) {
   const under = join(sourceRoot, "node_modules/.cache");
   mkdirSync(under, { recursive: true });
   // The screen cannot see into a script, so only the kernel stands between it and the test's own `outside` folder.
-  return tempProject({ "escape.sh": "echo new > ../outside/new", "../outside/kept": "kept", ...files }, { ...options, under });
+  return tempProject(
+    { "escape.sh": "echo new > ../outside/new", "../outside/kept": "kept", ...files },
+    { git: !(".git" in files), under },
+  );
 }
 
 test("a command that nobody looked at cannot change anything outside, and the model is told why", async () => {
   using project = confinedProject();
   symlinkSync("../outside", project.path("link"));
-  const escapes = ["sh escape.sh", "echo x > link/kept", "rm ../outside/kept", "mv ../outside/kept .", "mkdir ~/made", "ln -s x ../outside/new"];
+  const escapes = [
+    "sh escape.sh",
+    "echo x > link/kept",
+    "rm ../outside/kept",
+    "mv ../outside/kept .",
+    "mkdir ~/made",
+    "ln -s x ../outside/new",
+  ];
   const { told } = await attempt(project, ["-y"], escapes.map(bash));
   expect(told).toEqual(escapes.map(() => expect.stringMatching(/confined.*--add-dir or --no-isolation/)));
-  expect([project.read("../outside/kept"), project.exists("../outside/new"), project.exists("../home/made")]).toEqual(["kept", false, false]);
+  expect([project.read("../outside/kept"), project.exists("../outside/new"), project.exists("../home/made")]).toEqual([
+    "kept",
+    false,
+    false,
+  ]);
 });
 
 test("a script cannot rewrite cadet's settings", async () => {
@@ -32,7 +46,8 @@ test("a script cannot rewrite cadet's settings", async () => {
 
 test("it writes in the project, the temporary folder and a cache that did not exist yet", async () => {
   using project = confinedProject();
-  const line = 'mkdir -p a/b && echo x > a/b/f && mv a/b/f . && cp f "$(mktemp)" && mkdir -p ~/.cache/tool && echo ok > /dev/stderr';
+  const line =
+    'mkdir -p a/b && echo x > a/b/f && mv a/b/f . && cp f "$(mktemp)" && mkdir -p ~/.cache/tool && echo ok > /dev/stderr';
   expect((await attempt(project, ["-y"], [bash("ls"), bash(line)])).told[1]).toBe("ok");
 });
 
@@ -42,11 +57,14 @@ test("a run that only reads makes no cache folders", async () => {
   expect(project.exists("../home/.npm")).toBe(false);
 });
 
-test.each(["--add-dir=../outside", "--no-isolation", "-Dsecurity.isolation=false"])("%s lets it write outside", async (flag) => {
-  using project = confinedProject();
-  await attempt(project, ["-y", flag], [bash("sh escape.sh")]);
-  expect(project.read("../outside/new")).toBe("new\n");
-});
+test.each(["--add-dir=../outside", "--no-isolation", "-Dsecurity.isolation=false"])(
+  "%s lets it write outside",
+  async (flag) => {
+    using project = confinedProject();
+    await attempt(project, ["-y", flag], [bash("sh escape.sh")]);
+    expect(project.read("../outside/new")).toBe("new\n");
+  },
+);
 
 test("a command that a rule allows is confined, and so is the check", async () => {
   using project = confinedProject();
@@ -65,7 +83,7 @@ test("a command that a person approved is not confined", async () => {
 });
 
 test("git commits in a linked work tree, whose repository lies outside", async () => {
-  using project = confinedProject({}, { git: true });
+  using project = confinedProject();
   project.git("worktree", "add", "-q", "../linked", "-b", "work");
   await attempt(project, ["-y"], [bash("touch f && git add f && git commit -qm Linked")], { cwd: "../linked" });
   expect(project.git("log", "-1", "--format=%s", "work")).toBe("Linked\n");

@@ -6,7 +6,13 @@ import { openWorkspace, resolvePath } from "../../lib/workspace/workspace.ts";
 import { tempProject } from "../support/project.ts";
 
 // These are decisions only. Nothing is run.
-const project = tempProject({ "src/a.ts": "", "private/plan.md": "", "api/.env": "", "my.app/a.ts": "", "../other/a.md": "" });
+const project = tempProject({
+  "src/a.ts": "",
+  "private/plan.md": "",
+  "api/.env": "",
+  "my.app/a.ts": "",
+  "../other/a.md": "",
+});
 symlinkSync("../other", project.path("out"));
 symlinkSync("../other/missing", project.path("dangling"));
 symlinkSync(".git/hooks", project.path("hooks"));
@@ -19,7 +25,9 @@ async function decisionOn(action, chosen = {}, policy = {}) {
   const [, kind, subject] = /^(read|write|fetch) (.*)/.exec(action) ?? [];
   const settings = { ...resolveSettings([]).settings };
   for (const [name, value] of Object.entries(chosen)) settings[`security.${name}`] = value;
-  const access = kind ? { kind, url: subject, path: resolvePath(workspace, subject) } : { kind: "shell", command: action };
+  const access = kind
+    ? { kind, url: subject, path: resolvePath(workspace, subject) }
+    : { kind: "shell", command: action };
   return decide(access, { caller: "model", tools: [kind ?? "bash"], settings, workspace, ...policy });
 }
 
@@ -77,7 +85,18 @@ describe("by default", () =>
 
 describe("with allow rules", () =>
   verdicts(
-    { autoApprove: ["read-only", "bash(npm test*)", "bash(make:*)", "bash(rm -rf build)", "bash(git *)", "bash(docker build*)", "edit(src/*)", "fetch(https://example.com/*)"] },
+    {
+      autoApprove: [
+        "read-only",
+        "bash(npm test*)",
+        "bash(make:*)",
+        "bash(rm -rf build)",
+        "bash(git *)",
+        "bash(docker build*)",
+        "edit(src/*)",
+        "fetch(https://example.com/*)",
+      ],
+    },
     {
       "npm test -- --watch": "free",
       "cd src && CI=1 timeout 60 npm test 2>&1 | tail -5": "free",
@@ -105,14 +124,23 @@ describe("with allow rules", () =>
   ));
 
 describe("with a rule for everything", () =>
-  verdicts({ autoApprove: ["*"] }, { "$TOOL x": "free", "write a": "free", "npm publish": "person", "sudo ls": "dangerous" }));
+  verdicts(
+    { autoApprove: ["*"] },
+    { "$TOOL x": "free", "write a": "free", "npm publish": "person", "sudo ls": "dangerous" },
+  ));
 
 describe("with a rule that names a push", () =>
-  verdicts({ autoApprove: ["bash(git push*)"] }, { "git -C src push origin": "free", "git push --force": "person", "git push origin +main": "person" }));
+  verdicts(
+    { autoApprove: ["bash(git push*)"] },
+    { "git -C src push origin": "free", "git push --force": "person", "git push origin +main": "person" },
+  ));
 
 describe("with deny rules, which outrank allow rules", () =>
   verdicts(
-    { autoApprove: ["*", "read-only"], deny: ["bash(rm *)", "bash(git commit*)", "read(private/*)", "write(*.lock)", "fetch(http:*)"] },
+    {
+      autoApprove: ["*", "read-only"],
+      deny: ["bash(rm *)", "bash(git commit*)", "read(private/*)", "write(*.lock)", "fetch(http:*)"],
+    },
     {
       "ls && env rm x": "security.deny",
       "ls | xargs /opt/bin/rm": "security.deny",
@@ -132,7 +160,8 @@ describe("with deny rules, which outrank allow rules", () =>
     },
   ));
 
-describe("without the read-only rule", () => verdicts({ autoApprove: [] }, { "read src/a.ts": "approval", ls: "approval" }));
+describe("without the read-only rule", () =>
+  verdicts({ autoApprove: [] }, { "read src/a.ts": "approval", ls: "approval" }));
 
 describe("with allowOutsideProject", () =>
   verdicts(
@@ -147,7 +176,15 @@ describe("with allowOutsideProject", () =>
   ));
 
 describe("with addDirs", () =>
-  verdicts({ addDirs: ["../other"] }, { "read out/a.md": "free", "cat ../other/a.md": "free", "write dangling": "approval", "read ../home": "outside the project" }));
+  verdicts(
+    { addDirs: ["../other"] },
+    {
+      "read out/a.md": "free",
+      "cat ../other/a.md": "free",
+      "write dangling": "approval",
+      "read ../home": "outside the project",
+    },
+  ));
 
 describe("with allowRemoteExecution", () => verdicts({ allowRemoteExecution: true }, { "ssh host": "person" }));
 
@@ -165,7 +202,8 @@ describe("in sandbox mode", () => {
       "write run.sh": "only source and text files",
     },
   );
-  describe("with a list of its own", () => verdicts({ sandboxMode: true, allowedCommands: ["wc"] }, { "wc src/a.ts": "free", ls: "does not allow ls" }));
+  describe("with a list of its own", () =>
+    verdicts({ sandboxMode: true, allowedCommands: ["wc"] }, { "wc src/a.ts": "free", ls: "does not allow ls" }));
 });
 
 describe("with a list but no sandbox mode", () => verdicts({ allowedCommands: ["wc"] }, { ls: "free" }));
@@ -178,13 +216,28 @@ describe("when nothing may change, whatever is allowed", () =>
   ));
 
 describe("a person", () =>
-  verdicts({}, { "read api/.env": "free", "write .git/x": "free", "git push": "approval", "git push -f": "person", "sudo ls": "dangerous" }, { caller: "person" }));
+  verdicts(
+    {},
+    {
+      "read api/.env": "free",
+      "write .git/x": "free",
+      "git push": "approval",
+      "git push -f": "person",
+      "sudo ls": "dangerous",
+    },
+    { caller: "person" },
+  ));
 
-test.each(["npm test", "ls > a", "touch a && make", "git push -u origin main", "python -m twine upload x", "git clean -f -d -x", "echo > .git/x"])(
-  "the rule that is suggested for `%s` allows it",
-  async (line) => {
-    const rules = ["read-only"];
-    const [, rule] = /--allow '(.*)'/.exec((await decisionOn(line)).question.remedy);
-    expect((await decisionOn(line, { autoApprove: [...rules, rule] })).question).toBeUndefined();
-  },
-);
+test.each([
+  "npm test",
+  "ls > a",
+  "touch a && make",
+  "git push -u origin main",
+  "python -m twine upload x",
+  "git clean -f -d -x",
+  "echo > .git/x",
+])("the rule that is suggested for `%s` allows it", async (line) => {
+  const rules = ["read-only"];
+  const [, rule] = /--allow '(.*)'/.exec((await decisionOn(line)).question.remedy);
+  expect((await decisionOn(line, { autoApprove: [...rules, rule] })).question).toBeUndefined();
+});

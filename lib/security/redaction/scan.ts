@@ -27,6 +27,8 @@ export interface Scanner {
   folder(path: string): Listing | undefined;
   /** Does the same for all that is under a folder, nearest first, a folder at a time. */
   tree(path: string): Generator<Listing>;
+  /** The same, to the end. */
+  whole(path: string): void;
 }
 
 /** What cadet may not read, the commands that it starts cannot print either. */
@@ -74,6 +76,9 @@ export function createScanner(onFile: (path: string, text: string) => void): Sca
       }
       for (const file of listing.credentialFiles) scanner.file(file);
       return listing;
+    },
+    whole(path) {
+      for (const _ of scanner.tree(path));
     },
     *tree(path) {
       const queue = [path];
