@@ -21,8 +21,8 @@ export interface FileChange {
   diff: string;
 }
 
-/** How a command's text is drawn. Program output is `plain`, and shown as printed. */
-export type TextFormat = "plain" | "markdown" | "diff";
+/** How a command's text is drawn. Program output is `plain`, and shown as printed. In `colors`, each `#rrggbb` tints what follows it. */
+export type TextFormat = "plain" | "markdown" | "diff" | "colors";
 
 export type NoticeLevel = "info" | "success" | "warning" | "error" | "debug";
 
@@ -102,6 +102,8 @@ export interface ApprovalRequest {
   tool?: string;
   /** The step that waits for the answer. */
   step?: string;
+  /** The files that would change, whole, for an editor to draw its own diff. Absent content means no file. */
+  files?: { path: string; before?: Uint8Array; after?: Uint8Array }[];
 }
 
 export type Approval = { choice: "once" | "session" } | { choice: "no"; instruction?: string };

@@ -29,9 +29,12 @@ function stopOnSignals(interrupt: AbortController): void {
 /** Runs the command, lets what it left in the background finish, and holds the result to `--check`. */
 async function runToEnd(words: Word[], context: Context): Promise<CommandResult> {
   const { runtime, task } = context;
-  const result = await runWords(words, context);
+  let result = await runWords(words, context);
   if ((result.status ?? "done") !== "done") return result;
-  for (const finish of runtime.backgroundWork) await finish(context.signal);
+  for (const finish of runtime.backgroundWork) {
+    const late = await finish();
+    if (late && !result.text) result = late;
+  }
   const { check } = runtime.options;
   if (!check || task.checked) return result;
   const { status } = await (await import("../../lib/agent/check.ts")).runCheck(check, context);

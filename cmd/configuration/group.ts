@@ -10,5 +10,12 @@ export const configuration: CommandGroup = {
       load: () => import("./help.ts"),
     },
     { name: "config", summary: "Show or save settings", model: "unlisted", load: () => import("./config.ts") },
+    { name: "prompt", summary: "Show or override the prompts", model: "unlisted", load: () => import("./prompt.ts") },
+    {
+      name: "ubermode",
+      summary: "Question each claim that the work is finished",
+      model: "unlisted",
+      load: () => import("./ubermode.ts"),
+    },
   ],
 };

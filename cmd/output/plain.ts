@@ -39,7 +39,9 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
         ? renderMarkdown(text, outStyle)
         : format === "diff"
           ? outStyle.paintDiff(harmless(text))
-          : harmless(text);
+          : format === "colors"
+            ? outStyle.paintColors(harmless(text))
+            : harmless(text);
     const output = stdout.isTerminal ? onTerminal() : text;
     if (output) stdout.write(output.endsWith("\n") ? output : `${output}\n`);
   }
@@ -50,8 +52,8 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
     if (hasOutput && !(shownLive && (usage.requests === 0 || format === "markdown"))) printOutput(result);
     shownLive = false;
     if (status !== "done") messages[status === "stopped" ? "warn" : "error"](error ?? text);
-    if (note) messages.info(note);
     if (usage.requests > 0 && showsMetrics) messages.info(describeUsage(usage, onPlan));
+    if (note) messages.info(note);
   }
 
   function printStepEnd({ ok, index, text, changes, durationMs }: Extract<CadetEvent, { type: "step_end" }>): void {

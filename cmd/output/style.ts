@@ -20,11 +20,12 @@ export interface Style {
   width: number;
   paint(role: Role, text: string): string;
   paintDiff(diff: string): string;
+  paintColors(text: string): string;
   /** cadet's own punctuation, in characters that the terminal has. */
   plain(text: string): string;
 }
 
-function hasUnicode({ LC_ALL, LC_CTYPE, LANG, TERM }: NodeJS.ProcessEnv): boolean {
+export function hasUnicode({ LC_ALL, LC_CTYPE, LANG, TERM }: NodeJS.ProcessEnv): boolean {
   const locale = LC_ALL || LC_CTYPE || LANG;
   return TERM !== "linux" && (locale ? /utf-?8/i.test(locale) : true);
 }
@@ -48,6 +49,8 @@ export function styleFor(settings: Settings, isTerminal: boolean): Style {
     paint,
     paintDiff: (diff) =>
       color ? diff.replace(/^[+@-].*/gm, (line) => paint(diffRoles[line[0] ?? ""] ?? "muted", line)) : diff,
+    paintColors: (text) =>
+      color ? text.replace(/(#[\da-f]{6})[^#\n]*/g, (part, hex) => `${Bun.color(hex, depth)}${part}\x1b[39m`) : text,
     plain: (text) => (unicode ? text : text.replaceAll("·", "|").replaceAll("…", "...")),
   };
 }

@@ -13,6 +13,34 @@ export const work: CommandGroup = {
       needs: "security.shell",
       load: () => import("./bash.ts"),
     },
+    {
+      name: "job",
+      summary: "Run commands in the background",
+      model: {
+        usage:
+          "job start <command>: for servers and long work, 8 at most; job wait [id] [-t s]; job output <id>; job stop <id>; job list",
+      },
+      needs: "security.shell",
+      load: () => import("./job.ts"),
+    },
+    {
+      name: "timer",
+      summary: "Set repeating reminders for the model",
+      model: { usage: "timer create --every 2m <note>; timer wait|list|cancel <id>" },
+      load: () => import("./timer.ts"),
+    },
+    {
+      name: "todoread",
+      summary: "Show the session's todo list",
+      model: { usage: "todoread" },
+      load: () => import("./todoread.ts"),
+    },
+    {
+      name: "todowrite",
+      summary: "Change the session's todo list",
+      model: { usage: "todowrite add <text> | update <id> -s in_progress|completed | remove <id>: for long tasks" },
+      load: () => import("./todowrite.ts"),
+    },
     { name: "execute", summary: "Run the commands in a script file", load: () => import("./execute.ts") },
   ],
 };

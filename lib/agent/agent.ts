@@ -22,6 +22,8 @@ export interface Supervisor {
   /** Stands in front of the dispatch path, for each call that passed screening. */
   gate?: Interceptor;
   afterCalls?(): Awaitable<Verdict>;
+  /** The answer that a reply's calls amount to, if they do. It is judged as one given in words is. */
+  claim?(): string | undefined;
   /** The model claims to be done. The first supervisor with a verdict has the word. */
   onAnswer?(answer: string): Awaitable<Verdict>;
 }

@@ -1,5 +1,6 @@
 import type { Context } from "../dispatch/context.ts";
-import { currentSession } from "../dispatch/sessions.ts";
+import { currentSession, switchMode } from "../dispatch/sessions.ts";
+import type { SessionState } from "../session/log.ts";
 import { CadetError } from "../support/errors.ts";
 import type { Outcome } from "./agent.ts";
 import type { Request } from "./input.ts";
@@ -18,13 +19,17 @@ function takeTurn(context: Context, request: Request): Promise<Outcome> {
   );
 }
 
+export function requireProposal({ proposal }: SessionState): NonNullable<SessionState["proposal"]> {
+  if (proposal) return proposal;
+  throw new CadetError("There is no plan to carry out. Make one with `plan <description>`.");
+}
+
 /** Leaves Plan mode and carries out the saved proposal. Consent must have been given. Approvals stay as they were. */
 export function carryOutProposal(context: Context, instructions = ""): Promise<Outcome> {
   const session = currentSession(context.runtime);
-  const { proposal } = session.state;
-  if (!proposal) throw new CadetError("There is no plan to carry out. Make one with `plan <description>`.");
-  context.runtime.mode = "agent";
-  session.update({ mode: "agent", proposal: null });
+  const proposal = requireProposal(session.state);
+  switchMode(context.runtime, "agent");
+  session.update({ proposal: null });
   const text = `Plan mode is over. Carry out this plan.\n\nThe request:\n${proposal.request}\n\nThe plan:\n${proposal.text}\n\n${instructions}`;
   return takeTurn(context, { text: text.trim() });
 }

@@ -3,14 +3,12 @@ import type { Reply } from "../providers/model.ts";
 import { plural } from "../support/text.ts";
 import { type Agent, append, failed, type Outcome, type Supervisor, tell, type Verdict } from "./agent.ts";
 import { createRequester } from "./compaction/requester.ts";
-import { createLoopGuard, type LoopGuard } from "./guard.ts";
-import { runCalls } from "./steps.ts";
+import { guardOf, runCalls } from "./steps.ts";
 
 /** How many unusable replies in a row, or blocked replies in all, end a run. */
 const patience = 4;
 
 interface Run {
-  guard: LoopGuard;
   unusable: number;
   /** The part of an answer that a token limit cut short. */
   answerSoFar: string;
@@ -44,18 +42,20 @@ async function act(agent: Agent, { message, stop }: Reply, run: Run): Promise<Ve
   run.unusable = cutOff && message.calls.length === 1 ? run.unusable + 1 : 0;
   run.answerSoFar = "";
   const calls = agent.supervisors.reduce((order, { beforeCalls }) => beforeCalls?.(order) ?? order, message.calls);
-  const results = await runCalls(agent, calls, run.guard, cutOff);
+  const results = await runCalls(agent, calls, cutOff);
   agent.context.signal.throwIfAborted();
 
   const blocked = results.find(({ status }) => status === "blocked");
   if (blocked && run.blocks.push(blocked.text) >= patience) return { end: blocked };
   const ending = results.find(({ endsRun }) => endsRun);
   if (ending) return { end: ending };
-  if (run.guard.isStuck())
+  if (guardOf(agent).isStuck())
     return failed(
       "Stuck: the model kept repeating calls that bring nothing new. Reword the task, or try another model.",
     );
-  return everyVerdict(agent, (supervisor) => supervisor.afterCalls?.());
+  const verdict = await everyVerdict(agent, (supervisor) => supervisor.afterCalls?.());
+  const [claim] = agent.supervisors.flatMap((supervisor) => supervisor.claim?.() ?? []);
+  return verdict || claim === undefined ? verdict : judgeAnswer(agent, claim, run);
 }
 
 async function answer(agent: Agent, { message, stop }: Reply, run: Run): Promise<Verdict> {
@@ -71,6 +71,10 @@ async function answer(agent: Agent, { message, stop }: Reply, run: Run): Promise
     };
   }
   run.unusable = 0;
+  return judgeAnswer(agent, text, run);
+}
+
+async function judgeAnswer(agent: Agent, text: string, run: Run): Promise<Verdict> {
   // Sending the model back to work that it is not allowed to do would only spend requests.
   const verdict =
     run.blocks.length > 0 ? undefined : await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
@@ -101,7 +105,7 @@ async function iterate(agent: Agent, run: Run): Promise<Outcome> {
 
 /** The one loop: ask the model, run its calls, and go on until it answers and every supervisor agrees. */
 export async function runLoop(agent: Agent): Promise<Outcome> {
-  const run: Run = { guard: createLoopGuard(), unusable: 0, answerSoFar: "", blocks: [] };
+  const run: Run = { unusable: 0, answerSoFar: "", blocks: [] };
   const outcome = await iterate(agent, run).catch((error) => runFailure(error, agent));
   const [block] = run.blocks;
   if (!block || outcome.status === "stopped" || outcome.status === "blocked") return outcome;

@@ -8,6 +8,10 @@ export interface NoticeSource {
   take(): string[];
   /** What to ask, once, of an agent that claims to be done while this is still going. */
   unfinished?(): string | undefined;
+  /** How things stand, for a run that is resumed later. */
+  summary?(): string;
+  /** Its agent has ended. */
+  close?(): Promise<void>;
 }
 
 export const noticeSources = scoped((_actor: Actor) => new Set<NoticeSource>());

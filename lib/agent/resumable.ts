@@ -2,6 +2,8 @@ import type { Context } from "../dispatch/context.ts";
 import { currentSession } from "../dispatch/sessions.ts";
 import type { ResumePoint } from "../session/log.ts";
 import type { Outcome } from "./agent.ts";
+import { noticeSources } from "./notices.ts";
+import { createTimer, timersOf } from "./timers.ts";
 
 export interface Progress<State> {
   /** Starts as the interrupted run left it, when this one is a resume. */
@@ -20,11 +22,16 @@ export async function resumable<State extends object>(
   initial: State,
   work: (progress: Progress<State>) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { runtime, task, resumed, signal } = context;
+  const { runtime, actor, task, resumed, signal } = context;
   const session = currentSession(runtime);
   const earlier = resumed ? null : (session.state.resume ?? null);
   const state = { ...initial, ...resumed };
-  const save = () => session.update({ resume: { ...point, title: task.title, time: Date.now(), progress: state } });
+  function save(): void {
+    const background = [...noticeSources(actor)].flatMap((source) => source.summary?.() || []).join("\n");
+    session.update({
+      resume: { ...point, title: task.title, time: Date.now(), progress: state, timers: timersOf(actor), background },
+    });
+  }
 
   save();
   let unfinished = true;
@@ -42,4 +49,15 @@ export async function resumable<State extends object>(
     if (unfinished) save();
     else session.update({ resume: earlier });
   }
+}
+
+/** Sets an interrupted run's timers again where they are gone, and tells it what became of its jobs and workers. */
+export function restoreBackground(context: Context, { timers = [], background }: ResumePoint): void {
+  const { actor } = context;
+  for (const timer of timers) if (!timersOf(actor).some(({ id }) => id === timer.id)) createTimer(context, timer);
+  const sources = noticeSources(actor);
+  const restarted = ![...sources].some((source) => source.summary);
+  const fate = restarted ? "\ncadet has exited since, which stopped whatever was still running." : "";
+  const notices = background ? [`When the run was interrupted:\n${background}${fate}`] : [];
+  sources.add({ take: () => notices.splice(0) });
 }

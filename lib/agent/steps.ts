@@ -1,11 +1,18 @@
 import type { CommandResult } from "../dispatch/command.ts";
-import type { Action, Interceptor } from "../dispatch/context.ts";
+import type { Action, Context, Interceptor } from "../dispatch/context.ts";
 import { chain, dispatch, failure } from "../dispatch/dispatch.ts";
 import type { ToolCall } from "../providers/model.ts";
+import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
 import { type Agent, append } from "./agent.ts";
-import type { LoopGuard } from "./guard.ts";
+import { createLoopGuard } from "./guard.ts";
 import { invocationFor } from "./tools.ts";
+
+export const guardOf = scoped((_agent: Agent) => createLoopGuard());
+
+const cutOffAdvice = "Not run: the token limit cut this call off. Send it again in smaller pieces.";
+
+const succeeded = ({ status = "done" }: CommandResult): boolean => status === "done";
 
 const refused = (text: string): CommandResult => ({ text, status: "failed" });
 
@@ -14,7 +21,13 @@ export function resultText({ text, error, note }: CommandResult): string {
   return [text.replace(/\n$/, ""), error, note].filter(Boolean).join("\n") || "(no output)";
 }
 
-function describeCall({ name, arguments: text }: ToolCall): { command: string; label: string; reason?: string } {
+interface StepLabel {
+  command: string;
+  label: string;
+  reason?: string;
+}
+
+function describeCall({ name, arguments: text }: ToolCall): StepLabel {
   const [input] = Bun.JSONL.parseChunk(text).values as (Record<string, unknown> | undefined)[];
   const field = (key: string) => (typeof input?.[key] === "string" ? input[key] : undefined);
   const subject = field("command") ?? [field("pattern"), field("path")].filter(Boolean).join(" ");
@@ -29,63 +42,60 @@ const onlyReads = ({ readOnly, questions, access }: Action): boolean =>
   access.length > 0 &&
   access.every(({ kind }) => kind === "read" || kind === "shell");
 
-/** Runs one call as a numbered step. `held` is a reason not to run it at all. */
-async function runStep(
-  agent: Agent,
-  call: ToolCall,
-  guard: LoopGuard,
-  gate: Interceptor,
-  held?: string,
+/** Runs work as the task's next numbered step, between its two events. */
+export async function asStep(
+  parent: Context,
+  shown: StepLabel,
+  work: (context: Context) => Promise<CommandResult>,
 ): Promise<CommandResult> {
-  const { emit, task, runtime } = agent.context;
+  const { emit, task } = parent;
   const index = ++task.steps;
   const id = `${task.id}-${index}`;
-  const context = { ...agent.context, step: id };
   const started = performance.now();
+  emit({ type: "step_start", id, index, ...shown });
+  const result = await work({ ...parent, step: id });
+  const durationMs = performance.now() - started;
   emit({
-    type: "step_start",
+    type: "step_end",
     id,
     index,
-    ...describeCall({ ...call, arguments: runtime.secrets.redact(call.arguments) }),
+    ok: succeeded(result),
+    text: resultText(result),
+    changes: result.changes ?? [],
+    durationMs,
   });
+  return result;
+}
 
+async function runCall(agent: Agent, call: ToolCall, context: Context, first: Interceptor): Promise<CommandResult> {
+  const guard = guardOf(agent);
+  const gates = agent.supervisors.flatMap(({ gate }) => gate ?? []);
+  const refusal = guard.refusal(call);
+  if (refusal) return refused(refusal);
   let mayHaveChanged = false;
   const watch: Interceptor = (action, _context, next) => {
     mayHaveChanged = !onlyReads(action) && action.access.length > 0;
     return next();
   };
-  const refusal = held ?? guard.refusal(call);
-  const result = refusal
-    ? refused(refusal)
-    : await invocationFor(call, agent).then(
-        (invocation) => dispatch(invocation, context, chain([gate, watch])),
-        (error) => failure(error, context),
-      );
-  const ok = (result.status ?? "done") === "done";
-  if (!refusal) guard.record(call, result, mayHaveChanged && (ok || result.error !== undefined));
-  emit({
-    type: "step_end",
-    id,
-    index,
-    ok,
-    text: resultText(result),
-    changes: result.changes ?? [],
-    durationMs: performance.now() - started,
-  });
+  const result = await invocationFor(call, agent).then(
+    (invocation) => dispatch(invocation, { ...context, call }, chain([first, ...gates, watch])),
+    (error) => failure(error, context),
+  );
+  guard.record(call, result, mayHaveChanged && (succeeded(result) || result.error !== undefined));
   return result;
+}
+
+/** Runs one call as a step, through `first` and every supervisor's gate. `held` is a reason not to run it. */
+export function runStep(agent: Agent, call: ToolCall, first = chain([]), held?: string): Promise<CommandResult> {
+  const shown = describeCall({ ...call, arguments: agent.context.runtime.secrets.redact(call.arguments) });
+  return asStep(agent.context, shown, async (context) => (held ? refused(held) : runCall(agent, call, context, first)));
 }
 
 /**
  * Runs a reply's calls and appends their results, each as soon as those before it are in.
  * Reads run side by side. Anything else waits for what came before it, and is waited for.
  */
-export async function runCalls(
-  agent: Agent,
-  calls: ToolCall[],
-  guard: LoopGuard,
-  cutOff?: ToolCall,
-): Promise<CommandResult[]> {
-  const gates = agent.supervisors.flatMap(({ gate }) => gate ?? []);
+export async function runCalls(agent: Agent, calls: ToolCall[], cutOff?: ToolCall): Promise<CommandResult[]> {
   const results: CommandResult[] = [];
   let earlier: Promise<unknown> = Promise.resolve();
 
@@ -103,8 +113,8 @@ export async function runCalls(
       : call === cutOff
         ? cutOffAdvice
         : undefined;
-    earlier = Promise.all([runStep(agent, call, guard, chain([inOrder, ...gates]), held), before]).then(([result]) => {
-      const isError = (result.status ?? "done") !== "done";
+    earlier = Promise.all([runStep(agent, call, inOrder, held), before]).then(([result]) => {
+      const isError = !succeeded(result);
       const images = agent.model.seesImages ? result.images : undefined;
       const unseen = result.images && !images ? "\nThe image is left out: this model cannot see images." : "";
       append(agent, {
@@ -122,5 +132,3 @@ export async function runCalls(
   await earlier;
   return results;
 }
-
-const cutOffAdvice = "Not run: the token limit cut this call off. Send it again in smaller pieces.";

@@ -1,11 +1,12 @@
-import type { Context } from "../dispatch/context.ts";
+import { type Context, notify } from "../dispatch/context.ts";
 import { loadGuidance } from "../extensions/lifecycle.ts";
 import { composePrompt, type TemplateName } from "../prompts/templates.ts";
+import { filesForModel, priorityPaths } from "./context-files.ts";
 
 const systemNames: Record<string, string> = { linux: "Linux", darwin: "macOS", win32: "Windows" };
 
 /** It holds nothing that changes by itself, such as the time, so that every request can begin with the same bytes. */
-export async function systemPrompt(context: Context, template: TemplateName): Promise<string> {
+export async function systemPrompt(context: Context, template: TemplateName, maxChars: number): Promise<string> {
   const { runtime, settings, workspace, actor } = context;
   const names = [template];
   if (runtime.mode === "plan" && !actor.readOnly) names.push("plan");
@@ -14,6 +15,9 @@ export async function systemPrompt(context: Context, template: TemplateName): Pr
   const { cwd, root, isRepository } = workspace;
   const inside = cwd === root ? "" : `, inside the project ${root}`;
   const place = `You are in ${cwd}${inside}${isRepository ? " (a git repository)" : ""}, on ${systemNames[process.platform] ?? process.platform}.`;
-  const parts = [await composePrompt(workspace, names), place, await loadGuidance(context)];
+  const priority = filesForModel(context, priorityPaths(context), maxChars, (reason) =>
+    notify(context, "warning", `context.priorityFiles: ${reason}`),
+  );
+  const parts = [await composePrompt(workspace, names), place, await loadGuidance(context), priority];
   return runtime.secrets.redact(parts.filter(Boolean).join("\n\n"));
 }

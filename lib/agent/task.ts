@@ -55,7 +55,7 @@ export async function createAgent(person: Context, assignment: Omit<Assignment, 
   };
   const [model] = await Promise.all([modelOf(context), context.runtime.secrets.refresh()]);
   // Guidance comes first, because it adds the tools of MCP servers.
-  const system = await systemPrompt(context, assignment.template);
+  const system = await systemPrompt(context, assignment.template, (model.window * charsPerToken) / 4);
   const offered = offeredCommands(context);
   const commands = assignment.commands?.(offered) ?? offered;
   const conversation = assignment.conversation ?? currentSession(context.runtime);
@@ -66,9 +66,20 @@ export async function createAgent(person: Context, assignment: Omit<Assignment, 
     model,
     system,
     commands,
-    tools: await toolSpecs(commands),
+    tools: await toolSpecs(commands, context),
     supervisors: [],
     maxSteps,
+  };
+}
+
+/** A sub-agent that runs out of steps in silence has spent them all for nothing. */
+function lastStepWarning(maxSteps: number): Supervisor {
+  let steps = 0;
+  return {
+    beforeRequest: () =>
+      ++steps === maxSteps
+        ? { tell: "This is your last step. Answer with what you have, and say what is left." }
+        : undefined,
   };
 }
 
@@ -82,6 +93,7 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
   const instructions: string[] = [];
 
   supervisors.push(...(assignment.supervisors?.(agent) ?? []), noticeSupervisor(actor));
+  if (!isMain && agent.maxSteps > 1) supervisors.push(lastStepWarning(agent.maxSteps));
   if (isMain && acts && check && !assignment.ownsCheck) {
     supervisors.push(checkSupervisor(agent, check));
     instructions.push(`When you answer, this check is run and must pass: ${check}`);

@@ -48,7 +48,7 @@ function parametersOf(command: Command): Record<string, unknown> {
 }
 
 /** The tools for a list of commands, in the list's order, which must not vary between requests. */
-export async function toolSpecs(commands: CommandEntry[]): Promise<ToolSpec[]> {
+export async function toolSpecs(commands: CommandEntry[], { settings }: Context): Promise<ToolSpec[]> {
   const specs: ToolSpec[] = [];
   for (const entry of commands) {
     const tool = ownTool(entry);
@@ -56,7 +56,8 @@ export async function toolSpecs(commands: CommandEntry[]): Promise<ToolSpec[]> {
     const parameters = tool.parameters ?? parametersOf((await entry.load()).default as Command);
     specs.push({ name: tool.tool, description: tool.description, parameters });
   }
-  const catalog = commands.flatMap(({ model }) => (typeof model === "object" && "usage" in model ? model.usage : []));
+  const usages = commands.flatMap(({ model }) => (typeof model === "object" && "usage" in model ? model.usage : []));
+  const catalog = usages.map((usage) => (typeof usage === "string" ? usage : usage(settings)));
   if (catalog.length === 0) return specs;
   const description = `Run one of cadet's own commands. This is not a shell.\n${catalog.join("\n")}`;
   const parameters = { type: "object", properties: { command: { type: "string" } }, required: ["command"] };

@@ -56,7 +56,7 @@ export async function obtainApproval(
     return (await asker.confirm(title, { detail: shown.detail }, signal)) ? { seenByPerson: true } : stopped;
 
   const answer = await asker.approve(
-    { ...shown, title, reason, tool: needs === "approval" ? tool : undefined, step: context.step },
+    { ...shown, title, reason, tool: needs === "approval" ? tool : undefined, step: context.step, files: planned },
     signal,
   );
   emit({ type: "approval", title, subject: headline(question.detail), choice: answer.choice });

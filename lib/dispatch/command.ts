@@ -2,6 +2,7 @@ import type { Type } from "arktype";
 import type { FileChange, TextFormat } from "../events.ts";
 import type { Image } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
+import type { Settings } from "../settings/schema.ts";
 import type { Status } from "../support/errors.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import type { Context, Runtime } from "./context.ts";
@@ -91,7 +92,10 @@ export interface CommandEntry {
    * How a model reaches it: as a `tool` of its own, or through the `cadet` tool, whose catalog shows `usage`.
    * With `"unlisted"` it works but is found only through `help`. When absent, a model is refused.
    */
-  model?: { tool: string; description: string; parameters?: Record<string, unknown> } | { usage: string } | "unlisted";
+  model?:
+    | { tool: string; description: string; parameters?: Record<string, unknown> }
+    | { usage: string | ((settings: Settings) => string) }
+    | "unlisted";
   /** It has no use but to change things, so Plan mode does not offer it. */
   changes?: boolean;
   /** The setting that must be on for a model to be offered it. */

@@ -1,5 +1,5 @@
 import type { Asker, Emit, Mode, Usage } from "../events.ts";
-import type { Image } from "../providers/model.ts";
+import type { Image, ToolCall } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
 import type { Question } from "../security/policy.ts";
 import type { Secrets } from "../security/secrets.ts";
@@ -53,9 +53,11 @@ export interface Runtime {
   usage: Usage;
   interceptors: Interceptor[];
   /** Waits for work that a one-shot run must not cut off by exiting, such as workers. */
-  backgroundWork: ((signal: AbortSignal) => Promise<void>)[];
+  backgroundWork: (() => Promise<CommandResult | undefined>)[];
   /** Run in reverse order when the runtime closes. */
   cleanups: (() => void | Promise<void>)[];
+  /** Opens a runtime of its own with this one's global options, as an editor needs for each of its sessions. */
+  openAnother(request: { front: Front; cwd: string; resume?: string }): Promise<Runtime>;
 }
 
 /** One agent: the main one, which lasts as long as the runtime, or a worker. */
@@ -97,6 +99,8 @@ export interface Context {
   emit: Emit;
   /** The id of the model's step that is running. */
   step?: string;
+  /** The call that the step runs. */
+  call?: ToolCall;
   /** What an interrupted run saved of its progress, when `resume` is carrying it on. */
   resumed?: Record<string, unknown>;
   /** Set by the dispatch path: no person looked at this command, so the kernel must confine it. */

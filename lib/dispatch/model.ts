@@ -14,23 +14,30 @@ export function modelOf(context: Context, name?: string): Promise<Model> {
   const { runtime, settings, workspace, emit, signal } = context;
   const model = name ?? ((runtime.mode === "plan" && settings["ai.planModel"]) || undefined);
   // Settings change during a session, and a connection is only as good as those it was made with.
-  const key = JSON.stringify([model, Object.entries(settings).filter(([setting]) => setting.startsWith("ai."))]);
+  const keyNow = () =>
+    JSON.stringify([model, Object.entries(settings).filter(([setting]) => setting.startsWith("ai."))]);
+  const key = keyNow();
   const known = connections(runtime);
-  const connection =
-    known.get(key) ??
-    connectModel({
-      settings,
-      home: workspace.home,
-      model,
-      endpoint: runtime.options.endpoint,
-      key: runtime.options.providerKey,
-      emit,
-      signal,
-      asker: () => askerOf(context),
-      onSecret: (value) => runtime.secrets.add(value),
-    });
+  const made = known.get(key);
+  if (made) return made;
+  const connection = connectModel({
+    settings,
+    home: workspace.home,
+    settingsFile: runtime.settingsFiles.user,
+    model,
+    endpoint: runtime.options.endpoint,
+    key: runtime.options.providerKey,
+    emit,
+    signal,
+    asker: () => askerOf(context),
+    onSecret: (value) => runtime.secrets.add(value),
+  });
   known.set(key, connection);
-  connection.catch(() => known.delete(key));
+  // Connecting writes a provider or a model that it found into the settings.
+  connection.then(
+    () => known.set(keyNow(), connection),
+    () => known.delete(key),
+  );
   return connection;
 }
 

@@ -74,6 +74,10 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
     interceptors: [],
     backgroundWork: [],
     cleanups: [],
+    openAnother: ({ front, cwd, resume }) => {
+      const configDir = configFolder(request.cwd, request.configDir);
+      return openRuntime({ ...request, configDir, configFile: loaded.settingsFiles.user, front, cwd, resume });
+    },
   };
   if (runtime.options.providerKey) runtime.secrets.add(runtime.options.providerKey);
   announceIgnored(runtime);

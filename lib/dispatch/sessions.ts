@@ -1,4 +1,4 @@
-import { noUsage } from "../events.ts";
+import { type Mode, noUsage } from "../events.ts";
 import { addToHistory, recentSessions } from "../session/history.ts";
 import { readSession, type SessionState } from "../session/log.ts";
 import {
@@ -36,6 +36,11 @@ export function switchSession(runtime: Runtime, session: Session | undefined): v
     return said && message.role !== "tool" ? { role: message.role, text: message.text } : [];
   });
   runtime.front.emit({ type: "session", session: session?.id, turns: turns.slice(-turnsShown) });
+}
+
+export function switchMode(runtime: Runtime, mode: Mode): void {
+  runtime.mode = mode;
+  runtime.session?.update({ mode });
 }
 
 /** Makes the current session this project's latest, which is the one that `--continue` takes. */

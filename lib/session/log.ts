@@ -21,6 +21,14 @@ export interface Todo {
   status: "pending" | "in_progress" | "completed";
 }
 
+export interface SavedTimer {
+  id: string;
+  note: string;
+  everyMs: number;
+  fired: number;
+  limit?: number;
+}
+
 /** How to carry on a run: its command and input, and whatever that command saved of its progress. */
 export interface ResumePoint {
   command: string;
@@ -29,6 +37,9 @@ export interface ResumePoint {
   title: string;
   time: number;
   progress: Record<string, unknown>;
+  timers?: readonly SavedTimer[];
+  /** How its jobs and workers stood. */
+  background?: string;
 }
 
 /** What a session holds besides its messages. `null` is a value that was cleared. */

@@ -34,3 +34,15 @@ export const agentSettings = {
   "context.maxLinesPerFile": setting("number.integer >= 1", 500, "Most lines of each such file."),
   "context.priorityFiles": setting("string[]", [], "Project files that the model is always shown."),
 };
+
+/** The one reading of the three settings that say how many workers run at once. */
+export function workerConcurrency(settings: {
+  "performance.workerConcurrency": number | undefined;
+  "performance.parallelProcessing": boolean;
+  "performance.threads": number;
+}): number {
+  return (
+    settings["performance.workerConcurrency"] ??
+    (settings["performance.parallelProcessing"] ? settings["performance.threads"] : 1)
+  );
+}

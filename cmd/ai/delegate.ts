@@ -1,0 +1,29 @@
+import { type } from "arktype";
+import { runAssignment } from "../../lib/agent/task.ts";
+import { asSubAgent } from "../../lib/agent/workers.ts";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { scratchConversation } from "../../lib/session/conversation.ts";
+
+export default defineCommand({
+  input: type({ question: "string > 0", "max_steps?": "1 <= number.integer <= 100" }),
+  args: {
+    question: { help: "What to find out. The sub-agent sees nothing else of the conversation", positional: "rest" },
+    max_steps: { help: "Requests that it may make: 20 by default", alias: "m" },
+  },
+  access: ({ question }) => [{ kind: "subagent", detail: question }],
+  async run({ question, max_steps: maxSteps = 20 }, context) {
+    const { text, status } = await asSubAgent(
+      context,
+      { worker: 0, readOnly: true },
+      { task: question, of: 1 },
+      (own) =>
+        runAssignment(own, {
+          request: { text: question },
+          template: "chat",
+          conversation: scratchConversation(),
+          maxSteps,
+        }),
+    );
+    return { text, status, format: "markdown" };
+  },
+});

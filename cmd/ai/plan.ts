@@ -1,0 +1,16 @@
+import { type } from "arktype";
+import { converse } from "../../lib/agent/chat.ts";
+import { readRequest } from "../../lib/agent/input.ts";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { switchMode } from "../../lib/dispatch/sessions.ts";
+
+export default defineCommand({
+  input: type({ "description?": "string" }),
+  args: { description: { help: "What to plan. Without it, in the shell, only the mode changes", positional: "rest" } },
+  access: () => [],
+  async run({ description }, context) {
+    switchMode(context.runtime, "plan");
+    if (!description && context.runtime.front.kind !== "cli") return { text: "", note: "Plan mode is on." };
+    return converse(context, await readRequest(description, context));
+  },
+});

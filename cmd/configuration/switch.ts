@@ -1,0 +1,16 @@
+import { type } from "arktype";
+import { type Command, defineCommand } from "../../lib/dispatch/command.ts";
+import { chooseSetting } from "../../lib/dispatch/settings.ts";
+
+/** A verb that saves a setting as on or off, or with no value flips it. */
+export function switchCommand(name: "compaction.enabled" | "ai.uberMode", label: string, value?: boolean): Command {
+  return defineCommand({
+    input: type({}),
+    args: {},
+    access: () => [{ kind: "setup" }],
+    async run(_input, context) {
+      const on = value ?? !context.settings[name];
+      return { text: `${label} is ${on ? "on" : "off"}.`, note: await chooseSetting(context, name, on), data: on };
+    },
+  });
+}

@@ -1,0 +1,105 @@
+import { type } from "arktype";
+import { type Command, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { impliedSession, impliedSessionId } from "../../lib/dispatch/sessions.ts";
+import { chooseSetting } from "../../lib/dispatch/settings.ts";
+import { type SettingName, schema } from "../../lib/settings/schema.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { columns, formatCount } from "../../lib/support/text.ts";
+import { switchCommand } from "../configuration/switch.ts";
+
+const status = defineCommand({
+  input: type({}),
+  args: {},
+  about: "The thresholds, and the budget that they are shares of",
+  access: () => [],
+  async run(_input, context) {
+    const { settings } = context;
+    const [{ createAgent }, { messageBudget }, { scratchConversation }] = await Promise.all([
+      import("../../lib/agent/task.ts"),
+      import("../../lib/agent/compaction/requester.ts"),
+      import("../../lib/session/conversation.ts"),
+    ]);
+    const quiet = { ...context, settings: { ...settings, "ui.interactivePrompts": false } };
+    const budget = await createAgent(quiet, { template: "chat", conversation: scratchConversation() }).then(
+      messageBudget,
+      () => undefined,
+    );
+    const share = (part: number) =>
+      `${Math.round(part * 100)}%${budget ? ` (${formatCount(part * budget)} tokens)` : ""}`;
+    const data = {
+      enabled: settings["compaction.enabled"],
+      budget,
+      trigger: settings["compaction.trigger"],
+      target: settings["compaction.target"],
+      keepHead: settings["compaction.keepHeadEntries"],
+      keepTail: settings["compaction.keepTailEntries"],
+    };
+    const rows = [
+      ["Compaction", data.enabled ? "on" : "off"],
+      [
+        "Budget",
+        budget
+          ? `${formatCount(budget)} tokens: the window, less the fixed prompt and room to reply`
+          : "unknown until a model is set up",
+      ],
+      ["Trigger", share(data.trigger)],
+      ["Target", share(data.target)],
+      ["Kept", `the first ${data.keepHead} and the last ${data.keepTail} messages`],
+    ];
+    return { text: columns(rows), data };
+  },
+});
+
+const now = defineCommand({
+  input: type({}),
+  args: {},
+  about: "Summarise the older turns of the conversation",
+  access: () => [{ kind: "setup" }],
+  async run(_input, context) {
+    if (!impliedSessionId(context.runtime)) throw new CadetError("There is no conversation to compact.");
+    const session = impliedSession(context.runtime);
+    const [{ createAgent }, { messageBudget }, { compact }] = await Promise.all([
+      import("../../lib/agent/task.ts"),
+      import("../../lib/agent/compaction/requester.ts"),
+      import("../../lib/agent/compaction/compactor.ts"),
+    ]);
+    const before = session.offset;
+    const agent = await createAgent(context, { template: "chat" });
+    await compact(agent, messageBudget(agent), true);
+    return {
+      text: "",
+      note: session.offset === before ? "The conversation is already as short as it can be made." : undefined,
+    };
+  },
+});
+
+function threshold(name: SettingName): Command {
+  return defineCommand({
+    input: type({ value: "number" }),
+    args: { value: { help: schema[name].help, positional: true } },
+    access: () => [{ kind: "setup" }],
+    async run({ value }, context) {
+      const after = { ...context.settings, [name]: value };
+      if (after["compaction.target"] >= after["compaction.trigger"]) {
+        throw new CadetError(
+          `The target (${after["compaction.target"]}) must be below the trigger (${after["compaction.trigger"]}), both between 0 and 1.`,
+        );
+      }
+      return { text: "", note: await chooseSetting(context, name, value) };
+    },
+  });
+}
+
+export default defineVerbs(
+  {
+    status,
+    now,
+    on: switchCommand("compaction.enabled", "Compaction", true),
+    off: switchCommand("compaction.enabled", "Compaction", false),
+    trigger: threshold("compaction.trigger"),
+    target: threshold("compaction.target"),
+    "keep-head": threshold("compaction.keepHeadEntries"),
+    "keep-tail": threshold("compaction.keepTailEntries"),
+  },
+  "status",
+);

@@ -1,0 +1,71 @@
+import { type } from "arktype";
+import { restoreBackground } from "../../lib/agent/resumable.ts";
+import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { dispatch } from "../../lib/dispatch/dispatch.ts";
+import { entriesOf, requireEntry, resolveCommand } from "../../lib/dispatch/lookup.ts";
+import { impliedSession, impliedState } from "../../lib/dispatch/sessions.ts";
+import { fromArgv } from "../../lib/dispatch/words.ts";
+import type { ResumePoint, SessionState } from "../../lib/session/log.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { formatAge } from "../../lib/support/time.ts";
+
+function requirePoint({ resume }: SessionState): ResumePoint {
+  if (resume) return resume;
+  throw new CadetError(
+    "No run was interrupted in this session. To go on with its conversation, give a task with --continue.",
+  );
+}
+
+const run = defineCommand({
+  input: type({}),
+  args: {},
+  about: "Carry on the interrupted run",
+  access: () => [],
+  async run(_input, context) {
+    const { runtime, task } = context;
+    requirePoint(impliedState(runtime));
+    const point = requirePoint(impliedSession(runtime).state);
+    const entries = entriesOf(runtime.groups);
+    const { command, verb } = await resolveCommand(
+      entries,
+      requireEntry(entries, point.command),
+      fromArgv(point.verb ? [point.verb] : []),
+    );
+    task.request = point.title;
+    restoreBackground(context, point);
+    return dispatch(
+      { name: point.command, verb, command, input: point.input },
+      { ...context, resumed: point.progress },
+    );
+  },
+});
+
+const show = defineCommand({
+  input: type({}),
+  args: {},
+  about: "Say what would be carried on",
+  access: () => [],
+  run(_input, { runtime }) {
+    const point = requirePoint(impliedState(runtime));
+    return {
+      text: [`${point.command}, interrupted ${formatAge(point.time)}: ${point.title}`, point.background]
+        .filter(Boolean)
+        .join("\n"),
+      data: point,
+    };
+  },
+});
+
+const discard = defineCommand({
+  input: type({}),
+  args: {},
+  about: "Forget the interrupted run",
+  access: () => [],
+  run(_input, { runtime }) {
+    const { title } = requirePoint(impliedState(runtime));
+    impliedSession(runtime).update({ resume: null });
+    return { text: "", note: `Discarded the interrupted run: ${title}` };
+  },
+});
+
+export default defineVerbs({ run, show, discard }, "run");

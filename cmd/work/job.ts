@@ -1,0 +1,103 @@
+import { type } from "arktype";
+import { findJob, isRunning, type Job, jobState, jobsOf, reportJob, startJob } from "../../lib/agent/jobs.ts";
+import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { columns, headline, plural } from "../../lib/support/text.ts";
+import { within } from "../../lib/support/time.ts";
+
+const asData = ({ id, command, description, ending }: Job) => ({
+  id,
+  command,
+  description,
+  running: !ending,
+  ...ending,
+});
+
+const start = defineCommand({
+  input: type({ command: "string > 0", "description?": "string", "force?": "boolean" }),
+  args: {
+    command: { help: "The command line", positional: "shell" },
+    description: { help: "What it is for", alias: "d" },
+    force: { help: "Start without asking", alias: "f" },
+  },
+  about: "Start a command and carry on. Eight may run at once, and all stop when cadet exits",
+  access: ({ command, force }) => [{ kind: "shell", command, forced: force, background: true }],
+  async run({ command, description }, context) {
+    const job = await startJob(context, command, description);
+    return {
+      text: `Started ${job.id}.`,
+      note: context.caller === "model" ? "You will be told when it ends." : undefined,
+      data: asData(job),
+    };
+  },
+});
+
+const list = defineCommand({
+  input: type({}),
+  args: {},
+  access: () => [],
+  run(_input, context) {
+    const jobs = jobsOf(context);
+    const rows = jobs.map((job) => [job.id, jobState(job), headline(job.description ?? job.command)]);
+    return {
+      text: columns(rows),
+      note: jobs.length === 0 ? "There are no jobs." : undefined,
+      data: jobs.map(asData),
+      waited: jobs.some(isRunning),
+    };
+  },
+});
+
+const output = defineCommand({
+  input: type({ id: "string", "all?": "boolean", "lines?": "number.integer >= 1" }),
+  args: {
+    id: { help: "The job", positional: true },
+    all: { help: "All that is kept, read before or not" },
+    lines: { help: "Most lines to show: 200 by default", alias: "n" },
+  },
+  about: "What a job has printed since the last read. Its last 200,000 characters are kept",
+  access: () => [],
+  run({ id, all, lines = all ? Number.POSITIVE_INFINITY : 200 }, context) {
+    const job = findJob(context, id);
+    const { text, droppedLines } = job.output.read(lines, all);
+    const unread = job.output.unreadLines();
+    const notes = [
+      droppedLines > 0 && `${plural(droppedLines, "earlier line")} no longer kept.`,
+      unread > 0 && `${plural(unread, "more line")} unread.`,
+      `${job.id} ${jobState(job)}.`,
+    ];
+    return { text, note: notes.filter(Boolean).join(" "), data: asData(job) };
+  },
+});
+
+const stop = defineCommand({
+  input: type({ id: "string" }),
+  args: { id: { help: "The job, or all", positional: true } },
+  access: () => [],
+  async run({ id }, context) {
+    const jobs = id.toLowerCase() === "all" ? jobsOf(context).filter(isRunning) : [findJob(context, id)];
+    await Promise.all(jobs.map((job) => job.stop()));
+    return { text: jobs.map(reportJob).join("\n") || "No job is running.", data: jobs.map(asData) };
+  },
+});
+
+const wait = defineCommand({
+  input: type({ "ids?": "string[]", "all?": "boolean", "timeout?": "0 < number <= 3600" }),
+  args: {
+    ids: { help: "The jobs. Without any, all that are running", positional: "rest" },
+    all: { help: "Wait for all of them, not for the first" },
+    timeout: { help: "Seconds: 600 by default, 3600 at most", alias: "t" },
+  },
+  access: () => [],
+  async run({ ids, all, timeout = 600 }, context) {
+    const jobs = ids?.map((id) => findJob(context, id)) ?? jobsOf(context).filter((job) => !job.announced);
+    if (jobs.length === 0) return { text: "No job is running." };
+    const waited = jobs.some(isRunning);
+    const endings = jobs.map(({ finished }) => finished);
+    await within<unknown>(timeout * 1000, all ? Promise.all(endings) : Promise.race(endings), context.signal);
+    const failed = jobs.filter(({ ending }) => ending && ending.exitCode !== 0).map(({ id }) => id);
+    const outcome = failed.length > 0 && { status: "failed" as const, error: `${failed.join(", ")} did not succeed.` };
+    return { text: jobs.map(reportJob).join("\n"), data: jobs.map(asData), waited, ...outcome };
+  },
+});
+
+export default defineVerbs({ start, list, output, stop, wait }, "list");

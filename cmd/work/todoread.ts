@@ -1,0 +1,14 @@
+import { type } from "arktype";
+import { formatTodos } from "../../lib/agent/todos.ts";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import { impliedState } from "../../lib/dispatch/sessions.ts";
+
+export default defineCommand({
+  input: type({}),
+  args: {},
+  access: () => [],
+  run(_input, { runtime }) {
+    const { todos = [] } = impliedState(runtime);
+    return { text: formatTodos(todos), note: todos.length === 0 ? "The todo list is empty." : undefined, data: todos };
+  },
+});

@@ -1,0 +1,67 @@
+import { type } from "arktype";
+import { formatTodos } from "../../lib/agent/todos.ts";
+import { type CommandResult, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { impliedSession } from "../../lib/dispatch/sessions.ts";
+import type { Todo } from "../../lib/session/log.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+
+const maxTodos = 200;
+const fields = {
+  "priority?": "'high' | 'medium' | 'low'",
+  "status?": "'pending' | 'in_progress' | 'completed'",
+} as const;
+const fieldArgs = {
+  priority: { help: "How much it matters", alias: "p" },
+  status: { help: "How it stands", alias: "s" },
+};
+const idArg = { help: "The item's number", alias: "i", positional: true } as const;
+
+function change({ runtime, actor }: Context, edit: (todos: Todo[]) => Todo[]): CommandResult {
+  if (actor.worker !== undefined)
+    throw new CadetError("The todo list belongs to the main agent. Keep yours in your replies.");
+  const session = impliedSession(runtime);
+  const todos = edit(session.state.todos ?? []);
+  if (todos.length > maxTodos) throw new CadetError(`The list holds ${maxTodos} items at most. Remove some first.`);
+  session.update({ todos });
+  return { text: formatTodos(todos), data: todos };
+}
+
+function including(todos: Todo[], id: number): Todo[] {
+  if (todos.some((todo) => todo.id === id)) return todos;
+  throw new CadetError(`There is no item ${id}. \`todoread\` shows the list.`);
+}
+
+const add = defineCommand({
+  input: type({ text: "string > 0", ...fields }),
+  args: { text: { help: "What is to be done", positional: "rest" }, ...fieldArgs },
+  access: () => [],
+  run: ({ text, priority = "medium", status = "pending" }, context) =>
+    change(context, (todos) => [...todos, { id: (todos.at(-1)?.id ?? 0) + 1, text, priority, status }]),
+});
+
+const update = defineCommand({
+  input: type({ id: "number.integer", "text?": "string > 0", ...fields }),
+  args: { id: idArg, text: { help: "Its new text", positional: "rest" }, ...fieldArgs },
+  access: () => [],
+  run: (given, context) =>
+    change(context, (todos) =>
+      including(todos, given.id).map((todo) => (todo.id === given.id ? { ...todo, ...given } : todo)),
+    ),
+});
+
+const remove = defineCommand({
+  input: type({ id: "number.integer" }),
+  args: { id: idArg },
+  access: () => [],
+  run: ({ id }, context) => change(context, (todos) => including(todos, id).filter((todo) => todo.id !== id)),
+});
+
+const clear = defineCommand({
+  input: type({}),
+  args: {},
+  access: () => [],
+  run: (_input, context) => change(context, () => []),
+});
+
+export default defineVerbs({ add, update, remove, clear }, "add");

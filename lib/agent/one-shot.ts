@@ -1,0 +1,65 @@
+import type { Context } from "../dispatch/context.ts";
+import { currentSession } from "../dispatch/sessions.ts";
+import type { TemplateName } from "../prompts/templates.ts";
+import { isCredentialFile } from "../security/credential-files.ts";
+import { scratchConversation } from "../session/conversation.ts";
+import { type Agent, append, type Outcome, type Supervisor, taskMessage } from "./agent.ts";
+import { fileForModel, filesForModel, priorityPaths } from "./context-files.ts";
+import type { Request } from "./input.ts";
+import { asTask, runAssignment } from "./task.ts";
+
+const readingTools = ["read", "grep", "glob"];
+
+/** Leaves the request and answer of work that had conversations of its own in the session, for the next task to build on. */
+export function noteInSession(context: Context, request: string, outcome: Outcome): Outcome {
+  const target = { context, conversation: currentSession(context.runtime) };
+  if (outcome.text && (outcome.error !== undefined || !outcome.status)) {
+    append(target, taskMessage(request, []));
+    append(target, { role: "assistant", text: outcome.text, calls: [] });
+  }
+  return outcome;
+}
+
+async function relevantFiles(context: Context, words: string): Promise<string[]> {
+  const { settings, signal, emit } = context;
+  const priority = priorityPaths(context);
+  const limit = settings["context.maxFiles"] - priority.length;
+  if (limit <= 0 || !/[\p{L}\p{N}]/u.test(words)) return [];
+  const { searchIndex } = await import("../workspace/index/search.ts");
+  const onProgress = (done: number, total: number) => emit({ type: "progress", label: "Indexing", done, total });
+  const hits = await searchIndex(context, words.slice(0, 500), {
+    limit,
+    signal,
+    isSecret: isCredentialFile,
+    onProgress,
+  });
+  return hits.map(({ path }) => path).filter((path) => !priority.includes(path));
+}
+
+export interface OneShot {
+  template: TemplateName;
+  request: Request;
+  /** The file that it is about. Without one, the index picks files that fit the request. */
+  path?: string;
+  /** It turns the answer into changes. Without one, the task is read-only. */
+  applier?(agent: Agent): Supervisor;
+}
+
+/** An AI command about given files: the one loop, with only the reading tools. */
+export function runOneShot(person: Context, { template, request, path, applier }: OneShot): Promise<Outcome> {
+  // A file that cannot be sent should fail before a model is looked for.
+  if (path) fileForModel(person, path, 0);
+  return asTask(person, async (outer) => {
+    const context = { ...outer, actor: { seen: new Map(), readOnly: !applier } };
+    const outcome = await runAssignment(context, {
+      request,
+      template,
+      conversation: scratchConversation(),
+      commands: (offered) => offered.filter(({ name }) => readingTools.includes(name)),
+      supervisors: (agent) => (applier ? [applier(agent)] : []),
+      material: async (room) =>
+        filesForModel(context, path ? [path] : await relevantFiles(context, request.text), room),
+    });
+    return noteInSession(context, request.text, outcome);
+  });
+}

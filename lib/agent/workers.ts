@@ -1,0 +1,164 @@
+import { join } from "node:path";
+import type { Actor, Context, Runtime } from "../dispatch/context.ts";
+import { failure } from "../dispatch/dispatch.ts";
+import type { CadetEvent } from "../events.ts";
+import { captureEnds } from "../process/capture.ts";
+import { workerConcurrency } from "../settings/sections/agent.ts";
+import { CadetError, type Status } from "../support/errors.ts";
+import { readTextIfPresent, writeAtomic } from "../support/files.ts";
+import { scoped } from "../support/scoped.ts";
+import { headline } from "../support/text.ts";
+import type { Outcome } from "./agent.ts";
+import { noticeSources } from "./notices.ts";
+
+export const maxWorkers = 8;
+const maxLogChars = 100_000;
+
+export interface WorkerReport {
+  number: number;
+  task: string;
+  status: Status | "waiting" | "running";
+  /** Its answer, or why it has none. */
+  text: string;
+  /** Its commentary and steps, with their output. */
+  log: string;
+}
+
+export interface WorkerRun {
+  reports: WorkerReport[];
+  finished: Promise<void>;
+  isOver: boolean;
+  /** Whoever started it has been given its results. */
+  collected: boolean;
+  stop(): Promise<void>;
+}
+
+/** Runs one agent on a request. */
+export type RunOne = (context: Context, request: string) => Promise<Outcome>;
+
+/** Runs an agent of its own, whose events carry its number and whose jobs and timers end with it. */
+export async function asSubAgent(
+  parent: Context,
+  traits: Pick<Actor, "worker" | "readOnly">,
+  announced: { task: string; of: number },
+  work: (context: Context) => Promise<Outcome>,
+): Promise<Outcome> {
+  const actor: Actor = { ...traits, seen: new Map() };
+  const emit = (event: CadetEvent) => parent.emit({ ...event, worker: actor.worker });
+  const context: Context = { ...parent, actor, emit, step: undefined, resumed: undefined };
+  emit({ type: "worker_start", ...announced, task: parent.runtime.secrets.redact(announced.task) });
+  const outcome = await work(context).catch((error): Outcome => failure(error, context));
+  await Promise.all([...noticeSources(actor)].map((source) => source.close?.()));
+  const text = parent.runtime.secrets.redact([outcome.text, outcome.error].filter(Boolean).join("\n"));
+  emit({ type: "worker_end", status: outcome.status ?? "done", text });
+  return { text, status: outcome.status, lostProvider: outcome.lostProvider };
+}
+
+const slotOf = scoped((runtime: Runtime) => {
+  const slot: { run?: WorkerRun } = {};
+  runtime.cleanups.push(() => slot.run?.stop());
+  return slot;
+});
+
+export const currentWorkers = (runtime: Runtime): WorkerRun | undefined => slotOf(runtime).run;
+
+const savedFile = ({ workspace }: Runtime): string => join(workspace.stateDir, "workers.json");
+
+/** The reports of this process's run, else of the project's last one. */
+export function latestReports(runtime: Runtime): WorkerReport[] {
+  const reports = currentWorkers(runtime)?.reports ?? JSON.parse(readTextIfPresent(savedFile(runtime)) ?? "{}").reports;
+  if (!reports)
+    throw new CadetError('No workers have run in this project. Start some with `workers "<task>" "<task>"`.');
+  return reports;
+}
+
+export function summariseWorkers(reports: WorkerReport[]): string {
+  return reports.map(({ number, status, task }) => `Worker ${number} ${status}: ${headline(task)}`).join("\n");
+}
+
+export function requireNoWorkers(runtime: Runtime): void {
+  if (currentWorkers(runtime)?.isOver === false)
+    throw new CadetError("Workers are already running. Use `workers wait` or `workers stop` first.");
+}
+
+async function runWorker(
+  context: Context,
+  report: WorkerReport,
+  of: number,
+  work: (context: Context) => Promise<Outcome>,
+): Promise<void> {
+  const log = captureEnds(maxLogChars);
+  function emit(event: CadetEvent): void {
+    if (event.type === "commentary" || event.type === "step_end") log.add(`${event.text}\n`);
+    if (event.type === "step_start") log.add(`\n> ${event.label}\n`);
+    if (event.type === "step_end") report.log = log.text();
+    context.emit(event);
+  }
+  report.status = "running";
+  const {
+    status = "done",
+    text,
+    lostProvider,
+  } = await asSubAgent({ ...context, emit }, { worker: report.number }, { task: report.task, of }, work);
+  Object.assign(report, { status: lostProvider ? "unreachable" : status, text, log: log.text() });
+}
+
+/** Starts the reports that are still `waiting`, a few at a time. An interrupt of the caller stops them. */
+export function startWorkers(
+  parent: Context,
+  reports: WorkerReport[],
+  briefing: string | undefined,
+  runOne: RunOne,
+  onReport = () => {},
+): WorkerRun {
+  const { runtime, settings } = parent;
+  requireNoWorkers(runtime);
+  const stopper = new AbortController();
+  const context = { ...parent, signal: AbortSignal.any([parent.signal, stopper.signal]) };
+  const queue = reports.filter(({ status }) => status === "waiting");
+
+  async function lane(): Promise<void> {
+    for (let report = queue.shift(); report; report = queue.shift()) {
+      // What all share comes first, so that a provider can serve it from its cache.
+      const request = briefing ? `Briefing:\n${briefing}\n\nYour task:\n${report.task}` : report.task;
+      if (context.signal.aborted) report.status = "stopped";
+      else await runWorker(context, report, reports.length, (own) => runOne(own, request));
+      onReport();
+    }
+  }
+  async function runAll(): Promise<void> {
+    await Promise.all(Array.from({ length: workerConcurrency(settings) }, lane));
+    run.isOver = true;
+    const saved = reports.map((report) => ({
+      ...report,
+      task: runtime.secrets.redact(report.task),
+      log: runtime.secrets.redact(report.log),
+    }));
+    writeAtomic(savedFile(runtime), JSON.stringify({ version: 1, reports: saved }));
+  }
+  const stop = () => {
+    stopper.abort();
+    return run.finished;
+  };
+  const run: WorkerRun = { reports, finished: runAll(), isOver: false, collected: false, stop };
+  slotOf(runtime).run = run;
+  watchWorkers(runtime);
+  return run;
+}
+
+/** Only the main agent can start workers, so it is the one to hear of them. */
+const watchWorkers = scoped((runtime: Runtime) => {
+  noticeSources(runtime.mainActor).add({
+    take() {
+      const run = currentWorkers(runtime);
+      if (!run?.isOver || run.collected) return [];
+      run.collected = true;
+      return [`[workers] All have ended. \`workers wait\` gives their answers.\n${summariseWorkers(run.reports)}`];
+    },
+    unfinished: () =>
+      currentWorkers(runtime)?.collected
+        ? undefined
+        : "You have not read your workers' answers. Use `workers wait`, or `workers stop`.",
+    summary: () => summariseWorkers(currentWorkers(runtime)?.reports ?? []),
+  });
+});
