@@ -2,5 +2,12 @@ import type { CommandGroup } from "../../lib/dispatch/command.ts";
 
 export const shell: CommandGroup = {
   title: "Interactive shell",
-  commands: [],
+  commands: [
+    { name: "shell", summary: "Open the full-screen shell", load: () => import("./shell.ts") },
+    { name: "clear", summary: "Clear the transcript, and keep the conversation", load: () => import("./clear.ts") },
+    { name: "quit", summary: "Leave the shell, or end a script", model: "unlisted", load: () => import("./quit.ts") },
+    { name: "settings", summary: "Show the settings in effect", load: () => import("./settings.ts") },
+    { name: "preferences", summary: "Open the settings editor", load: () => import("./preferences.ts") },
+    { name: "theme", summary: "List, preview or set the colour theme", load: () => import("./theme.ts") },
+  ],
 };

@@ -1,0 +1,13 @@
+import { type } from "arktype";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+
+export default defineCommand({
+  input: type({}),
+  args: {},
+  about: "A model's quit ends only its own run.",
+  access: () => [],
+  run(_input, { runtime, caller, emit }) {
+    if (caller === "person" && runtime.front.kind === "shell") emit({ type: "shell_request", action: "quit" });
+    return { text: caller === "model" ? "The model ended its run." : "", endsRun: true };
+  },
+});

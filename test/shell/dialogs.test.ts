@@ -1,0 +1,108 @@
+import { describe, expect, test } from "bun:test";
+import { keys, testShell } from "./harness.ts";
+
+const never = new AbortController().signal;
+const request = { title: "Run this command?", detail: "npm test", format: "plain", tool: "bash" };
+
+describe("approval", () => {
+  test.each([
+    [["y"], { choice: "once" }],
+    [["1"], { choice: "once" }],
+    [[keys.enter], { choice: "once" }],
+    [["A"], { choice: "session" }],
+    [["2"], { choice: "session" }],
+    [[keys.tab, keys.enter], { choice: "session" }],
+    [[keys.escape], { choice: "no" }],
+    [["n", keys.enter], { choice: "no" }],
+    [["3", "yarn, always", keys.enter], { choice: "no", instruction: "yarn, always" }],
+    [[keys.paste("y"), keys.ctrl("t"), keys.shiftTab, keys.enter, keys.enter], { choice: "no" }],
+  ])("%j answers %j and changes nothing else", async (reads, approval) => {
+    await using ui = await testShell();
+    const answer = ui.asker.approve(request, never);
+    await ui.see("npm test");
+    await ui.type(...reads);
+    expect(await answer).toEqual(approval);
+    expect(ui.runtime).toMatchObject({ mode: "agent", autoApprove: false });
+    expect(ui.shell.composer.text).toBe("");
+  });
+
+  test("a question that must be asked every time cannot be approved for the session", async () => {
+    await using ui = await testShell();
+    const answer = ui.asker.approve({ ...request, tool: undefined }, never);
+    expect(await ui.see("2. No")).not.toContain("again");
+    await ui.type("a", "2", keys.enter);
+    expect(await answer).toEqual({ choice: "no" });
+  });
+
+  test("shows ten lines, counts the rest, and can show them, control characters included", async () => {
+    await using ui = await testShell({ height: 40 });
+    const lines = Array.from({ length: 24 }, (_, line) => `echo ${line + 1}.`);
+    void ui.asker.approve({ ...request, detail: [...lines, "ls \x1b[8m\u202e; rm x"].join("\n") }, never);
+    expect(await ui.see(/echo 10\..*\n.*15 more lines/)).not.toContain("echo 11.");
+    await ui.type(keys.pageDown);
+    await ui.see("echo 20.");
+    await ui.type("v");
+    expect(await ui.see("ls \\u{1b}[8m\\u{202e}; rm x")).toContain("echo 1.");
+  });
+
+  test("keys meant for a draft do not answer it", async () => {
+    await using ui = await testShell();
+    await ui.type("sa");
+    // However slowly this test runs, the person is still typing.
+    const stillTyping = () => Object.assign(ui.shell.composer, { lastTypedAt: Number.POSITIVE_INFINITY });
+    stillTyping();
+    const answer = ui.asker.approve(request, never);
+    await Bun.sleep(100);
+    await ui.type("y");
+    await ui.see("npm test");
+    expect(Bun.peek.status(answer)).toBe("pending");
+    await ui.type(keys.escape);
+    await ui.see("› say");
+  });
+
+  test("closes as a refusal when the run is interrupted", async () => {
+    await using ui = await testShell();
+    await ui.send("go");
+    const answer = ui.asker.approve(request, ui.sent[0].signal);
+    await ui.see("npm test");
+    await ui.type(keys.f2);
+    expect(await answer).toEqual({ choice: "no" });
+    expect(await ui.screen()).not.toContain("npm test");
+  });
+});
+
+describe("questions", () => {
+  test.each([
+    [true, keys.enter, true],
+    [undefined, keys.enter, false],
+    [undefined, "y", true],
+    [true, keys.escape, false],
+  ])("with the default %p, %j confirms: %p", async (byDefault, key, confirmed) => {
+    await using ui = await testShell();
+    const answer = ui.asker.confirm("Try again?", { byDefault, detail: "503 Service Unavailable" }, never);
+    await ui.see("503 Service Unavailable");
+    await ui.type(key);
+    expect(await answer).toBe(confirmed);
+  });
+
+  test("a choice is searched by every word typed", async () => {
+    await using ui = await testShell();
+    const choices = Array.from({ length: 500 }, (_, number) => ({ value: `v${number}`, label: `Model ${number}` }));
+    const answer = ui.asker.choose("Which model?", choices, never);
+    await ui.see("1/500");
+    await ui.type("zzz", keys.enter);
+    await ui.see("Nothing matches");
+    await ui.type(keys.ctrl("u"), "431 mod", keys.enter);
+    expect(await answer).toBe("v431");
+  });
+
+  test("a key is masked, typed or pasted", async () => {
+    await using ui = await testShell();
+    const answer = ui.asker.text("API key", { masked: true }, never);
+    await ui.see("API key");
+    await ui.type("sk-", keys.paste("secret\n"));
+    expect(await ui.see("› •••••••••")).not.toMatch(/sk-|secret/);
+    await ui.type(keys.enter);
+    expect(await answer).toBe("sk-secret");
+  });
+});

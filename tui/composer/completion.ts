@@ -1,0 +1,111 @@
+import type { CommandEntry } from "../../lib/dispatch/command.ts";
+import type { Runtime } from "../../lib/dispatch/context.ts";
+import type { Choice } from "../../lib/events.ts";
+import { List } from "../text/list.ts";
+
+/** The word at the caret that can be completed. */
+interface Token {
+  kind: "command" | "file";
+  /** Where the name starts, after its `/`, `:` or `@`. */
+  start: number;
+  query: string;
+}
+
+function tokenAt(text: string, caret: number): Token | undefined {
+  if (/\S/.test(text[caret] ?? "")) return undefined;
+  const command = /^[/:]([\w:-]*)$/.exec(text)?.[1];
+  if (command !== undefined) return { kind: "command", start: 1, query: command };
+  const path = /(?:^|\s)@(\S*)$/.exec(text.slice(Math.max(0, caret - 300), caret))?.[1];
+  return path === undefined ? undefined : { kind: "file", start: caret - path.length, query: path };
+}
+
+function commandChoices({ groups }: Runtime, own: CommandEntry[], query: string): Choice[] {
+  const rank = (name: string) => (name === query ? 0 : name.startsWith(query) ? 1 : 2);
+  return groups
+    .flatMap(({ commands }) => commands)
+    .concat(own)
+    .filter(({ name }) => name.includes(query))
+    .sort((a, b) => rank(a.name) - rank(b.name) || (a.name < b.name ? -1 : 1))
+    .map(({ name, summary }) => ({ value: name, label: `/${name}`, hint: summary }));
+}
+
+function sharedStart([first = "", ...others]: string[]): string {
+  let length = 0;
+  while (length < first.length && others.every((name) => name[length] === first[length])) length++;
+  return first.slice(0, length);
+}
+
+/** The list that `/` and `@` open. */
+export class Completion {
+  token?: Token;
+  list = new List();
+  /** Listed when a mention starts and dropped when it ends, so it is fresh and costs nothing in between. */
+  private files?: Promise<string[]>;
+  /** The user's skills and workflows. */
+  private ownCommands: CommandEntry[] = [];
+
+  constructor(
+    private readonly runtime: () => Runtime | undefined,
+    private readonly onFound: () => void,
+  ) {}
+
+  get isOpen(): boolean {
+    return this.list.items.length > 0;
+  }
+
+  /** The characters that every command with this start shares, and how many such commands there are. */
+  get prediction(): { rest: string; matches: number } | undefined {
+    const query = this.token?.kind === "command" ? this.token.query.toLowerCase() : "";
+    const names = this.list.items.map(({ value }) => value).filter((name) => name.startsWith(query));
+    return query && names.length > 0
+      ? { rest: sharedStart(names).slice(query.length), matches: names.length }
+      : undefined;
+  }
+
+  update(text: string, caret: number): void {
+    const runtime = this.runtime();
+    const token = runtime && tokenAt(text, caret);
+    if (Bun.deepEquals(token, this.token)) return;
+    const previous = this.token;
+    this.token = token;
+    if (token?.kind !== "file") this.files = undefined;
+    if (token?.kind !== previous?.kind) this.close();
+    if (!runtime || !token) return;
+    if (token.kind === "file") void this.findFiles(runtime, token);
+    else this.listCommands(runtime);
+    if (token.kind === "command" && previous?.kind !== "command") void this.findOwnCommands(runtime);
+  }
+
+  private listCommands(runtime: Runtime): void {
+    this.list = new List(commandChoices(runtime, this.ownCommands, this.token?.query.toLowerCase() ?? ""));
+  }
+
+  private async findOwnCommands(runtime: Runtime): Promise<void> {
+    const { userCommands } = await import("../../lib/dispatch/submit.ts");
+    // Running a broken workflow reports why, which is the better moment.
+    const found = await userCommands(runtime).catch(() => []);
+    const isNews = found.map(({ name }) => name).join() !== this.ownCommands.map(({ name }) => name).join();
+    this.ownCommands = found;
+    if (!isNews || this.token?.kind !== "command") return;
+    this.listCommands(runtime);
+    this.onFound();
+  }
+
+  private async findFiles(runtime: Runtime, token: Token): Promise<void> {
+    const { bestFiles, projectFiles } = await import("./file-finder.ts");
+    const wanted = () => this.token === token;
+    if (!wanted()) return;
+    // Without a listing there is nothing to offer, and the path can still be typed.
+    this.files ??= projectFiles(runtime).catch(() => []);
+    const files = await this.files;
+    const found = wanted() ? await bestFiles(files, token.query, wanted) : undefined;
+    if (!found) return;
+    this.list = new List(found.map((path) => ({ value: path, label: path })));
+    this.onFound();
+  }
+
+  /** Closes the list until the word changes. */
+  close(): void {
+    this.list = new List();
+  }
+}

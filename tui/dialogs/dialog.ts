@@ -1,0 +1,58 @@
+import type { KeyEvent } from "@opentui/core";
+import type { Screen } from "../screen/screen.ts";
+import type { Row, Tone } from "../text/rows.ts";
+
+export interface DialogView {
+  rows: Row[];
+  /** The keys that work, the most useful first. */
+  hints: string[];
+  caret?: { row: number; column: number };
+}
+
+export interface Dialog {
+  title: string;
+  /** A question about the run sits at the bottom, under what led to it. */
+  docked?: boolean;
+  tone?: Tone;
+  /** Wider than a list needs. */
+  wide?: boolean;
+  view(width: number, height: number): DialogView;
+  /** Escape never arrives: it closes the dialog with no answer. */
+  key(chord: string, key: KeyEvent): void;
+  paste?(text: string): void;
+  closed?(): void;
+}
+
+interface Opened {
+  dialog: Dialog;
+  cancel(): void;
+}
+
+/** The open dialogs. The first has the screen and the keys, and the others wait their turn. */
+export class Dialogs {
+  private opened: Opened[] = [];
+
+  constructor(readonly screen: Screen) {}
+
+  get current(): Opened | undefined {
+    return this.opened[0];
+  }
+
+  /** Resolves with the dialog's answer, or with `undefined` when it is cancelled or the signal aborts. */
+  open<T>(create: (answer: (value: T) => void) => Dialog, signal?: AbortSignal): Promise<T | undefined> {
+    if (signal?.aborted) return Promise.resolve(undefined);
+    return new Promise((resolve) => {
+      const close = (value?: T) => {
+        this.opened = this.opened.filter((other) => other !== opened);
+        signal?.removeEventListener("abort", opened.cancel);
+        opened.dialog.closed?.();
+        this.screen.redraw();
+        resolve(value);
+      };
+      const opened: Opened = { dialog: create(close), cancel: () => close() };
+      signal?.addEventListener("abort", opened.cancel);
+      this.opened.push(opened);
+      this.screen.redraw();
+    });
+  }
+}

@@ -1,0 +1,158 @@
+import type { Choice } from "../../lib/events.ts";
+import { formatCount, harmless } from "../../lib/support/text.ts";
+import { Editor } from "../composer/editor.ts";
+import { List } from "../text/list.ts";
+import { blank, bold, muted, type Row, row, span, wrap } from "../text/rows.ts";
+import type { Dialogs } from "./dialog.ts";
+import { Pager } from "./pager.ts";
+
+export const listMoves: Record<string, number> = { up: -1, down: 1, tab: 1, "shift+tab": -1 };
+
+const listHeight = 12;
+const longestTitle = 50;
+
+/** A short question is a dialog's title. A longer one goes in its body, where it can wrap. */
+export function headed(question: string, otherwise: string): { title: string; lead(width: number): Row[] } {
+  const [first = "", ...rest] = harmless(question).trim().split("\n");
+  const fits = first.length <= longestTitle;
+  const body = (fits ? rest : [first, ...rest]).join("\n").trim();
+  return { title: fits ? first : otherwise, lead: (width) => (body ? [...wrap([span(body)], width), blank] : []) };
+}
+
+/** A one-line field, with the parts of a dialog that every field has. */
+export function newField({ screen }: Dialogs, initial = "") {
+  const editor = new Editor(screen.renderer);
+  editor.insert(harmless(initial));
+  return {
+    editor,
+    paste: (text: string) =>
+      editor.insert(
+        harmless(text)
+          .trim()
+          .replace(/\s*[\n\t]\s*/g, " "),
+      ),
+    closed: () => editor.destroy(),
+    row(width: number, placeholder: string, masked = false) {
+      const { spans, column } = editor.line(width - 2, masked);
+      return { row: row(bold("› ", "accent"), ...(editor.text ? spans : [muted(placeholder)])), column: column + 2 };
+    },
+  };
+}
+
+/** The choices that hold every word of the query, those that hold them in the label first. */
+function matching<Item extends Choice>(choices: Item[], query: string): Item[] {
+  const words = query.toLowerCase().split(" ").filter(Boolean);
+  const holds = (text: string) => words.every((word) => text.toLowerCase().includes(word));
+  const inLabel = choices.filter(({ label }) => holds(label));
+  const exact = inLabel.filter(({ label }) => label.toLowerCase() === query.toLowerCase());
+  return [...new Set([...exact, ...inLabel, ...choices.filter(({ label, hint }) => holds(`${label} ${hint ?? ""}`))])];
+}
+
+interface PickOptions<Item> {
+  signal?: AbortSignal;
+  /** The value to highlight at first. */
+  initial?: string;
+  onHighlight?(item: Item): void;
+}
+
+/** A searchable list. */
+export function pick<Item extends Choice>(
+  dialogs: Dialogs,
+  question: string,
+  choices: Item[],
+  { signal, initial, onHighlight }: PickOptions<Item> = {},
+): Promise<Item | undefined> {
+  return dialogs.open<Item>((answer) => {
+    const { title, lead } = headed(question, "Choose");
+    const field = newField(dialogs);
+    let list = new List(
+      choices,
+      Math.max(
+        0,
+        choices.findIndex(({ value }) => value === initial),
+      ),
+    );
+    function change(edit: () => void): void {
+      const before = field.editor.text;
+      edit();
+      if (field.editor.text !== before) list = new List(matching(choices, field.editor.text));
+      if (list.selected) onHighlight?.(list.selected);
+    }
+    return {
+      title,
+      closed: field.closed,
+      paste: (text) => change(() => field.paste(text)),
+      key(chord, key) {
+        const move = { ...listMoves, pageup: -listHeight, pagedown: listHeight }[chord];
+        if (chord !== "return") change(() => (move ? list.move(move) : field.editor.key(key)));
+        else if (list.selected) answer(list.selected);
+      },
+      view(width, height) {
+        const { spans, column } = field.editor.line(width - 2);
+        const top = [
+          ...lead(width),
+          row(span("  "), ...(field.editor.text ? spans : [muted("Type to search")])),
+          blank,
+        ];
+        const size = Math.max(1, Math.min(listHeight, choices.length, height - top.length));
+        const found = list.items.length > 0 ? list.rows(width, size) : [row(muted("  Nothing matches"))];
+        const position = list.items.length > size ? [`${list.index + 1}/${formatCount(list.items.length)}`] : [];
+        return {
+          rows: [...top, ...found, ...Array<Row>(size - found.length).fill(blank)],
+          hints: [...position, "enter select", "esc back"],
+          caret: { row: top.length - 2, column: column + 2 },
+        };
+      },
+    };
+  }, signal);
+}
+
+export function askText(
+  dialogs: Dialogs,
+  question: string,
+  { masked = false, initial = "" }: { masked?: boolean; initial?: string },
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  return dialogs.open<string>((answer) => {
+    const { title, lead } = headed(question, "Question");
+    const field = newField(dialogs, initial);
+    // A wrapped address cannot be clicked or selected whole.
+    const address = /https?:\/\/\S{40,}/.exec(harmless(question))?.[0];
+    let copyHint = "ctrl+y copy the address";
+    return {
+      title,
+      closed: field.closed,
+      paste: field.paste,
+      key(chord, key) {
+        if (chord === "return") answer(field.editor.text);
+        else if (chord === "ctrl+y" && address)
+          copyHint = dialogs.screen.renderer.copyToClipboardOSC52(address) ? "copied" : "this terminal cannot copy";
+        else if (chord !== "linefeed" && chord !== "alt+return") field.editor.key(key);
+      },
+      view(width) {
+        const top = lead(width);
+        const input = field.row(width, "", masked);
+        const caret = { row: top.length, column: input.column };
+        return {
+          rows: [...top, input.row],
+          hints: [...(address ? [copyHint] : []), "enter accept", "esc back"],
+          caret,
+        };
+      },
+    };
+  }, signal);
+}
+
+/** Text to read, which scrolls. */
+export async function showPage(dialogs: Dialogs, title: string, layOut: (width: number) => Row[]): Promise<void> {
+  const pager = new Pager(layOut);
+  await dialogs.open<true>((close) => ({
+    title,
+    wide: true,
+    key: (chord) => (["return", "f1", "q"].includes(chord) ? close(true) : pager.key(chord)),
+    view(width, height) {
+      const { rows, above, below } = pager.window(width, height);
+      return { rows, hints: [...(above + below > 0 ? ["↑↓ scroll"] : []), "esc close"] };
+    },
+  }));
+}

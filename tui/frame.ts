@@ -1,0 +1,109 @@
+import { formatCount } from "../lib/support/text.ts";
+import { footer, spinnerMs, statusRow, topLine, whereabouts } from "./bars.ts";
+import { drawDialog, placeDialog } from "./dialogs/draw.ts";
+import type { Area, Painter } from "./screen/painter.ts";
+import { currentHint, type Shell } from "./state.ts";
+import { bold, clamp, muted, oneLine, type Row, row, span, spread, widthOf } from "./text/rows.ts";
+import { selectedPart } from "./transcript/selection.ts";
+import { welcomeMs } from "./transcript/welcome.ts";
+
+const margin = 1;
+const completionRows = 6;
+const queueRows = 3;
+const animationMs = 33;
+/** Prose in longer lines than this is hard to read. */
+const widestText = 140;
+
+/** Ends the opening animation, as time or any key does. */
+export function settleWelcome(shell: Shell): void {
+  if (!shell.welcome) return;
+  shell.welcome.entry.progress = 1;
+  shell.welcome.transcript.changed(0);
+  shell.welcome = undefined;
+}
+
+function animateWelcome(shell: Shell): void {
+  const { welcome, screen } = shell;
+  if (!welcome) return;
+  welcome.entry.progress = (performance.now() - welcome.startedAt) / welcomeMs;
+  welcome.transcript.changed(0);
+  if (welcome.entry.progress >= 1) settleWelcome(shell);
+  else screen.redrawIn(animationMs);
+}
+
+function drawTranscript(shell: Shell, painter: Painter, area: Area): void {
+  const { shown, selection } = shell.conversation;
+  const { viewport, transcript } = shown;
+  viewport.height = area.height;
+  transcript.resize(Math.min(area.width, widestText));
+  const visible = viewport.visible();
+  painter.rows(
+    visible.map(({ content }) => content),
+    area,
+  );
+  for (const [index, line] of visible.entries()) {
+    const part = selection && selectedPart(selection, line, line.content);
+    if (part) painter.spans([span(part.text)], area.x + part.column, area.y + index, area.width, "selected");
+  }
+  const thumb = viewport.thumb();
+  const bar = Array<Row>(thumb?.size ?? 0).fill(row(span("┃", viewport.top ? "muted" : "faint")));
+  painter.rows(bar, { x: area.x + area.width + margin, y: area.y + (thumb?.start ?? 0), width: 1, height: bar.length });
+}
+
+function queuedRows({ queue }: Shell, width: number): Row[] {
+  const more = queue.length - queueRows;
+  return queue.slice(0, queueRows).map(({ label }, index) => {
+    const tag = index === queueRows - 1 && more > 0 ? `+${more} more queued` : "queued";
+    return row(...spread([muted(`› ${oneLine(label)}`)], [muted(tag)], width));
+  });
+}
+
+function drawDraft(shell: Shell, painter: Painter, area: Area): void {
+  const { editor, completion } = shell.composer;
+  if (!shell.running) painter.spans([bold("›", "accent")], margin, area.y, 1);
+  const caret = editor.draw(painter, area);
+  painter.cursor = caret;
+  const { rest = "", matches = 0 } = completion.prediction ?? {};
+  const placeholder = shell.running ? "Type to queue a message" : "Ask, or describe a task";
+  const ghost = editor.text ? rest + (matches > 1 ? `  ${formatCount(matches)} matches` : "") : placeholder;
+  painter.spans([muted(ghost)], caret.x, caret.y, area.x + area.width - caret.x);
+}
+
+/** Draws the pinned part from the bottom up, and gives its top row. */
+function drawComposer(shell: Shell, painter: Painter, width: number, height: number): number {
+  const inner = width - 2 * margin;
+  let y = height;
+  const stack = (rows: Row[]) => {
+    y -= rows.length;
+    painter.rows(rows, { x: margin, y, width: inner, height: rows.length });
+  };
+  const rule = row(span("─".repeat(inner), "faint"));
+  const draftRows = clamp(shell.composer.editor.rowsAt(inner - 3), 1, Math.floor(height / 3));
+  stack([rule, row(span("  "), ...footer(shell, inner - 3))]);
+  y -= draftRows;
+  drawDraft(shell, painter, { x: margin + 2, y, width: inner - 3, height: draftRows });
+  stack([rule]);
+  stack(shell.composer.completion.list.rows(inner, Math.min(completionRows, y - 3)));
+  stack(queuedRows(shell, inner - 1));
+  stack([row(...statusRow(shell, inner))]);
+  return y;
+}
+
+export function drawFrame(shell: Shell, painter: Painter, width: number, height: number): void {
+  if (width < 20 || height < 8) {
+    painter.spans([muted("Enlarge the window")], 0, 0, width);
+    return;
+  }
+  const dialog = shell.dialogs.current?.dialog;
+  const placed = dialog && placeDialog(dialog, width, height);
+  const bottom = dialog?.docked && placed ? placed.y : drawComposer(shell, painter, width, height);
+  animateWelcome(shell);
+  shell.transcriptArea = { x: margin, y: 1, width: width - 3 * margin, height: Math.max(0, bottom - 2) };
+  drawTranscript(shell, painter, shell.transcriptArea);
+  painter.spans(topLine(shell, width - 2 * margin - 3), margin + 2, 0, width);
+  const place = whereabouts(shell);
+  const tag = place ? [span(` ${place} `, "accent")] : [];
+  painter.spans(tag, Math.max(0, width - margin - widthOf(tag)), 1, width, "raised");
+  if (placed) drawDialog(painter, placed);
+  else if (shell.running || currentHint(shell)) shell.screen.redrawIn(spinnerMs);
+}

@@ -1,0 +1,47 @@
+import { quoteWord } from "../composer/pastes.ts";
+import { askConfirmation } from "../dialogs/approval.ts";
+import { pick } from "../dialogs/questions.ts";
+import { enqueue, lineRequest, query } from "../requests.ts";
+import { note, type Shell } from "../state.ts";
+
+interface Listed {
+  name: string;
+  description?: string;
+  enabled?: boolean;
+}
+
+/** Lets the person pick from a command's list, once the running request is done. */
+function pickListed(shell: Shell, title: string, line: string, then: (item: Listed) => unknown): void {
+  enqueue(shell, {
+    label: title,
+    async run(runtime, signal) {
+      const choices = (await query<Listed[]>(shell, runtime, line, signal)).map((item) => ({
+        item,
+        value: item.name,
+        label: item.name,
+        hint: [item.enabled === false && "disabled", item.description].filter(Boolean).join(" · "),
+      }));
+      if (choices.length === 0) return note(shell, "info", `${title}: there are none. ${line} says where they go.`);
+      const chosen = await pick(shell.dialogs, title, choices, { signal });
+      if (chosen) await then(chosen.item);
+    },
+  });
+}
+
+/** Puts a skill or workflow before the draft, and sends nothing. */
+export function browseSkills(shell: Shell): void {
+  const { composer } = shell;
+  pickListed(shell, "Skills and workflows", "/skills", ({ name }) => composer.set(`/${name} ${composer.text}`));
+}
+
+export function manageIntegrations(shell: Shell, title: string, command: "mcp" | "plugins"): void {
+  pickListed(shell, title, `/${command} list`, async ({ name, enabled }) => {
+    const action = await pick(shell.dialogs, name, [
+      enabled === false ? { value: "enable", label: "Enable" } : { value: "disable", label: "Disable" },
+      { value: "remove", label: "Remove" },
+    ]);
+    if (!action || (action.value === "remove" && !(await askConfirmation(shell.dialogs, `Remove ${name}?`, {}))))
+      return;
+    enqueue(shell, lineRequest(shell, `/${command} ${action.value} ${quoteWord(name)}`));
+  });
+}
