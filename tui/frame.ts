@@ -3,7 +3,7 @@ import { footer, spinnerMs, statusRow, topLine, whereabouts } from "./bars.ts";
 import { drawDialog, placeDialog } from "./dialogs/draw.ts";
 import type { Area, Painter } from "./screen/painter.ts";
 import { currentHint, type Shell } from "./state.ts";
-import { bold, clamp, muted, oneLine, type Row, row, span, spread, widthOf } from "./text/rows.ts";
+import { bold, clamp, muted, oneLine, type Row, row, span, spread } from "./text/rows.ts";
 import { selectedPart } from "./transcript/selection.ts";
 import { welcomeMs } from "./transcript/welcome.ts";
 
@@ -96,14 +96,19 @@ export function drawFrame(shell: Shell, painter: Painter, width: number, height:
   }
   const dialog = shell.dialogs.current?.dialog;
   const placed = dialog && placeDialog(dialog, width, height);
+  painter.veiled = dialog !== undefined && !dialog.docked && !dialog.previews;
   const bottom = dialog?.docked && placed ? placed.y : drawComposer(shell, painter, width, height);
   animateWelcome(shell);
-  shell.transcriptArea = { x: margin, y: 1, width: width - 3 * margin, height: Math.max(0, bottom - 2) };
+  shell.transcriptArea = {
+    x: margin,
+    y: 2,
+    width: width - 3 * margin,
+    height: Math.max(0, bottom - (height > 24 ? 3 : 2)),
+  };
   drawTranscript(shell, painter, shell.transcriptArea);
   painter.spans(topLine(shell, width - 2 * margin - 3), margin + 2, 0, width);
   const place = whereabouts(shell);
-  const tag = place ? [span(` ${place} `, "accent")] : [];
-  painter.spans(tag, Math.max(0, width - margin - widthOf(tag)), 1, width, "raised");
+  if (place) painter.spans(spread([], [span(place, "accent")], width - margin - 1), 0, 1, width);
   if (placed) drawDialog(painter, placed);
   else if (shell.running || currentHint(shell)) shell.screen.redrawIn(spinnerMs);
 }

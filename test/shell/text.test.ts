@@ -38,7 +38,7 @@ describe("Markdown", () => {
     ["[bank.com](https://evil.test)", ["bank.com (https://evil.test)"]],
     ["List<T> &#27;[2J&lt;b&gt;", ["List<T> [2J<b>"]],
     ["```\n\tif (a < b)\n```", ["      if (a < b)"]],
-    ["|name|n|\n|-|-:|\n|日本|1|\n|b|200|", ["name    n", "────  ───", "日本    1", "b     200"]],
+    ["|name|n|\n|-|-:|\n|日本|1|\n|b|200|", ["name     n", "────   ───", "日本     1", "b      200"]],
     [
       `|a|b|c|d|\n|-|-|-|-|\n${"|longer text".repeat(4)}|`,
       ["a: longer text", "b: longer text", "c: longer text", "d: longer text"],

@@ -13,6 +13,8 @@ export interface Dialog {
   title: string;
   /** A question about the run sits at the bottom, under what led to it. */
   docked?: boolean;
+  /** It changes how the screen behind it looks, so that stays in full colour. */
+  previews?: boolean;
   tone?: Tone;
   /** Wider than a list needs. */
   wide?: boolean;

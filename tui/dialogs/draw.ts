@@ -17,7 +17,7 @@ export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: n
 
 export function drawDialog(painter: Painter, placed: ReturnType<typeof placeDialog>): void {
   const { dialog, view, padding, x, y, width, height } = placed;
-  const line = (text: string) => span(text, dialog.tone ?? "faint");
+  const line = (text: string) => span(text, dialog.tone ?? "muted");
   const rule = (label: number) => line("─".repeat(Math.max(0, width - 5 - label)));
   const title = fit([bold(oneLine(dialog.title))], width - 6);
   const hints = asManyAsFit(
@@ -29,6 +29,8 @@ export function drawDialog(painter: Painter, placed: ReturnType<typeof placeDial
     ...Array.from({ length: height - 2 }, () => row(line("│"), spaces(width - 2), line("│"))),
     row(line("╰"), rule(widthOf(hints)), span(" "), ...hints, line(" ─╯")),
   ];
+  painter.veiled = false;
+  painter.clear({ x: x - 1, y, width: width + 2, height });
   painter.rows(frame, placed);
   painter.rows(view.rows, { x: x + 2, y: y + 1 + padding, width: width - 4, height });
   painter.cursor = view.caret && { x: x + 2 + view.caret.column, y: y + 1 + padding + view.caret.row };

@@ -80,6 +80,7 @@ export function pick<Item extends Choice>(
     }
     return {
       title,
+      previews: onHighlight !== undefined,
       closed: field.closed,
       paste: (text) => change(() => field.paste(text)),
       key(chord, key) {

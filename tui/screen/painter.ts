@@ -35,6 +35,8 @@ const asciiFor = new Map(
 /** Draws rows into one frame. */
 export class Painter {
   cursor?: { x: number; y: number };
+  /** What is drawn now lies behind a dialog, and recedes. */
+  veiled = false;
 
   constructor(
     readonly buffer: OptimizedBuffer,
@@ -51,7 +53,8 @@ export class Painter {
   spans(spans: Span[], x: number, y: number, width: number, shade?: Shade): void {
     const background = shade && this.colors.shades[shade];
     let used = 0;
-    for (const part of spans) {
+    for (const given of spans) {
+      const part: Span = this.veiled ? { text: given.text, tone: "faint" } : given;
       const size = Bun.stringWidth(part.text);
       const cut = used + size > width ? head(part.text, width - used) : part.text;
       const text = this.unicode ? cut : cut.replace(/\P{ASCII}/gu, (glyph) => asciiFor.get(glyph) ?? glyph);
@@ -71,7 +74,8 @@ export class Painter {
   }
 
   rows(rows: Row[], { x, y, width, height }: Area): void {
-    for (const [index, { gutter = [], spans, shade }] of rows.slice(0, Math.max(0, height)).entries()) {
+    for (const [index, { gutter = [], spans, shade: own }] of rows.slice(0, Math.max(0, height)).entries()) {
+      const shade = this.veiled ? undefined : own;
       // A diff's tint starts at its text. Other shades span the row.
       const start = shade === "added" || shade === "removed" ? widthOf(gutter) : 0;
       if (shade) this.clear({ x: x + start, y: y + index, width: width - start, height: 1 }, shade);

@@ -4,6 +4,7 @@ import { bold, clamp, fit, muted, oneLine, pad, type Row, span } from "./rows.ts
 /** A highlight among choices, and the window of them that is shown. */
 export class List<Item extends Choice = Choice> {
   private first = 0;
+  private longestLabel?: number;
 
   constructor(
     readonly items: Item[] = [],
@@ -24,13 +25,12 @@ export class List<Item extends Choice = Choice> {
   rows(width: number, height: number): Row[] {
     this.first = clamp(this.first, this.index - height + 1, this.index);
     const shown = this.items.slice(this.first, this.first + height);
-    const longest = Math.max(0, ...shown.map(({ label }) => Bun.stringWidth(oneLine(label))));
+    this.longestLabel ??= this.items.reduce((most, { label }) => Math.max(most, Bun.stringWidth(label)), 0);
+    const column = Math.min(this.longestLabel, Math.floor(width * 0.62));
     return shown.map(({ label, hint }, offset): Row => {
       const isSelected = this.first + offset === this.index;
       const name = [isSelected ? bold(oneLine(label), "accent") : span(oneLine(label))];
-      const spans = hint
-        ? [...pad(name, Math.min(longest, Math.floor(width * 0.62))), muted(`  ${oneLine(hint)}`)]
-        : name;
+      const spans = hint ? [...pad(name, column), muted(`  ${oneLine(hint)}`)] : name;
       const marker = bold(isSelected ? "› " : "  ", "accent");
       return { gutter: [marker], spans: fit(spans, width - 2), shade: isSelected ? "raised" : undefined };
     });

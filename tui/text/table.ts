@@ -5,7 +5,7 @@ export interface Cell {
   align?: string;
 }
 
-const gap = 2;
+const gap = 3;
 const narrowestColumn = 8;
 
 /** Narrow columns keep their width, and the wide ones share what is left. */

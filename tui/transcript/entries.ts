@@ -7,6 +7,8 @@ export interface Step {
   /** The iteration that asked for it, with that request's tokens and time. */
   request?: string;
   output: string;
+  /** What the person answered, when they were asked. */
+  decision?: string;
   /** Absent while it runs. */
   outcome?: { ok: boolean; index: number; durationMs: number; changes: FileChange[] };
 }

@@ -17,7 +17,7 @@ const liveOutputChars = 30_000;
 /** A shorter wait for a model that did not reason is not worth a row. */
 const notableWaitMs = 5000;
 
-const decisions = { once: "Approved", session: "Approved for this session", no: "Declined" };
+const decisions = { once: "approved", session: "approved for the session", no: "declined" };
 
 /** The end of a growing output, from the start of a line. */
 function tail(text: string): string {
@@ -85,6 +85,15 @@ export class Feed {
       this.output.entry.text = tail(this.output.entry.text + text);
       this.transcript.changed(this.output.index);
     }
+  }
+
+  /** The decision goes on its step's line. Among several running steps it gets a line of its own. */
+  private recordDecision({ choice, subject }: EventOf<"approval">): void {
+    const [step, another] = this.steps.values();
+    if (step && !another) {
+      step.entry.decision = decisions[choice];
+      this.transcript.changed(step.index);
+    } else this.transcript.add({ kind: "notice", level: "info", text: `${headline(subject)}: ${decisions[choice]}` });
   }
 
   private finish(result: Pick<ResultEvent, "status" | "text" | "error" | "note" | "format">, files: string[]): void {
@@ -171,11 +180,7 @@ export class Feed {
         break;
       }
       case "approval":
-        transcript.add({
-          kind: "notice",
-          level: "info",
-          text: `${decisions[event.choice]}: ${headline(event.subject)}`,
-        });
+        this.recordDecision(event);
         break;
       case "notice":
         if (event.level !== "debug" || this.settings()["ui.verbosityLevel"] > 1) {

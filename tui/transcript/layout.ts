@@ -56,12 +56,16 @@ function counts(changes: FileChange[]): Span[] {
   return [span(`  +${total("added")}`, "success"), span(` -${total("removed")}`, "error")];
 }
 
-function stepHeader({ label, outcome, output }: Step, { width, open, focused }: Layout): Row {
+function stepHeader({ label, outcome, output, decision }: Step, { width, open, focused }: Layout): Row {
   const [, name = "", subject = ""] = /^(\S*)(.*)$/.exec(oneLine(label)) ?? [];
-  const facts = outcome?.changes.length ? counts(outcome.changes) : [];
+  const edits = outcome?.changes.length ? counts(outcome.changes) : [];
   const lines = countLines(output);
-  if (outcome?.ok && facts.length === 0 && lines > 1) facts.push(muted(`  ${plural(lines, "line")}`));
-  if (outcome && outcome.durationMs > 1000) facts.push(muted(`  ${formatDuration(outcome.durationMs)}`));
+  const record = [
+    outcome?.ok && edits.length === 0 && lines > 1 && plural(lines, "line"),
+    outcome && outcome.durationMs > 1000 && formatDuration(outcome.durationMs),
+    decision,
+  ].filter(Boolean);
+  const facts = fit([...edits, muted(record.length > 0 ? `  ${record.join(" · ")}` : "")], Math.floor(width / 2));
   const failed = outcome?.ok === false;
   const marker = failed ? span("✗ ", "error") : span(open ? "▾ " : "▸ ", outcome ? "muted" : "accent");
   const title = fit([bold(name, failed ? "error" : undefined), span(subject)], width - 2 - widthOf(facts));
@@ -86,7 +90,9 @@ function stepDetail({ label, request, output, outcome }: Step, width: number, fo
 
 function stepRows(step: Step, layout: Layout): Row[] {
   const width = layout.width - 4;
-  const reason = step.reason ? indent(2, [row(...fit([muted(oneLine(step.reason))], width))]) : [];
+  const reason = step.reason
+    ? indent(2, [row(...fit([span(oneLine(step.reason), "muted", { italic: true })], width))])
+    : [];
   const top = [stepHeader(step, layout), ...reason];
   if (layout.open) return [...top, ...indent(4, stepDetail(step, width, layout.focused)), blank];
   if (step.outcome?.ok !== false) return top;

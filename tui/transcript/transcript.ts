@@ -46,7 +46,7 @@ export class Transcript {
 
   /** Adds an entry that will still change. Call `changed` when it has, and `settle` when it no longer will. */
   begin(entry: Entry, open = false): number {
-    const gap = !(this.lastWasCompact && isCompact(entry));
+    const gap = this.slots.length > 0 && !(this.lastWasCompact && isCompact(entry));
     this.lastWasCompact = isCompact(entry);
     const [openable, focusable] = [isOpenable(entry), isFocusable(entry)];
     return this.slots.push({ content: entry, height: gap ? 2 : 1, gap, open, openable, focusable, settled: false }) - 1;

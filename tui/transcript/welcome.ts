@@ -6,11 +6,13 @@ export const welcomeMs = 1000;
 /** Two pixels make a cell. The empty top line is room for the bounce. */
 const wordmark = [
   "                            ",
+  "                #           ",
   "                #        #  ",
-  " ####  ####  ####  ###  ####",
-  "#     #   # #   # #####  #  ",
-  "#     #  ## #   # #      #  ",
-  " ####  ## #  ####  ####   ##",
+  " ####  ###   ####  ###  ####",
+  "#         # #   # #   #  #  ",
+  "#      #### #   # #####  #  ",
+  "#     #   # #   # #      #  ",
+  " ####  ####  ####  ####   ##",
 ];
 
 const letterWidth = 6;
@@ -35,7 +37,9 @@ export function welcomeRows({ progress, large, restrictions }: Welcome, width: n
   const hint = (key: string, meaning: string) => [span(key), muted(` ${meaning}`)];
   const hints = [hint("/", "commands"), hint("@", "files"), hint("ctrl+p", "settings"), hint("F1", "help")];
   return [
-    ...(large && width >= 50 ? [0, 1, 2].map((line) => wordmarkRow(line, progress)) : [row(bold("cadet", "accent"))]),
+    ...(large && width >= 50
+      ? [0, 1, 2, 3].map((line) => wordmarkRow(line, progress))
+      : [row(bold("cadet", "accent"))]),
     blank,
     row(...asManyAsFit(hints, width, span("   "))),
     ...(restrictions.length > 0 ? wrap([span(restrictions.join(" · "), "warning")], width) : []),
