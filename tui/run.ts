@@ -6,7 +6,7 @@ import { describeError, exitCodes, statusOf } from "../lib/support/errors.ts";
 import { harmless } from "../lib/support/text.ts";
 import { enqueue } from "./requests.ts";
 import { Screen } from "./screen/screen.ts";
-import { openRenderer } from "./screen/terminal.ts";
+import { createRenderer } from "./screen/terminal.ts";
 import { openShell, type ShellOptions } from "./shell.ts";
 import { note, type Shell } from "./state.ts";
 
@@ -52,9 +52,10 @@ function farewell({ runtime, facts }: Shell): string[] {
 
 /** Runs the shell on the process's terminal, and restores the terminal however it ends. */
 export async function runShell(options: ShellOptions & { unicode: boolean; firstLine?: string }): Promise<Ending> {
-  const renderer = await openRenderer();
-  const { shell, ended, close } = openShell(new Screen(renderer, options.unicode), options);
+  const renderer = createRenderer();
   const crashed = Promise.withResolvers<never>();
+  renderer.setupTerminal().catch(crashed.reject);
+  const { shell, ended, close } = openShell(new Screen(renderer, options.unicode), options);
   const stop = () => shell.quit(exitCodes.stopped);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(signal, stop);
   process.on("uncaughtException", crashed.reject).on("unhandledRejection", crashed.reject).on("exit", killAllGroups);

@@ -27,6 +27,8 @@ export interface ShellOptions {
 
 /** How long an interrupted run gets to save its resume point when the shell closes. */
 const stopWithinMs = 5000;
+/** However fast events come, they are drawn no more often than this. */
+const streamFrameMs = 25;
 
 function receive(shell: Shell, event: CadetEvent): void {
   const { facts, conversation } = shell;
@@ -44,7 +46,7 @@ function receive(shell: Shell, event: CadetEvent): void {
   }
   shell.running?.activity.take(event);
   if (!(shell.querying && event.type === "result")) conversation.take(event);
-  shell.screen.redraw();
+  shell.screen.redrawIn(streamFrameMs);
 }
 
 function adopt(shell: Shell, runtime: Runtime, welcome: Welcome): Runtime {

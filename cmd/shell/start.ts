@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Front, Runtime } from "../../lib/dispatch/context.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { writeAtomic } from "../../lib/support/files.ts";
+import { dependencies } from "../../package.json";
 import { openStream } from "../output/streams.ts";
 import { hasUnicode, styleFor } from "../output/style.ts";
 
@@ -18,12 +19,11 @@ export interface Launch {
 
 /**
  * Left alone, Bun copies OpenTUI's embedded library to the temporary folder, which may forbid running it.
- * Its name holds a hash of its content, so versions never clash.
  */
 async function unpackedLibrary(home: string): Promise<string | undefined> {
   const embedded = (Bun.embeddedFiles as File[]).find(({ name }) => /opentui.*\.(so|dylib|dll)$/.test(name));
   if (!embedded) return undefined;
-  const path = join(home, "bin", embedded.name);
+  const path = join(home, "bin", `${dependencies["@opentui/core"]}-${process.arch}-${basename(embedded.name)}`);
   if (!existsSync(path)) writeAtomic(path, await embedded.bytes(), 0o700);
   return path;
 }

@@ -68,7 +68,7 @@ export class Screen {
   /** Whatever moves asks for its next frame as it is drawn, so a still screen has no timer. */
   redrawIn(ms: number): void {
     const at = performance.now() + ms;
-    if (this.wake && this.wake.at <= at) return;
+    if (this.renderer.isDestroyed || (this.wake && this.wake.at <= at)) return;
     clearTimeout(this.wake?.timer);
     const timer = setTimeout(() => {
       this.wake = undefined;

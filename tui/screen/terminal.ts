@@ -1,7 +1,11 @@
-import { type CliRenderer, createCliRenderer } from "@opentui/core";
+import { CliRenderer } from "@opentui/core";
 
-export function openRenderer(): Promise<CliRenderer> {
-  return createCliRenderer({
+/** It reads keys from the moment it exists, so listen before awaiting anything, its `setupTerminal` included. */
+export function createRenderer(): CliRenderer {
+  const { stdin, stdout } = process;
+  return new CliRenderer(stdin, stdout, stdout.columns || 80, stdout.rows || 24, {
+    // A key is drawn at once. The shell paces everything else itself.
+    maxFps: 1000,
     // The shell handles these itself, to stop the run and its jobs first.
     exitOnCtrlC: false,
     exitSignals: [],
