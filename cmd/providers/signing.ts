@@ -55,7 +55,11 @@ export async function logIn(connector: Connector, keyStdin: boolean, context: Co
   forgetModels(context.runtime);
   if (context.settings["ai.provider"] === connector.id) return { text };
   const asker = keyStdin ? undefined : askerOf(context);
-  const wanted = await asker?.confirm(`Use ${connector.name} from now on?`, { byDefault: true }, context.signal);
+  const wanted = await asker?.confirm(
+    `Use ${connector.name} from now on?`,
+    { detail: text, byDefault: true },
+    context.signal,
+  );
   const selection = wanted ? await chooseModel(context, connector) : undefined;
   if (!selection) return { text, note: `To make it the active provider, run \`cadet models use ${connector.id}\`.` };
   const activated = await activate(selection, context);

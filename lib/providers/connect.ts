@@ -56,21 +56,19 @@ export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
   // The server's own choice is kept for the session, so that it has a name and does not change midway.
   if (!model) settings["ai.model"] = details.id;
   if (found) notify("info", `Using ${found} with ${details.id}. Run \`cadet auth\` to choose another.`);
-  if (details.server && details.window < crampedWindow) {
-    const { windowAdvice } = await import("./local-servers.ts");
-    const { kind } = details.server;
-    notify("warning", `${kind} gives ${details.id} only ${formatCount(details.window)} tokens. ${windowAdvice[kind]}`);
-  }
-  if (details.assumed && isLocalServer(connection)) {
-    const tokens = formatCount(details.window);
-    notify(
-      "warning",
-      `The server did not give its window, so ${tokens} tokens are assumed. Set it with --context-tokens.`,
-    );
-  }
+  const warning = isLocalServer(connection) && (await windowWarning(details));
+  if (warning) notify("warning", warning);
   if (connector.catalog !== false)
     (await import("./catalog/refresh.ts")).refreshCatalogLater(settings["ai.catalogUrl"], home);
   return endpointOf(connection, baseUrl, credential, details);
+}
+
+async function windowWarning({ id, window, server, assumed }: ModelDetails): Promise<string | undefined> {
+  const tokens = `${formatCount(window)} tokens`;
+  if (assumed) return `The server did not give its window, so ${tokens} are assumed. Set it with --context-tokens.`;
+  if (!server || window >= crampedWindow) return undefined;
+  const { windowAdvice } = await import("./local-servers.ts");
+  return `${server.kind} gives ${id} only ${tokens}. ${windowAdvice[server.kind]}`;
 }
 
 function endpointOf(connection: Connection, baseUrl: string, credential: Credential, details: ModelDetails): Endpoint {
