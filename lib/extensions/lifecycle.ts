@@ -1,39 +1,86 @@
-import type { CommandEntry } from "../dispatch/command.ts";
-import type { Context, Runtime } from "../dispatch/context.ts";
-import { startingInstructions } from "../prompts/instructions.ts";
+import type { CommandGroup } from "../dispatch/command.ts";
+import type { Context, Interceptor, Runtime } from "../dispatch/context.ts";
 import type { Image } from "../providers/model.ts";
 import { scoped } from "../support/scoped.ts";
-import { displayPath } from "../workspace/workspace.ts";
-import { sourcesOf } from "./sources.ts";
+import { readGuidance } from "./guidance.ts";
+import type { Hooks } from "./hooks/hooks.ts";
+import { createNearby } from "./nearby.ts";
+import { hostServers, setupFiles } from "./setup-files.ts";
 
-const guidanceOf = scoped((runtime: Runtime) =>
-  startingInstructions(sourcesOf(runtime), new Set())
-    .map(
-      ({ path, text }) =>
-        `<instructions from="${displayPath(runtime.workspace, path)}">\n${text.trim()}\n</instructions>`,
-    )
-    .join("\n\n"),
-);
+interface Extensions {
+  guidance: string;
+  nearby?: Interceptor;
+  hooks?: Hooks;
+}
+
+interface State {
+  withInstructions: boolean;
+  /** Read when a task first needs it, and then kept, so that every request begins with the same bytes. */
+  loading?: Promise<Extensions>;
+  loaded?: Extensions;
+  tools: CommandGroup;
+}
+
+const stateOf = scoped((runtime: Runtime) => {
+  const state: State = { withInstructions: true, tools: { title: "MCP tools", commands: [] } };
+  runtime.interceptors.push(
+    (action, context, next) => state.loaded?.nearby?.(action, context, next) ?? next(),
+    (action, context, next) => state.loaded?.hooks?.aroundTool(action, context, next) ?? next(),
+  );
+  return state;
+});
+
+/** Hooks and the MCP code load only for someone who has configured them. */
+async function load({ runtime, settings, signal }: Context, state: State): Promise<Extensions> {
+  const guidance = readGuidance(runtime, state);
+  const hookFiles = settings["hooks.enabled"] ? setupFiles(runtime, "hooks") : [];
+  const hooks = hookFiles.length > 0 ? (await import("./hooks/hooks.ts")).createHooks(runtime, hookFiles) : undefined;
+  const hasServers = setupFiles(runtime, "servers").length > 0 || Object.keys(hostServers(runtime)).length > 0;
+  const mcp = hasServers ? await (await import("./mcp/tools.ts")).offerTools(runtime, signal) : undefined;
+
+  state.tools.commands = mcp?.entries ?? [];
+  if (mcp && !runtime.groups.includes(state.tools)) runtime.groups.push(state.tools);
+  state.loaded = {
+    guidance: [guidance.text, mcp?.guidance].filter(Boolean).join("\n\n"),
+    nearby: state.withInstructions ? createNearby(runtime, guidance) : undefined,
+    hooks,
+  };
+  return state.loaded;
+}
+
+function extensionsOf(context: Context): Promise<Extensions> {
+  const state = stateOf(context.runtime);
+  state.loading ??= load(context, state).catch((error) => {
+    state.loading = undefined;
+    throw error;
+  });
+  return state.loading;
+}
+
+/** Makes the next task read instructions, skills, memory, hooks and MCP servers afresh. */
+export function reloadExtensions(runtime: Runtime, change?: Pick<State, "withInstructions">): void {
+  Object.assign(stateOf(runtime), change, { loading: undefined });
+}
 
 /**
  * Called before each task's first request. Gives the system prompt's part about this project: instructions, rules,
- * skills and memory. It also attaches hooks, conditional rules and MCP tools to the runtime, once.
+ * skills and memory. It also attaches hooks, conditional rules and MCP tools to the runtime.
  */
-export async function loadGuidance({ runtime }: Context): Promise<string> {
-  return guidanceOf(runtime);
+export async function loadGuidance(context: Context): Promise<string> {
+  return (await extensionsOf(context)).guidance;
 }
 
 /** What is added to a person's request: mentioned files, and what prompt hooks print. Throws when a hook blocks. */
-export async function attachmentsFor(_request: string, _context: Context): Promise<{ text: string; images: Image[] }> {
-  return { text: "", images: [] };
+export async function attachmentsFor(request: string, context: Context): Promise<{ text: string; images: Image[] }> {
+  const { hooks } = await extensionsOf(context);
+  const printed = await hooks?.onPrompt(request, context);
+  const mentioned = request.includes("@")
+    ? await (await import("./mentions.ts")).attachMentions(request, context)
+    : undefined;
+  return { text: [mentioned?.text, printed].filter(Boolean).join("\n\n"), images: mentioned?.images ?? [] };
 }
 
 /** Runs the hooks for the end of a task. Text that comes back sends the model on with it. */
-export async function objectionToAnswer(_answer: string, _context: Context): Promise<string | undefined> {
-  return undefined;
-}
-
-/** Workflows, as commands. Consulted only for a `/name` that is no built-in command, and for completion. */
-export async function workflowEntries(_runtime: Runtime): Promise<CommandEntry[]> {
-  return [];
+export async function objectionToAnswer(answer: string, context: Context): Promise<string | undefined> {
+  return stateOf(context.runtime).loaded?.hooks?.onAnswer(answer, context);
 }

@@ -1,13 +1,25 @@
 import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Runtime } from "../dispatch/context.ts";
-import type { Source, Sources } from "../prompts/source.ts";
+import { namesIn, type Shelf, type Source, type Sources } from "../prompts/source.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
+import { pathRefusal } from "../security/paths.ts";
+import { projectPluginsFolder } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
-import { decodeText, isWithin } from "../support/files.ts";
+import { decodeText } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { formatBytes } from "../support/text.ts";
 import { looksBinary, regularFileSize } from "../workspace/text-file.ts";
-import { displayPath, realPath } from "../workspace/workspace.ts";
+import { displayPath, realPath, type Workspace } from "../workspace/workspace.ts";
+
+/** Whose a file is. */
+export type Scope = "user" | "project";
+
+export interface Plugin extends Shelf {
+  name: string;
+  scope: Scope;
+  enabled: boolean;
+}
 
 const maxGuidanceBytes = 256 * 1024;
 
@@ -17,15 +29,21 @@ const warned = scoped((_: Runtime) => new Set<string>());
 export function warnOnce(runtime: Runtime, text: string): void {
   if (warned(runtime).has(text)) return;
   warned(runtime).add(text);
-  runtime.front.emit({ type: "notice", level: "warning", text });
+  runtime.front.emit({ type: "notice", level: "warning", text: runtime.secrets.redact(text) });
 }
 
-function source(runtime: Runtime, owner: keyof Sources): Source {
+/** Why a real path may not be read as guidance. A project's guidance gets no further than `read` would. */
+function refusal({ workspace, settings }: Runtime, scope: Scope, path: string): string | undefined {
+  if (scope === "user") return isCredentialFile(path) ? `${path} is a credential file.` : undefined;
+  return pathRefusal({ caller: "model", tools: [], workspace, settings }, "read", path);
+}
+
+function createSource(runtime: Runtime, scope: Scope): Source {
   const { workspace } = runtime;
   const warn = (text: string) => warnOnce(runtime, text);
   function load(path: string): string {
-    if (isCredentialFile(path)) throw new CadetError("It is a credential file.");
-    if (owner === "project" && !isWithin(workspace.root, path)) throw new CadetError("It is outside the project.");
+    const reason = refusal(runtime, scope, path);
+    if (reason) throw new CadetError(reason);
     if ((regularFileSize(workspace, path) ?? 0) > maxGuidanceBytes) {
       throw new CadetError(`It is over ${formatBytes(maxGuidanceBytes)}. Split it.`);
     }
@@ -34,7 +52,6 @@ function source(runtime: Runtime, owner: keyof Sources): Source {
     return decodeText(bytes).replace(/\r\n?/g, "\n");
   }
   return {
-    workspace,
     warn,
     read(written) {
       if (!existsSync(written)) return undefined;
@@ -50,5 +67,33 @@ function source(runtime: Runtime, owner: keyof Sources): Source {
 }
 
 export const sourcesOf = scoped(
-  (runtime: Runtime): Sources => ({ user: source(runtime, "user"), project: source(runtime, "project") }),
+  (runtime: Runtime): Sources => ({
+    workspace: runtime.workspace,
+    user: createSource(runtime, "user"),
+    project: createSource(runtime, "project"),
+    plugins: () => enabledPlugins(runtime),
+  }),
 );
+
+export function pluginsFolder({ home, root }: Workspace, scope: Scope): string {
+  return scope === "user" ? join(home, "plugins") : join(root, projectPluginsFolder);
+}
+
+export function installedPlugins(runtime: Runtime): Plugin[] {
+  const { workspace, settings } = runtime;
+  const shared = pluginsFolder(workspace, "user") === pluginsFolder(workspace, "project");
+  const scopes: Scope[] = shared ? ["user"] : ["user", "project"];
+  return scopes.flatMap((scope) => {
+    const [source, folder] = [sourcesOf(runtime)[scope], pluginsFolder(workspace, scope)];
+    return (existsSync(folder) ? namesIn({ source, folder }) : []).map((name) => ({
+      name,
+      scope,
+      source,
+      folder: join(folder, name),
+      enabled: settings["plugins.enabled"][name] !== false,
+    }));
+  });
+}
+
+export const enabledPlugins = (runtime: Runtime): Plugin[] =>
+  installedPlugins(runtime).filter(({ enabled }) => enabled);

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { expandHome, isWithin } from "../support/files.ts";
+import { expandHome } from "../support/files.ts";
 import { findMentions } from "./mentions.ts";
-import type { Document, Source, Sources } from "./source.ts";
+import { type Document, foldersDownTo, type Source, type Sources } from "./source.ts";
 
 /** Each inner list is one file, under the names that it goes by. */
 const ownNames = [
@@ -35,19 +35,14 @@ function withImports(source: Source, path: string, seen: Set<string>, depth = 0)
   return [document, ...imports.flatMap((file) => withImports(source, file, seen, depth + 1))];
 }
 
-/** The folders from the project's root down to one inside it. */
-export function foldersDownTo(root: string, folder: string): string[] {
-  return folder === root || !isWithin(root, folder) ? [root] : [...foldersDownTo(root, dirname(folder)), folder];
-}
-
 export function instructionsIn(source: Source, folder: string, seen: Set<string>): Document[] {
   return filesIn(folder).flatMap((path) => withImports(source, path, seen));
 }
 
 /** The user's own instructions, then the project's from its root down to the starting folder. */
-export function startingInstructions({ user, project }: Sources, seen: Set<string>): Document[] {
-  const { home, root, cwd } = project.workspace;
-  const personal = [home, homedir()].find((folder) => folder !== root && filesIn(folder).length > 0);
+export function startingInstructions({ workspace, user, project }: Sources, seen: Set<string>): Document[] {
+  const { home, root, cwd } = workspace;
+  const personal = [home, homedir()].find((folder) => filesIn(folder).length > 0);
   return [
     ...(personal ? instructionsIn(user, personal, seen) : []),
     ...foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(project, folder, seen)),

@@ -1,3 +1,8 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { describeError, errorCode } from "../support/errors.ts";
+import { isWithin } from "../support/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Document {
@@ -7,16 +12,112 @@ export interface Document {
   text: string;
 }
 
-/** Where guidance is read from. What may be read is decided above this layer. */
+/** Reads guidance. What may be read is decided above this layer. */
 export interface Source {
-  workspace: Workspace;
   /** `undefined` for a file that is missing, or that may not be shown to a model. */
   read(path: string): Document | undefined;
   warn(text: string): void;
 }
 
-/** The user's own files may link anywhere. A project's may not leave it. */
+export interface Shelf {
+  source: Source;
+  folder: string;
+}
+
 export interface Sources {
+  workspace: Workspace;
+  /** The user's own files may link anywhere. */
   user: Source;
+  /** A project's files may not lead out of it. */
   project: Source;
+  /** The enabled plugins. */
+  plugins(): Shelf[];
+}
+
+/** The folders where one kind of file is kept. */
+export interface Locations {
+  /** In cadet's home, a project's `.cadet` and a plugin. */
+  own: string[];
+  /** Other agents' folders in a project. */
+  project: string[];
+  /** Other agents' folders in the home folder. */
+  home: string[];
+}
+
+const maxFolderEntries = 2000;
+const maxFolderDepth = 4;
+
+/** The folders from the project's root down to one inside it. */
+export function foldersDownTo(root: string, folder: string): string[] {
+  return folder === root || !isWithin(root, folder) ? [root] : [...foldersDownTo(root, dirname(folder)), folder];
+}
+
+/** The locations that exist, nearest to the work first: the project, the user, then plugins. */
+export function shelvesOf({ workspace, user, project, plugins }: Sources, { own, ...others }: Locations): Shelf[] {
+  const under = (source: Source, base: string, names: string[]) =>
+    names.map((name) => ({ source, folder: join(base, name) }));
+  const inProject = [...own.map((name) => `.cadet/${name}`), ...others.project];
+  return [
+    ...foldersDownTo(workspace.root, workspace.cwd)
+      .reverse()
+      .filter((folder) => folder !== homedir())
+      .flatMap((folder) => under(project, folder, inProject)),
+    ...under(user, workspace.home, own),
+    ...under(user, homedir(), others.home),
+    ...plugins().flatMap(({ source, folder }) => under(source, folder, own)),
+  ].filter(({ folder }) => existsSync(folder));
+}
+
+/** A folder's visible entries, in an order that is the same on every machine. */
+export function namesIn({ source, folder }: Shelf): string[] {
+  try {
+    const names = readdirSync(folder).filter((name) => !name.startsWith(".") && name !== "node_modules");
+    if (names.length > maxFolderEntries) source.warn(`Only the first ${maxFolderEntries} entries of ${folder} count.`);
+    return names.sort().slice(0, maxFolderEntries);
+  } catch (error) {
+    if (errorCode(error) !== "ENOTDIR") source.warn(`Skipped a folder. ${describeError(error)}`);
+    return [];
+  }
+}
+
+/** The files under a folder, as paths from it. */
+export function filesUnder({ source, folder }: Shelf): string[] {
+  const files: string[] = [];
+  const queue = [""];
+  // A folder that is reached again by a link is not entered again.
+  const entered = new Set([statSync(folder).ino]);
+  for (const parent of queue) {
+    for (const name of namesIn({ source, folder: join(folder, parent) })) {
+      const path = parent + name;
+      const stats = existsSync(join(folder, path)) ? statSync(join(folder, path)) : undefined;
+      if (stats?.isFile()) files.push(path);
+      if (!stats?.isDirectory() || entered.has(stats.ino) || path.split("/").length > maxFolderDepth) continue;
+      entered.add(stats.ino);
+      queue.push(`${path}/`);
+    }
+    if (files.length + queue.length > maxFolderEntries) {
+      source.warn(`${folder} holds over ${maxFolderEntries} files. The rest were skipped.`);
+      break;
+    }
+  }
+  return files;
+}
+
+/** The Markdown files under a shelf. `name` is a file's path from the shelf, without its extension. */
+export function documentsUnder(shelf: Shelf): (Document & { name: string })[] {
+  return filesUnder(shelf).flatMap((file) => {
+    const name = file.replace(/\.(md|mdc|markdown)$/i, "");
+    const document = name === file ? undefined : shelf.source.read(join(shelf.folder, file));
+    return document ? { ...document, name } : [];
+  });
+}
+
+/** Keeps the first of each name. */
+export function firstByName<Item extends { name: string }>(items: Item[]): Item[] {
+  return [...Map.groupBy(items, ({ name }) => name).values()].flatMap((same) => same.slice(0, 1));
+}
+
+/** A file's or a folder's name as a word that can be typed after a slash. */
+export function commandName(written: string): string {
+  return written.toLowerCase().replace(/[^\p{L}\p{N}_.:-]+/gu, "-");
 }

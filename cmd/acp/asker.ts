@@ -1,0 +1,60 @@
+import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Asker } from "../../lib/events.ts";
+import { uniqueId } from "../../lib/support/files.ts";
+import { revealed } from "../../lib/support/text.ts";
+import { within } from "../../lib/support/time.ts";
+import { diffContent, fenced, textContent } from "./updates.ts";
+
+const allow: PermissionOption = { optionId: "once", name: "Allow", kind: "allow_once" };
+const reject: PermissionOption = { optionId: "no", name: "Reject", kind: "reject_once" };
+
+/** Puts questions to the editor's user as permission requests. Anything but a listed option is a no. */
+export function editorAsker(client: AgentContext, sessionId: () => string): Asker {
+  async function ask(toolCall: ToolCallUpdate, options: PermissionOption[], signal: AbortSignal) {
+    const request = client.request("session/request_permission", { sessionId: sessionId(), toolCall, options });
+    const outcome = (await within(Number.POSITIVE_INFINITY, request, signal).catch(() => undefined))?.outcome;
+    return options.find(({ optionId }) => outcome?.outcome === "selected" && outcome.optionId === optionId)?.optionId;
+  }
+  /** A question that belongs to no step is shown as a call of its own, which must then be ended. */
+  async function askAlone(title: string, detail: string, options: PermissionOption[], signal: AbortSignal) {
+    const toolCall = {
+      toolCallId: `question-${uniqueId()}`,
+      title,
+      content: detail ? [textContent(fenced(revealed(detail)))] : [],
+    };
+    await client.notify("session/update", {
+      sessionId: sessionId(),
+      update: { sessionUpdate: "tool_call", ...toolCall },
+    });
+    const answer = await ask(toolCall, options, signal);
+    const status = answer && answer !== reject.optionId ? "completed" : "failed";
+    const update = { sessionUpdate: "tool_call_update", toolCallId: toolCall.toolCallId, status } as const;
+    await client.notify("session/update", { sessionId: sessionId(), update });
+    return answer;
+  }
+
+  return {
+    async approve({ title, detail, reason, tool, step, files }, signal) {
+      const always: PermissionOption[] = tool
+        ? [{ optionId: "session", name: `Allow ${tool} for this session`, kind: "allow_always" }]
+        : [];
+      const options = [allow, ...always, reject];
+      const shown = files?.length ? diffContent(files) : [textContent(fenced(revealed(detail)))];
+      const content = reason ? [...shown, textContent(reason)] : shown;
+      const choice = await (step
+        ? ask({ toolCallId: step, content }, options, signal)
+        : askAlone(title, detail, options, signal));
+      return { choice: choice === "once" || choice === "session" ? choice : "no" };
+    },
+    confirm: async (question, { detail = "" }, signal) =>
+      (await askAlone(question, detail, [allow, reject], signal)) === allow.optionId,
+    async choose(question, choices, signal) {
+      const options = choices.map(
+        ({ label }, index): PermissionOption => ({ optionId: String(index), name: label, kind: "allow_once" }),
+      );
+      return choices[Number(await askAlone(question, "", [...options, reject], signal))]?.value;
+    },
+    // A permission request cannot carry typed text.
+    text: async () => undefined,
+  };
+}

@@ -1,0 +1,126 @@
+import * as acp from "@agentclientprotocol/sdk";
+import type { Runtime } from "../../lib/dispatch/context.ts";
+import { entriesOf } from "../../lib/dispatch/lookup.ts";
+import { closeRuntime } from "../../lib/dispatch/runtime.ts";
+import { currentSession } from "../../lib/dispatch/sessions.ts";
+import { submit, userCommands } from "../../lib/dispatch/submit.ts";
+import { hostServers } from "../../lib/extensions/setup-files.ts";
+import type { Message } from "../../lib/providers/model.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { editorAsker } from "./asker.ts";
+import { readPrompt, serverDefinitions } from "./prompt.ts";
+import { createTranslator } from "./updates.ts";
+
+export interface SessionRequest {
+  cwd: string;
+  /** A saved session to go on with. */
+  sessionId?: string;
+  mcpServers?: acp.McpServer[];
+}
+
+export interface EditorSession {
+  id: string;
+  modes(): acp.SessionModeState;
+  setMode(id: string): acp.SetSessionModeResponse;
+  /** Sends the commands, and what was noticed while opening. */
+  announce(): Promise<void>;
+  prompt(blocks: acp.ContentBlock[], signal: AbortSignal): Promise<acp.PromptResponse>;
+  cancel(): void;
+  close(): Promise<void>;
+}
+
+const availableModes: acp.SessionMode[] = [
+  { id: "agent", name: "Agent", description: "Asks before changes and commands" },
+  { id: "auto", name: "Auto", description: "Approves what undo and confinement cover" },
+  { id: "plan", name: "Plan", description: "Investigates and changes nothing" },
+];
+
+const modeOf = ({ mode, autoApprove }: Runtime): string => (mode === "agent" && autoApprove ? "auto" : mode);
+
+/** What the person and the model said. */
+function replayed(messages: readonly Message[]): acp.SessionUpdate[] {
+  return messages.flatMap((message): acp.SessionUpdate | [] => {
+    const content = { type: "text", text: message.text } as const;
+    if (message.role === "user" && message.kind === "task") return { sessionUpdate: "user_message_chunk", content };
+    return message.role === "assistant" && message.text ? { sessionUpdate: "agent_message_chunk", content } : [];
+  });
+}
+
+/** One editor conversation, on a runtime of its own. */
+export async function openSession(
+  launcher: Runtime,
+  { cwd, sessionId: resume, mcpServers = [] }: SessionRequest,
+  client: acp.AgentContext,
+  replay: boolean,
+): Promise<EditorSession> {
+  let held: acp.SessionUpdate[] | undefined = [];
+  // When the editor has gone, the server closes every session.
+  const post = (update: acp.SessionUpdate) =>
+    client.notify("session/update", { sessionId: id, update }).catch(() => {});
+  const send = (update: acp.SessionUpdate) => void (held?.push(update) ?? post(update));
+  const { emit, watch } = createTranslator(send);
+  const asker = editorAsker(client, () => id);
+  const runtime = await launcher.openAnother({ front: { kind: "host", emit, asker: () => asker }, cwd, resume });
+  runtime.interceptors.push(watch);
+  Object.assign(hostServers(runtime), serverDefinitions(mcpServers));
+  const { id, messages } = currentSession(runtime);
+  for (const update of replay ? replayed(messages) : []) await post(update);
+
+  let turn: { interrupt: AbortController; ended: Promise<unknown> } | undefined;
+
+  async function announce(): Promise<void> {
+    if (!held) return;
+    for (const update of held.splice(0)) post(update);
+    held = undefined;
+    const builtIn = entriesOf(runtime.groups).filter(
+      ({ shellOnly, name }) => !shellOnly && !["acp", "shell", "fail"].includes(name),
+    );
+    const entries = [...builtIn, ...(await userCommands(runtime))];
+    const availableCommands = entries.map(({ name, summary }) => ({
+      name,
+      description: summary,
+      input: { hint: "arguments" },
+    }));
+    send({ sessionUpdate: "available_commands_update", availableCommands });
+  }
+
+  async function takeTurn(blocks: acp.ContentBlock[], signal: AbortSignal): Promise<acp.PromptResponse> {
+    await announce();
+    const mode = modeOf(runtime);
+    const { line, images } = await readPrompt(blocks, runtime);
+    const { status, text, error } = await submit(runtime, line, { signal, images });
+    if (modeOf(runtime) !== mode) send({ sessionUpdate: "current_mode_update", currentModeId: modeOf(runtime) });
+    if (signal.aborted) return { stopReason: "cancelled" };
+    if (status === "done" || status === "stopped" || error !== undefined) return { stopReason: "end_turn" };
+    throw new CadetError(text);
+  }
+
+  return {
+    id,
+    announce,
+    modes: () => ({ currentModeId: modeOf(runtime), availableModes }),
+    setMode(wanted) {
+      if (!availableModes.some((mode) => mode.id === wanted)) {
+        throw new acp.RequestError(-32602, `There is no mode "${wanted}". The modes are agent, auto and plan.`);
+      }
+      runtime.mode = wanted === "plan" ? "plan" : "agent";
+      runtime.autoApprove = wanted === "auto";
+      return {};
+    },
+    async prompt(blocks, signal) {
+      if (turn) throw new CadetError("This session is still working. Cancel that prompt first, or wait for it.");
+      const interrupt = new AbortController();
+      const response = takeTurn(blocks, AbortSignal.any([signal, interrupt.signal])).finally(() => {
+        turn = undefined;
+      });
+      turn = { interrupt, ended: Promise.allSettled([response]) };
+      return response;
+    },
+    cancel: () => turn?.interrupt.abort(),
+    async close() {
+      turn?.interrupt.abort();
+      await turn?.ended;
+      await closeRuntime(runtime);
+    },
+  };
+}

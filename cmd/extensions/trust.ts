@@ -1,0 +1,66 @@
+import { type } from "arktype";
+import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
+import { acceptFiles, type GatedFile, gatedFiles, revokeTrust } from "../../lib/security/trust.ts";
+import { columns, plural, revealed } from "../../lib/support/text.ts";
+
+const input = type({ "force?": "boolean" });
+
+/** `shown` is read once, so that what is accepted is what the person saw. */
+type Input = typeof input.infer & { shown?: GatedFile[] };
+
+const nothingGated = "This project has no settings, hooks, MCP servers or plugins that need trust.";
+
+const accept = defineCommand({
+  about: "Show the files that are new or changed, and ask whether to use them",
+  input,
+  args: { force: { help: "Accept them without asking", alias: "f" } },
+  prepare: (given: Input, { workspace }): Input => ({
+    ...given,
+    shown: gatedFiles(workspace).filter(({ state }) => state !== "trusted"),
+  }),
+  access({ force, shown = [] }: Input) {
+    const detail = shown.map(({ path, state, text }) => revealed(`── ${path} (${state})\n${text.trim()}`)).join("\n\n");
+    const question = "These files can run programs as you and change what needs approval. Trust them?";
+    return shown.length > 0 ? [{ kind: "consent", question, detail, forced: force }] : [];
+  },
+  async run({ shown = [] }: Input, { workspace, runtime }) {
+    if (shown.length === 0)
+      return { text: gatedFiles(workspace).length > 0 ? "This project is trusted." : nothingGated };
+    await acceptFiles(workspace, shown);
+    reloadExtensions(runtime);
+    const waits = runtime.front.kind !== "cli" && shown.some(({ path }) => path.startsWith(".cadet/config"));
+    return {
+      text: `Trusted ${plural(shown.length, "file")}: ${shown.map(({ path }) => path).join(", ")}`,
+      note: waits ? "The project's settings apply from the next start." : undefined,
+    };
+  },
+});
+
+const list = defineCommand({
+  about: "List the files that need trust, and their state",
+  input: type({}),
+  args: {},
+  access: () => [],
+  run(_, { workspace }) {
+    const data = gatedFiles(workspace).map(({ path, state }) => ({ path, state }));
+    const text = columns(data.map(({ path, state }) => [path, state]));
+    return { text, data, note: data.length === 0 ? nothingGated : undefined };
+  },
+});
+
+const revoke = defineCommand({
+  about: "Withdraw trust from all of this project's files",
+  input: type({}),
+  args: {},
+  access: () => [{ kind: "setup" }],
+  run(_, { workspace, runtime }) {
+    revokeTrust(workspace);
+    reloadExtensions(runtime);
+    const note =
+      runtime.front.kind === "cli" ? undefined : "Settings that are already loaded hold until the next start.";
+    return { text: "This project is no longer trusted.", note };
+  },
+});
+
+export default defineVerbs({ accept, list, revoke }, "accept");

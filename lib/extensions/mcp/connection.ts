@@ -1,0 +1,174 @@
+import {
+  Client,
+  type OAuthClientProvider,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+  UnauthorizedError,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { version } from "../../../package.json";
+import type { Context, Runtime } from "../../dispatch/context.ts";
+import { CadetError, describeError, errorCode } from "../../support/errors.ts";
+import { scoped } from "../../support/scoped.ts";
+import { harmless, keepEnds } from "../../support/text.ts";
+import { within } from "../../support/time.ts";
+import { elicit } from "./elicitation.ts";
+import { silentLogger, storedSignIn } from "./oauth.ts";
+import { addressOf, type LocalAddress, type RemoteAddress, type Server } from "./servers.ts";
+import { type Listing, saveListing } from "./tool-cache.ts";
+
+const maxTools = 2000;
+const maxTextLength = 2000;
+const exitGraceMs = 300;
+
+export interface Connection {
+  client: Client;
+  ready: Promise<void>;
+  /** The call that the server's questions belong to. */
+  caller?: Context;
+  /** The end of a local server's standard error, which usually says why it died. */
+  stderr: string;
+  close(): Promise<void>;
+}
+
+const connections = scoped((runtime: Runtime) => {
+  const open = new Map<string, Connection>();
+  runtime.cleanups.push(async () => void (await Promise.all([...open.values()].map(({ close }) => close()))));
+  return open;
+});
+
+export const timeoutOf = ({ settings }: Runtime): number => settings["mcp.timeoutSeconds"] * 1000;
+
+function transportFor(address: LocalAddress | RemoteAddress, authProvider?: OAuthClientProvider): Transport {
+  if (address.type === "stdio") return new StdioClientTransport({ ...address, stderr: "pipe" });
+  const options = { authProvider, requestInit: { headers: address.headers } };
+  const Remote = address.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+  return new Remote(new URL(address.url), options);
+}
+
+/** A server gets a moment to leave by itself. The client alone would wait for seconds. */
+async function hangUp(transport: Transport): Promise<void> {
+  const pid = transport instanceof StdioClientTransport ? transport.pid : null;
+  if (transport instanceof StreamableHTTPClientTransport) {
+    await within(exitGraceMs, transport.terminateSession()).catch(() => {});
+  }
+  const closed = transport.close().then(() => true);
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    if ((await within(exitGraceMs, closed)) || !pid) return;
+    try {
+      process.kill(pid, signal);
+    } catch {
+      return;
+    }
+  }
+}
+
+export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthClientProvider): Connection {
+  const address = addressOf(runtime, server);
+  const provider = address.type === "stdio" ? undefined : (signIn ?? storedSignIn(runtime, address));
+  const client = new Client(
+    { name: "cadet", version },
+    { capabilities: { elicitation: { form: { applyDefaults: true } } }, logger: silentLogger },
+  );
+  let transport: Transport;
+  let closing: Promise<void> | undefined;
+  function start(): Promise<void> {
+    transport = transportFor(address, provider);
+    if (transport instanceof StdioClientTransport) {
+      transport.stderr?.on("data", (chunk) => {
+        connection.stderr = `${connection.stderr}${chunk}`.slice(-maxTextLength);
+      });
+    }
+    return client.connect(transport, { timeout: timeoutOf(runtime) });
+  }
+  const connection: Connection = {
+    client,
+    stderr: "",
+    // Probing for the 2026 protocol starts a local server twice, so it is kept for servers that refuse the handshake.
+    ready: start().catch(async (error) => {
+      const refused = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
+      if (!refused || closing) throw error;
+      await client.close();
+      client.setVersionNegotiation({ mode: "auto" });
+      await start();
+    }),
+    close: () => {
+      closing ??= hangUp(transport);
+      return closing;
+    },
+  };
+  client.setRequestHandler("elicitation/create", ({ params }) => elicit(server.name, params, connection.caller));
+  return connection;
+}
+
+/** What went wrong with a server, and what to do about it. */
+export function serverFailure(server: Server, error: unknown, stderr = ""): CadetError {
+  const said = stderr.trim() && ` It printed:\n${harmless(stderr).trim().split("\n").slice(-8).join("\n")}`;
+  const code = error instanceof SdkError ? error.code : errorCode(error);
+  if (error instanceof UnauthorizedError || (error instanceof SdkHttpError && [401, 403].includes(error.status))) {
+    return new CadetError(
+      `${server.name} refused the request. Run \`cadet mcp login ${server.name}\`, or check its headers.`,
+    );
+  }
+  if (code === "ENOENT")
+    return new CadetError(`The program of ${server.name} was not found. Install it, or correct its command.`);
+  if (code === SdkErrorCode.ConnectionClosed)
+    return new CadetError(`${server.name} stopped before it answered.${said}`);
+  if (code === SdkErrorCode.RequestTimeout) {
+    return new CadetError(`${server.name} did not answer in time. The limit is mcp.timeoutSeconds.${said}`);
+  }
+  return new CadetError(`${server.name} failed: ${clipped(harmless(describeError(error)))}${said}`);
+}
+
+/** Runs work on the runtime's one connection to a server, which is opened first, or again if it was lost. */
+export async function withConnection<T>(
+  runtime: Runtime,
+  server: Server,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const open = connections(runtime);
+  const key = `${server.name} ${JSON.stringify(server.definition)}`;
+  const connection = open.get(key) ?? openConnection(runtime, server);
+  const forget = () => void (open.get(key) === connection && open.delete(key));
+  open.set(key, connection);
+  let started = false;
+  try {
+    await connection.ready;
+    started = true;
+    connection.client.onclose = forget;
+    return await work(connection);
+  } catch (error) {
+    // An HTTP refusal may mean that the server forgot the session, or that a new sign-in is needed.
+    if (!started || error instanceof SdkHttpError || error instanceof UnauthorizedError) {
+      await connection.close();
+      forget();
+    }
+    throw serverFailure(server, error, connection.stderr);
+  }
+}
+
+const clipped = (text: string): string => keepEnds(text.trim(), maxTextLength, () => "cut");
+
+/** Asks a server for its tools, and stores them for later sessions. */
+export function listTools(runtime: Runtime, server: Server): Promise<Listing> {
+  return withConnection(runtime, server, async ({ client }) => {
+    const listed = await client.listTools(undefined, { timeout: timeoutOf(runtime) });
+    const tools = [...new Map(listed.tools.map((tool) => [tool.name, tool])).values()]
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .slice(0, maxTools)
+      .map(({ name, title, description, inputSchema: { $schema, ...schema } }) => ({
+        name,
+        description: clipped(description || title || name),
+        // OpenAI refuses an object's schema that has no `properties`.
+        parameters: { ...schema, properties: schema.properties ?? {} },
+      }));
+    const listing = { tools, instructions: clipped(client.getInstructions() ?? "") || undefined };
+    saveListing(runtime, server, listing);
+    return { ...listing, askedAt: Date.now() };
+  });
+}

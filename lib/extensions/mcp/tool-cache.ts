@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import type { Runtime } from "../../dispatch/context.ts";
+import { readTextIfPresent, sha256, writeAtomic } from "../../support/files.ts";
+import { addressOf, type Server } from "./servers.ts";
+
+export interface ServerTool {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+/** What a server offered when it was last asked. Without `tools`, it has not yet answered in time. */
+export interface Listing {
+  askedAt: number;
+  tools?: ServerTool[];
+  instructions?: string;
+}
+
+/** Named after the whole address, so that any change to a definition asks the server again. */
+function cachePath(runtime: Runtime, server: Server): string {
+  return join(
+    runtime.workspace.stateDir,
+    "mcp",
+    `${sha256(JSON.stringify(addressOf(runtime, server))).slice(0, 32)}.json`,
+  );
+}
+
+export function cachedListing(runtime: Runtime, server: Server): Listing | undefined {
+  const text = readTextIfPresent(cachePath(runtime, server));
+  try {
+    const listing = JSON.parse(text ?? "{}");
+    return listing.version === 1 ? listing : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function saveListing(runtime: Runtime, server: Server, listing: Omit<Listing, "askedAt">): void {
+  const text = JSON.stringify({ ...listing, version: 1, askedAt: Date.now() });
+  writeAtomic(cachePath(runtime, server), runtime.secrets.redact(text));
+}

@@ -1,0 +1,66 @@
+import type { Action, Actor, Context, Interceptor, Runtime } from "../dispatch/context.ts";
+import { instructionsIn } from "../prompts/instructions.ts";
+import { ruleCovers } from "../prompts/rules.ts";
+import { type Document, foldersDownTo } from "../prompts/source.ts";
+import { scoped } from "../support/scoped.ts";
+import { type Guidance, renderDocuments } from "./guidance.ts";
+import { sourcesOf } from "./sources.ts";
+
+/** What one agent has been given. */
+interface Given {
+  /** The history that holds it. A compaction or a new session replaces that, and it must be given again. */
+  history?: object;
+  /** For each file, the reply in whose results it was given. */
+  replies: Map<string, string>;
+}
+
+/**
+ * Gives a model the instructions of a subfolder, and the rules for a file, when it first touches a file that they
+ * cover. A read gets them with its result. A write is held back, because it was made without them.
+ */
+export function createNearby(runtime: Runtime, { documents, waiting }: Guidance): Interceptor {
+  const inPrompt = documents.map(({ path }) => path);
+  const byFolder = new Map<string, Document[]>();
+  const givenTo = scoped((_: Actor): Given => ({ replies: new Map() }));
+
+  function instructionsOf(folder: string): Document[] {
+    return byFolder.getOrInsertComputed(folder, () =>
+      instructionsIn(sourcesOf(runtime).project, folder, new Set(inPrompt)),
+    );
+  }
+  function covering({ access }: Action): Document[] {
+    const paths = access.flatMap((each) => ("path" in each ? each.path : []));
+    const found = paths.flatMap((path) => [
+      // A path may be a folder itself. The root's instructions are in the prompt.
+      ...foldersDownTo(runtime.workspace.root, path).slice(1).flatMap(instructionsOf),
+      ...waiting.filter((rule) => ruleCovers(rule, path)),
+    ]);
+    return [...new Map(found.map((document) => [document.path, document])).values()];
+  }
+  function repliesOf({ actor }: Context): Given["replies"] {
+    const given = givenTo(actor);
+    const history = actor === runtime.mainActor ? runtime.session?.messages : undefined;
+    if (given.history !== history) Object.assign(given, { history, replies: new Map() });
+    return given.replies;
+  }
+
+  return async (action, context, next) => {
+    const relevant = context.caller === "model" ? covering(action) : [];
+    if (relevant.length === 0) return next();
+    const replies = repliesOf(context);
+    const reply = `${context.task.id} ${context.task.usage.requests}`;
+    function give(): string {
+      const fresh = relevant.filter(({ path }) => !replies.has(path));
+      for (const { path } of fresh) replies.set(path, reply);
+      return renderDocuments(runtime, fresh);
+    }
+    const writes = action.access.some(({ kind }) => kind === "write");
+    if (writes && relevant.some(({ path }) => (replies.get(path) ?? reply) === reply)) {
+      const text =
+        "Not applied: this file has instructions that you had not seen. Follow them, and send the change again.";
+      return { text, note: give(), status: "failed", waited: true };
+    }
+    const result = await next();
+    return { ...result, note: [result.note, give()].filter(Boolean).join("\n") || undefined };
+  };
+}

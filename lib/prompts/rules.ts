@@ -1,0 +1,51 @@
+import { basename, dirname, relative, sep } from "node:path";
+import { isWithin } from "../support/files.ts";
+import { flagField, listField, parsePage, textField } from "./front-matter.ts";
+import { type Document, documentsUnder, type Locations, type Sources, shelvesOf } from "./source.ts";
+
+export interface Rule extends Document {
+  /** Always, when a file that matches `globs` is touched, or when the model finds `description` relevant. */
+  applies: "always" | "paths" | "request";
+  globs: string[];
+  /** The folder that the globs start from. */
+  base: string;
+  description: string;
+}
+
+const locations: Locations = {
+  own: ["rules"],
+  project: [".claude/rules", ".cursor/rules", ".github/instructions"],
+  home: [],
+};
+
+export function loadRules(sources: Sources): Rule[] {
+  const { root, cwd } = sources.workspace;
+  return shelvesOf(sources, locations).flatMap((shelf) => {
+    const owner = dirname(dirname(shelf.folder));
+    const base = isWithin(root, owner) && isWithin(owner, cwd) ? owner : root;
+    return documentsUnder(shelf).flatMap(({ path, text }): Rule | [] => {
+      const page = parsePage(text);
+      const globs = ["paths", "globs", "applyto"].flatMap((name) => listField(page, name));
+      // Cursor's rules apply only when they say so. The others apply unless they name paths.
+      const unconditional = path.endsWith(".mdc") ? "request" : "always";
+      const applies = flagField(page, "alwaysapply") ? "always" : globs.length > 0 ? "paths" : unconditional;
+      return page.body
+        ? { path, text: page.body, applies, globs, base, description: textField(page, "description") }
+        : [];
+    });
+  });
+}
+
+/** As in `.gitignore`, a glob with no slash matches a name at any depth, and a folder covers what is in it. */
+export function ruleCovers({ globs, base }: Rule, path: string): boolean {
+  if (!isWithin(base, path)) return false;
+  const file = relative(base, path).replaceAll(sep, "/");
+  const matches = (written: string) => {
+    const glob = written.replace(/^\.?\/|\/$/g, "");
+    return (
+      new Bun.Glob(glob).match(written.includes("/") ? file : basename(path)) || new Bun.Glob(`${glob}/**`).match(file)
+    );
+  };
+  const last = globs.findLast((glob) => matches(glob.replace(/^!/, "")));
+  return last !== undefined && !last.startsWith("!");
+}

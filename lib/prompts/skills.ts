@@ -1,0 +1,80 @@
+import { dirname, join } from "node:path";
+import { headline } from "../support/text.ts";
+import { flagField, parsePage, textField } from "./front-matter.ts";
+import {
+  commandName,
+  filesUnder,
+  firstByName,
+  type Locations,
+  namesIn,
+  type Shelf,
+  type Sources,
+  shelvesOf,
+} from "./source.ts";
+
+/** `folder` holds the skill's `SKILL.md` and the files that come with it. */
+export interface Skill extends Shelf {
+  name: string;
+  description: string;
+  body: string;
+  /** Only a person starts it, so the model is not told of it. */
+  manual: boolean;
+}
+
+const locations: Locations = {
+  own: ["skills"],
+  project: [".agents/skills", ".claude/skills", ".codex/skills", ".cursor/skills", ".opencode/skills"],
+  home: [".agents/skills", ".claude/skills"],
+};
+
+/** The format's own limit. */
+const maxDescriptionLength = 1024;
+const maxListLength = 20_000;
+const maxFileListLength = 3000;
+
+/** The skills in a folder, and in the folders that group them one level down. */
+function skillsIn(shelf: Shelf, nested = false): Skill[] {
+  const { source } = shelf;
+  return namesIn(shelf).flatMap((entry) => {
+    const folder = join(shelf.folder, entry);
+    const document = source.read(`${folder}/SKILL.md`) ?? source.read(`${folder}/skill.md`);
+    if (!document) return nested ? [] : skillsIn({ source, folder }, true);
+    const page = parsePage(document.text);
+    return {
+      source,
+      folder: dirname(document.path),
+      name: commandName(textField(page, "name") || entry).slice(0, 64),
+      description: headline(textField(page, "description") || page.body.replace(/^#+ */, ""), maxDescriptionLength),
+      body: page.body,
+      manual: flagField(page, "disable-model-invocation"),
+    };
+  });
+}
+
+export function loadSkills(sources: Sources): Skill[] {
+  return firstByName(shelvesOf(sources, locations).flatMap((shelf) => skillsIn(shelf)));
+}
+
+/** The prompt's list of skills. The more there are, the shorter each description. */
+export function describeSkills(skills: Skill[]): string {
+  const offered = skills.filter(({ manual }) => !manual);
+  if (offered.length === 0) return "";
+  const lines = offered.map(({ name, description }) => `- ${name}: ${description}`);
+  const width = lines.join("\n").length > maxListLength ? Math.max(100, maxListLength / lines.length) : maxListLength;
+  const shown = width === 100 ? lines.slice(0, maxListLength / width) : lines;
+  return [
+    "Skills are instructions for particular jobs. Before a job that one fits, run `skills show <name>` with the cadet tool and follow it.",
+    ...shown.map((line) => headline(line, Math.floor(width))),
+    ...(shown.length < lines.length ? [`Run \`skills\` for ${lines.length - shown.length} more.`] : []),
+  ].join("\n");
+}
+
+/** A skill's instructions, and how to reach the files that come with it. */
+export function skillPrompt(skill: Skill): string {
+  const { name, folder } = skill;
+  const body = skill.body.replace(/\$\{(?:CLAUDE|CADET)_SKILL_DIR\}/g, () => folder);
+  const files = filesUnder(skill).filter((file) => file.toLowerCase() !== "skill.md");
+  if (files.length === 0) return body;
+  const listed = headline(files.join(", "), maxFileListLength);
+  return `${body}\n\nThis skill's files are in ${folder}, and \`skills show ${name} <file>\` prints one: ${listed}`;
+}
