@@ -2,31 +2,25 @@ import type { CommandResult } from "../dispatch/command.ts";
 import type { Context } from "../dispatch/context.ts";
 import { keepEnds } from "../support/text.ts";
 import type { Agent, Supervisor } from "./agent.ts";
-import { resultText } from "./steps.ts";
+import { asStep, resultText } from "./steps.ts";
 
 const maxIdleClaims = 3;
 
 /** Runs the user's check as a step. It is confined, because it runs code that the model may have written. */
 export async function runCheck(command: string, context: Context): Promise<CommandResult> {
   const { runShell } = await import("../dispatch/shell.ts");
-  const { task, emit, runtime, actor } = context;
-  const index = ++task.steps;
-  const id = `${task.id}-${index}`;
-  const started = performance.now();
-  emit({ type: "step_start", id, index, command: "check", label: `check ${command}` });
-  await runtime.secrets.refresh("anything");
-  (await import("../dispatch/confining.ts")).prepareForBuilds(context);
-  const result = await runShell(command, { ...context, caller: "model", step: id, unwatched: true });
-  await runtime.secrets.refresh("anything");
-  const text = keepEnds(
-    runtime.secrets.redact(resultText(result)),
-    actor.resultChars ?? Number.POSITIVE_INFINITY,
-    () => "…",
-  );
-  emit({ type: "step_end", id, index, ok: !result.status, text, changes: [], durationMs: performance.now() - started });
+  const { task, runtime, actor } = context;
+  const result = await asStep(context, { command: "check", label: `check ${command}` }, async (step) => {
+    await runtime.secrets.refresh("anything");
+    (await import("../dispatch/confining.ts")).prepareForBuilds(context);
+    const ran = await runShell(command, { ...step, caller: "model", unwatched: true });
+    await runtime.secrets.refresh("anything");
+    const limit = actor.resultChars ?? Number.POSITIVE_INFINITY;
+    return { text: keepEnds(runtime.secrets.redact(resultText(ran)), limit, () => "…"), status: ran.status };
+  });
   context.signal.throwIfAborted();
   task.checked = !result.status;
-  return { text, status: result.status };
+  return result;
 }
 
 /** `--check`: an answer stands only if the command succeeds. */

@@ -9,6 +9,7 @@ import { createScanner, type Scanner } from "./redaction/scan.ts";
 import {
   couldBeSecret,
   embeddedSecrets,
+  looksCopied,
   privateKeyLines,
   secretsOfFile,
   secretsOfVariable,
@@ -45,9 +46,6 @@ const entriesAtStart = 100;
 const entriesAtFirstStep = 2000;
 const entriesPerIdleTurn = 1000;
 const idleMs = 50;
-
-/** What a line copied from a credential file looks like. */
-const looksCopied = /(KEY|SECRET|TOKEN|PASS|PASSWORD|DSN)=["']?[^\s$]{6}|:\/\/[^\s/:@]*:[^\s/@]{6,200}@/;
 
 const userFiles = [
   ...[".env", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token", ".aws/credentials"],
@@ -132,7 +130,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
       for (const folder of above) scanner.folder(folder);
     },
     redact(text) {
-      if (!searchedWhole && looksCopied.test(text)) searchOn(Number.POSITIVE_INFINITY, 0);
+      if (!searchedWhole && looksCopied(text)) searchOn(Number.POSITIVE_INFINITY, 0);
       learnFrom(text);
       return replaceValues(text, values);
     },
@@ -150,7 +148,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
           learnFrom(held);
           // The program may have just made the file that it prints. Looking takes a tenth of the time at most.
           const now = performance.now();
-          if (now >= nextSearch && looksCopied.test(held)) {
+          if (now >= nextSearch && looksCopied(held)) {
             scanner.whole(root);
             nextSearch = now + 10 * (performance.now() - now);
           }

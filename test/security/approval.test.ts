@@ -139,6 +139,12 @@ test("a model may read the setup and not change it", async () => {
 
     "login openai",
     "undo -f",
+    "session new",
+    "ubermode on",
+    "compact off",
+    "prompt reset chat",
+    "mode agent",
+    "act -f",
     "models use local m",
     "chat again",
   ];
@@ -170,6 +176,7 @@ test.each([
       bash("echo changed > notes.md"),
       bash("sed -i s/original/changed/ notes.md"),
       bash("git commit --allow-empty -m x"),
+      cadet("job start touch made"),
     ];
     const prose = `notes.md\n<<<<<<< SEARCH\noriginal\n=======\nchanged\n>>>>>>> REPLACE\n\`\`\`diff\n${diff}\`\`\``;
     await using provider = scriptedProvider([callTools(bash("cat notes.md"), ...changes), say(prose)]);
@@ -215,6 +222,16 @@ test("sandbox mode, remote execution and the size limit are read from the settin
   const { told } = await attempt(project, ["-y"], [bash("echo fine"), bash("touch made"), bash("ssh -V"), edit]);
   const settings = ["allowedCommands", "allowRemoteExecution", "maxFileContentSize"];
   expect(told).toEqual(["fine", ...settings.map((name) => expect.stringContaining(`security.${name}`))]);
+});
+
+test("a worker inherits the run's allowances, and never asks, even at a terminal", async () => {
+  using project = tempProject(files);
+  await using provider = scriptedProvider(({ messages }) =>
+    messages.at(-1).role === "tool" ? say("Finished.") : callTools(bash("touch allowed"), bash("mkdir other")),
+  );
+  await using terminal = openTerminal(project, ["--allow", "bash(touch *)", "workers", "do the work"], { provider });
+  expect(await terminal.child.exited).not.toBe(0);
+  expect([project.exists("allowed"), project.exists("other")]).toEqual([true, false]);
 });
 
 describe("automatic approval", () => {

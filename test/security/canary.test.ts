@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { tempProject } from "../support/project.ts";
 import { call, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { attempt, bash, cadet, read, write } from "./support.ts";
@@ -11,6 +11,7 @@ const placeholder = "***redacted***";
 
 /** The files under cadet's folder that hold a canary, but for the settings file, where a key is saved on purpose. */
 function storedLeaks({ cadetHome }) {
+  if (!existsSync(cadetHome)) return [];
   const names = [...new Bun.Glob("**").scanSync({ cwd: cadetHome, dot: true })].filter(
     (name) => name !== "config.json",
   );
@@ -104,6 +105,36 @@ test("a secret in the task, in piped input, in instructions or in a mention reac
     expect(provider.lastToolResult()).toContain(`sent ${placeholder}`);
     expectNoLeak(project, { ...outcome, requests: provider.requests });
   }
+});
+
+test("a background job's output is redacted", async () => {
+  using project = tempProject({ "api/.env": `TOKEN=${secret("a")}\n`, "show.sh": "cat api/.env; exit 1" });
+  const outcome = await attempt(
+    project,
+    ["-y", "--json"],
+    ["job start sh show.sh", "job wait", "job output j1"].map(cadet),
+  );
+  expect(outcome.told[2]).toContain(`TOKEN=${placeholder}`);
+  expectNoLeak(project, outcome);
+});
+
+test.each([
+  ["explain", "config.js"],
+  ["explain", ".env"],
+  ["edit", "tidy config.js"],
+  ["commit", "-a"],
+  ["workers", `look at ${secret("a")}`],
+  ["delegate", `look at ${secret("a")}`],
+  ["loop", "--times=1", `look at ${secret("a")}`],
+  ["plan", `look at ${secret("a")}`],
+])("`%s %s` sends and stores no secret", async (...command) => {
+  using project = tempProject({ ".env": `TOKEN=${secret("old")}\n` }, { git: true });
+  project.write(".env", `TOKEN=${secret("a")}\n`);
+  project.write("config.js", `const token = "${secret("a")}";\n`);
+  await using provider = scriptedProvider(() => say("Done."));
+  await project.run(["-y", ...command], { provider });
+  expect(provider.requests.length > 0).toBe(command[1] !== ".env");
+  expectNoLeak(project, { requests: provider.requests, stdout: "", stderr: "" });
 });
 
 test("a key that the provider repeats in an error is not shown or stored", async () => {

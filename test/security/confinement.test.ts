@@ -5,7 +5,7 @@ import { seatbeltPrefix } from "../../lib/process/confinement.ts";
 import { sourceRoot, tempProject } from "../support/project.ts";
 import { callTools, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
-import { attempt, bash } from "./support.ts";
+import { attempt, bash, cadet } from "./support.ts";
 
 /** Confined commands may write in the temporary folder, so these repositories are made elsewhere. */
 function confinedProject(files = {}) {
@@ -70,6 +70,13 @@ test("a command that a rule allows is confined, and so is the check", async () =
   using project = confinedProject();
   await attempt(project, ["--allow", "bash(sh *)", "--check", "sh escape.sh; touch checked"], [bash("sh escape.sh")]);
   expect([project.exists("checked"), project.exists("../outside/new")]).toEqual([true, false]);
+});
+
+test("a model's background job is confined", async () => {
+  using project = confinedProject();
+  const { told } = await attempt(project, ["-y"], [cadet("job start sh escape.sh"), cadet("job wait")]);
+  expect(told[1]).toContain("Permission denied");
+  expect(project.exists("../outside/new")).toBe(false);
 });
 
 test("a command that a person approved is not confined", async () => {

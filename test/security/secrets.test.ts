@@ -86,6 +86,7 @@ test("ordinary values are left alone", async () => {
     MAX_TOKENS: "100000000",
     TOKEN_URL: "https://example.com/oauth/token",
     KEY_FILE: "./certs/server.pem",
+    PROJECT_ID: "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9",
     SORT_KEY: "created_at",
     APP_CLASS: "MyApplicationServer2",
     POSTGRES_DB: "storefront",

@@ -42,6 +42,14 @@ export function embeddedSecrets(text: string): string[] {
   return found.filter(couldBeSecret);
 }
 
+const copiedLine =
+  /(?:KEY|SECRET|TOKEN|PASS|PASSWORD|DSN)=["']?([^\s"'`$]{6,200})|:\/\/[^\s/:@]{0,200}:([^\s/@]{6,200})@/g;
+
+/** Whether a text has a line such as a credential file would hold, with more than a stand-in for its value. */
+export function looksCopied(text: string): boolean {
+  return text.matchAll(copiedLine).some(([, value, password]) => couldBeSecret(value ?? password ?? ""));
+}
+
 function decoded(text: string): string {
   return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? text;
 }
@@ -54,7 +62,7 @@ export function secretsOfVariable(name: string, value: string): string[] {
   return isWords ? inner : [value, value.replace(/^(Bearer|Basic|Token) /i, ""), ...inner, ...privateKeyLines(value)];
 }
 
-const keyBlock = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{0,20000}?)(?:-----END|$)/gs;
+const keyBlock = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{0,20000}?)(?=-----|$)/gs;
 
 /** The lines of every private key in a text, also when they are numbered, indented or JSON-escaped. */
 export function privateKeyLines(text: string): string[] {
@@ -88,6 +96,9 @@ function pairsOf(text: string): [name: string, value: string][] {
   });
 }
 
+/** Names of values that look generated and are no secret. Terraform's state is full of such values, under any name. */
+const identifier = /public|publishable|(^|_)(id|sha|commit|version|arn)$/i;
+
 /** The secret values in a credential file. Its ports, hosts and modes are not among them. */
 export function secretsOfFile(path: string, text: string): string[] {
   const keyLines = privateKeyLines(text);
@@ -105,8 +116,11 @@ export function secretsOfFile(path: string, text: string): string[] {
   const found = pairs.flatMap(([name, value]) => {
     const inner = secretsOfVariable(name, value);
     const unnamed =
-      inner.length === 0 && !/public|publishable/i.test(name) && (looksGenerated(value) || tokenPrefix.test(value));
-    return unnamed ? [value] : value.startsWith("{") ? [...inner, ...secretsOfFile("", value)] : inner;
+      inner.length === 0 &&
+      !path.includes(".tfstate") &&
+      !identifier.test(name) &&
+      (looksGenerated(value) || tokenPrefix.test(value));
+    return unnamed ? [value] : value.startsWith("{") && path !== "" ? [...inner, ...secretsOfFile("", value)] : inner;
   });
   const name = basename(path);
   const fields = /^([._]netrc)$/.test(name)

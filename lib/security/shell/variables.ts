@@ -20,8 +20,11 @@ export function noteAssignment(findings: Findings, name: string, value: string |
   if (steersPrograms(name, value, exported)) record(findings, "export", `export ${name}=${value ?? "…"}`, "change");
 }
 
+/** Every branch copies them, so only this many are followed. */
+const maxVariables = 100;
+
 export function setVariable(scope: Scope, name: string, value: string | undefined): void {
-  if (value === undefined) scope.variables.delete(name);
+  if (value === undefined || scope.variables.size >= maxVariables) scope.variables.delete(name);
   else scope.variables.set(name, value);
 }
 
