@@ -148,6 +148,8 @@ const verdicts = {
     rm -rf node_modules dist/*
     rm innocent
     npm test
+    cargo test publish
+    ./service --port 3000
     npm install && npm run build
     cp .env.example x
     mv src/a.ts .

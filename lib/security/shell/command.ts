@@ -33,6 +33,8 @@ export interface Surroundings {
 
 const systemProgram = /^(\/usr)?\/bin\/[^/]+$/;
 const shell = /^(ba|da|z|k|a|c|tc|fi)?sh$/;
+/** A project's own program that shares an everyday name with one of the system's. */
+const namesake = /^[^/].*\/(service|init|mail|screen|at)$/;
 const maxWrappers = 32;
 
 function screenText(script: Arg | undefined, scope: Scope, call: Call, around: Surroundings): void {
@@ -102,7 +104,7 @@ export function judgeCommand([name, ...args]: Arg[], around: Surroundings, depth
   }
   const written = systemProgram.test(name.text) ? basename(name.text) : name.text;
   // Some file systems ignore letter case, so `SUDO` can be `sudo`.
-  const program = name.known ? basename(written).toLowerCase() : written;
+  const program = name.known && !namesake.test(written) ? basename(written).toLowerCase() : written;
   // A program started by its path is no builtin, and cannot move the shell.
   const call: Call = {
     program,
@@ -112,7 +114,7 @@ export function judgeCommand([name, ...args]: Arg[], around: Surroundings, depth
     effect: "read",
   };
   if (!name.known) cannotRead(findings, `${name.text} names a program that is only known when it runs.`);
-  if (written !== program) {
+  if (written !== program || written.includes("/")) {
     raise(call, "change");
     touch(call, name, "mention");
   }

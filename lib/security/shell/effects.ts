@@ -40,6 +40,8 @@ function isUncovered(program: string, words: string[]): boolean {
   if (uncovered.has(program)) return true;
   if (program === "gh" || program === "glab")
     return !/^(\S+ (view|list|diff|status|checks)|search|status)\b/.test(words.join(" "));
+  // What follows `test` names a test, except to a build tool, which takes several goals.
+  if (words[0] === "test" && !/^(mvn|gradle|sbt)/.test(program)) return false;
   return uncoveredVerbs.some(
     ([programs, verbs]) =>
       ` ${programs} `.includes(` ${program} `) && listOf(verbs).some((verb) => words.includes(verb)),
