@@ -2,5 +2,8 @@ import type { CommandGroup } from "../../lib/dispatch/command.ts";
 
 export const harness: CommandGroup = {
   title: "Runs with evidence",
-  commands: [],
+  commands: [
+    { name: "agent", summary: "Do a task, and keep a record that can be verified", load: () => import("./agent.ts") },
+    { name: "runs", summary: "List, read and verify the records of agent runs", load: () => import("./runs.ts") },
+  ],
 };

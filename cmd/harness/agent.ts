@@ -1,0 +1,87 @@
+import { type } from "arktype";
+import type { Outcome } from "../../lib/agent/agent.ts";
+import { carryOn, converse } from "../../lib/agent/chat.ts";
+import { type Request, readRequest } from "../../lib/agent/input.ts";
+import { resumable } from "../../lib/agent/resumable.ts";
+import { asTask } from "../../lib/agent/task.ts";
+import { defineCommand } from "../../lib/dispatch/command.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { shellCommandOf } from "../../lib/harness/check.ts";
+import { recordHint, runRecorded } from "../../lib/harness/run.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+
+const input = type({
+  "task?": "string",
+  "check?": "string",
+  "maxSteps?": "number.integer >= 0",
+  "timeout?": "number >= 0",
+  "yes?": "boolean",
+  "verbose?": "boolean",
+  "classic?": "boolean",
+});
+
+type Options = typeof input.infer;
+
+async function underHarness(person: Context, request: Request, options: Options): Promise<Outcome> {
+  const { runtime, task, resumed } = person;
+  if (runtime.options.executePlan)
+    throw new CadetError("agent makes no plan to execute. Leave --execute-plan out, or run the task without agent.");
+  let record: string | undefined;
+  // The conversation and the record hold the request, so the resume point needs only a name for it.
+  const point = { command: "agent", input: { ...options, task: task.title } };
+  const outcome = await asTask(person, (context) =>
+    resumable(context, point, {} as { record?: string; uberAsked?: number }, async ({ state, save }) => ({
+      ...(await runRecorded(context, {
+        request,
+        check: options.check,
+        verbose: options.verbose,
+        progress: state,
+        resumes: state.record,
+        continuation: resumed && state.record && carryOn,
+        onRecord(name) {
+          record = state.record = name;
+          save();
+        },
+      })),
+      note: undefined,
+    })),
+  );
+  return record ? { ...outcome, note: [outcome.note, recordHint(record)].filter(Boolean).join("\n") } : outcome;
+}
+
+export default defineCommand({
+  input,
+  args: {
+    task: { help: "What to do. Without it, standard input is the task", positional: "rest" },
+    check: { help: "A shell command that decides when the task is done", alias: "c" },
+    maxSteps: { help: "Most model requests. 0 is no limit", alias: "m" },
+    timeout: { help: "Most seconds for the whole run. 0 is no limit", alias: "t" },
+    yes: { help: "Approve changes and commands without asking", alias: "y" },
+    verbose: { help: "Show each prediction and what came of it", alias: "v" },
+    classic: { help: "Use chat's loop, with no gate, ledger or record" },
+  },
+  about: "Each change is predicted, passes a commit gate, and goes in a hash-chained ledger under .cadet/runs.",
+  access: () => [],
+  async run(given, context) {
+    const { runtime, settings, workspace } = context;
+    const request = await readRequest(given.task, context);
+    if (given.check?.trim() === "") throw new CadetError('-c needs a shell command, as in -c "npm test".');
+    const check = given.check ? shellCommandOf(given.check, workspace) : runtime.options.check;
+    const maxSteps = given.maxSteps ?? settings["agent.maxSteps"];
+    const timeout = given.timeout ?? settings["agent.maxSeconds"];
+    const budgeted = { ...context, settings: { ...settings, "agent.maxSteps": maxSteps, "agent.maxSeconds": timeout } };
+
+    const { options } = runtime;
+    const grantsApproval = given.yes && !runtime.autoApprove;
+    if (grantsApproval) runtime.autoApprove = true;
+    if (given.classic) runtime.options = { ...options, check };
+    try {
+      return await (given.classic
+        ? converse(budgeted, request)
+        : underHarness(budgeted, request, { ...given, check, maxSteps, timeout }));
+    } finally {
+      runtime.options = options;
+      if (grantsApproval) runtime.autoApprove = false;
+    }
+  },
+});

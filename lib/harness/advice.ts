@@ -1,0 +1,60 @@
+import { plural } from "../support/text.ts";
+import { certificateDetails, certificateHeadline, describeListed } from "./certificate.ts";
+import type { Certificate, Deed, Listed } from "./record/entries.ts";
+import { certify, type Run } from "./state.ts";
+
+// What the agent is told. Each message ends in something that it can send as it stands.
+
+const maxListed = 5;
+const filesRule = "(a) => ({ ok: a.applies, changed: a.paths })";
+const unknownRule = '() => ({ ok: "unknown", changed: "unknown" })';
+
+/** A rule that the gate would accept for an action, and that is true of it if it has run. */
+export function suggestRule({ tool, command, paths, irreversible }: Deed): string {
+  if (paths.length > 0) return `rule("${tool}", { on: "${tool}" }, ${filesRule});`;
+  const match = command.trim().split("\n", 1)[0]?.slice(0, 60).toWellFormed() ?? "";
+  const name = `${tool} ${match}`
+    .replace(/[^\w./]+/g, "-")
+    .slice(0, 60)
+    .replace(/-$/, "");
+  const predict = irreversible ? "() => ({ ok: true, changed: [] })" : unknownRule;
+  return `rule("${name}", { on: "${tool}", match: ${JSON.stringify(match)} }, ${predict});`;
+}
+
+export const thenProceed = "and `proceed` in the same reply.";
+
+export function sendRule(deed: Deed): string {
+  return `Send \`model\` with a rule for it, ${thenProceed} This one will do:\n${suggestRule(deed)}`;
+}
+
+/** How to turn a red model green. */
+export function repairAdvice({ ledger }: Run, mismatches: Listed[]): string {
+  const cases = mismatches.slice(0, maxListed).flatMap((listed) => {
+    const entry = ledger.entries[listed.entry];
+    return entry?.type === "action" ? { ...listed, deed: entry.action } : [];
+  });
+  // Giving up on an irreversible action's outcome would bar the next one.
+  const byRule = cases.filter(({ verdict, deed }) => verdict === "unmatched" || !deed.irreversible);
+  const rules = new Set(byRule.map(({ deed }) => suggestRule(deed)));
+  const waivable = cases.find(({ verdict }) => verdict === "mismatch");
+  const ways = [
+    rules.size > 0 &&
+      `Send \`model\` with rules that fit every recorded run. If you cannot predict it, use:\n${[...rules].join("\n")}`,
+    waivable &&
+      `If the cause was outside the project's files (a flaky test, a hook, the network), send \`note\` with {"waive": ${waivable.entry}, "text": "<the cause>"}.`,
+  ];
+  return ways.filter(Boolean).join("\n");
+}
+
+export function redAdvice(run: Run, { mismatches }: Certificate): string {
+  const listed = mismatches.slice(0, maxListed).map((each) => `- ${describeListed(each)}`);
+  const more = mismatches.length > maxListed ? [`- and ${plural(mismatches.length - maxListed, "other")}`] : [];
+  return ["The model is red, so only reads run:", ...listed, ...more, repairAdvice(run, mismatches)].join("\n");
+}
+
+/** The certificate as the agent reads it. */
+export function certificateText(run: Run, limit = maxListed): string {
+  const certificate = certify(run);
+  const advice = certificate.state === "red" ? [repairAdvice(run, certificate.mismatches)] : [];
+  return [certificateHeadline(certificate), ...certificateDetails(certificate, limit), ...advice].join("\n");
+}

@@ -1,0 +1,55 @@
+import type { Context } from "../dispatch/context.ts";
+import { pathRefusal } from "../security/paths.ts";
+import { describeError } from "../support/errors.ts";
+import { decodeText } from "../support/files.ts";
+import { scoped } from "../support/scoped.ts";
+import { openTimeline, type Timeline } from "../workspace/checkpoints/timeline.ts";
+import { loadFile } from "../workspace/text-file.ts";
+import { resolvePath, type Workspace } from "../workspace/workspace.ts";
+import { type Before, ModelFault } from "./model/rules.ts";
+import type { EntryOf } from "./record/entries.ts";
+
+/** Where a run's actions happen. Its workspace starts in the folder where the run began. */
+export type Place = Pick<Context, "runtime" | "settings" | "workspace">;
+
+const timelines = scoped((_workspace: Workspace) => new Map<string, Timeline>());
+
+export function timelineOf({ workspace }: Place, task: string): Timeline {
+  const timeline = timelines(workspace).get(task) ?? openTimeline(workspace, task);
+  timelines(workspace).set(task, timeline);
+  return timeline;
+}
+
+/** A rule may see only what the agent could read itself. */
+function readable({ settings, workspace }: Place, written: string): string {
+  const path = resolvePath(workspace, written);
+  const refusal = pathRefusal({ caller: "model", tools: ["read"], settings, workspace }, "read", path);
+  if (refusal) throw new ModelFault(refusal);
+  return path;
+}
+
+const textOf = ({ runtime }: Place, bytes?: Uint8Array) => ({
+  text: bytes && runtime.secrets.redact(decodeText(bytes)),
+});
+
+/** The workspace before an action that has yet to run. */
+export function presentFiles(place: Place): Before {
+  return (written) => {
+    try {
+      return textOf(place, loadFile(place, readable(place, written)));
+    } catch (error) {
+      throw new ModelFault(`A rule cannot read a file: ${describeError(error)}`);
+    }
+  };
+}
+
+/** The workspace before a recorded action. */
+export function pastFiles(place: Place, checkpoint: EntryOf<"outcome">["checkpoint"]): Before {
+  return (written) => {
+    const path = readable(place, written);
+    const file = checkpoint && timelineOf(place, checkpoint.task).readBefore(checkpoint.id, path);
+    if (!file || file.state === "gone") return { unavailable: "its checkpoint is gone" };
+    if (file.state === "unrecorded") return { unavailable: `${written} was not kept: ${file.reason}` };
+    return textOf(place, file.state === "present" ? file.bytes : undefined);
+  };
+}

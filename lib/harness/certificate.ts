@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import type { Context } from "../dispatch/context.ts";
+import { plural } from "../support/text.ts";
+import { type Place, pastFiles } from "./before.ts";
+import { judge } from "./model/judge.ts";
+import { ModelFault, noModel, predict, revise, type WorldModel } from "./model/rules.ts";
+import { createSandbox, type Sandbox } from "./model/sandbox.ts";
+import {
+  type Certificate,
+  type Deed,
+  type Entry,
+  type EntryOf,
+  type Finding,
+  type Listed,
+  type Observed,
+  ofType,
+  transitionsOf,
+} from "./record/entries.ts";
+
+/** A model, and how it fares on each recorded action. While the model stays, a new action only adds a finding. */
+export interface Standing {
+  model: WorldModel;
+  findings: Listed[];
+}
+
+export interface Bench extends Place {
+  sandbox: Sandbox;
+}
+
+/** Where a run's models are tried: a sandbox, and the workspace as seen from the folder where the run began. */
+export function openBench({ runtime, settings, workspace, signal }: Context, folder: string): Bench {
+  const cwd = join(workspace.root, folder);
+  return { runtime, settings, workspace: { ...workspace, cwd }, sandbox: createSandbox(signal) };
+}
+
+/** Runs a model on one action, against the workspace as it was then. */
+export async function replayOne(
+  bench: Bench,
+  model: WorldModel,
+  action: Deed,
+  outcome: Observed & Pick<EntryOf<"outcome">, "checkpoint">,
+): Promise<Finding> {
+  if (model.rules.length === 0) return { verdict: "unmatched" };
+  const forecast = await predict(bench.sandbox, model, action, pastFiles(bench, outcome.checkpoint));
+  if (forecast.kind === "predicted") return judge(forecast.rule.name, forecast.prediction, outcome);
+  return forecast.kind === "unmatched" ? { verdict: "unmatched" } : { verdict: "unchecked", why: forecast.why };
+}
+
+/** Runs the whole ledger through a model. */
+export async function replay(bench: Bench, model: WorldModel, entries: readonly Entry[]): Promise<Standing> {
+  const findings: Listed[] = [];
+  for (const { action, outcome } of transitionsOf(entries)) {
+    const finding = await replayOne(bench, model, action.action, outcome).catch((error) => {
+      throw error instanceof ModelFault
+        ? new ModelFault(`On entry ${action.index} (${action.label}): ${error.message}`)
+        : error;
+    });
+    findings.push({ entry: action.index, label: action.label, ...finding });
+  }
+  return { model, findings };
+}
+
+/** Builds a ledger's final model from its sources, and replays it. */
+export async function replayRecord(bench: Bench, entries: readonly Entry[]): Promise<Standing> {
+  let model = noModel;
+  for (const { source } of ofType(entries, "model")) model = await revise(bench.sandbox, model, source);
+  return replay(bench, model, entries);
+}
+
+export function certificateOf({ model, findings }: Standing, entries: readonly Entry[]): Certificate {
+  const waivers = new Set(ofType(entries, "note").map(({ waive }) => waive));
+  const groups = Object.groupBy(model.revision === 0 ? [] : findings, ({ entry, verdict }) =>
+    verdict === "mismatch" && waivers.has(entry) ? "waived" : verdict === "unmatched" ? "mismatch" : verdict,
+  );
+  const { held = [], mismatch: mismatches = [], waived = [], unknown = [], unchecked = [] } = groups;
+  const proven = new Set(held.map(({ rule }) => rule));
+  const names = model.rules.map(({ name }) => name).reverse();
+  return {
+    state: model.revision === 0 ? "none" : mismatches.length > 0 ? "red" : held.length > 0 ? "green" : "unproven",
+    revision: model.revision,
+    actions: findings.length,
+    held: held.length,
+    mismatches,
+    waived,
+    unknown,
+    unchecked,
+    exercised: names.filter((name) => proven.has(name)),
+    untested: names.filter((name) => !proven.has(name)),
+  };
+}
+
+export function describeFinding({ verdict, rule, why }: Finding): string {
+  if (verdict === "unmatched") return "no rule matches it";
+  const plain = verdict === "held" ? "the prediction held" : "unknown";
+  return rule ? `rule "${rule}": ${why ?? plain}` : (why ?? plain);
+}
+
+export const describeListed = (listed: Listed): string =>
+  `entry ${listed.entry} (${listed.label}): ${describeFinding(listed)}`;
+
+export function certificateHeadline({ state, revision, actions, held, mismatches }: Certificate): string {
+  const recorded = plural(actions, "recorded action");
+  if (state === "none") return `No model, and ${recorded}.`;
+  if (state === "red") return `Model ${revision} is red: it fails on ${mismatches.length} of ${recorded}.`;
+  if (state === "green") return `Model ${revision} is green: ${plural(held, "prediction")} held, of ${recorded}.`;
+  return `Model ${revision} is unproven: nothing contradicts it, and no definite prediction has held yet.`;
+}
+
+/** The lines under a certificate's headline. Each list keeps its latest `limit` entries. */
+export function certificateDetails(certificate: Certificate, limit = Number.POSITIVE_INFINITY): string[] {
+  const rules = (title: string, names: string[]) => (names.length > 0 ? [`${title} rules: ${names.join(", ")}`] : []);
+  const list = (title: string, listed: Listed[]) => [
+    ...listed.slice(-limit).map((each) => `${title}: ${describeListed(each)}`),
+    ...(listed.length > limit ? [`${title}: ${listed.length - limit} earlier ones too`] : []),
+  ];
+  return [
+    ...rules("Exercised", certificate.exercised),
+    ...rules("Untested", certificate.untested),
+    ...list("Mismatch", certificate.mismatches),
+    ...list("Waived", certificate.waived),
+    ...list("Not predicted", certificate.unknown),
+    ...list("Not checked", certificate.unchecked),
+  ];
+}

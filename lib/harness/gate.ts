@@ -1,0 +1,64 @@
+import { redAdvice, sendRule, suggestRule, thenProceed } from "./advice.ts";
+import { presentFiles } from "./before.ts";
+import { type Forecast, ModelFault, predict } from "./model/rules.ts";
+import { type Certificate, type Deed, ofType } from "./record/entries.ts";
+import { certify, type Run } from "./state.ts";
+
+export type Predicted = Extract<Forecast, { kind: "predicted" }>;
+
+/** With no model there is no forecast. */
+export type Admission = { refusal: string } | { forecast?: Predicted; untested?: boolean };
+
+/** Actions that ran, and those that a kill left with no outcome. */
+function actionsTaken({ ledger: { entries } }: Run): number {
+  return ofType(entries, "action").length - ofType(entries, "outcome").filter(({ finding }) => !finding).length;
+}
+
+function admitBlind(run: Run, deed: Deed): Admission {
+  const { blindActions } = run.policy;
+  if (!deed.irreversible && actionsTaken(run) < blindActions) return {};
+  const rules = new Set([...ofType(run.ledger.entries, "action").map(({ action }) => action), deed].map(suggestRule));
+  const why = deed.irreversible
+    ? "An irreversible action needs a model."
+    : `The ${blindActions} changes allowed without a model are used up.`;
+  return { refusal: `${why} Send \`model\` ${thenProceed} These rules will do:\n${[...rules].join("\n")}` };
+}
+
+function irreversibleRefusal(
+  run: Run,
+  deed: Deed,
+  { rule, prediction }: Predicted,
+  { held }: Certificate,
+): string | undefined {
+  const servesOthers = run.standing.findings.some((finding) => {
+    const entry = run.ledger.entries[finding.entry];
+    return finding.rule === rule.name && entry?.type === "action" && !entry.action.irreversible;
+  });
+  if (rule.broad || servesOthers || prediction.ok === "unknown")
+    return `An irreversible action needs a rule of its own, with ok true or false. ${sendRule(deed)}`;
+  if (held > 0) return undefined;
+  return (
+    "An irreversible action needs a model with a definite prediction that has held, and this one has none. " +
+    "In one reply send `model` with a definite rule for a reversible command, that command, and `proceed`. " +
+    'For example, before `git add <files>`:\nrule("stage", { on: "bash", match: /^git add [^;&|]*$/ }, () => ({ ok: true, changed: [] }));'
+  );
+}
+
+/** The commit gate: whether an action that may change something runs now. It reads the policy and the record only. */
+export async function admit(run: Run, deed: Deed): Promise<Admission> {
+  const certificate = certify(run);
+  if (certificate.state === "none") return admitBlind(run, deed);
+  if (certificate.state === "red")
+    return { refusal: `${redAdvice(run, certificate)}\nPut \`proceed\` in the same reply.` };
+
+  let forecast: Forecast;
+  try {
+    forecast = await predict(run.bench.sandbox, run.standing.model, deed, presentFiles(run.bench));
+  } catch (error) {
+    if (!(error instanceof ModelFault)) throw error;
+    return { refusal: `${error.message}\nSend \`model\` with that rule corrected, ${thenProceed}` };
+  }
+  if (forecast.kind !== "predicted") return { refusal: `No rule matches this action. ${sendRule(deed)}` };
+  const refusal = deed.irreversible && irreversibleRefusal(run, deed, forecast, certificate);
+  return refusal ? { refusal } : { forecast, untested: certificate.untested.includes(forecast.rule.name) };
+}

@@ -1,0 +1,61 @@
+import { isRecord } from "../../settings/values.ts";
+import { sha256 } from "../../support/files.ts";
+import type { Entry, EntryBody } from "./entries.ts";
+
+type Redact = (text: string) => string;
+
+/** A value as JSON would hold it, with no secret in any of its strings. */
+export function redacted<T>(value: T, redact: Redact): T {
+  return JSON.parse(JSON.stringify(value, (_key, each) => (typeof each === "string" ? redact(each) : each)));
+}
+
+/** The entry that follows `last`. */
+export function seal(body: EntryBody, last: Entry | undefined, redact: Redact): Entry {
+  const unsealed = {
+    index: last ? last.index + 1 : 0,
+    time: new Date().toISOString(),
+    ...redacted(body, redact),
+    prev: last?.hash ?? "",
+  };
+  return { ...unsealed, hash: sha256(JSON.stringify(unsealed)) };
+}
+
+export interface Chain {
+  /** The entries that are sound, from the first. */
+  entries: Entry[];
+  /** What is wrong with the one after them. */
+  problem?: string;
+  /** That one is the last, and only half written. */
+  torn?: boolean;
+}
+
+function flawOf(value: unknown, entries: Entry[]): string | undefined {
+  if (!isRecord(value)) return "is not a whole entry";
+  const { hash, ...unsealed } = value;
+  if (hash !== sha256(JSON.stringify(unsealed))) return "was changed: its content does not give its hash";
+  if (value.index !== entries.length) return `is missing or out of order: entry ${value.index} is in its place`;
+  if (value.prev !== (entries.at(-1)?.hash ?? ""))
+    return `does not follow entry ${entries.length - 1}: one of the two was rewritten`;
+  return undefined;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function readChain(text: string): Chain {
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  const entries: Entry[] = [];
+  for (const line of lines) {
+    const value = parseJson(line);
+    const flaw = flawOf(value, entries);
+    const torn = value === undefined && entries.length === lines.length - 1;
+    if (flaw) return { entries, problem: `Entry ${entries.length} ${flaw}.`, torn };
+    entries.push(value as Entry);
+  }
+  return { entries };
+}

@@ -1,0 +1,177 @@
+import { relative } from "node:path";
+import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
+import { type Assignment, runAssignment } from "../agent/task.ts";
+import type { Context } from "../dispatch/context.ts";
+import { failure } from "../dispatch/dispatch.ts";
+import { modelOf } from "../dispatch/model.ts";
+import { addUsage, type CadetEvent, noUsage, type Usage } from "../events.ts";
+import { describeError } from "../support/errors.ts";
+import { sha256 } from "../support/files.ts";
+import { type FileSummary, taskSummary } from "../workspace/checkpoints/timeline.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import { briefing } from "./briefing.ts";
+import { openBench, replayRecord } from "./certificate.ts";
+import { recordCheck } from "./check.ts";
+import { noModel } from "./model/rules.ts";
+import { recordExternal } from "./observe.ts";
+import { plateauSupervisor } from "./plateau.ts";
+import { ofType, type Policy, recordVersion } from "./record/entries.ts";
+import { startOf } from "./record/store.ts";
+import { type Ledger, newLedger, reopenLedger } from "./record/writer.ts";
+import { certify, type Run } from "./state.ts";
+import { planSupervisor } from "./supervisor.ts";
+import { harnessTools } from "./tools.ts";
+
+export interface RecordedAssignment
+  extends Pick<Assignment, "request" | "conversation" | "maxSteps" | "material" | "continuation" | "progress"> {
+  /** A shell command that decides when the task is done. */
+  check?: string;
+  verbose?: boolean;
+  /** The record of the interrupted run that this one carries on. */
+  resumes?: string;
+  /** Is told the record's name as soon as there is one. */
+  onRecord?(name: string): void;
+}
+
+async function beginLedger(
+  context: Context,
+  { request, check, maxSteps, resumes }: RecordedAssignment,
+): Promise<Ledger> {
+  const { workspace, settings, actor, runtime } = context;
+  const [{ provider, id }] = await Promise.all([modelOf(context), runtime.secrets.refresh()]);
+  const model = `${provider}/${id}`;
+  const ledger = resumes ? reopenLedger(context, resumes) : newLedger(context);
+  const policy: Policy = {
+    blindActions: 3,
+    plateauRequests: 4,
+    check,
+    maxSteps: maxSteps ?? settings["agent.maxSteps"],
+  };
+  const policyHash = sha256(runtime.secrets.redact(JSON.stringify(policy)));
+  const folder = relative(workspace.root, workspace.cwd);
+  ledger.append(
+    resumes
+      ? { type: "resume", model }
+      : {
+          type: "start",
+          version: recordVersion,
+          task: request.text,
+          folder,
+          model,
+          worker: actor.worker,
+          policy,
+          policyHash,
+        },
+  );
+  return ledger;
+}
+
+/** A worker shares its task with others, so it counts only the files that its own actions changed. */
+function changedFiles({ context, bench, ledger }: Run): FileSummary[] {
+  const { task, actor } = context;
+  if (task.changedFiles.size === 0) return [];
+  const own = new Set(ofType(ledger.entries, "outcome").flatMap(({ changed = [] }) => changed));
+  const files =
+    taskSummary(bench.workspace, task.id) ?? [...task.changedFiles].map((path) => ({ path, kind: "changed" as const }));
+  return files
+    .map((file) => ({ ...file, path: displayPath(bench.workspace, file.path) }))
+    .filter(({ path }) => actor.worker === undefined || own.has(path));
+}
+
+function close(run: Run, outcome: Outcome, usage: Usage): Outcome {
+  const { status = "done", text, error } = outcome;
+  try {
+    recordExternal(run);
+    const [certificate, files] = [certify(run), changedFiles(run)];
+    run.ledger.append({
+      type: "end",
+      status,
+      text: [error, text].filter(Boolean).join("\n\n"),
+      certificate,
+      files,
+      usage,
+    });
+    return outcome;
+  } catch (problem) {
+    return status === "done" ? { ...outcome, status: "failed", error: describeError(problem) } : outcome;
+  }
+}
+
+async function work(run: Run, assignment: RecordedAssignment, reminder: Supervisor): Promise<Outcome> {
+  const { context, ledger, policy } = run;
+  const { request, conversation, maxSteps, progress, resumes } = assignment;
+  const { check } = policy;
+  if (resumes) run.standing = await replayRecord(run.bench, ledger.entries);
+  let agent: Agent;
+  return runAssignment(context, {
+    request,
+    conversation,
+    maxSteps,
+    progress,
+    template: "agent",
+    ownsCheck: check === context.runtime.options.check,
+    continuation:
+      assignment.continuation && `${assignment.continuation} No step is held any longer.\n\n${briefing(run)}`,
+    commands: (offered) => [...offered, ...harnessTools(run, () => agent)],
+    supervisors(created) {
+      agent = created;
+      return [planSupervisor(run, agent), plateauSupervisor(run, agent), reminder];
+    },
+    async material(maxChars) {
+      const given = await assignment.material?.(maxChars);
+      if (!check) return given ?? "";
+      const { ok, output } = await recordCheck(
+        { ...run, context: { ...context, actor: { ...context.actor, resultChars: maxChars } } },
+        check,
+      );
+      const meaning = ok
+        ? "It passes now, and must still pass when you finish"
+        : "The run ends as soon as it passes, so make it pass with your last change. It fails now";
+      return [given, `The check \`${check}\` runs by itself after each of your plans. ${meaning}:\n${output}`]
+        .filter(Boolean)
+        .join("\n\n");
+    },
+  });
+}
+
+/**
+ * Runs a request under the harness, for the main agent or a worker, and leaves a complete record however it ends.
+ * The outcome's note says how to read that record.
+ */
+export async function runRecorded(caller: Context, assignment: RecordedAssignment): Promise<Outcome> {
+  const { actor, task } = caller;
+  let [usage, compacted] = [noUsage(), false];
+  function emit(event: CadetEvent): void {
+    if (event.type === "request_end") usage = addUsage(usage, event.usage);
+    compacted ||=
+      event.type === "compaction" && event.tier !== "trim" && (event.worker ?? actor.worker) === actor.worker;
+    caller.emit(event);
+  }
+  const context = { ...caller, emit };
+  const ledger = await beginLedger(context, assignment);
+  assignment.onRecord?.(ledger.name);
+  const { policy, folder } = startOf(ledger);
+  const run: Run = {
+    context,
+    ledger,
+    // The ledger's copy of the check has its secrets removed.
+    policy: { ...policy, check: assignment.check },
+    bench: openBench(context, folder),
+    standing: { model: noModel, findings: [] },
+    plan: { waiting: [], held: [] },
+    verbose: assignment.verbose ?? false,
+  };
+  const reminder: Supervisor = {
+    beforeRequest() {
+      if (!compacted) return undefined;
+      compacted = false;
+      return { tell: `Where the run stands:\n${briefing(run)}` };
+    },
+  };
+  const outcome = await work(run, assignment, reminder).catch((error) => failure(error, context));
+  run.bench.sandbox.close();
+  const closed = close(run, outcome, actor.worker === undefined ? task.usage : usage);
+  return { ...closed, note: [closed.note, recordHint(ledger.name)].filter(Boolean).join("\n") };
+}
+
+export const recordHint = (name: string): string => `To read this run's record: cadet runs show ${name}`;

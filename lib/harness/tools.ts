@@ -1,0 +1,192 @@
+import { type } from "arktype";
+import type { Agent } from "../agent/agent.ts";
+import { resultText, runStep } from "../agent/steps.ts";
+import { type Command, type CommandEntry, type CommandResult, defineCommand } from "../dispatch/command.ts";
+import { CadetError } from "../support/errors.ts";
+import { plural } from "../support/text.ts";
+import { certificateText, thenProceed } from "./advice.ts";
+import { latestEntries, rulesText } from "./briefing.ts";
+import { replay } from "./certificate.ts";
+import { ModelFault, revise } from "./model/rules.ts";
+import { succeeded } from "./observe.ts";
+import { certify, type Run } from "./state.ts";
+
+const maxSourceChars = 50_000;
+const maxNoteChars = 4000;
+
+/** These tools touch only the run's own record. */
+const access = () => [];
+
+async function adopt(run: Run, given: string): Promise<CommandResult> {
+  const { bench, ledger } = run;
+  const source = bench.runtime.secrets.redact(given.replace(/^\s*```\w*\n([\s\S]*)```\s*$/, "$1"));
+  const earlier = certify(run);
+  try {
+    run.standing = await replay(bench, await revise(bench.sandbox, run.standing.model, source), ledger.entries);
+  } catch (error) {
+    if (!(error instanceof ModelFault)) throw error;
+    run.plan.stop ??= { advice: `The \`model\` call failed. Send it again, corrected, ${thenProceed}` };
+    throw new CadetError(`${error.message}\nThe model is unchanged. Send the whole source again, corrected.`);
+  }
+  const { state, revision, mismatches } = certify(run);
+  const repaired = earlier.mismatches.flatMap(({ entry }) =>
+    mismatches.some((each) => each.entry === entry) ? [] : entry,
+  );
+  ledger.append({ type: "model", revision, source, state, repaired });
+  return { text: state === "red" ? certificateText(run) : `Accepted. ${certificateText(run, 1)}` };
+}
+
+async function proceed(run: Run, agent: Agent, drop = false): Promise<CommandResult> {
+  const calls = run.plan.waiting.splice(0);
+  if (calls.length === 0) return { text: "No step was waiting from an earlier reply." };
+  if (drop) return { text: `Dropped ${plural(calls.length, "held step")}.` };
+  const results: CommandResult[] = [];
+  for (const call of calls) {
+    const ended = agent.context.signal.aborted || results.some(({ endsRun, skipsRest }) => endsRun || skipsRest);
+    if (!ended) results.push(await runStep(agent, call));
+  }
+  const text = calls.map(({ name }, index) => {
+    const result = results[index];
+    return `[${index + 1}/${calls.length} ${name}] ${result ? resultText(result) : "Not run."}`;
+  });
+  const decisive = results.find(({ endsRun, status }) => endsRun || status === "blocked");
+  // The loop guard has seen each step by itself.
+  const summed = { waited: true, skipsRest: results.some(({ skipsRest }) => skipsRest) };
+  return { text: text.join("\n"), status: results.every(succeeded) ? undefined : "failed", ...summed, ...decisive };
+}
+
+interface Note {
+  text: string;
+  evidence?: number[];
+  refutes?: number;
+  waive?: number;
+}
+
+function note(run: Run, given: Note): CommandResult {
+  const { entries } = run.ledger;
+  const { evidence = [], refutes, waive } = given;
+  const missing = evidence.find((index) => !entries[index]);
+  if (missing !== undefined) throw new CadetError(`There is no entry ${missing}. \`ledger\` lists the latest.`);
+  if (refutes !== undefined && entries[refutes]?.type !== "note")
+    throw new CadetError(`Entry ${refutes} is not a note, so it cannot be refuted. Leave refutes out.`);
+  const waivable = certify(run).mismatches.flatMap(({ entry, verdict }) => (verdict === "mismatch" ? entry : []));
+  if (waive !== undefined && !waivable.includes(waive)) {
+    const next = waivable.length > 0 ? `Those are: ${waivable.join(", ")}.` : "There is none, so leave waive out.";
+    throw new CadetError(`Entry ${waive} is not a prediction that failed. ${next}`);
+  }
+  const { index } = run.ledger.append({ type: "note", ...given });
+  return { text: `Noted as entry ${index}.${waive === undefined ? "" : ` ${certificateText(run, 1)}`}` };
+}
+
+function history(run: Run, index?: number): CommandResult {
+  const { entries } = run.ledger;
+  if (index === undefined) return { text: latestEntries(run, 30) };
+  if (!entries[index]) throw new CadetError(`There is no entry ${index}. The last is ${entries.length - 1}.`);
+  const related = entries.filter((entry) => entry.index === index || (entry.type === "outcome" && entry.of === index));
+  return {
+    text: related.map(({ prev: _prev, hash: _hash, time: _time, ...entry }) => JSON.stringify(entry)).join("\n"),
+  };
+}
+
+function tool<Input>(name: string, description: string, command: Command<Input>): CommandEntry {
+  const { properties = {}, required = [] } = command.input.toJsonSchema() as {
+    properties?: Record<string, object>;
+    required?: string[];
+  };
+  const fields = Object.entries(command.args).map(([field, { help }]) => {
+    const { type = "string", items, enum: choices } = properties[field] as Record<string, unknown>;
+    return [field, { type, items, enum: choices, description: help }];
+  });
+  const parameters = { type: "object", properties: Object.fromEntries(fields), required };
+  return {
+    name,
+    summary: description,
+    model: { tool: name, description, parameters },
+    load: async () => ({ default: command as Command }),
+  };
+}
+
+/** The six tools that a run adds. `agent` is asked for only when one of them runs. */
+export function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
+  return [
+    tool(
+      "model",
+      "Add rules, or replace them by name, and certify. Runs before the rest of the reply.",
+      defineCommand({
+        input: type({ source: `string <= ${maxSourceChars}` }),
+        args: { source: { help: "JavaScript that calls rule(...) or remove(name)" } },
+        access,
+        run: ({ source }) => adopt(run, source),
+      }),
+    ),
+    tool(
+      "certify",
+      "Replay the ledger through the model, and show the rules.",
+      defineCommand({
+        input: type({}),
+        args: {},
+        access,
+        async run() {
+          run.standing = await replay(run.bench, run.standing.model, run.ledger.entries);
+          return { text: `${certificateText(run, 20)}\n${rulesText(run)}`.trim() };
+        },
+      }),
+    ),
+    tool(
+      "proceed",
+      "Run the steps that are held.",
+      defineCommand({
+        input: type({ "drop?": "boolean" }),
+        args: { drop: { help: "Discard them instead" } },
+        access,
+        run: ({ drop }) => proceed(run, agent(), drop),
+      }),
+    ),
+    tool(
+      "ledger",
+      "List the latest ledger entries.",
+      defineCommand({
+        input: type({ "index?": "number.integer" }),
+        args: { index: { help: "Show this entry in full" } },
+        access,
+        run: ({ index }) => history(run, index),
+      }),
+    ),
+    tool(
+      "note",
+      "Record a belief or a note.",
+      defineCommand({
+        input: type({
+          text: `0 < string <= ${maxNoteChars}`,
+          "evidence?": "number.integer[]",
+          "refutes?": "number.integer",
+          "waive?": "number.integer",
+        }),
+        args: {
+          text: { help: "What you believe" },
+          evidence: { help: "Ledger entries that show it" },
+          refutes: { help: "An earlier note's entry" },
+          waive: { help: "A mismatch whose cause was outside the project's files" },
+        },
+        access,
+        run: (given) => note(run, given),
+      }),
+    ),
+    tool(
+      "finish",
+      "End the run. A reply with no calls also means done.",
+      defineCommand({
+        input: type({ status: "'done' | 'stuck'", summary: "string > 0" }),
+        args: {
+          status: { help: "stuck if you cannot do the task" },
+          summary: { help: "Your answer, or why you are stuck" },
+        },
+        access,
+        run(finish) {
+          run.plan.finish = finish;
+          return { text: "Received.", waited: true };
+        },
+      }),
+    ),
+  ];
+}

@@ -1,0 +1,33 @@
+import type { Context } from "../dispatch/context.ts";
+import { certificateOf, describeListed, openBench, replayRecord } from "./certificate.ts";
+import { ModelFault } from "./model/rules.ts";
+import type { Certificate } from "./record/entries.ts";
+import { type StoredRun, startOf } from "./record/store.ts";
+
+export interface Verification {
+  problem?: string;
+  /** From the replay, which happens only when the chain is whole. */
+  certificate?: Certificate;
+}
+
+/** Replays a sound record's final model, and holds the result against the certificate that the run ended with. */
+export async function verify(context: Context, run: StoredRun): Promise<Verification> {
+  if (run.problem) return { problem: run.problem };
+  const { entries } = run;
+  const bench = openBench(context, startOf(run).folder);
+  await context.runtime.secrets.refresh();
+  try {
+    const certificate = certificateOf(await replayRecord(bench, entries), entries);
+    const last = entries.at(-1);
+    const admitted = new Set(
+      (last?.type === "end" ? last.certificate : certificate).mismatches.map(({ entry }) => entry),
+    );
+    const hidden = certificate.mismatches.find(({ entry }) => !admitted.has(entry));
+    return { certificate, problem: hidden && `The run's certificate does not hold for ${describeListed(hidden)}.` };
+  } catch (error) {
+    if (error instanceof ModelFault) return { problem: `The final model cannot be replayed. ${error.message}` };
+    throw error;
+  } finally {
+    bench.sandbox.close();
+  }
+}
