@@ -2,7 +2,7 @@
 export type Slots = (number[] | undefined)[];
 
 /** A segment's terms are spread over this many buckets, so a lookup unpacks only a small part of it. */
-const buckets = 64;
+export const buckets = 64;
 
 export function bucketOf(term: string): number {
   let hash = 0;

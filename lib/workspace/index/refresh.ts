@@ -4,7 +4,7 @@ import { CadetError } from "../../support/errors.ts";
 import { isWithin } from "../../support/files.ts";
 import { formatCount } from "../../support/text.ts";
 import { sleep } from "../../support/time.ts";
-import { filesIn, openScope } from "../search/scope.ts";
+import { openScope, walkFiles } from "../search/scope.ts";
 import type { Place } from "../text-file.ts";
 import type { BuildOptions, StaleFile } from "./build.ts";
 import { indexPath, type Store, withStore } from "./store.ts";
@@ -12,7 +12,7 @@ import { indexPath, type Store, withStore } from "./store.ts";
 const maxFiles = 500_000;
 
 /** File times move in ticks of a few milliseconds, and a second change within one tick leaves no trace. */
-const tickMs = 20;
+const tickMs = 12;
 
 export interface RefreshOptions extends BuildOptions {
   /** The starting folder when absent. */
@@ -41,39 +41,43 @@ function statsOf(path: string): Stats | undefined {
   }
 }
 
-export async function refreshStore(store: Store, place: Place, options: RefreshOptions): Promise<Refreshed> {
-  const { root, cwd } = place.workspace;
-  const prefix = prefixOf(place, options.folder);
-  const listing = filesIn(openScope(place, options.folder ?? cwd, { signal: options.signal }));
-  const unseen = store.stamps(prefix);
+/** Compares the index with the disk. What stays in `gone` is in the index only. */
+async function survey(store: Store, place: Place, { folder = place.workspace.cwd, signal }: RefreshOptions) {
+  const prefix = prefixOf(place, folder);
+  const gone = store.stamps(prefix);
   const stragglers = new Set(store.stragglers());
-  const listed = await listing;
-  if (listed.length > maxFiles) {
-    throw new CadetError(
-      `There are ${formatCount(listed.length)} files here, over the index's limit of ${formatCount(maxFiles)}. ` +
-        "Work in a subfolder, or set indexing.excludePatterns.",
-    );
-  }
-
   const stale: StaleFile[] = [];
-  for (const [count, name] of listed.entries()) {
-    // Lets the screen redraw and an interrupt arrive.
-    if (count % 5000 === 4999) await sleep(0, options.signal);
-    const path = prefix + name;
-    const stats = statsOf(`${root}/${path}`);
-    if (!stats) continue;
-    // The change time moves also when a program puts the old modification time back.
-    const stamp = stats.ctimeMs + stats.size / 1024;
-    const changed = unseen.get(path) !== stamp;
-    if (changed || stragglers.has(path)) stale.push({ path, stamp, size: stats.size, moving: !changed });
-    unseen.delete(path);
+  let files = 0;
+  // One thread lists names as fast as this one can look them up, and leaves it a core to do so.
+  for await (const names of walkFiles(openScope(place, folder, { signal }), ["--threads=1"])) {
+    files += names.length;
+    if (files > maxFiles) {
+      throw new CadetError(
+        `The index holds at most ${formatCount(maxFiles)} files. Work in a subfolder, or set indexing.excludePatterns.`,
+      );
+    }
+    for (const name of names) {
+      const path = prefix + name;
+      const stats = statsOf(`${folder}/${name}`);
+      if (!stats) continue;
+      // The change time moves also when a program puts the old modification time back.
+      const stamp = stats.ctimeMs + stats.size / 1024;
+      const changed = gone.get(path) !== stamp;
+      if (changed || stragglers.has(path)) stale.push({ path, stamp, size: stats.size, moving: !changed });
+      gone.delete(path);
+    }
   }
+  return { files, stale, gone: [...gone.keys()] };
+}
+
+export async function refreshStore(store: Store, place: Place, options: RefreshOptions): Promise<Refreshed> {
+  const { files, stale, gone } = await survey(store, place, options);
   if (stale.length > 0) {
     const [{ addFiles }] = await Promise.all([import("./build.ts"), sleep(tickMs)]);
-    await addFiles(store, root, stale, options);
+    await addFiles(store, place.workspace.root, stale, options);
   }
-  if (stale.length > 0 || unseen.size > 0) store.remove([...unseen.keys()]);
-  return { files: listed.length, updated: stale.filter(({ moving }) => !moving).length, removed: unseen.size };
+  if (stale.length > 0 || gone.length > 0) store.remove(gone);
+  return { files, updated: stale.filter(({ moving }) => !moving).length, removed: gone.length };
 }
 
 /** Brings the index of a folder up to date, reading only the files that changed. */

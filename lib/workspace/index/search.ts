@@ -55,36 +55,39 @@ async function candidates(store: Store, prefix: string, words: string[], count: 
   return { rarity, best: [...scores].sort((a, b) => b[1] - a[1]).slice(0, count) };
 }
 
-/** Reads a candidate, to find its best lines and to tell the very name from its look-alikes. */
-function examine(path: string, score: number, { words, rarity }: Query): SearchHit {
+/** Reads a candidate, to tell the very name or phrase from its look-alikes. */
+function examine(path: string, indexScore: number, { words, rarity }: Query) {
   const text = indexedText(path);
   const defining = definitionsIn(text).filter(({ name }) => rarity.has(wholeTerm(name)));
-  const definingLines = new Set(defining.slice(0, 20).map(({ at }) => countLines(text.slice(0, at)) + 1));
-  const wanted = new Map<string, string[]>();
-  function wantedIn(word: string): string[] {
-    if (!wanted.has(word))
-      wanted.set(
-        word,
-        termsOf(word).filter((term) => rarity.has(term)),
-      );
-    return wanted.get(word) as string[];
-  }
-  const scored = text.split("\n").flatMap((line, index) => {
-    const terms = new Set(wordsOf(line).flatMap(wantedIn));
-    const weight = [...terms].reduce((sum, term) => sum + (rarity.get(term) ?? 0), 0);
-    return weight > 0 ? { line: index + 1, text: line, weight: weight * (definingLines.has(index + 1) ? 2 : 1) } : [];
-  });
-  const best = scored.sort((a, b) => b.weight - a.weight).slice(0, maxLinesShown);
-  const lines = best
-    .filter(({ weight }) => weight * 4 >= (best[0]?.weight ?? 0))
-    .sort((a, b) => a.line - b.line)
-    .map(({ line, text }) => ({ line, text: text.trim() }));
-
   const definesExactly = words.length === 1 && defining.some(({ name }) => name === words[0]);
   // In a sentence, a plain word such as "file" is seldom meant as the name of something.
   const definesName = defining.some(({ name }) => termsOf(name).length > 1);
   const hasPhrase = words.length > 1 && text.toLowerCase().includes(words.join(" ").toLowerCase());
-  return { path, score: score * (definesExactly ? 3 : definesName ? 2 : hasPhrase ? 1.5 : 1), lines };
+  const score = indexScore * (definesExactly ? 3 : definesName ? 2 : hasPhrase ? 1.5 : 1);
+  return { path, text, defining, score };
+}
+
+/** Picks the lines of a file that hold the rarest terms, above all where they are defined. */
+function linePicker({ rarity }: Query): (file: ReturnType<typeof examine>) => SearchHit["lines"] {
+  const known = new Map<string, string[]>();
+  function wantedIn(word: string): string[] {
+    const terms = known.get(word) ?? termsOf(word).filter((term) => rarity.has(term));
+    known.set(word, terms);
+    return terms;
+  }
+  return ({ text, defining }) => {
+    const definingLines = new Set(defining.slice(0, 20).map(({ at }) => countLines(text.slice(0, at)) + 1));
+    const scored = text.split("\n").flatMap((line, index) => {
+      const terms = new Set(wordsOf(line).flatMap(wantedIn));
+      const weight = [...terms].reduce((sum, term) => sum + (rarity.get(term) ?? 0), 0);
+      return weight > 0 ? { line: index + 1, text: line, weight: weight * (definingLines.has(index + 1) ? 2 : 1) } : [];
+    });
+    const best = scored.sort((a, b) => b.weight - a.weight).slice(0, maxLinesShown);
+    return best
+      .filter(({ weight }) => weight * 4 >= (best[0]?.weight ?? 0))
+      .sort((a, b) => a.line - b.line)
+      .map(({ line, text }) => ({ line, text: text.trim() }));
+  };
 }
 
 /** The files under the starting folder that best match some words. The index is brought up to date first. */
@@ -105,6 +108,8 @@ export async function searchIndex(
       // An index that was not refreshed may name what has since become a link.
       return path && !options.isSecret(path) && realPath(path) === path ? examine(path, score, { words, rarity }) : [];
     });
-    return hits.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1)).slice(0, options.limit);
+    hits.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
+    const bestLines = linePicker({ words, rarity });
+    return hits.slice(0, options.limit).map((hit) => ({ path: hit.path, score: hit.score, lines: bestLines(hit) }));
   });
 }

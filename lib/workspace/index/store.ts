@@ -5,7 +5,7 @@ import { CadetError } from "../../support/errors.ts";
 import { makePrivateDir } from "../../support/files.ts";
 import type { Place } from "../text-file.ts";
 import { resolvePath } from "../workspace.ts";
-import { bucketOf, type Slots, unpackTerm } from "./postings.ts";
+import { bucketOf, buckets, type Slots, unpackTerm } from "./postings.ts";
 
 /** A change to the tables, or to how terms are made, takes a new number. */
 const version = 1;
@@ -45,7 +45,10 @@ function storeOn(database: Database) {
   return {
     /** `prefix` is empty, or a folder with its final slash. */
     stamps: (prefix: string) => new Map(rows<[string, number]>(`SELECT path, stamp FROM files WHERE ${under}`, prefix)),
-    ids: (prefix: string) => new Set(rows<[number]>(`SELECT id FROM files WHERE ${under}`, prefix).flat()),
+    ids: (prefix: string) =>
+      new Set<number>(
+        JSON.parse(rows<[string]>(`SELECT json_group_array(id) FROM files WHERE ${under}`, prefix).join("")),
+      ),
     pathOf: (id: number) => rows<[string]>("SELECT path FROM files WHERE id = ?", id)[0]?.[0],
     stampOf: (path: string) => rows<[number]>("SELECT stamp FROM files WHERE path = ?", path)[0]?.[0],
 
@@ -70,8 +73,12 @@ function storeOn(database: Database) {
     remove(paths: string[]): void {
       write(() => {
         for (const path of paths) run("DELETE FROM files WHERE path = ?", path);
-        const { changes } = run(`DELETE FROM segments WHERE NOT EXISTS (SELECT 1 FROM files WHERE ${segmentIds})`);
-        if (changes > 0) run("DELETE FROM postings WHERE segment NOT IN (SELECT id FROM segments)");
+        const emptied = `DELETE FROM segments WHERE NOT EXISTS (SELECT 1 FROM files WHERE ${segmentIds}) RETURNING id`;
+        for (const [segment] of rows<[number]>(emptied)) {
+          for (let bucket = 0; bucket < buckets; bucket++) {
+            run("DELETE FROM postings WHERE bucket = ? AND segment = ?", bucket, segment);
+          }
+        }
       });
     },
 

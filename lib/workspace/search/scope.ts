@@ -102,16 +102,19 @@ export function openScope(place: Place, target: string, options: WalkOptions = {
   };
 }
 
-/** The files of a scope, relative to its folder and in no order. Links are neither listed nor followed. */
-export async function filesIn(scope: Scope): Promise<string[]> {
-  const files: string[] = [];
+/** The files of a scope as they are found, relative to its folder. Links are neither listed nor followed. */
+export async function* walkFiles(scope: Scope, flags: string[] = []): AsyncGenerator<string[]> {
   let partial = "";
-  for await (const chunk of scope.run(["--files", "--null"])) {
+  for await (const chunk of scope.run(["--files", "--null", ...flags])) {
     const paths = (partial + chunk).split("\0");
     partial = paths.pop() ?? "";
-    for (const path of paths) if (scope.covers(path)) files.push(path);
+    yield paths.filter(scope.covers);
   }
-  return files;
+}
+
+/** All the files of a scope, in no order. */
+export async function filesIn(scope: Scope): Promise<string[]> {
+  return (await Array.fromAsync(walkFiles(scope))).flat();
 }
 
 /** The searched files under a folder (by default the starting one), sorted and relative to it. */
