@@ -76,7 +76,10 @@ export async function reportMatches(context: Context, request: Request): Promise
       context.emit({ type: "output", text: `${formatBatch(held.splice(0))}\n` });
     }
   }
-  if (files === 0) return { text: "", note: "No matches.", data: [] };
+  if (files === 0) {
+    const hint = /\n|\\n/.test(request.pattern) ? " A match lies within one line, so search for one line of it." : "";
+    return { text: "", note: `No matches.${hint}`, data: [] };
+  }
 
   const where = plural(files, "file");
   const found = request.output === "files" ? where : `${plural(matches, "match", "matches")} in ${where}`;

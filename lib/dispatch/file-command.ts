@@ -1,4 +1,4 @@
-import { isCredentialFile } from "../security/credential-files.ts";
+import { isOpenToModels } from "../security/paths.ts";
 import { CadetError } from "../support/errors.ts";
 import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
 import { displayPath } from "../workspace/workspace.ts";
@@ -6,8 +6,8 @@ import type { CommandResult } from "./command.ts";
 import type { Context } from "./context.ts";
 
 /** Whether the caller may see the content of a file that was found by a walk, and so was not named in its access. */
-export function mayShow({ caller }: Context, path: string): boolean {
-  return caller === "person" || !isCredentialFile(path);
+export function mayShow(context: Context, path: string): boolean {
+  return context.caller === "person" || isOpenToModels(context, path);
 }
 
 /** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */

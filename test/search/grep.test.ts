@@ -84,6 +84,7 @@ test("a bad pattern or path is explained, and --json gives each match as a recor
     code: 1,
     stderr: expect.stringContaining("unclosed group"),
   });
+  expect((await project.run(["grep", "one\\nTwo"])).stderr).toContain("within one line");
   expect((await project.run(["grep", "x", "nope"])).stderr).toContain("nope does not exist");
   const { result } = await project.runJson(["grep", "fold", "--column", "-C", "1"]);
   expect(result.data).toEqual([{ path: "a.txt", line: 5, column: 4, text: "twofold" }]);
@@ -146,6 +147,14 @@ test("no walk or comparison shows a model a credential file, or what a link lead
   expect(results[11]).toContain("==> ok.txt <==\n1\tneedle");
   expect(results.join("\n")).not.toContain("hush");
   expect((await project.run(["grep", "hush"])).stdout).toBe("k.pem:1:needle hush\n");
+});
+
+test("a file that security.deny closes is left out of a model's searches", async () => {
+  using project = tempProject({ "private/a.txt": "needle hush\n", "ok.txt": "needle\n" });
+  project.configure({ security: { deny: ["read(private/*)"] } });
+  const others = ["search needle", "multiread **/*.txt"].flatMap((line) => callCadet(line).calls);
+  const results = await resultsOf(project, call("grep", { pattern: "needle" }), ...others);
+  expect(results.filter((result) => result.includes("ok.txt") && !result.includes("hush"))).toHaveLength(3);
 });
 
 test("a model's results are bounded and say so, and a cut line holds no half of a secret", async () => {
