@@ -61,6 +61,7 @@ export const globalOptions = {
   "no-compact": flag("Never shorten the conversation", { sets: ["compaction.enabled", false] }),
   "no-color": flag("Print without colour", { sets: ["ui.colorEnabled", false] }),
   verbose: flag("Print all output and detail", { sets: ["ui.verbosityLevel", 2] }),
+  debug: flag("Write every detail to the log file", { sets: ["logging.debugEnabled", true] }),
   define: value("setting=value", "Override any setting for this run", { alias: ["D"] }),
   config: value("file", "Settings file to read and write"),
   "config-dir": value("dir", "Folder for the settings and all state"),

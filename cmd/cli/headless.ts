@@ -64,6 +64,7 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
   }
 
   let result: ResultEvent;
+  let emitAndLog = emit;
   try {
     const line = await words;
     const front: Front = {
@@ -73,7 +74,7 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
       readStdin: hasFlag(given, "no-stdin") ? undefined : stdinReader(hasFlag(given, "stdin"), emit, signal),
     };
     const runtime = await openRuntime({ ...runtimeOptions(given), front, groups });
-    settings = runtime.settings;
+    [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();
     result = await asPerson(runtime, line.map(({ text }) => text).join(" "), { signal }, (context) =>
       runToEnd(line, context),
@@ -84,7 +85,7 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     startPrinting();
     result = resultEvent(failure(error, { signal }));
   }
-  emit(result);
+  emitAndLog(result);
   if (!lostOutput) return result.exitCode;
   stderr.write(`The output could not be written: ${describeError(lostOutput)}\n`);
   return exitCodes.failed;

@@ -17,5 +17,15 @@ export const configuration: CommandGroup = {
       model: "unlisted",
       load: () => import("./ubermode.ts"),
     },
+    {
+      name: "doctor",
+      summary: "Check the provider, git, confinement and the terminal",
+      load: () => import("./doctor.ts"),
+    },
+    {
+      name: "completions",
+      summary: "Print a completion script for bash, zsh or fish",
+      load: () => import("./completions.ts"),
+    },
   ],
 };

@@ -23,7 +23,7 @@ function head(text: string): string {
 /** Prints for people. Standard output gets the answer or a command's output, and standard error everything else. */
 export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings): Emit {
   const outStyle = styleFor(settings, stdout.isTerminal);
-  const verbosity = settings["ui.verbosityLevel"];
+  const verbosity = settings["logging.consoleLoggingEnabled"] ? settings["ui.verbosityLevel"] : 0;
   const messages = createMessages(stderr, styleFor(settings, stderr.isTerminal), verbosity);
   const markdown = streamMarkdown(stdout, outStyle);
   const describeRequest = requestDescriber();

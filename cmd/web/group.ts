@@ -2,5 +2,18 @@ import type { CommandGroup } from "../../lib/dispatch/command.ts";
 
 export const web: CommandGroup = {
   title: "Web",
-  commands: [],
+  commands: [
+    {
+      name: "webfetch",
+      summary: "Fetch a page as Markdown",
+      model: { usage: "webfetch <url> [question]" },
+      load: () => import("./webfetch.ts"),
+    },
+    {
+      name: "websearch",
+      summary: "Search the web",
+      model: { usage: "websearch <query>" },
+      load: () => import("./websearch.ts"),
+    },
+  ],
 };

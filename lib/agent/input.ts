@@ -50,7 +50,7 @@ export function inlineOrFile(text: string, maxChars: number, context: Context): 
   notify(
     context,
     "info",
-    "The input is too large for the model's window, so the model gets it as a file to search and page through.",
+    `${formatBytes(text.length)} of text is too much for the model's window, so it gets a file to search and page through.`,
   );
   const note = () =>
     `Too long to show whole. All ${plural(countLines(redacted), "line")} are in ${path}: use grep and read on it.`;

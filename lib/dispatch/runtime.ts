@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
-import { type Mode, noUsage } from "../events.ts";
+import { type CadetEvent, type Mode, noUsage } from "../events.ts";
 import { parseRule } from "../security/rules.ts";
 import { createSecrets } from "../security/secrets.ts";
 import { trustedText, untrustedFiles } from "../security/trust.ts";
+import { createEventLog } from "../session/event-log.ts";
 import { configFolder, type SettingsFiles, settingsFileIn } from "../settings/files.ts";
 import { environmentOverrides, fromFile, fromOverrides, type Override, resolveSettings } from "../settings/load.ts";
 import { settingNames } from "../settings/schema.ts";
@@ -60,12 +61,18 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
   const loaded = await loadSettings(request);
   const { workspace, settings } = loaded;
   for (const rule of [...settings["security.autoApprove"], ...settings["security.deny"]]) parseRule(rule);
+  const secrets = createSecrets(workspace, settings);
+  const log = createEventLog(workspace.home, settings, secrets.redact);
+  function emit(event: CadetEvent): void {
+    log.add(event);
+    request.front.emit(event);
+  }
   const runtime: Runtime = {
     ...loaded,
-    front: request.front,
+    front: { ...request.front, emit },
     groups: [...request.groups],
     options: request.options ?? {},
-    secrets: createSecrets(workspace, settings),
+    secrets,
     mode: "agent",
     autoApprove: request.autoApprove ?? false,
     approvedTools: new Set(),
@@ -73,7 +80,7 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
     usage: noUsage(),
     interceptors: [],
     backgroundWork: [],
-    cleanups: [],
+    cleanups: [log.flush],
     openAnother: ({ front, cwd, resume }) => {
       const configDir = configFolder(request.cwd, request.configDir);
       return openRuntime({ ...request, configDir, configFile: loaded.settingsFiles.user, front, cwd, resume });

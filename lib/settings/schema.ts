@@ -3,10 +3,12 @@ import { appearanceSettings } from "./sections/appearance.ts";
 import { connectionSettings } from "./sections/connection.ts";
 import { extensionSettings } from "./sections/extensions.ts";
 import { gitSettings } from "./sections/git.ts";
+import { loggingSettings } from "./sections/logging.ts";
 import { outputSettings } from "./sections/output.ts";
 import { requestSettings } from "./sections/requests.ts";
 import { searchSettings } from "./sections/search.ts";
 import { securitySettings } from "./sections/security.ts";
+import { webSettings } from "./sections/web.ts";
 import { optional, type Setting } from "./setting.ts";
 
 const table = {
@@ -19,6 +21,8 @@ const table = {
   ...outputSettings,
   ...appearanceSettings,
   ...extensionSettings,
+  ...webSettings,
+  ...loggingSettings,
   baseDir: optional("string", "Folder for all state but the settings file."),
 };
 

@@ -1,0 +1,25 @@
+import type { CommandResult } from "../../lib/dispatch/command.ts";
+import type { Context } from "../../lib/dispatch/context.ts";
+import { askOnce, modelOf } from "../../lib/dispatch/model.ts";
+import { composePrompt } from "../../lib/prompts/templates.ts";
+import { charsPerToken, keepEnds, plural } from "../../lib/support/text.ts";
+
+/** The model's answer to a question about something from the web. It has no tools, so the content can make it do nothing. */
+export async function answerFrom(
+  context: Context,
+  template: "webfetch" | "websearch",
+  content: string,
+  question: string,
+): Promise<CommandResult> {
+  const { window } = await modelOf(context);
+  const fitted = keepEnds(
+    content,
+    (window * charsPerToken) / 2,
+    (dropped) => `${plural(dropped, "character")} left out`,
+  );
+  const system = await composePrompt(context.workspace, [template]);
+  return {
+    text: await askOnce(context, system, `<content>\n${fitted}\n</content>\n\n${question}`),
+    format: "markdown",
+  };
+}
