@@ -16,13 +16,16 @@ const embedRipgrep: Bun.BunPlugin = {
   },
 };
 
+// Either autoloaded file in a stranger's repository could redirect requests or run code before cadet starts.
+const compile = { outfile: values.outfile, aot: !values.quick, autoloadDotenv: false, autoloadBunfig: false };
+
 await Bun.build({
   entrypoints: ["cmd/main.ts", ...new Bun.Glob("lib/**/*.thread.ts").scanSync()],
   root: ".",
   format: "esm",
   plugins: [embedRipgrep],
   define: { "process.env.OPENTUI_LIBC": '"glibc"' },
-  ...(values.quick ? { bytecode: true } : { aot: true }),
-  // Either file in a stranger's repository could redirect requests or run code before cadet starts.
-  compile: { outfile: values.outfile, autoloadDotenv: false, autoloadBunfig: false },
+  bytecode: values.quick,
+  splitting: true,
+  compile,
 });

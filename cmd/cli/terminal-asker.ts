@@ -1,5 +1,6 @@
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import type { Approval, Asker } from "../../lib/events.ts";
+import { errorCode } from "../../lib/support/errors.ts";
 import { columns, revealed } from "../../lib/support/text.ts";
 import type { Style } from "../output/style.ts";
 
@@ -13,13 +14,27 @@ async function readLine(
   signal: AbortSignal,
   masked = false,
 ): Promise<string | undefined> {
-  const [{ createInterface }, { Writable }, { ReadStream }] = await Promise.all([
+  const [{ createInterface }, { PassThrough, Writable }, { ReadStream }] = await Promise.all([
     import("node:readline"),
     import("node:stream"),
     import("node:tty"),
   ]);
   signal.throwIfAborted();
-  const input = new ReadStream(openSync(inputDevice, "r"));
+  // A stream's read of this device cannot be called off, and would swallow the next answer. So it is polled.
+  const device = openSync(inputDevice, constants.O_RDONLY | constants.O_NONBLOCK);
+  const input = new PassThrough();
+  const polling = setInterval(() => {
+    const bytes = Buffer.alloc(4096);
+    try {
+      const size = readSync(device, bytes);
+      if (size > 0) input.write(bytes.subarray(0, size));
+      else input.end();
+    } catch (error) {
+      if (errorCode(error) !== "EAGAIN") input.end();
+    }
+  }, 25);
+  const modes = new ReadStream(device);
+  if (masked) modes.setRawMode(true);
   // The terminal echoes and edits a plain line itself. For a masked one readline takes over, and its echo goes nowhere.
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const lines = createInterface({ input, output: nowhere, terminal: masked, signal });
@@ -29,7 +44,9 @@ async function readLine(
     lines.once("SIGINT", () => process.kill(process.pid, "SIGINT"));
   });
   lines.close();
-  input.destroy();
+  clearInterval(polling);
+  if (masked) modes.setRawMode(false);
+  modes.destroy();
   if (masked || line === undefined) writeSync(output, "\n");
   signal.throwIfAborted();
   return line?.trim();

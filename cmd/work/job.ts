@@ -56,7 +56,9 @@ const output = defineCommand({
   },
   about: "What a job has printed since the last read. Its last 200,000 characters are kept",
   access: () => [],
-  run({ id, all, lines = all ? Number.POSITIVE_INFINITY : 200 }, context) {
+  async run({ id, all, lines = all ? Number.POSITIVE_INFINITY : 200 }, context) {
+    // The job may have made a credential file since it was started.
+    await context.runtime.secrets.refresh("anything");
     const job = findJob(context, id);
     const { text, droppedLines } = job.output.read(lines, all);
     const unread = job.output.unreadLines();

@@ -131,7 +131,8 @@ export async function startJob(context: Context, command: string, description?: 
         ({ finished }) => finished,
         () => 127,
       )
-      .then((exitCode) => {
+      .then(async (exitCode) => {
+        await runtime.secrets.refresh("anything");
         output.add(redacted.end());
         job.ending = { exitCode, stopped, durationMs: Date.now() - job.startedAt };
         announceCount();
