@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { seatbeltPrefix } from "../../lib/process/confinement.ts";
-import { sourceRoot, tempProject } from "../support/project.ts";
+import { cadetCommand, finished, sourceRoot, tempProject } from "../support/project.ts";
 import { callTools, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { attempt, bash, cadet } from "./support.ts";
@@ -107,6 +107,20 @@ test("a package script runs", async () => {
   using project = confinedProject({ "package.json": '{"scripts": {"test": "mkdir -p coverage && echo passed"}}' });
   const { told } = await attempt(project, ["-y"], [bash(`${process.execPath} run --silent test`)]);
   expect(told).toEqual(["passed"]);
+});
+
+test("where the kernel cannot confine, commands run and cadet says so once", async () => {
+  using project = confinedProject();
+  await using provider = scriptedProvider([callTools(bash("touch a"), bash("touch b")), say("Done.")]);
+  // Landlock takes only so many layers of rules. This parent uses them all up, with rules that forbid nothing.
+  const parent = `import { restrictWrites } from ${JSON.stringify(join(sourceRoot, "lib/process/landlock.ts"))};
+    while (restrictWrites(["/"]));
+    await Bun.spawn(process.argv.slice(2), { stdio: ["ignore", "inherit", "inherit"] }).exited;`;
+  project.write("../parent.ts", parent);
+  const argv = [process.execPath, "../parent.ts", ...cadetCommand, ...provider.flags, "-y", "do the work"];
+  const { stderr } = await finished(Bun.spawn(argv, { cwd: project.root, env: project.env, stderr: "pipe" }));
+  expect(stderr.match(/cannot confine/g)).toHaveLength(1);
+  expect([project.exists("a"), project.exists("b")]).toEqual([true, true]);
 });
 
 test("on macOS a folder's name is a parameter of the profile, never its text", () => {
