@@ -7,7 +7,7 @@ import { asTask } from "../../lib/agent/task.ts";
 import { defineCommand } from "../../lib/dispatch/command.ts";
 import type { Context } from "../../lib/dispatch/context.ts";
 import { shellCommandOf } from "../../lib/harness/check.ts";
-import { recordHint, runRecorded } from "../../lib/harness/run.ts";
+import { runRecorded } from "../../lib/harness/run.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 
 const input = type({
@@ -30,8 +30,8 @@ async function underHarness(person: Context, request: Request, options: Options)
   // The conversation and the record hold the request, so the resume point needs only a name for it.
   const point = { command: "agent", input: { ...options, task: task.title } };
   const outcome = await asTask(person, (context) =>
-    resumable(context, point, {} as { record?: string; uberAsked?: number }, async ({ state, save }) => ({
-      ...(await runRecorded(context, {
+    resumable(context, point, {} as { record?: string; uberAsked?: number }, ({ state, save }) =>
+      runRecorded(context, {
         request,
         check: options.check,
         verbose: options.verbose,
@@ -42,11 +42,11 @@ async function underHarness(person: Context, request: Request, options: Options)
           record = state.record = name;
           save();
         },
-      })),
-      note: undefined,
-    })),
+      }),
+    ),
   );
-  return record ? { ...outcome, note: [outcome.note, recordHint(record)].filter(Boolean).join("\n") } : outcome;
+  const hint = record && `To read this run's record: cadet runs show ${record}`;
+  return { ...outcome, note: [outcome.note, hint].filter(Boolean).join("\n") || undefined };
 }
 
 export default defineCommand({
@@ -76,9 +76,16 @@ export default defineCommand({
     if (grantsApproval) runtime.autoApprove = true;
     if (given.classic) runtime.options = { ...options, check };
     try {
-      return await (given.classic
+      const outcome = await (given.classic
         ? converse(budgeted, request)
         : underHarness(budgeted, request, { ...given, check, maxSteps, timeout }));
+      // Workers that were left running still need the approval that they started with.
+      const waits = grantsApproval && runtime.front.kind === "cli" && !outcome.status;
+      for (const finish of waits ? runtime.backgroundWork.splice(0) : []) {
+        const late = await finish();
+        if (late?.status) return { ...outcome, status: late.status, error: late.error };
+      }
+      return outcome;
     } finally {
       runtime.options = options;
       if (grantsApproval) runtime.autoApprove = false;

@@ -1,3 +1,4 @@
+import { sha256 } from "../support/files.ts";
 import { plural } from "../support/text.ts";
 import { certificateDetails, certificateHeadline, describeListed } from "./certificate.ts";
 import type { Certificate, Deed, Listed } from "./record/entries.ts";
@@ -12,12 +13,11 @@ const unknownRule = '() => ({ ok: "unknown", changed: "unknown" })';
 /** A rule that the gate would accept for an action, and that is true of it if it has run. */
 export function suggestRule({ tool, command, paths, irreversible }: Deed): string {
   if (paths.length > 0) return `rule("${tool}", { on: "${tool}" }, ${filesRule});`;
-  const match = command.trim().split("\n", 1)[0]?.slice(0, 60).toWellFormed() ?? "";
-  const name = `${tool} ${match}`
-    .replace(/[^\w./]+/g, "-")
-    .slice(0, 60)
-    .replace(/-$/, "");
   const predict = irreversible ? "() => ({ ok: true, changed: [] })" : unknownRule;
+  if (tool !== "bash" && tool !== "job") return `rule("${tool.slice(-60)}", { on: "${tool}" }, ${predict});`;
+  // The start of an irreversible line may be an everyday command.
+  const match = irreversible ? command : (/\S.{0,59}/u.exec(command)?.[0] ?? "");
+  const name = [...(match.match(/\w{1,16}/g) ?? []).slice(0, 3), sha256(tool + match).slice(0, 4)].join("-");
   return `rule("${name}", { on: "${tool}", match: ${JSON.stringify(match)} }, ${predict});`;
 }
 
@@ -26,6 +26,11 @@ export const thenProceed = "and `proceed` in the same reply.";
 export function sendRule(deed: Deed): string {
   return `Send \`model\` with a rule for it, ${thenProceed} This one will do:\n${suggestRule(deed)}`;
 }
+
+/** What an irreversible action still needs when no prediction has held. */
+export const proveFirst = `An irreversible action needs a definite prediction that has held, and there is none yet.
+In one reply send \`model\` with a rule for a reversible command, then that command, then \`proceed\`. For \`git add <files>\`:
+rule("stage", { on: "bash", match: /^git add [^;&|]*$/ }, () => ({ ok: true, changed: [] }));`;
 
 /** How to turn a red model green. */
 export function repairAdvice({ ledger }: Run, mismatches: Listed[]): string {

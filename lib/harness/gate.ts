@@ -1,4 +1,4 @@
-import { redAdvice, sendRule, suggestRule, thenProceed } from "./advice.ts";
+import { proveFirst, redAdvice, sendRule, suggestRule, thenProceed } from "./advice.ts";
 import { presentFiles } from "./before.ts";
 import { type Forecast, ModelFault, predict } from "./model/rules.ts";
 import { type Certificate, type Deed, ofType } from "./record/entries.ts";
@@ -24,29 +24,16 @@ function admitBlind(run: Run, deed: Deed): Admission {
   return { refusal: `${why} Send \`model\` ${thenProceed} These rules will do:\n${[...rules].join("\n")}` };
 }
 
-function irreversibleRefusal(
-  run: Run,
-  deed: Deed,
-  { rule, prediction }: Predicted,
-  { held }: Certificate,
-): string | undefined {
-  const servesOthers = run.standing.findings.some((finding) => {
-    const entry = run.ledger.entries[finding.entry];
+/** A rule is an irreversible action's own when it speaks for nothing reversible. */
+function isOwnRule({ standing, ledger }: Run, { rule, prediction }: Predicted): boolean {
+  const servesOthers = standing.findings.some((finding) => {
+    const entry = ledger.entries[finding.entry];
     return finding.rule === rule.name && entry?.type === "action" && !entry.action.irreversible;
   });
-  if (rule.broad || servesOthers || prediction.ok === "unknown")
-    return `An irreversible action needs a rule of its own, with ok true or false. ${sendRule(deed)}`;
-  if (held > 0) return undefined;
-  return (
-    "An irreversible action needs a model with a definite prediction that has held, and this one has none. " +
-    "In one reply send `model` with a definite rule for a reversible command, that command, and `proceed`. " +
-    'For example, before `git add <files>`:\nrule("stage", { on: "bash", match: /^git add [^;&|]*$/ }, () => ({ ok: true, changed: [] }));'
-  );
+  return !rule.broad && !servesOthers && prediction.ok !== "unknown";
 }
 
-/** The commit gate: whether an action that may change something runs now. It reads the policy and the record only. */
-export async function admit(run: Run, deed: Deed): Promise<Admission> {
-  const certificate = certify(run);
+async function admitByRule(run: Run, deed: Deed, certificate: Certificate): Promise<Admission> {
   if (certificate.state === "none") return admitBlind(run, deed);
   if (certificate.state === "red")
     return { refusal: `${redAdvice(run, certificate)}\nPut \`proceed\` in the same reply.` };
@@ -59,6 +46,15 @@ export async function admit(run: Run, deed: Deed): Promise<Admission> {
     return { refusal: `${error.message}\nSend \`model\` with that rule corrected, ${thenProceed}` };
   }
   if (forecast.kind !== "predicted") return { refusal: `No rule matches this action. ${sendRule(deed)}` };
-  const refusal = deed.irreversible && irreversibleRefusal(run, deed, forecast, certificate);
-  return refusal ? { refusal } : { forecast, untested: certificate.untested.includes(forecast.rule.name) };
+  if (deed.irreversible && !isOwnRule(run, forecast))
+    return { refusal: `An irreversible action needs a rule of its own, with ok true or false. ${sendRule(deed)}` };
+  return { forecast, untested: certificate.untested.includes(forecast.rule.name) };
+}
+
+/** The commit gate: whether an action that may change something runs now. It reads the policy and the record only. */
+export async function admit(run: Run, deed: Deed): Promise<Admission> {
+  const certificate = certify(run);
+  const admission = await admitByRule(run, deed, certificate);
+  if (!deed.irreversible || certificate.held > 0) return admission;
+  return { refusal: "refusal" in admission ? `${admission.refusal}\n${proveFirst}` : proveFirst };
 }

@@ -134,10 +134,7 @@ async function work(run: Run, assignment: RecordedAssignment, reminder: Supervis
   });
 }
 
-/**
- * Runs a request under the harness, for the main agent or a worker, and leaves a complete record however it ends.
- * The outcome's note says how to read that record.
- */
+/** Runs a request under the harness, for the main agent or a worker, and leaves a complete record however it ends. */
 export async function runRecorded(caller: Context, assignment: RecordedAssignment): Promise<Outcome> {
   const { actor, task } = caller;
   let [usage, compacted] = [noUsage(), false];
@@ -170,8 +167,5 @@ export async function runRecorded(caller: Context, assignment: RecordedAssignmen
   };
   const outcome = await work(run, assignment, reminder).catch((error) => failure(error, context));
   run.bench.sandbox.close();
-  const closed = close(run, outcome, actor.worker === undefined ? task.usage : usage);
-  return { ...closed, note: [closed.note, recordHint(ledger.name)].filter(Boolean).join("\n") };
+  return close(run, outcome, actor.worker === undefined ? task.usage : usage);
 }
-
-export const recordHint = (name: string): string => `To read this run's record: cadet runs show ${name}`;
