@@ -210,6 +210,7 @@ describe("ChatGPT", () => {
     expect((await fetch(redirect.replace("state=", "state=x"))).status).toBe(400);
     pasted.resolve(` ${redirect}\n`);
     expect(await outcome).toMatchObject({ label: "user@example.com" });
+    expect(asker.asked[0].link).toBe(address);
     expect(asker.asked[1].question).toContain("not this sign-in's address");
   });
 

@@ -152,6 +152,21 @@ describe("login", () => {
     expect(saved(project).providerApiKeys.openai).toBe("typed-secret-key");
   });
 
+  test("at a terminal offers to make the provider active, with a model", async () => {
+    using project = tempProject();
+    await using terminal = openTerminal(project, ["login", "cloudflare-workers-ai"]);
+    for (const [question, answer] of [
+      ["API key for", "typed-key"],
+      ["from now on?", "y"],
+      ["Number or name", "1"],
+    ]) {
+      await terminal.waitFor(question);
+      terminal.type(`${answer}\r`);
+    }
+    await terminal.waitFor("cadet now uses");
+    expect(saved(project)).toMatchObject({ provider: "cloudflare-workers-ai", model: "@cf/zai-org/glm-5.3" });
+  });
+
   test("to Copilot is enough for a task, until logout", async () => {
     await using github = mockGitHub();
     using project = tempProject();

@@ -40,7 +40,10 @@ export async function authorizeInBrowser<T>(authorization: Authorization<T>, vis
 
   const waiting = new AbortController();
   const signal = AbortSignal.any([visitor.signal, waiting.signal]);
-  askForRedirect(state, { ...visitor, signal }).then((query) => query && redirect.resolve(query), redirect.reject);
+  askForRedirect(address, state, { ...visitor, signal }).then(
+    (query) => query && redirect.resolve(query),
+    redirect.reject,
+  );
   const outcome: Promise<T> = within(patienceMs, redirect.promise, visitor.signal)
     .finally(() => waiting.abort())
     .then((query) => {
@@ -50,12 +53,17 @@ export async function authorizeInBrowser<T>(authorization: Authorization<T>, vis
   return await outcome;
 }
 
-async function askForRedirect(state: string, { asker, signal }: Visitor): Promise<URLSearchParams | undefined> {
+async function askForRedirect(
+  link: string,
+  state: string,
+  { asker, signal }: Visitor,
+): Promise<URLSearchParams | undefined> {
   if (!asker) return undefined;
+  // Masked, because the pasted address holds a one-time code.
+  const options = { masked: true, link };
   let question = "Waiting for the browser. If it is on another machine, paste the address that it ends on";
   for (;;) {
-    // Masked, because the address holds a one-time code.
-    const pasted = await asker.text(question, { masked: true }, signal);
+    const pasted = await asker.text(question, options, signal);
     if (pasted === undefined) throw new CadetError("The sign-in was called off.", "stopped");
     const query = URL.parse(pasted.trim())?.searchParams;
     if (query?.get("state") === state) return query;
