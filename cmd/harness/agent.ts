@@ -80,11 +80,8 @@ export default defineCommand({
         ? converse(budgeted, request)
         : underHarness(budgeted, request, { ...given, check, maxSteps, timeout }));
       // Workers that were left running still need the approval that they started with.
-      const waits = grantsApproval && runtime.front.kind === "cli" && !outcome.status;
-      for (const finish of waits ? runtime.backgroundWork.splice(0) : []) {
-        const late = await finish();
-        if (late?.status) return { ...outcome, status: late.status, error: late.error };
-      }
+      if (grantsApproval && runtime.front.kind === "cli" && !outcome.status)
+        for (const finish of runtime.backgroundWork) await finish();
       return outcome;
     } finally {
       runtime.options = options;

@@ -135,7 +135,7 @@ test.concurrent("a timer's notice arrives inside a run", async () => {
     [cadet("timer create --every 5s look at the build"), cadet("timer wait")],
     [finish("stuck", "x")],
   ]);
-  expect(run.told(1)).toContain("You set it to: look at the build");
+  expect(run.told(1)).toMatch(/\[timer\] t1.*look at the build/);
 });
 
 describe("a plateau", () => {
