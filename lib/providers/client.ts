@@ -7,7 +7,7 @@ import { fallbackFor, refusesEcho } from "./fallbacks.ts";
 import { createMeter } from "./metering.ts";
 import type { Model, ModelRequest, Reply } from "./model.ts";
 import { type Lessons, planRequest, seesImages } from "./plan.ts";
-import { BodyWriter, merged } from "./protocols/body.ts";
+import { Body, merged } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
 import { withoutUnopenedThink } from "./protocols/markup.ts";
@@ -32,11 +32,11 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   );
   const retention = settings["ai.zeroDataRetention"] ? endpoint.retention : undefined;
   const extraFields = merged(endpoint.body ?? {}, retention?.body ?? {});
-  const lessons: Lessons = { refused: new Set(), generation: 0 };
-  const writer = new BodyWriter();
+  const lessons: Lessons = { refused: new Set(), generation: 0, opensThinking: false };
+  // Keyed by the conversation's first message, so that a body is freed with its conversation.
+  const idleBodies = new WeakMap<object, Body>();
   const retrying = createRetrier({ ...endpoint, retention }, settings);
   const usageOf = createMeter(endpoint);
-  let opensThinking = false;
 
   async function send(
     request: ModelRequest,
@@ -50,17 +50,20 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     for (const [name, value] of Object.entries({ ...protocol.headers, ...endpoint.headers, ...retention?.headers })) {
       headers.set(name, value);
     }
-    const body = writer.write(protocol, plan, extraFields);
+    const first = request.messages[0] ?? request;
+    const kept = idleBodies.get(first) ?? new Body();
+    idleBodies.delete(first);
+    const body = kept.write(protocol, plan, extraFields);
     const outgoing: Outgoing = { url: addressOf(endpoint.baseUrl, path), path, headers, body, request, renew };
     try {
       await endpoint.authorize?.(outgoing);
       await exchange({ endpoint, protocol, outgoing, draft, settings });
     } finally {
-      writer.recycle(body);
+      idleBodies.set(first, kept);
     }
     const drafted = draft.message(plan.owner);
     const text = endpoint.isLocal ? withoutUnopenedThink(drafted.text) : drafted.text;
-    opensThinking ||= text !== drafted.text;
+    lessons.opensThinking ||= text !== drafted.text;
     const written = { ...drafted, text };
     const message = withDistinctIds(plan.textForm ? withTextCalls(written) : written, request.messages);
     return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
@@ -84,7 +87,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     const protocol = await loadProtocol();
     for (let renew = false; ; ) {
       const plan = planRequest(request, protocol, endpoint, settings, lessons);
-      const draft = new Draft(request.emit, plan.textForm ? callFilter() : undefined, opensThinking);
+      const draft = new Draft(request.emit, plan.textForm ? callFilter() : undefined, lessons.opensThinking);
       try {
         return await send(request, protocol, plan, draft, renew);
       } catch (error) {

@@ -45,7 +45,7 @@ const fallbacks: Fallback[] = [
   {
     feature: "images",
     sign: /(not|n't|that) support.{0,20}(image|vision)|(image|vision).{0,30}(not|only) supported|not a multimodal|unknown variant .image_url/i,
-    isUsed: ({ messages }) => messages.some((message) => message.role === "user" && message.images?.length),
+    isUsed: ({ messages }) => messages.some((message) => message.role !== "assistant" && message.images?.length),
     warning: "cannot see images, so they are left out.",
   },
   {

@@ -6,11 +6,13 @@ import { mended } from "./protocols/history.ts";
 import type { Effort, Feature, Plan, Protocol } from "./protocols/protocol.ts";
 import { describeTools, inTextForm } from "./protocols/text-form.ts";
 
-/** What a model's refusals have taught so far. */
+/** What a model's refusals and replies have taught so far. */
 export interface Lessons {
   refused: Set<Feature>;
   /** Goes up when signed reasoning is refused, which disowns all that came before. */
   generation: number;
+  /** The server's template opens a reasoning block in the prompt. */
+  opensThinking: boolean;
 }
 
 /** Providers ignore a breakpoint on a shorter prompt. */
@@ -43,14 +45,14 @@ export function planRequest(
   const hasTools = request.tools.length > 0;
   const flattened = lacksTools || !protocol.history || (!hasTools && Boolean(protocol.needsTools));
   const textForm = flattened && hasTools;
-  const messages = mended(request.messages, {
+  const mending = {
     images: seesImages(endpoint, settings, refused),
     bridged: Boolean(quirks.mistralHistory) && !flattened,
-  });
+  };
   const effort = endpoint.reasoning === false || refused.has("effort") ? undefined : settings["ai.effort"];
   const maxTokens = Math.min(settings["ai.maxTokens"], endpoint.maxOutput ?? Infinity);
   let length = request.tools.reduce((sum, tool) => sum + tool.description.length, request.system.length);
-  const isLong = messages.some((message) => {
+  const isLong = request.messages.some((message) => {
     length += lengthOf(message);
     return length >= shortestCachedPrompt;
   });
@@ -58,7 +60,8 @@ export function planRequest(
     endpoint,
     quirks,
     system: textForm ? `${request.system}\n\n${describeTools(request.tools)}`.trimStart() : request.system,
-    messages: flattened ? inTextForm(messages) : messages,
+    messages: request.messages,
+    shape: (messages) => (flattened ? inTextForm(mended(messages, mending)) : mended(messages, mending)),
     tools: flattened
       ? []
       : request.tools.map(({ name, description, parameters }) => ({ name, description, parameters })),

@@ -1,8 +1,8 @@
 const connectors = {
-  chat: ["groq", "llama-3.3-70b-versatile", "/v1"],
-  responses: ["openai", "gpt-5", "/v1"],
-  messages: ["anthropic", "claude-sonnet-4-5", "/v1"],
-  gemini: ["google", "gemini-2.5-flash", "/v1beta"],
+  chat: ["groq", "openai/gpt-oss-120b", "/v1"],
+  responses: ["openai", "gpt-5.5", "/v1"],
+  messages: ["anthropic", "claude-sonnet-5", "/v1"],
+  gemini: ["google", "gemini-3.5-flash", "/v1beta"],
   converse: ["amazon-bedrock", "anthropic.claude-sonnet-4-5-20250929-v1:0", ""],
 };
 

@@ -196,13 +196,33 @@ describe.each(protocolNames)("%s", (name) => {
     expect(sent.match(/"(one|two)"/g)).toEqual(['"one"', '"two"', '"one"', '"two"']);
   });
 
+  test("a body is the same whether it was built step by step or afresh, however the history changed", async () => {
+    const pool = [user("One"), user(""), assistant(" "), assistant("Hi"), assistant("", { id: "a" }, { id: "b" })];
+    pool.push(result("a", "x".repeat(4096)), result("b", "", { images: [image] }));
+    const edit = fc.tuple(fc.nat(3), fc.array(fc.constantFrom(...pool), { maxLength: 5 }));
+    await using provider = wire(name, () => ({ text: "ok" }), { endpoint: { quirks: { mistralHistory: true } } });
+    await fc.assert(
+      fc.asyncProperty(fc.array(edit, { maxLength: 6 }), async (edits) => {
+        const messages = [user("Go")];
+        for (const [dropped, added] of edits) {
+          messages.splice(Math.max(1, messages.length - dropped), dropped, ...added);
+          await provider.ask(messages);
+          await provider.ask(structuredClone(messages));
+          expect(provider.sent.at(-2).text).toBe(provider.sent.at(-1).text);
+        }
+      }),
+      { seed: 4, numRuns: 40 },
+    );
+  });
+
   test("requests made at once keep their own bodies", async () => {
     await using provider = wire(name, ({ text }) => ({ text: /task \d/.exec(text)[0] }), {
       endpoint: { authorize: () => Bun.sleep(1) },
     });
-    await provider.ask([user("task 0")]);
+    const shared = user("Go");
+    await provider.ask([shared, user("task 0")]);
     const tasks = ["task 1", "task 2", "task 3"];
-    const replies = await Promise.all(tasks.map((task) => provider.ask([user(task)])));
+    const replies = await Promise.all(tasks.map((task) => provider.ask([shared, user(task)])));
     expect(replies.map(({ message }) => message.text)).toEqual(tasks);
   });
 });

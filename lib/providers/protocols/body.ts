@@ -1,15 +1,6 @@
 import type { Message } from "../model.ts";
+import { isSpoken } from "./history.ts";
 import type { History, Plan, Protocol } from "./protocol.ts";
-
-interface Piece {
-  /** Everything but the message that its bytes depend on. */
-  version: string;
-  /** Begins the turn that holds the bytes, where the protocol has turns. */
-  opening?: Uint8Array;
-  bytes: Uint8Array;
-}
-
-const [comma, endOfTurn, endOfBody] = [Buffer.from(","), Buffer.from("]}"), Buffer.from("]}")];
 
 /** Providers refuse half a surrogate pair, which cutting a long output can leave. */
 function serialise(value: unknown): string {
@@ -18,66 +9,78 @@ function serialise(value: unknown): string {
   return JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
 }
 
+/** A place in the body. `turn` names the turn that is open there. */
+interface Position {
+  length: number;
+  hasEntries: boolean;
+  turn?: string;
+}
+
 /**
- * Writes request bodies. Each message is serialised once and then copied into a buffer that is used again,
- * so a step costs the same little however long the conversation has grown.
+ * The request body of one conversation. The conversation is its last field, so the next request is written over the
+ * end of this one. Only the newest messages are serialised, and a step leaves no garbage of the history's size.
  */
-export class BodyWriter {
-  readonly #pieces = new WeakMap<Message, Piece>();
-  readonly #openings = new Map<string, Uint8Array>();
-  #spare?: Uint8Array<ArrayBuffer>;
+export class Body {
+  #buffer = Buffer.alloc(0);
+  #at: Position = { length: 0, hasEntries: false };
+  /** Everything but the messages that the bytes depend on. */
+  #basis = "";
+  /** The messages before the model's last reply, which nothing that follows can change, and where they end. */
+  #settled: Message[] = [];
+  #settledAt = this.#at;
 
-  /** The bytes are the caller's until it hands them to `recycle`. */
+  /** The bytes are valid until the next call. */
   write(protocol: Protocol, plan: Plan, extra: Record<string, unknown>): Uint8Array<ArrayBuffer> {
+    const { history } = protocol;
+    const { messages } = plan;
     const fields = serialise(merged(protocol.fields(plan), extra));
-    if (!protocol.history) return this.#join([Buffer.from(fields)]);
-    // The conversation comes last, so that the next request repeats this one up to its closing brackets.
-    const start = `${fields.slice(0, -1)}${fields === "{}" ? "" : ","}"${protocol.history.field}":[`;
-    const system = protocol.history.opening?.(plan);
-    const chunks: Uint8Array[] = [Buffer.from(system ? start + serialise(system) : start)];
-    const version = `${plan.owner} ${plan.refused.size}`;
-    let turn: Uint8Array | undefined;
-    for (const message of plan.messages) {
-      const marked = plan.breakpoints && message === plan.messages.at(-1);
-      let piece = this.#pieces.get(message);
-      if (marked || piece?.version !== version) {
-        piece = this.#encode(protocol.history, message, plan, marked, version);
-        if (!marked) this.#pieces.set(message, piece);
-      }
-      if (turn && piece.opening !== turn) chunks.push(endOfTurn);
-      if (system || chunks.length > 1) chunks.push(comma);
-      if (piece.opening && piece.opening !== turn) chunks.push(piece.opening);
-      chunks.push(piece.bytes);
-      turn = piece.opening;
+    if (!history) return Buffer.from(fields);
+
+    const opening = history.opening?.(plan);
+    const start = `${fields.slice(0, -1)},"${history.field}":[${opening ? serialise(opening) : ""}`;
+    const basis = `${plan.owner} ${plan.refused.size} ${start}`;
+    const lastReply = Math.max(0, messages.findLastIndex(isSpoken));
+    const isExtension =
+      basis === this.#basis &&
+      (this.#settled.length === 0 || isSpoken(messages[this.#settled.length])) &&
+      this.#settled.every((message, index) => message === messages[index]);
+    this.#at = isExtension ? { ...this.#settledAt } : { length: 0, hasEntries: Boolean(opening) };
+    if (!isExtension) {
+      [this.#basis, this.#settled] = [basis, []];
+      this.#put(start);
     }
-    if (turn) chunks.push(endOfTurn);
-    chunks.push(endOfBody);
-    return this.#join(chunks);
+
+    const settling = messages.slice(this.#settled.length, lastReply);
+    this.#append(history, plan, settling, false);
+    for (const message of settling) this.#settled.push(message);
+    this.#settledAt = { ...this.#at };
+    this.#append(history, plan, messages.slice(lastReply), plan.breakpoints);
+    this.#put(this.#at.turn ? "]}]}" : "]}");
+    return this.#buffer.subarray(0, this.#at.length);
   }
 
-  recycle(body: Uint8Array<ArrayBuffer>): void {
-    this.#spare = new Uint8Array(body.buffer);
-  }
-
-  #encode(history: History, message: Message, plan: Plan, marked: boolean, version: string): Piece {
-    const { role, group = "", items } = history.turn(message, plan, marked);
-    const bytes = Buffer.from(serialise(items)).subarray(1, -1);
-    if (!history.blocks) return { version, bytes };
-    const opening = this.#openings.get(role + group) ?? Buffer.from(`{"role":"${role}","${history.blocks}":[`);
-    this.#openings.set(role + group, opening);
-    return { version, opening, bytes };
-  }
-
-  #join(chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
-    const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-    const buffer = this.#spare && this.#spare.length >= size ? this.#spare : new Uint8Array(size * 2);
-    this.#spare = undefined;
-    let at = 0;
-    for (const chunk of chunks) {
-      buffer.set(chunk, at);
-      at += chunk.length;
+  #append(history: History, plan: Plan, messages: Message[], marksLast: boolean): void {
+    const at = this.#at;
+    const shaped = plan.shape(messages);
+    for (const [index, message] of shaped.entries()) {
+      const { role, group = "", items } = history.turn(message, plan, marksLast && index === shaped.length - 1);
+      const turn = history.blocks && role + group;
+      if (at.turn && turn !== at.turn) this.#put("]}");
+      if (at.hasEntries) this.#put(",");
+      if (turn && turn !== at.turn) this.#put(`{"role":"${role}","${history.blocks}":[`);
+      this.#put(serialise(items).slice(1, -1));
+      [at.turn, at.hasEntries] = [turn, true];
     }
-    return buffer.subarray(0, size);
+  }
+
+  #put(text: string): void {
+    const needed = this.#at.length + Buffer.byteLength(text);
+    if (needed > this.#buffer.length) {
+      const larger = Buffer.alloc(needed * 2);
+      this.#buffer.copy(larger, 0, 0, this.#at.length);
+      this.#buffer = larger;
+    }
+    this.#at.length += this.#buffer.write(text, this.#at.length);
   }
 }
 

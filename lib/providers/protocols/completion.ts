@@ -51,7 +51,7 @@ export function completionWith(name: TemplateName): Protocol<Chunk, Chunk> {
         temperature,
         stop: template.stop,
         ...(asksLlama(plan) ? { n_predict: maxTokens, cache_prompt: true } : openAi),
-        prompt: render(template, plan.system, plan.messages),
+        prompt: render(template, plan.system, plan.shape(plan.messages)),
       };
     },
     reader: (draft) => ({ event: (chunk) => read(chunk, draft), whole: (body) => read(body, draft) }),

@@ -1,42 +1,11 @@
-import { scoped } from "../../support/scoped.ts";
-import type { AssistantMessage, Image, Message, ToolCall, ToolMessage, UserMessage } from "../model.ts";
-
-// Every message made here is remembered by the one it comes from, so that its wire bytes are cached too.
-
-const unanswered = scoped(
-  ({ id, name }: ToolCall): ToolMessage => ({
-    role: "tool",
-    callId: id,
-    name,
-    text: "The call was interrupted, and its outcome is unknown.",
-    isError: true,
-  }),
-);
-
-const orphaned = scoped(
-  ({ name, text, images }: ToolMessage): UserMessage => ({
-    role: "user",
-    text: `An earlier ${name} call gave:\n${text}`,
-    images,
-  }),
-);
-
-const filled = scoped((result: ToolMessage): ToolMessage => ({ ...result, text: "(no output)" }));
-
-const imagesOf = scoped(
-  ({ name, images }: ToolMessage): UserMessage => ({ role: "user", text: `From the ${name} call above:`, images }),
-);
-
-const unseen = scoped(
-  ({ text }: UserMessage): UserMessage => ({
-    role: "user",
-    text: `${text}\n[An image was left out: this model cannot see images.]`.trimStart(),
-  }),
-);
-
-const bridge: AssistantMessage = { role: "assistant", text: "I have the results.", calls: [] };
+import type { AssistantMessage, Image, Message, ToolCall, UserMessage } from "../model.ts";
 
 const isBlank = (text: string) => !/\S/.test(text);
+
+/** A reply with something in it. What comes before one is mended without regard to what comes after. */
+export function isSpoken(message: Message | undefined): boolean {
+  return message?.role === "assistant" && (message.calls.length > 0 || !isBlank(message.text));
+}
 
 /**
  * The conversation in the shape that every provider accepts: each call followed by its result, and nothing empty.
@@ -44,32 +13,39 @@ const isBlank = (text: string) => !/\S/.test(text);
  */
 export function mended(messages: readonly Message[], options: { images: boolean; bridged: boolean }): Message[] {
   const out: Message[] = [];
-  const say = (message: UserMessage) => {
-    if (isBlank(message.text) && !message.images?.length) return;
-    if (options.bridged && out.at(-1)?.role === "tool") out.push(bridge);
-    out.push(message.images?.length && !options.images ? unseen(message) : message);
-  };
-  let open: ToolCall[] = [];
+  const open: ToolCall[] = [];
   const afterResults: UserMessage[] = [];
-  const settle = () => {
-    for (const call of open) out.push(unanswered(call));
-    for (const message of afterResults) say(message);
-    open.length = afterResults.length = 0;
-  };
+
+  function settle(): void {
+    for (const { id, name } of open.splice(0)) {
+      const text = "The call was interrupted, and its outcome is unknown.";
+      out.push({ role: "tool", callId: id, name, text, isError: true });
+    }
+    for (const message of afterResults.splice(0)) {
+      if (isBlank(message.text) && !message.images?.length) continue;
+      if (options.bridged && out.at(-1)?.role === "tool") {
+        out.push({ role: "assistant", text: "I have the results.", calls: [] });
+      }
+      if (options.images || !message.images?.length) out.push(message);
+      else out.push({ role: "user", text: `${message.text}\n[An image was left out: this model cannot see images.]` });
+    }
+  }
+
   for (const message of messages) {
-    if (message.role === "assistant") {
-      settle();
-      if (message.calls.length > 0 || !isBlank(message.text)) out.push(message);
-      open = [...message.calls];
-    } else if (message.role === "user") afterResults.push(message);
-    else {
+    if (message.role === "user") afterResults.push(message);
+    else if (message.role === "tool") {
+      const { name, text, images } = message;
       const index = open.findIndex(({ id }) => id === message.callId);
-      if (index === -1) afterResults.push(orphaned(message));
+      if (index === -1) afterResults.push({ role: "user", text: `An earlier ${name} call gave:\n${text}`, images });
       else {
         open.splice(index, 1);
-        out.push(isBlank(message.text) ? filled(message) : message);
-        if (message.images?.length) afterResults.push(imagesOf(message));
+        out.push(isBlank(text) ? { ...message, text: "(no output)" } : message);
+        if (images?.length) afterResults.push({ role: "user", text: `From the ${name} call above:`, images });
       }
+    } else if (isSpoken(message)) {
+      settle();
+      out.push(message);
+      open.push(...message.calls);
     }
   }
   settle();

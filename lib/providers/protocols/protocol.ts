@@ -22,8 +22,9 @@ export interface Plan {
   endpoint: Endpoint;
   quirks: Quirks;
   system: string;
-  /** No message is empty, every call has its result, and only user messages hold images. */
   messages: readonly Message[];
+  /** Readies messages for the wire: none is empty, every call has its result, and only a user's hold images. */
+  shape(messages: readonly Message[]): Message[];
   tools: readonly ToolSpec[];
   /** The tools are described in the prompt, and called in the reply's text. */
   textForm: boolean;

@@ -1,5 +1,4 @@
-import { scoped } from "../../support/scoped.ts";
-import type { AssistantMessage, Message, ToolCall, ToolSpec, UserMessage } from "../model.ts";
+import type { AssistantMessage, Message, ToolCall, ToolSpec } from "../model.ts";
 import { argumentsOf } from "./draft.ts";
 import type { Filter } from "./markup.ts";
 
@@ -25,7 +24,7 @@ Then stop. Each result comes back in a ${resultOpening}> block, which you never 
 ${listed.join("\n\n")}`;
 }
 
-const asText = scoped((message: Message): Message => {
+function asText(message: Message): Message {
   if (message.role === "user") return message;
   if (message.role === "tool") {
     // What a tool read must not be able to end its block and speak as the user.
@@ -37,25 +36,17 @@ const asText = scoped((message: Message): Message => {
     (call) => `${opening}\n{"name": ${JSON.stringify(call.name)}, "arguments": ${argumentsOf(call)}}\n${closing}`,
   );
   return { role: "assistant", text: [message.text, ...blocks].filter(Boolean).join("\n"), calls: [] };
-});
-
-const joined = scoped((first: UserMessage) =>
-  scoped(
-    (second: UserMessage): UserMessage => ({
-      role: "user",
-      text: `${first.text}\n\n${second.text}`,
-      images: [...(first.images ?? []), ...(second.images ?? [])],
-    }),
-  ),
-);
+}
 
 /** The conversation with calls and results written as text. Turns alternate, as these models' templates demand. */
 export function inTextForm(messages: readonly Message[]): Message[] {
   const out: Message[] = [];
   for (const message of messages.map(asText)) {
     const last = out.at(-1);
-    if (last?.role === "user" && message.role === "user") out[out.length - 1] = joined(last)(message);
-    else out.push(message);
+    if (last?.role === "user" && message.role === "user") {
+      const images = [...(last.images ?? []), ...(message.images ?? [])];
+      out[out.length - 1] = { role: "user", text: `${last.text}\n\n${message.text}`, images };
+    } else out.push(message);
   }
   return out;
 }
