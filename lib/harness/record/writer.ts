@@ -30,7 +30,10 @@ function openLedger({ name, path }: RunFolder, entries: Entry[], { runtime }: Co
       written.set(file, text);
     }
     summary = withEntry(summary, entry);
-    writeAtomic(join(path, summaryFile), `${JSON.stringify(summary, null, 2)}\n`);
+    const text = `${JSON.stringify(summary, null, 2)}\n`;
+    // In mid-run the summary is small and never gets shorter, so one write replaces it, without a rename's disk flush.
+    if (["start", "resume", "end"].includes(entry.type)) writeAtomic(join(path, summaryFile), text);
+    else writeFileSync(join(path, summaryFile), text, { flag: "r+" });
   }
 
   function append<Body extends EntryBody>(body: Body): EntryOf<Body["type"]> {
