@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { shellCommandOf } from "../../lib/harness/check.ts";
 import { finished, tempProject, until } from "../support/project.ts";
 import { call, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
+import { openTerminal } from "../support/terminal.ts";
 import {
   bash,
   cadet,
@@ -213,4 +214,12 @@ test.each([
   const { result } = await project.runJson(["runs", "show"]);
   expect(result.data.files.map(({ path }) => path).sort()).toEqual(["a", "b", "c", "d", "e"]);
   expect((await project.runJson(["runs", "verify"])).result.data.certificate.held).toBe(5);
+});
+
+test("at a terminal, the summary of a finish is shown after the words that came with it", async () => {
+  using project = tempProject();
+  await using provider = providerFor([{ ...callTools(finish("done", "It needs no change.")), text: "Wrapping up." }]);
+  await using terminal = openTerminal(project, ["agent", "look"], { provider });
+  await until(() => terminal.screen().includes("cadet runs show"));
+  expect(terminal.screen()).toMatch(/Wrapping up\.[\s\S]*It needs no change\./);
 });
