@@ -51,20 +51,26 @@ export function createMeter({ name, price, billing, isLocal }: Endpoint) {
     };
   }
 
-  /** A server whose window is too small may drop the start of the prompt without a word. Its count gives that away. */
-  function noticeTruncation(request: ModelRequest, read: number): void {
+  /** A local server may drop the tools, or the start of the prompt, without a word. Its count gives that away. */
+  function suspectedLoss(request: ModelRequest, reply: AssistantMessage, read: number): string | undefined {
     const sent = tokensOf(preambleOf(request), request.messages);
+    const counted = `${name} read ${formatCount(read)} tokens of about ${formatCount(sent)}`;
     const fillsAWindow = read >= 2048 && Number.isInteger(Math.log2(read));
-    hasWarned = fillsAWindow ? sent > read : sent > read * 2 && read >= 1024;
-    if (!hasWarned) return;
-    const text = `${name} read ${formatCount(read)} tokens of about ${formatCount(sent)}, so it is probably cutting the prompt. Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or pass --context-tokens ${read} so that cadet compacts in time.`;
-    request.emit({ type: "notice", level: "warning", text });
+    if (sent <= (fillsAWindow ? read : read * 2)) return undefined;
+    const withoutTools = tokensOf(request.system, request.messages);
+    if (!fillsAWindow && reply.calls.length === 0 && Math.abs(read - withoutTools) < withoutTools / 4) {
+      return `${counted}, so it is probably leaving out the tools. Run \`cadet config ai.toolCalling text\`.`;
+    }
+    if (read < 1024) return undefined;
+    return `${counted}, so it is probably cutting the prompt. Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or pass --context-tokens ${read} so that cadet compacts in time.`;
   }
 
   return function usageOf(request: ModelRequest, reply: AssistantMessage, reported: Counts | undefined): Usage {
     const estimated = !reported?.input;
     const counts = reported?.input ? reported : estimate(request, reply);
-    if (isLocal && !estimated && !hasWarned) noticeTruncation(request, counts.input);
+    const loss = isLocal && !estimated && !hasWarned && suspectedLoss(request, reply, counts.input);
+    if (loss) request.emit({ type: "notice", level: "warning", text: loss });
+    hasWarned ||= Boolean(loss);
     // Nothing says that an estimated prefix was billed as cached, and a spending limit must not rely on it.
     const billed = estimated ? { ...counts, cached: 0 } : counts;
     return {

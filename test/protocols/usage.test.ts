@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { chatStream } from "../support/provider.ts";
-import { assistant, user, wire } from "./wire.ts";
+import { assistant, readTool, user, wire } from "./wire.ts";
 
 const price = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
 const tier = (above, input) => ({ above, input, output: 0 });
@@ -49,4 +49,11 @@ test.each([
   expect(provider.emitted("notice").filter(({ text }) => text.includes("OLLAMA_CONTEXT_LENGTH"))).toHaveLength(
     warnings,
   );
+});
+
+test("a local server that counts everything but the tools is suspected of dropping them", async () => {
+  const script = [chatStream({ text: "ok", usage: { prompt_tokens: 520 } })];
+  await using provider = wire("chat", script, { endpoint: { isLocal: true } });
+  await provider.ask([user("x".repeat(2000))], { tools: [{ ...readTool, description: "x".repeat(4000) }] });
+  expect(provider.emitted("notice")).toMatchObject([{ text: expect.stringContaining("ai.toolCalling text") }]);
 });
