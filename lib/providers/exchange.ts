@@ -12,6 +12,9 @@ import { responseSink } from "./response.ts";
 const maxReplyBytes = 128 * 1024 ** 2;
 const longestTimerMs = 2 ** 31 - 1;
 
+/** After the stop reason only the usage is still to come, and a whole reply is not given up for want of it. */
+const usageWaitMs = 2000;
+
 /** After the last event, the end of the body is worth this wait, since it frees the connection for the next request. */
 const lingerMs = 200;
 
@@ -52,9 +55,10 @@ export async function exchange({ endpoint, protocol, outgoing, draft, settings }
     let size = 0;
     while (reader && !draft.closed) {
       silence.refresh();
-      const next = await reader.read().catch(() => undefined);
+      const next = await (draft.stop ? within(usageWaitMs, reader.read()) : reader.read()).catch(() => undefined);
       control.signal.throwIfAborted();
       // A connection that breaks is judged by what had arrived.
+      if (!next) control.abort();
       if (!next || next.done) return sink.end();
       // This starts with the reply, so that a slow local model gets all of its wait for the first token.
       deadline ??= limit(deadlineMs, "did not finish its reply in", "ai.responseDeadlineSeconds");

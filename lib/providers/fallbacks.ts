@@ -33,7 +33,7 @@ const fallbacks: Fallback[] = [
   },
   {
     feature: "reasoningEcho",
-    sign: /encrypted.content is not supported|reasoning(_content|_details)?\W.{0,40}(is unsupported|not permitted)|extra_forbidden.{0,80}reasoning_content/i,
+    sign: /encrypted.content is not supported|(contain|support the) reasoning.?content|reasoning(_content|_details)?\W.{0,40}(is unsupported|not permitted)|extra_forbidden.{0,80}reasoning_content/i,
     isUsed: () => true,
   },
   {

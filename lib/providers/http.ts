@@ -92,6 +92,13 @@ export function networkError(url: URL, error: unknown): NetworkError {
     const message = `The proxy answered HTTP ${status} for ${url.host}. Check HTTPS_PROXY and NO_PROXY.`;
     return new NetworkError(message, status < 500, code);
   }
+  if (code === "EPROTO") {
+    return new NetworkError(
+      `${url.host} did not answer in TLS. Its address may start with http://.`,
+      isLoopback(url),
+      code,
+    );
+  }
   if (/REFUSED/i.test(code)) return new NetworkError(`Nothing is listening at ${url.host}.`, false, "ECONNREFUSED");
   if (/ENOTFOUND|EAI_AGAIN/.test(code)) return new NetworkError(`${url.hostname} could not be found.`, false, code);
   if (/RESET|CLOSED|EPIPE/i.test(code))

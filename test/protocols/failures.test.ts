@@ -71,8 +71,11 @@ test("a reply about errors is an answer", async () => {
   expect((await provider.ask()).message.text).toBe(text);
 });
 
-test("a reply is complete at its last event, though the server keeps the stream open", async () => {
-  await using provider = wire("chat", [hanging(vendors.chat.stream(complete(ok)))]);
+test.each([
+  ["last event", undefined],
+  ["stop reason", -2],
+])("a reply is complete at its %s, though the server keeps the stream open", async (_, end) => {
+  await using provider = wire("chat", [hanging(vendors.chat.stream(complete(ok)).slice(0, end))]);
   expect((await provider.ask()).message.text).toBe("ok");
 });
 

@@ -63,6 +63,7 @@ test("endless redirects, silence and other schemes end with a message", async ()
   await using silent = serve(() => new Promise(() => {}));
   await expect(guardedFetch(looping.url)).rejects.toThrow("redirects more than 5 times");
   await expect(guardedFetch(silent.url, { timeoutMs: 20 })).rejects.toThrow("did not answer in 20ms");
+  await expect(guardedFetch(looping.url.replace("http", "https"))).rejects.toThrow("did not answer in TLS");
   await expect(guardedFetch(Bun.pathToFileURL(import.meta.path))).rejects.toThrow("https://");
 });
 

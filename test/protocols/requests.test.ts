@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { addressOf } from "../../lib/providers/endpoint.ts";
 import { protocolNames, signature, sse } from "./vendors.ts";
-import { assistant, bodyFor, readCall, readTool, result, user, wire } from "./wire.ts";
+import { assistant, bodyFor, readCall, readTool, refusal, result, user, wire } from "./wire.ts";
 
 const go = [user("Go")];
 const called = [user("Go"), assistant("", { id: "call_0123456789" }), result("call_0123456789")];
@@ -326,4 +326,15 @@ describe("Gemini", () => {
     await using provider = wire("gemini", script);
     expect((await provider.ask()).stop).toBe("refusal");
   });
+});
+
+test("a Bedrock model that is not Claude gets no result status, nor reasoning once it has refused that", async () => {
+  const script = [
+    { thought: "hmm", calls: [readCall("a")] },
+    refusal(400, "Messages cannot contain reasoning content."),
+    ok,
+  ];
+  await using provider = wire("converse", script, { endpoint: { model: "deepseek.r1-v1:0" } });
+  await provider.ask([...go, (await provider.ask()).message, result("a", "missing", { isError: true })]);
+  expect(provider.sent[2].text).not.toMatch(/hmm|"status"/);
 });

@@ -37,9 +37,10 @@ const stops: Record<string, Reply["stop"]> = {
   content_filtered: "refusal",
 };
 
-function blocksOf(message: Message, { owner }: Plan): unknown[] {
+function blocksOf(message: Message, { owner, endpoint, refused }: Plan): unknown[] {
   if (message.role === "tool") {
-    const status = message.isError ? "error" : undefined;
+    // The other models refuse the field.
+    const status = message.isError && /anthropic|nova/.test(endpoint.model) ? "error" : undefined;
     return [{ toolResult: { toolUseId: wireId(message.callId), content: [{ text: message.text }], status } }];
   }
   if (message.role === "user") {
@@ -54,6 +55,7 @@ function blocksOf(message: Message, { owner }: Plan): unknown[] {
       return { toolUse: { toolUseId: wireId(part.id), name: wireName(part.name), input: inputOf(part) ?? {} } };
     }
     const { text = "", signature, redactedContent } = part.extra as Reasoning;
+    if (refused.has("reasoningEcho")) return [];
     if (redactedContent) return { reasoningContent: { redactedContent } };
     return text || signature ? { reasoningContent: { reasoningText: { text, signature } } } : [];
   });
