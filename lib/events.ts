@@ -121,7 +121,8 @@ export interface Asker {
   choose(question: string, choices: Choice[], signal: AbortSignal): Promise<string | undefined>;
   text(
     question: string,
-    options: { masked?: boolean; initial?: string },
+    /** `link` is an address that a notice has just given. A dialog that covers the notice must offer it too. */
+    options: { masked?: boolean; initial?: string; link?: string },
     signal: AbortSignal,
   ): Promise<string | undefined>;
 }

@@ -99,3 +99,11 @@ export async function until(condition, describe = () => String(condition)) {
   }
   throw new Error(`Gave up waiting for ${describe()}`);
 }
+
+/** A process that has ended but has not been reaped, as in a container with no init, is not running. */
+export function isRunning(pid) {
+  const state = Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)])
+    .stdout.toString()
+    .trim();
+  return state !== "" && !state.startsWith("Z");
+}

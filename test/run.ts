@@ -1,0 +1,28 @@
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+
+// Builds the release binary, runs every test against it, and ends with the count.
+const root = join(import.meta.dir, "..");
+const report = join(root, "dist", "junit.xml");
+const binary = join(root, "dist", process.platform === "win32" ? "cadet.exe" : "cadet");
+
+function bun(args, env = {}) {
+  return Bun.spawn([process.execPath, ...args], {
+    cwd: root,
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "inherit", "inherit"],
+  }).exited;
+}
+
+if ((await bun(["install", "--frozen-lockfile"])) !== 0 || (await bun(["run", "build"])) !== 0) process.exit(1);
+rmSync(report, { force: true });
+const options = ["--timeout=60000", "--reporter=junit", `--reporter-outfile=${report}`, ...process.argv.slice(2)];
+const exitCode = await bun(["test", ...options], { CADET_TEST_BINARY: binary });
+
+const totals = /<testsuites [^>]*/.exec(readFileSync(report, "utf8"))[0];
+const [tests, failures, skipped] = ["tests", "failures", "skipped"].map((name) =>
+  Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)[1]),
+);
+// A file that fails to load is a failure that the report does not count.
+console.log(`${tests - failures - skipped} passed, ${failures || Math.min(exitCode, 1)} failed`);
+process.exit(exitCode);

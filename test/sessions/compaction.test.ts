@@ -1,0 +1,147 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { tempProject } from "../support/project.ts";
+import { callCadet, callTool, httpError, say, scriptedProvider } from "../support/provider.ts";
+
+const task = "Keep the CANARY-TASK wording, and work through the file";
+const bigFile = Array.from({ length: 60_000 }, (_, line) => `line ${line} ${"x".repeat(38)}\n`).join("");
+const isSummary = (body) => !body.tools;
+const tiersOf = (events) => [...new Set(events.filter(({ type }) => type === "compaction").map(({ tier }) => tier))];
+
+/** Reads a new page each step, and notes any request that is too large or has lost the task. */
+function pagingModel({
+  steps,
+  window,
+  lines,
+  summary = () => say("Notes: paging through big.txt."),
+  onStep = () => {},
+}) {
+  const seen = { steps: 0, problems: [], summaries: [], last: undefined };
+  const provider = scriptedProvider(
+    (body) => {
+      const size = JSON.stringify(body).length / 4;
+      if (size > window) seen.problems.push(`a request of ${size} tokens`);
+      if (isSummary(body)) return summary(seen.summaries.push(body.messages.at(-1).content));
+      if (body.messages.filter(({ content }) => content === task).length !== 1)
+        seen.problems.push(`step ${seen.steps} lacks the task`);
+      seen.last = body;
+      onStep(seen.steps);
+      return seen.steps++ < steps
+        ? callTool("read", { path: "big.txt", offset: seen.steps * 20, limit: lines })
+        : say("finished");
+    },
+    { keepRequests: false },
+  );
+  return { seen, provider, flags: ["--context-tokens", String(window), "-Dui.verbosityLevel=0"] };
+}
+
+test("2,000 steps of 50 KB fit a 32,000-token window, keep the task, and level off in memory", async () => {
+  using project = tempProject({ "big.txt": bigFile });
+  const resident = [];
+  const residentNow = () => Number(Bun.spawnSync(["ps", "-o", "rss=", "-p", String(child.pid)]).stdout);
+  const { seen, provider, flags } = pagingModel({
+    steps: 2000,
+    window: 32_000,
+    lines: 1000,
+    onStep: (step) => step % 10 === 0 && resident.push(residentNow()),
+  });
+  await using _ = provider;
+  const child = project.spawn([...flags, task], { provider });
+  expect([await child.stdout.text(), await child.exited, seen.problems]).toEqual(["finished\n", 0, []]);
+  // Memory rises and falls with each collection, so stretches are compared and not instants.
+  expect(Math.max(...resident.slice(-10)) / Math.max(...resident.slice(11, 21))).toBeLessThan(1.3);
+}, 400_000);
+
+test("a 4,096-token window works", async () => {
+  using project = tempProject({ "big.txt": bigFile });
+  const { seen, provider, flags } = pagingModel({ steps: 40, window: 4096, lines: 200 });
+  await using _ = provider;
+  expect([(await project.run([...flags, task], { provider })).stdout, seen.problems]).toEqual(["finished\n", []]);
+});
+
+test("a million-token window is used before anything is trimmed", async () => {
+  using project = tempProject({ "big.txt": bigFile });
+  const { seen, provider, flags } = pagingModel({ steps: 60, window: 1_000_000, lines: 1200 });
+  await using _ = provider;
+  const { events } = await project.runJson([...flags, task], { provider });
+  const compactions = events.filter(({ type }) => type === "compaction");
+  expect(compactions).toMatchObject([{ tier: "trim" }]);
+  expect(compactions[0].tokensBefore).toBeGreaterThan(750_000);
+  expect([seen.summaries, seen.problems]).toEqual([[], []]);
+});
+
+test("a summary folds into the earlier one, and comes with the todos, the files in hand and a readable archive", async () => {
+  using project = tempProject({ "big.txt": bigFile, "small.ts": "export const kept = 1;\n" });
+  await using opening = scriptedProvider([callCadet("todowrite add remember the milk"), say("ok")]);
+  await project.run(["an earlier request"], { provider: opening });
+  const { seen, provider, flags } = pagingModel({
+    steps: 90,
+    window: 8000,
+    lines: 12,
+    summary: (count) => say(`NOTES-${count}`),
+  });
+  await using _ = provider;
+  const { events } = await project.runJson([...flags, "-c", task], { provider });
+
+  expect([tiersOf(events), seen.problems]).toEqual([expect.arrayContaining(["summary"]), []]);
+  expect(seen.summaries[1]).toMatch(/<earlier-notes>[^<]*NOTES-1/);
+  const text = seen.last.messages.map(({ content }) => content).join("\n");
+  expect(text.match(/NOTES-\d+/g)).toHaveLength(1);
+  expect(text).toContain("remember the milk");
+  expect(text).toContain("working in big.txt");
+  const archive = /turns are in (\S+)\. /.exec(text)[1];
+  expect(readFileSync(archive, "utf8")).toMatch(/an earlier request[\s\S]*line 25 /);
+
+  await using reader = scriptedProvider([
+    callTool("grep", { pattern: "an earlier request", path: archive }),
+    say("ok"),
+  ]);
+  await project.run(["-c", "look it up"], { provider: reader });
+  expect(reader.lastToolResult()).toMatch(/\d+.an earlier request/);
+});
+
+test.each([
+  ["fails", () => httpError(400)],
+  ["is no shorter", () => say("waffle ".repeat(5000))],
+])("when the summary %s, the middle is dropped", async (_name, summary) => {
+  using project = tempProject({ "big.txt": bigFile });
+  const { seen, provider, flags } = pagingModel({ steps: 60, window: 8000, lines: 8, summary });
+  await using _ = provider;
+  const { events, result } = await project.runJson([...flags, task], { provider });
+  expect([result.status, seen.problems]).toEqual(["done", []]);
+  expect(tiersOf(events).filter((tier) => tier !== "trim")).toEqual(["drop"]);
+  expect(seen.last.messages[1].content).toBe(task);
+  expect(JSON.stringify(seen.last)).toContain("omitted here");
+});
+
+test("a provider's overflow error compacts and retries, unless --no-compact", async () => {
+  using project = tempProject({ "big.txt": bigFile });
+  let steps = 0;
+  await using provider = scriptedProvider((body) => {
+    if (JSON.stringify(body).length > 60_000)
+      return httpError(400, "This model's maximum context length is 15000 tokens");
+    if (isSummary(body)) return say("notes");
+    return ++steps % 20 ? callTool("read", { path: "big.txt", offset: steps * 200, limit: 150 }) : say("finished");
+  });
+  expect((await project.run([task], { provider })).stdout).toBe("finished\n");
+  expect(await project.run(["--no-compact", task], { provider })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("context length"),
+  });
+});
+
+test("`compact now` summarises the saved conversation, and the other verbs save their settings", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider((body) => say(isSummary(body) ? "THE NOTES" : "long answer ".repeat(300)));
+  for (const args of [[], ["-c"], ["-c"]]) await project.run([...args, "a question"], { provider });
+  expect((await project.run(["compact", "now"], { provider })).stderr).toContain("Summarised");
+  await project.run(["-c", "and now"], { provider });
+  expect(provider.requests.at(-1).messages[1].content).toContain("THE NOTES");
+
+  for (const args of [["off"], ["trigger", "0.9"], ["target", "0.5"], ["keep-head", "8"], ["keep-tail", "12"]])
+    await project.run(["compact", ...args]);
+  expect((await project.run(["compact", "target", "0.95"])).stderr).toContain("must be below the trigger");
+  const { data } = (await project.runJson(["compact", "status"], { provider })).result;
+  expect(data).toMatchObject({ enabled: false, trigger: 0.9, target: 0.5, keepHead: 8, keepTail: 12 });
+  expect(data.budget).toBeWithin(80_000, 90_000);
+});
