@@ -83,7 +83,9 @@ export function createTranslator(send: (update: SessionUpdate) => void): Transla
         streamed = false;
         return sayApart(`> ${event.reason} Trying again.`);
       case "commentary":
-        return streamed ? undefined : sayApart(event.text);
+        if (!streamed) sayApart(event.text);
+        streamed = false;
+        return;
       case "notice":
         return event.level === "debug" ? undefined : sayApart(event.text.replace(/^/gm, "> "));
       case "step_start": {

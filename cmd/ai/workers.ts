@@ -2,7 +2,7 @@ import { type } from "arktype";
 import type { Outcome } from "../../lib/agent/agent.ts";
 import { noteInSession } from "../../lib/agent/one-shot.ts";
 import { resumable } from "../../lib/agent/resumable.ts";
-import { asTask, runAssignment } from "../../lib/agent/task.ts";
+import { asTask } from "../../lib/agent/task.ts";
 import {
   currentWorkers,
   latestReports,
@@ -15,6 +15,7 @@ import {
 } from "../../lib/agent/workers.ts";
 import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
 import { type Context, notify } from "../../lib/dispatch/context.ts";
+import { runRecorded } from "../../lib/harness/run.ts";
 import { scratchConversation } from "../../lib/session/conversation.ts";
 import { workerConcurrency } from "../../lib/settings/sections/agent.ts";
 import { CadetError, type Status } from "../../lib/support/errors.ts";
@@ -68,7 +69,7 @@ function begin(
     `Starting ${plural(count, "worker")}, ${Math.min(count, workerConcurrency(context.settings))} at a time.`,
   );
   const runOne = (own: Context, text: string) =>
-    runAssignment(own, { request: { text }, template: "chat", conversation: scratchConversation(), maxSteps });
+    runRecorded(own, { request: { text }, conversation: scratchConversation(), maxSteps });
   return startWorkers(context, reports, briefing, runOne, onReport);
 }
 

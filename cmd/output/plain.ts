@@ -96,7 +96,10 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
       case "retry":
         return messages.warn(`${event.reason} Trying again in ${formatDuration(event.delayMs)}.`);
       case "commentary":
-        return shownLive ? undefined : messages.info(event.text.trim());
+        if (!shownLive) messages.info(event.text.trim());
+        // An answer that follows, such as the summary of a `finish`, has not been shown.
+        shownLive = false;
+        return;
       case "step_start":
         return messages.start(event.reason ? `${event.label}\n${event.reason}` : event.label);
       case "output":
