@@ -2,10 +2,10 @@ import type { Runtime } from "../dispatch/context.ts";
 import { startingInstructions } from "../prompts/instructions.ts";
 import { readMemory } from "../prompts/memory.ts";
 import { loadRules, type Rule } from "../prompts/rules.ts";
-import { describeSkills, loadSkills } from "../prompts/skills.ts";
 import type { Document } from "../prompts/source.ts";
 import { formatCount, headline } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";
+import { skillList } from "./skill-list.ts";
 import { sourcesOf, warnOnce } from "./sources.ts";
 
 /** About 25,000 tokens of every request. */
@@ -55,7 +55,7 @@ export function readGuidance(runtime: Runtime, { withInstructions = true } = {})
     documents.length > 0 && "Follow these instructions. Where two disagree, the one nearer to the work holds.",
     renderDocuments(runtime, documents),
     optional.length > 0 && ["Read one of these rules before work that it covers:", ...optional].join("\n"),
-    describeSkills(loadSkills(sources)),
+    skillList(runtime),
     memory && `<memory about="notes kept from earlier sessions">\n${memory}\n</memory>`,
   ];
   return {

@@ -1,4 +1,5 @@
-import { dirname, join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { headline } from "../support/text.ts";
 import { flagField, parsePage, textField } from "./front-matter.ts";
 import {
@@ -8,6 +9,7 @@ import {
   type Locations,
   namesIn,
   type Shelf,
+  type Source,
   type Sources,
   shelvesOf,
 } from "./source.ts";
@@ -32,18 +34,37 @@ const maxDescriptionLength = 1024;
 const maxListLength = 20_000;
 const maxFileListLength = 3000;
 
+export interface SkillFile {
+  source: Source;
+  path: string;
+  /** It changes whenever the file does, or another takes its place. */
+  stamp: string;
+}
+
 /** The skills in a folder, and in the folders that group them one level down. */
-function skillsIn(shelf: Shelf, nested = false): Skill[] {
-  const { source } = shelf;
-  return namesIn(shelf).flatMap((entry) => {
-    const folder = join(shelf.folder, entry);
-    const document = source.read(`${folder}/SKILL.md`) ?? source.read(`${folder}/skill.md`);
-    if (!document) return nested ? [] : skillsIn({ source, folder }, true);
+function skillFilesIn({ source, folder }: Shelf, nested = false): SkillFile[] {
+  return namesIn({ source, folder }).flatMap((entry) => {
+    const path = [`${folder}/${entry}/SKILL.md`, `${folder}/${entry}/skill.md`].find(existsSync);
+    if (!path) return nested ? [] : skillFilesIn({ source, folder: join(folder, entry) }, true);
+    const { ino, size, ctimeMs } = statSync(path);
+    return { source, path, stamp: `${path} ${ino} ${size} ${ctimeMs}` };
+  });
+}
+
+export function findSkillFiles(sources: Sources): SkillFile[] {
+  return shelvesOf(sources, locations).flatMap((shelf) => skillFilesIn(shelf));
+}
+
+/** Leaves out the files that may not be read. Two skills may have one name. */
+export function readSkills(files: SkillFile[]): Skill[] {
+  return files.flatMap(({ source, path }) => {
+    const document = source.read(path);
+    if (!document) return [];
     const page = parsePage(document.text);
     return {
       source,
       folder: dirname(document.path),
-      name: commandName(textField(page, "name") || entry).slice(0, 64),
+      name: commandName(textField(page, "name") || basename(dirname(path))).slice(0, 64),
       description: headline(textField(page, "description") || page.body.replace(/^#+ */, ""), maxDescriptionLength),
       body: page.body,
       manual: flagField(page, "disable-model-invocation"),
@@ -52,12 +73,12 @@ function skillsIn(shelf: Shelf, nested = false): Skill[] {
 }
 
 export function loadSkills(sources: Sources): Skill[] {
-  return firstByName(shelvesOf(sources, locations).flatMap((shelf) => skillsIn(shelf)));
+  return firstByName(readSkills(findSkillFiles(sources)));
 }
 
 /** The prompt's list of skills. The more there are, the shorter each description. */
 export function describeSkills(skills: Skill[]): string {
-  const offered = skills.filter(({ manual }) => !manual);
+  const offered = firstByName(skills).filter(({ manual }) => !manual);
   if (offered.length === 0) return "";
   const lines = offered.map(({ name, description }) => `- ${name}: ${description}`);
   const width = lines.join("\n").length > maxListLength ? Math.max(100, maxListLength / lines.length) : maxListLength;

@@ -116,6 +116,20 @@ test("skills are listed in the prompt, and a body and its files are read on dema
   expect((await project.runJson(["skills"])).result.data.map(({ name }) => name)).toEqual(["deploy", "pdf", "mine"]);
 });
 
+test("the list of skills follows an edit and a new deny rule at once", async () => {
+  using project = tempProject({ ".cadet/skills/a/SKILL.md": skill("a", "FIRST") });
+  await using provider = scriptedProvider(() => say("ok"));
+  await project.run(["hello there"], { provider });
+  project.write(".cadet/skills/a/SKILL.md", skill("a", "LATER"));
+  await project.run(["hello there"], { provider });
+  await project.run(["-Dsecurity.deny=read(.cadet/*)", "hello there"], { provider });
+  expect([0, 1, 2].map((index) => system(provider, index).match(/FIRST|LATER/)?.[0])).toEqual([
+    "FIRST",
+    "LATER",
+    undefined,
+  ]);
+});
+
 test("a workflow runs as /name with its arguments and mentions, and never replaces a built-in command", async () => {
   using project = tempProject({
     ".claude/commands/git/Fix.md": "---\nargument-hint: [issue] [why]\n---\nFix issue $1 because $2. See @a.txt",

@@ -8,7 +8,8 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import type { Runtime } from "../../dispatch/context.ts";
-import { readTextIfPresent, sha256, writeAtomic } from "../../support/files.ts";
+import { sha256, writeAtomic } from "../../support/files.ts";
+import { readRecord } from "../records.ts";
 import type { RemoteAddress } from "./servers.ts";
 
 export interface SignIn {
@@ -33,13 +34,7 @@ const signInPath = ({ workspace }: Runtime, { url }: RemoteAddress): string =>
   join(workspace.home, "mcp-auth", `${sha256(url).slice(0, 32)}.json`);
 
 export function loadSignIn(runtime: Runtime, address: RemoteAddress): SignIn | undefined {
-  let signIn: (SignIn & { version: number }) | undefined;
-  try {
-    signIn = JSON.parse(readTextIfPresent(signInPath(runtime, address)) ?? "null");
-  } catch {
-    // A damaged file is a sign-in to do again.
-  }
-  return signIn?.version === 1 ? signIn : undefined;
+  return readRecord(signInPath(runtime, address));
 }
 
 export function saveSignIn(runtime: Runtime, address: RemoteAddress, signIn: SignIn): void {

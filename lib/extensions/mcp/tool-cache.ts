@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Runtime } from "../../dispatch/context.ts";
-import { readTextIfPresent, sha256, writeAtomic } from "../../support/files.ts";
+import { sha256, writeAtomic } from "../../support/files.ts";
+import { readRecord } from "../records.ts";
 import { addressOf, type Server } from "./servers.ts";
 
 export interface ServerTool {
@@ -26,13 +27,7 @@ function cachePath(runtime: Runtime, server: Server): string {
 }
 
 export function cachedListing(runtime: Runtime, server: Server): Listing | undefined {
-  const text = readTextIfPresent(cachePath(runtime, server));
-  try {
-    const listing = JSON.parse(text ?? "{}");
-    return listing.version === 1 ? listing : undefined;
-  } catch {
-    return undefined;
-  }
+  return readRecord(cachePath(runtime, server));
 }
 
 export function saveListing(runtime: Runtime, server: Server, listing: Omit<Listing, "askedAt">): void {
