@@ -5,7 +5,7 @@ import { type CommandResult, defineCommand, defineVerbs } from "../../lib/dispat
 import type { Context } from "../../lib/dispatch/context.ts";
 import { writePlanned } from "../../lib/dispatch/file-command.ts";
 import { readGuidance } from "../../lib/extensions/guidance.ts";
-import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
+import { reloadExtensions, sendsInstructions } from "../../lib/extensions/lifecycle.ts";
 import { starterInstructions } from "../../lib/prompts/starter.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, estimateTokens, plural } from "../../lib/support/text.ts";
@@ -15,17 +15,19 @@ const input = type({ "verbose?": "boolean" });
 const args = { verbose: { help: "Print the text that the model gets", alias: "v" } };
 
 function report({ verbose }: typeof input.infer, { runtime, workspace }: Context): CommandResult {
-  const { text, documents, waiting } = readGuidance(runtime);
+  const withInstructions = sendsInstructions(runtime);
+  const { text, documents, waiting } = readGuidance(runtime, { withInstructions });
   const files = [...documents.map((document) => ({ ...document, globs: [] })), ...waiting].map((file) => ({
     path: displayPath(workspace, file.path),
     tokens: estimateTokens(file.text),
     globs: file.globs,
   }));
   const rows = files.map(({ path, tokens, globs }) => [path, plural(tokens, "token"), globs.join(", ") || "always"]);
-  const note =
-    files.length === 0
-      ? "This project has no instructions. `context create` starts a CADET.md."
-      : `Instructions, skills and memory add about ${plural(estimateTokens(text), "token")} to each request.`;
+  const none = withInstructions
+    ? "This project has no instructions. `context create` starts a CADET.md."
+    : "Instructions and rules are off until `context reload` or the next start. No file was changed.";
+  const size = `Instructions, skills and memory add about ${plural(estimateTokens(text), "token")} to each request.`;
+  const note = files.length === 0 ? none : size;
   return { text: verbose ? text : columns(rows), note, data: files };
 }
 
@@ -73,13 +75,9 @@ const clear = defineCommand({
   input,
   args,
   access: () => [],
-  run({ verbose }, { runtime }) {
-    reloadExtensions(runtime, { withInstructions: false });
-    const text = verbose ? readGuidance(runtime, { withInstructions: false }).text : "";
-    return {
-      text,
-      note: "Instructions and rules are off until `context reload` or the next start. No file was changed.",
-    };
+  run(given, context) {
+    reloadExtensions(context.runtime, { withInstructions: false });
+    return report(given, context);
   },
 });
 

@@ -18,6 +18,8 @@ interface State {
   /** Read when a task first needs it, and then kept, so that every request begins with the same bytes. */
   loading?: Promise<Extensions>;
   loaded?: Extensions;
+  /** The session that it was read for. */
+  session?: string;
   tools: CommandGroup;
 }
 
@@ -50,6 +52,8 @@ async function load({ runtime, settings, signal }: Context, state: State): Promi
 
 function extensionsOf(context: Context): Promise<Extensions> {
   const state = stateOf(context.runtime);
+  const session = context.runtime.session?.id;
+  if (state.session !== session) Object.assign(state, { session, loading: undefined });
   state.loading ??= load(context, state).catch((error) => {
     state.loading = undefined;
     throw error;
@@ -61,6 +65,9 @@ function extensionsOf(context: Context): Promise<Extensions> {
 export function reloadExtensions(runtime: Runtime, change?: Pick<State, "withInstructions">): void {
   Object.assign(stateOf(runtime), change, { loading: undefined });
 }
+
+/** False after `context clear`. */
+export const sendsInstructions = (runtime: Runtime): boolean => stateOf(runtime).withInstructions;
 
 /**
  * Called before each task's first request. Gives the system prompt's part about this project: instructions, rules,

@@ -59,7 +59,8 @@ export function findSkillFiles(sources: Sources): SkillFile[] {
 export function readSkills(files: SkillFile[]): Skill[] {
   return files.flatMap(({ source, path }) => {
     const document = source.read(path);
-    if (!document) return [];
+    if (document?.text.trim() === "") source.warn(`Skipped ${path}. It is empty.`);
+    if (!document?.text.trim()) return [];
     const page = parsePage(document.text);
     return {
       source,

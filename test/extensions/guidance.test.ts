@@ -161,6 +161,16 @@ test("a model's note needs approval, leaves the running prompt as it was, and re
   expect((await project.run(["memory", "remove", "7"])).stderr).toContain("There is no note 7");
 });
 
+test("a new session in the same process reads the instructions again", async () => {
+  using project = tempProject({
+    "AGENTS.md": "FIRST",
+    "steps.txt": "/chat a\n/write AGENTS.md SECOND -f\n/session new -f\n/chat b",
+  });
+  await using provider = scriptedProvider([say("ok"), say("ok")]);
+  await project.run(["-s", "steps.txt"], { provider });
+  expect(system(provider, 1)).toContain("SECOND");
+});
+
 test("context create keeps what CLAUDE.md said, and never overwrites", async () => {
   using project = tempProject({ "CLAUDE.md": "OLD-RULES", "package.json": '{"scripts":{"x":"a}","test":"jest"}}' });
   expect((await project.run(["context", "create"])).code).toBe(0);

@@ -110,12 +110,14 @@ test("a missing, crashing, misconfigured or silent server is reported, and the t
   expect(broken.code).toBe(0);
   for (const cause of ["was not found", "no licence", "NO_SUCH_URL"]) expect(broken.stderr).toContain(cause);
 
-  using slow = withServers({ silent: { command: "sleep", args: ["600"] } });
+  using slow = withServers({ silent: { command: "sh", args: ["-c", "echo $$ >> pids; exec sleep 600"] } });
   // The second run would outlast the test if it waited again.
   for (const seconds of [0.2, 600]) {
     const outcome = await slow.run([`-Dmcp.startupSeconds=${seconds}`, "hello there"], { provider });
     expect(outcome).toMatchObject({ code: 0, stderr: expect.stringContaining("silent is slow to start") });
   }
+  const started = slow.exists("pids") ? slow.read("pids").trim().split("\n").map(Number) : [];
+  await until(() => !started.some(isAlive));
 });
 
 test("a server that dies is started again, and a call that hangs ends at mcp.timeoutSeconds", async () => {

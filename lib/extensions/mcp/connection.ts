@@ -117,12 +117,22 @@ export function serverFailure(server: Server, error: unknown, stderr = ""): Cade
   }
   if (code === "ENOENT")
     return new CadetError(`The program of ${server.name} was not found. Install it, or correct its command.`);
+  if (code === "ECONNREFUSED" || code === "ENOTFOUND")
+    return new CadetError(`${server.name} cannot be reached. Check its address, and that it is running.`);
   if (code === SdkErrorCode.ConnectionClosed)
     return new CadetError(`${server.name} stopped before it answered.${said}`);
   if (code === SdkErrorCode.RequestTimeout) {
     return new CadetError(`${server.name} did not answer in time. The limit is mcp.timeoutSeconds.${said}`);
   }
   return new CadetError(`${server.name} failed: ${clipped(harmless(describeError(error)))}${said}`);
+}
+
+const keyOf = ({ name, definition }: Server): string => `${name} ${JSON.stringify(definition)}`;
+
+/** Makes the next use of a server connect afresh. */
+export async function disconnect(runtime: Runtime, server: Server): Promise<void> {
+  await connections(runtime).get(keyOf(server))?.close();
+  connections(runtime).delete(keyOf(server));
 }
 
 /** Runs work on the runtime's one connection to a server, which is opened first, or again if it was lost. */
@@ -132,7 +142,7 @@ export async function withConnection<T>(
   work: (connection: Connection) => Promise<T>,
 ): Promise<T> {
   const open = connections(runtime);
-  const key = `${server.name} ${JSON.stringify(server.definition)}`;
+  const key = keyOf(server);
   const connection = open.get(key) ?? openConnection(runtime, server);
   const forget = () => void (open.get(key) === connection && open.delete(key));
   open.set(key, connection);

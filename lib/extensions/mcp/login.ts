@@ -4,7 +4,7 @@ import { authorizeInBrowser } from "../../providers/accounts/callback.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { harmless, headline } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
-import { openConnection, timeoutOf } from "./connection.ts";
+import { disconnect, openConnection, timeoutOf } from "./connection.ts";
 import { loadSignIn, oauthProvider, type SignIn, type SignInStore, saveSignIn } from "./oauth.ts";
 import type { RemoteAddress, Server } from "./servers.ts";
 
@@ -72,4 +72,5 @@ export async function signIn(server: Server, address: RemoteAddress, context: Co
     { service: server.name, retry: `cadet mcp login ${server.name}`, port, state, address: findPage, finish },
     { emit, signal, asker: askerOf(context) },
   );
+  await disconnect(runtime, server);
 }

@@ -34,7 +34,13 @@ function toolEntry(server: Server, tool: ServerTool, listed: boolean): CommandEn
 
 /** A server's tools. Only a server never seen before is waited for, and only briefly. */
 async function listingOf(runtime: Runtime, server: Server, signal: AbortSignal): Promise<Listing | undefined> {
-  const ask = async () => (await import("./connection.ts")).listTools(runtime, server);
+  function ask(): Promise<Listing> {
+    const loading = import("./connection.ts");
+    const listing = loading.then(({ listTools }) => listTools(runtime, server));
+    // A short run may end before the client has loaded. The server that it then starts must still be stopped.
+    runtime.cleanups.push(async () => void (await loading));
+    return listing;
+  }
   const cached = cachedListing(runtime, server);
   if (cached?.tools && Date.now() - cached.askedAt < refreshAfterMs) return cached;
   if (!cached) {
