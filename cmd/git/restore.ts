@@ -76,6 +76,7 @@ function proposeFiles(task: PastTask, moment: Moment, given: Input, context: Con
   const laterTasks = later.some(({ kind }) => kind === "task") ? ", and take back the tasks since" : "";
   const wanted = {
     question: `${title} (${moment.label})${laterTasks}?`,
+    outcome: `Restored checkpoint ${moment.id} of task ${task.id}`,
     header: { kind: "task" as const, title },
     changes: [
       ...ownChanges(journal, rest[0]?.position ?? journal.changes.length),

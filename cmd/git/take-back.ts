@@ -45,6 +45,8 @@ function stepRows(workspace: Workspace, steps: Change[], [restore, remove]: [str
 
 export interface TakingBack {
   question: string;
+  /** What was done, in the past tense. */
+  outcome: string;
   header: Omit<JournalHeader, "id">;
   changes: Change[];
   /** The actions that made them. */
@@ -76,7 +78,7 @@ export async function proposeRestore(wanted: TakingBack, input: RestoreInput, co
     for (const path of files) context.task.changedFiles.add(path);
     const kept = keptFolders.map((path) => ({ path, reason: "other files are in this folder" }));
     const lacking = section("The restore is incomplete. Not restored:", [...missing, ...rows(failed)]);
-    const summary = `${wanted.header.title}: ${files.length > 0 ? plural(files.length, "file") : "no file"} changed.`;
+    const summary = `${wanted.outcome}: ${files.length > 0 ? plural(files.length, "file") : "no file"} changed.`;
     const names = (obstacles: Obstacle[]) => obstacles.map(({ path }) => displayPath(workspace, path));
     return {
       text: paragraphs(
@@ -105,16 +107,18 @@ export async function proposeRestore(wanted: TakingBack, input: RestoreInput, co
 
 /** Takes back the newest journal of a kind that still stands. */
 export function proposeReversal(kind: "undo" | "redo", input: RestoreInput, context: Context): Promise<Proposal> {
-  const fits = (journal: Journal) => (journal.kind === "undo") === (kind === "redo") && journal.kind !== "redo";
+  const fits = (journal: Journal) => journal.kind === (kind === "undo" ? "task" : "undo");
   const journal = standing(context.workspace).find(fits);
   if (!journal) {
     const off = context.settings["checkpoints.enabled"] ? "" : " Checkpoints are off: see checkpoints.enabled.";
     throw new CadetError(`There is nothing to ${kind} in this project.${off}`);
   }
-  const name = headline(journal.title, 70);
-  const title = kind === "undo" ? `Undo "${name}"` : `Reverse the undo of ${name.replace(/^Undo /, "")}`;
+  const [verb, done] = kind === "undo" ? ["Undo", "Undid"] : ["Bring back", "Brought back"];
+  // An undo's title names what it took back.
+  const title = kind === "undo" ? `"${headline(journal.title, 70)}"` : journal.title;
   const wanted = {
-    question: `${title}?`,
+    question: `${verb} ${title}?`,
+    outcome: `${done} ${title}`,
     header: { kind, title, reverses: journal.id },
     changes: ownChanges(journal),
     checkpoints: journal.checkpoints,

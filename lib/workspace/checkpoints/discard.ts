@@ -62,7 +62,7 @@ export async function planDiscard(
       if (bytes) putObject(workspace, bytes, version?.hash);
       return { path, before: version };
     });
-    const journal = startJournal(workspace, { id: uniqueId(), title: `Undo ${subject}`, kind: "undo" });
+    const journal = startJournal(workspace, { id: uniqueId(), title: subject, kind: "undo" });
     journal.append({ type: "begin", action: 1, at: Date.now(), label: "git reset" });
     try {
       await git(workspace, ["reset", "--quiet", "--no-recurse-submodules", edits ? "--hard" : "--keep", `${target}`]);
