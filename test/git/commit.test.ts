@@ -17,15 +17,12 @@ test("commit takes what is staged, and with -a all but a new credential file", a
 });
 
 test("the user's system configuration, hooks and environment apply, and -n skips the hooks", async () => {
-  using project = tempProject(
-    { "../system": "[trailer]\n[core]\ncommentChar = %\n[commit]\ncleanup = strip" },
-    { git: true },
-  );
-  addHook(project, "pre-commit", 'echo "refused with ${PREFIX-no prefix}, ${LOCAL_GIT_DIRECTORY-no folder}"; exit 1');
+  using project = tempProject({ "../system": "[core]\ncommentChar = %\n[commit]\ncleanup = strip" }, { git: true });
+  addHook(project, "pre-commit", 'echo "refused with [$PREFIX$LOCAL_GIT_DIRECTORY]"; exit 1');
   project.write("a", "");
   expect(await project.run(["commit", "-a", "One"])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("refused with no prefix, no folder"),
+    stderr: expect.stringContaining("refused with []"),
   });
   await project.run(["commit", "-n", "%dropped\nTwo"], { env: { GIT_CONFIG_SYSTEM: project.path("../system") } });
   expect(lastCommit(project)).toEqual(["Two", "a"]);

@@ -148,3 +148,10 @@ test("a restore never writes through a link that took a folder's place", async (
   expect((await project.undo()).failed[0].reason).toContain("link");
   expect(project.read("../elsewhere/a")).toBe("theirs");
 });
+
+test("a file whose name is not UTF-8 is named as not covered", async () => {
+  await using project = recorded();
+  project.sh("touch $'caf\\xe9'");
+  expect(await project.shell("touch a")).toEqual(["a"]);
+  expect(project.notices).toEqual(["Undo cannot restore caf\ufffd: its name is not valid UTF-8."]);
+});

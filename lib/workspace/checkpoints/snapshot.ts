@@ -59,6 +59,8 @@ function untouched(entry: Entry, { ctimeMs, mtimeMs, size, ino }: Stats): boolea
  */
 export class Snapshot {
   readonly ignored = new Set<string>();
+  /** Files whose names are not UTF-8, and so cannot be opened by name. */
+  readonly unnameable = new Set<string>();
   readonly scratch: Scratch;
   private readonly entries = new Map<string, Entry>();
   /** Folders whose names may have changed since they were read. */
@@ -215,6 +217,7 @@ export class Snapshot {
         const wasThere = this.ignored.delete(path) || uncovered.has(folder);
         if (wasThere) uncovered.add(path);
         if (stats) found(path, stats, wasThere);
+        else if (path.includes("\ufffd")) this.unnameable.add(path);
         if (this.due(4)) await this.breathe();
       }
     }

@@ -139,6 +139,7 @@ export class Watcher {
     try {
       const snapshot = await this.ready();
       await this.attribute(snapshot, await snapshot.scan((path) => Boolean(written.get(path))), owner);
+      if (snapshot.unnameable.size > 0) this.warnOfLoss([...snapshot.unnameable], "its name is not valid UTF-8");
       return undefined;
     } catch (error) {
       const reason = describeError(error).replace(/\.$/, "");
@@ -170,9 +171,16 @@ export class Watcher {
     if (owner.log !== this.observed) this.observed?.add(own);
     const lost = own.filter(({ before }) => before?.unsaved);
     for (const [reason, group] of Map.groupBy(lost, ({ before }) => before?.unsaved)) {
-      const names = group.map(({ path }) => displayPath(this.around.workspace, path));
-      this.around.warn(`Undo cannot restore ${someOf(names)}: ${reason}.`);
+      this.warnOfLoss(
+        group.map(({ path }) => path),
+        `${reason}`,
+      );
     }
+  }
+
+  private warnOfLoss(paths: string[], reason: string): void {
+    const { warn, workspace } = this.around;
+    warn(`Undo cannot restore ${someOf(paths.map((path) => displayPath(workspace, path)))}: ${reason}.`);
   }
 
   private save(snapshot: Snapshot, version: Version | undefined): void {
