@@ -7,6 +7,8 @@ export class Activity {
   lastOutputAt = this.startedAt;
   /** The request in flight: its estimated input, and how much of that repeats the request before. */
   input?: { tokens: number; cachedShare: number };
+  /** No model has been asked anything. */
+  isCommand = true;
   private doing = "Loading";
   private readonly steps = new Map<string, string>();
   private finishedTokens = 0;
@@ -36,6 +38,7 @@ export class Activity {
         this.input = { tokens, cachedShare: this.previousInput < tokens ? this.previousInput / tokens : 0 };
         this.previousInput = tokens;
         this.doing = "Thinking";
+        this.isCommand = false;
         break;
       }
       case "reasoning":

@@ -111,8 +111,10 @@ export function footer(shell: Shell, width: number): Span[] {
     ...[wideGap, approvalState(shell), muted(withKeys ? " (shift+tab)" : "")],
   ];
   const used = runtime?.usage.requests ? runtime.usage : undefined;
-  const figures = used ? [muted(`${Math.round(facts.contextShare * 100)}%`), ...spending(used, facts.onPlan)] : [];
-  const withBar = used ? [...contextBar(facts.contextShare), ...figures] : [];
+  const share = facts.contextShare;
+  const filled = share === undefined ? [] : [muted(`${Math.round(share * 100)}%`)];
+  const figures = used ? [...filled, ...spending(used, facts.onPlan)] : [];
+  const withBar = used && share !== undefined ? [...contextBar(share), ...figures] : figures;
   const layouts: [Span[], Span[]][] = [
     [controls(true), withBar],
     [controls(true), figures],

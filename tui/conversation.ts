@@ -1,5 +1,6 @@
 import type { CadetEvent } from "../lib/events.ts";
 import type { Settings } from "../lib/settings/schema.ts";
+import { keepEnds, plural } from "../lib/support/text.ts";
 import { Feed } from "./transcript/feed.ts";
 import type { Selection } from "./transcript/selection.ts";
 import { Transcript } from "./transcript/transcript.ts";
@@ -18,6 +19,7 @@ export interface WorkerPane extends Pane {
 }
 
 const restoredTurns = 20;
+const restoredRequestChars = 1000;
 
 /** The main transcript and the workers', and where the reader is among them. */
 export class Conversation {
@@ -77,8 +79,10 @@ export class Conversation {
   }
 
   private replay(turns: { role: "user" | "assistant"; text: string }[]): void {
-    this.clear();
-    for (const { role, text } of turns.slice(-restoredTurns)) {
+    for (const { role, text: whole } of turns.slice(-restoredTurns)) {
+      // A saved request holds all that was pasted into it or attached to it.
+      const text =
+        role === "user" ? keepEnds(whole, restoredRequestChars, (cut) => plural(cut, "more character")) : whole;
       this.main.transcript.add(
         role === "user" ? { kind: "request", text } : { kind: "text", text, format: "markdown" },
       );

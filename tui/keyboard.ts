@@ -4,7 +4,6 @@ import { settleWelcome } from "./frame.ts";
 import { copySelection } from "./mouse.ts";
 import { interrupt, sendDraft, switchMode, toggleApproval } from "./requests.ts";
 import { chordOf, type InputListener } from "./screen/input.ts";
-import { suspend } from "./screen/terminal.ts";
 import { currentHint, note, type Shell, showHint } from "./state.ts";
 
 const exitHint = "Press Ctrl+C again to exit";
@@ -41,7 +40,9 @@ function controlC(shell: Shell): void {
 function enter(shell: Shell): void {
   const { composer } = shell;
   const { isOpen, token, list } = composer.completion;
-  const isWhole = list.selected?.value === token?.query;
+  // The list may still be that of the letters before, so a name typed in full counts wherever it is.
+  const isWhole =
+    list.index === 0 ? list.items.some(({ value }) => value === token?.query) : list.selected?.value === token?.query;
   if (isOpen && !isWhole) composer.complete();
   if (!isOpen || isWhole || token?.kind === "command") sendDraft(shell);
 }
@@ -60,7 +61,7 @@ export function openMenu(shell: Shell, open: (menus: typeof import("./menus/pale
 const everywhere: Record<string, (shell: Shell) => void> = {
   "ctrl+c": controlC,
   "ctrl+q": (shell) => shell.quit(exitCodes.done),
-  "ctrl+z": (shell) => void suspend(shell.screen.renderer),
+  "ctrl+z": () => process.platform !== "win32" && process.emit("SIGTSTP", "SIGTSTP"),
   f2: interrupt,
 };
 

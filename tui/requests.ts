@@ -30,6 +30,7 @@ export function runNext(shell: Shell): void {
     .catch((error) => abort.signal.aborted || note(shell, "error", describeError(error)))
     .then(() => {
       shell.running = undefined;
+      shell.dialogs.warning = undefined;
       runtime.mode = shell.nextMode ?? runtime.mode;
       shell.nextMode = undefined;
       refreshBranch(shell);
@@ -82,8 +83,9 @@ export function lineRequest(shell: Shell, typed: string): Request {
   };
 }
 
-function remember(shell: Shell, runtime: Runtime, typed: string): void {
+async function remember(shell: Shell, runtime: Runtime, typed: string): Promise<void> {
   try {
+    await runtime.secrets.refresh();
     shell.composer.history.add(withoutSecrets(runtime, typed));
   } catch (error) {
     showHint(shell, `History is not saved: ${describeError(error)}`);
@@ -108,13 +110,13 @@ export function sendDraft(shell: Shell): void {
 }
 
 /** Runs a command for its data, and shows nothing of it. Call it only from within a request. */
-export async function query<T>(shell: Shell, runtime: Runtime, line: string, signal: AbortSignal): Promise<T> {
+export async function query(shell: Shell, runtime: Runtime, line: string, signal: AbortSignal): Promise<ResultEvent> {
   shell.querying = true;
-  const result: ResultEvent = await shell.dispatcher.submit(runtime, line, { signal, images: [] }).finally(() => {
+  const result = await shell.dispatcher.submit(runtime, line, { signal, images: [] }).finally(() => {
     shell.querying = false;
   });
   if (result.status !== "done") throw new CadetError(result.error ?? result.text, result.status);
-  return result.data as T;
+  return result;
 }
 
 export function switchMode(shell: Shell): void {

@@ -6,7 +6,7 @@ import { describeError, exitCodes, statusOf } from "../lib/support/errors.ts";
 import { harmless } from "../lib/support/text.ts";
 import { enqueue } from "./requests.ts";
 import { Screen } from "./screen/screen.ts";
-import { createRenderer } from "./screen/terminal.ts";
+import { createRenderer, handleSuspension } from "./screen/terminal.ts";
 import { openShell, type ShellOptions } from "./shell.ts";
 import { note, type Shell } from "./state.ts";
 
@@ -54,7 +54,7 @@ function farewell({ runtime, facts }: Shell): string[] {
 export async function runShell(options: ShellOptions & { unicode: boolean; firstLine?: string }): Promise<Ending> {
   const renderer = createRenderer();
   const crashed = Promise.withResolvers<never>();
-  renderer.setupTerminal().catch(crashed.reject);
+  renderer.setupTerminal().then(() => handleSuspension(renderer), crashed.reject);
   const { shell, ended, close } = openShell(new Screen(renderer, options.unicode), options);
   const stop = () => shell.quit(exitCodes.stopped);
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(signal, stop);

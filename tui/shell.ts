@@ -34,9 +34,14 @@ function receive(shell: Shell, event: CadetEvent): void {
   const { facts, conversation } = shell;
   const isMain = event.worker === undefined;
   if (event.type === "background") facts[event.kind] = event.count;
-  else if (event.type === "session") facts.contextShare = 0;
-  else if (event.type === "notice" && event.level === "warning") shell.onLateWarning?.(event.text);
-  else if (event.type === "request_end" && isMain) {
+  else if (event.type === "session") {
+    facts.contextShare = undefined;
+    // A session resumed at launch goes under the banner and the launch's warnings.
+    if (shell.runtime) conversation.clear();
+  } else if (event.type === "notice" && event.level === "warning") {
+    if (shell.running?.activity.isCommand) shell.dialogs.warning = event.text;
+    shell.onLateWarning?.(event.text);
+  } else if (event.type === "request_end" && isMain) {
     facts.contextShare = (event.usage.inputTokens + event.usage.outputTokens) / event.window;
     facts.onPlan = event.plan;
   } else if (event.type === "shell_request") {
@@ -85,7 +90,7 @@ export function openShell(screen: Screen, { dispatcher, home, color }: ShellOpti
     settings: defaultSettings(),
     queue: [],
     querying: false,
-    facts: { jobs: 0, timers: 0, contextShare: 0, onPlan: false },
+    facts: { jobs: 0, timers: 0, onPlan: false },
     welcome: { entry: welcome, transcript, startedAt: performance.now() },
     pointedOut: new Set(),
     transcriptArea: { x: 0, y: 0, width: 0, height: 0 },

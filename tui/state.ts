@@ -50,7 +50,7 @@ export interface Shell {
     jobs: number;
     timers: number;
     /** The share of the window that the latest request filled. */
-    contextShare: number;
+    contextShare?: number;
     onPlan: boolean;
   };
   /** A passing message in the status row. */

@@ -45,6 +45,7 @@ describe("history", () => {
     await using first = await testShell({ project });
     await using second = await testShell({ project });
     await first.send("from the first");
+    await until(() => second.shell.composer.history.recent().length === 1);
     await second.type("unsent", keys.up);
     await second.see("› from the first");
     await second.type(keys.down);
@@ -58,6 +59,7 @@ describe("history", () => {
     await using ui = await testShell({ settings: { "ai.providerApiKeys": { openai: "known-secret-123456" } } });
     await ui.send("/config ai.providerApiKeys.groq brand-new-value");
     await ui.send("why does known-secret-123456 fail");
+    await until(() => ui.shell.composer.history.recent().length === 2);
     const kept = ui.project.read(`${ui.project.cadetHome}/history.jsonl`) + (await ui.screen());
     expect(kept).toContain("ai.providerApiKeys.groq");
     expect(kept).not.toMatch(/brand-new-value|known-secret/);

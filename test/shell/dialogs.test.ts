@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, spyOn, test } from "bun:test";
 import { keys, testShell } from "./harness.ts";
 
 const never = new AbortController().signal;
@@ -105,4 +105,21 @@ describe("questions", () => {
     await ui.type(keys.enter);
     expect(await answer).toBe("sk-secret");
   });
+});
+
+test("a sign-in address is copied, and shown whole with nothing beside it", async () => {
+  await using ui = await testShell();
+  const copy = spyOn(ui.renderer, "copyToClipboardOSC52").mockReturnValue(true);
+  const link = `https://example.test/authorize?${"scope=x&".repeat(60)}end`;
+  void ui.asker.text("Paste the address that you were sent to", { masked: true, link }, never);
+  expect((await ui.see("clipboard")).replaceAll("\n", "")).toContain(link);
+  expect(copy.mock.calls).toEqual([[link]]);
+});
+
+test("a command's warning shows in the dialog that follows it", async () => {
+  await using ui = await testShell();
+  await ui.send("/auth");
+  ui.emit({ type: "notice", level: "warning", text: "The sign-in was declined." });
+  void ui.asker.choose("Which provider?", [{ value: "a", label: "A" }], never);
+  await ui.see("│ The sign-in was declined.");
 });

@@ -137,7 +137,7 @@ describe("scrolling", () => {
     await ui.type(keys.ctrlHome);
     await ui.mockMouse.click(...(await ui.find("job-0.")));
     await ui.see("out-0.");
-    expect(readdirSync(ui.project.cadetHome)).toEqual(["history.jsonl"]);
+    expect(readdirSync(ui.project.cadetHome).join()).not.toContain("transcript");
   });
 
   test("Ctrl+L clears what is finished and keeps what runs", async () => {

@@ -94,13 +94,13 @@ export async function askConfirmation(
     { value: "n", label: "No" },
   ]);
   const list = new List(choices, options.byDefault ? 0 : 1);
-  const detail = newDetail(options.detail ?? "", false);
+  const isDiff = /^@@ -\d/m.test(options.detail ?? "");
+  const detail = newDetail(options.detail ?? "", isDiff);
   const { title, lead } = headed(question, "Confirm");
   const confirmed = await dialogs.open<boolean>(
     (answer) => ({
       title,
-      docked: true,
-      tone: "accent",
+      wide: isDiff,
       key(chord) {
         const letter = chord === "return" ? list.selected?.value : chord.replace(/^shift\+(?=.$)/, "");
         const move = listMoves[chord];

@@ -15,6 +15,10 @@ export interface Dialog {
   docked?: boolean;
   /** It changes how the screen behind it looks, so that stays in full colour. */
   previews?: boolean;
+  /** It spans the screen and has no sides, so that the terminal's own selection takes only its text. */
+  unboxed?: boolean;
+  /** A warning that came just before it opened, which it would otherwise cover. */
+  warning?: string;
   tone?: Tone;
   /** Wider than a list needs. */
   wide?: boolean;
@@ -33,6 +37,8 @@ interface Opened {
 /** The open dialogs. The first has the screen and the keys, and the others wait their turn. */
 export class Dialogs {
   private opened: Opened[] = [];
+  /** For the next dialog of the running command. */
+  warning?: string;
 
   constructor(readonly screen: Screen) {}
 
@@ -52,6 +58,8 @@ export class Dialogs {
         resolve(value);
       };
       const opened: Opened = { dialog: create(close), cancel: () => close() };
+      if (!opened.dialog.docked) opened.dialog.warning = this.warning;
+      this.warning = undefined;
       signal?.addEventListener("abort", opened.cancel);
       this.opened.push(opened);
       this.screen.redraw();

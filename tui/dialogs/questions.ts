@@ -2,7 +2,7 @@ import type { Choice } from "../../lib/events.ts";
 import { formatCount, harmless } from "../../lib/support/text.ts";
 import { Editor } from "../composer/editor.ts";
 import { List } from "../text/list.ts";
-import { blank, bold, muted, type Row, row, span, wrap } from "../text/rows.ts";
+import { blank, bold, muted, type Row, row, span, wrap, wrapExact } from "../text/rows.ts";
 import type { Dialogs } from "./dialog.ts";
 import { Pager } from "./pager.ts";
 
@@ -45,7 +45,10 @@ function matching<Item extends Choice>(choices: Item[], query: string): Item[] {
   const holds = (text: string) => words.every((word) => text.toLowerCase().includes(word));
   const inLabel = choices.filter(({ label }) => holds(label));
   const exact = inLabel.filter(({ label }) => label.toLowerCase() === query.toLowerCase());
-  return [...new Set([...exact, ...inLabel, ...choices.filter(({ label, hint }) => holds(`${label} ${hint ?? ""}`))])];
+  const anywhere = choices.filter(({ label, hint }) => holds(`${label} ${hint ?? ""}`));
+  // The way to type a value of one's own is most needed when the search finds nothing.
+  if (anywhere.length === 0) return choices.filter(({ label }) => label.startsWith("Enter another"));
+  return [...new Set([...exact, ...inLabel, ...anywhere])];
 }
 
 interface PickOptions<Item> {
@@ -111,34 +114,30 @@ export function pick<Item extends Choice>(
 export function askText(
   dialogs: Dialogs,
   question: string,
-  { masked = false, initial = "" }: { masked?: boolean; initial?: string },
+  { masked = false, initial = "", link }: { masked?: boolean; initial?: string; link?: string },
   signal?: AbortSignal,
 ): Promise<string | undefined> {
   return dialogs.open<string>((answer) => {
     const { title, lead } = headed(question, "Question");
     const field = newField(dialogs, initial);
-    // A wrapped address cannot be clicked or selected whole.
-    const address = /https?:\/\/\S{40,}/.exec(harmless(question))?.[0];
-    let copyHint = "ctrl+y copy the address";
+    const address = harmless(link ?? "");
+    const copied = address !== "" && dialogs.screen.renderer.copyToClipboardOSC52(address);
+    const advice = `The address to open${copied ? ", also sent to your clipboard" : ""}. Shift and drag selects it.`;
     return {
       title,
+      unboxed: address !== "",
       closed: field.closed,
       paste: field.paste,
       key(chord, key) {
         if (chord === "return") answer(field.editor.text);
-        else if (chord === "ctrl+y" && address)
-          copyHint = dialogs.screen.renderer.copyToClipboardOSC52(address) ? "copied" : "this terminal cannot copy";
         else if (chord !== "linefeed" && chord !== "alt+return") field.editor.key(key);
       },
       view(width) {
-        const top = lead(width);
+        const addressRows = [...wrap([muted(advice)], width), ...wrapExact([span(address, "accent")], width), blank];
+        const top = [...(address ? addressRows : []), ...lead(width)];
         const input = field.row(width, "", masked);
         const caret = { row: top.length, column: input.column };
-        return {
-          rows: [...top, input.row],
-          hints: [...(address ? [copyHint] : []), "enter accept", "esc back"],
-          caret,
-        };
+        return { rows: [...top, input.row], hints: ["enter accept", "esc back"], caret };
       },
     };
   }, signal);

@@ -15,13 +15,14 @@ function pickListed(shell: Shell, title: string, line: string, then: (item: List
   enqueue(shell, {
     label: title,
     async run(runtime, signal) {
-      const choices = (await query<Listed[]>(shell, runtime, line, signal)).map((item) => ({
+      const { data, note: howToAdd = "There are none." } = await query(shell, runtime, line, signal);
+      const choices = (data as Listed[]).map((item) => ({
         item,
         value: item.name,
         label: item.name,
         hint: [item.enabled === false && "disabled", item.description].filter(Boolean).join(" · "),
       }));
-      if (choices.length === 0) return note(shell, "info", `${title}: there are none. ${line} says where they go.`);
+      if (choices.length === 0) return note(shell, "info", howToAdd);
       const chosen = await pick(shell.dialogs, title, choices, { signal });
       if (chosen) await then(chosen.item);
     },
@@ -35,7 +36,7 @@ export function browseSkills(shell: Shell): void {
 }
 
 export function manageIntegrations(shell: Shell, title: string, command: "mcp" | "plugins"): void {
-  pickListed(shell, title, `/${command} list`, async ({ name, enabled }) => {
+  pickListed(shell, title, command === "mcp" ? "/mcp list --quick" : "/plugins list", async ({ name, enabled }) => {
     const action = await pick(shell.dialogs, name, [
       enabled === false ? { value: "enable", label: "Enable" } : { value: "disable", label: "Disable" },
       { value: "remove", label: "Remove" },

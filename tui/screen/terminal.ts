@@ -16,26 +16,19 @@ export function createRenderer(): CliRenderer {
   });
 }
 
-/** Gives the terminal back and stops, as Ctrl+Z does to a program that is not in raw mode. */
-export async function suspend(renderer: CliRenderer): Promise<void> {
-  if (process.platform === "win32") return;
-  await withTerminal(renderer, () => {
+/** Makes SIGTSTP, from Ctrl+Z or from outside, give the terminal back before cadet stops. */
+export function handleSuspension(renderer: CliRenderer): void {
+  let suspending = false;
+  async function suspend(): Promise<void> {
+    if (suspending) return;
+    suspending = true;
+    await renderer.suspend();
+    process.off("SIGTSTP", suspend);
     // The whole group stops, so that a wrapper such as `npm run` does too. The call returns when it is continued.
     process.kill(0, "SIGTSTP");
-  });
-}
-
-const lent = new WeakSet<CliRenderer>();
-
-/** Lends the terminal, in its ordinary state, for as long as some work takes. */
-export async function withTerminal(renderer: CliRenderer, work: () => unknown): Promise<void> {
-  if (lent.has(renderer)) return;
-  lent.add(renderer);
-  await renderer.suspend();
-  try {
-    await work();
-  } finally {
+    process.on("SIGTSTP", suspend);
     if (!renderer.isDestroyed) await renderer.resume();
-    lent.delete(renderer);
+    suspending = false;
   }
+  process.on("SIGTSTP", suspend);
 }

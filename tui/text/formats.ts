@@ -1,13 +1,20 @@
 import type { TextFormat } from "../../lib/events.ts";
 import { once } from "../../lib/support/scoped.ts";
-import { harmless } from "../../lib/support/text.ts";
+import { harmless, keepEnds, plural } from "../../lib/support/text.ts";
 import { diffRows } from "./diff.ts";
 import { type Row, span, type Tone, wrapExact } from "./rows.ts";
 
 export const markdown = once((): typeof import("./markdown.ts") => require("./markdown.ts"));
 
+const mostChars = 1_000_000;
+
 /** Text from a model or a program as rows. */
-export function formattedRows(text: string, format: TextFormat, width: number, tone?: Tone): Row[] {
+export function formattedRows(whole: string, format: TextFormat, width: number, tone?: Tone): Row[] {
+  const text = keepEnds(
+    whole,
+    mostChars,
+    (cut) => `${plural(cut, "character")} not shown. The command line prints all.`,
+  );
   if (format === "markdown") return markdown().markdownRows(text, width);
   const safe = harmless(text).trimEnd();
   if (!safe) return [];
