@@ -23,10 +23,10 @@ async function binary() {
 const cadet = await binary();
 await using server = await startLlamaServer({ model });
 
-/** The model may be tiny and say anything, so it may only read, and only for a few steps. */
+/** The model may be tiny and say anything, so it may only read, and only for one step. */
 async function eventsOf(route, task) {
   using project = tempProject({ "notes.txt": "The password is marzipan.\n" });
-  const flags = ["--provider=local", `--ai-endpoint=${server.url}`, route, "--json", "--max-steps=2"];
+  const flags = ["--provider=local", `--ai-endpoint=${server.url}`, route, "--json", "--max-steps=1"];
   const settings = ["-Dai.maxTokens=80", "-Dai.temperature=0", "-Dai.maxAttempts=1"];
   const child = Bun.spawn([cadet, ...flags, ...settings, task], {
     cwd: project.root,
@@ -45,7 +45,7 @@ for (const [name, route] of Object.entries(routes)) {
   const usage = exchange("request_end")[0]?.usage;
   const streamed = deltas.length > 1 && usage?.estimated === false && usage.outputTokens > 0;
   if (!streamed) process.exitCode = 1;
-  const task = await eventsOf(route, 'Call the read tool with the path "notes.txt".');
+  const task = await eventsOf(route, 'Use a <tool_call> block to call the read tool with the path "notes.txt".');
   const hasRead = task("step_end").some(({ ok, text }) => ok && text.includes("marzipan"));
   rows.push([
     name,
