@@ -126,7 +126,7 @@ export default defineCommand({
   args: {
     task: { help: "A task's id, or its start", positional: true },
     checkpoint: { help: "A number, start or end", positional: true },
-    scope: { help: "What to restore: files-only by default", positional: true },
+    scope: { help: "files-only (the default), task-only or files-and-task", positional: true },
     ...restoreArgs,
   },
   prepare: complete,

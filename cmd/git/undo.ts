@@ -25,7 +25,7 @@ async function proposeDiscard(what: Discard, context: Context): Promise<Proposal
 }
 
 export default defineCommand({
-  about: "Takes back the last task's changes. Run it again for the task before. With -c or -e it resets git instead.",
+  about: "Run it again for the task before. With -c or -e it resets git instead.",
   input,
   args: {
     commit: { help: "Discard the last commit and its changes, keeping uncommitted work", alias: "c" },

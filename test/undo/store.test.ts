@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { journalFiles, storeFolder } from "../../lib/workspace/checkpoints/store.ts";
 import { sweep } from "../../lib/workspace/checkpoints/sweep.ts";
+import { until } from "../support/project.ts";
 import { recorded, tree } from "./support.ts";
 
 const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
@@ -17,7 +18,7 @@ async function threeTasks(project) {
     project.task = { id, title: id };
     await project.edit("a", crypto.getRandomValues(new Uint8Array(40_000)));
   }
-  for (const path of objectsOf(project)) age(path, 1);
+  for (const path of [...objectsOf(project), ...journalFiles(project.workspace).map(({ path }) => path)]) age(path, 1);
 }
 
 test("tasks past the age limit go, with the content that only they need", async () => {
@@ -71,4 +72,23 @@ test("with checkpoints off, nothing is stored", async () => {
   await project.edit("a", "1");
   await project.shell("touch b");
   expect(tree(project.home)).toEqual({});
+});
+
+test("an undo that was killed half way is finished by the next", async () => {
+  await using project = recorded({ a: "0", b: "0" });
+  await project.shell("printf 1 | tee a b");
+  await project.undo();
+  const [{ path }] = journalFiles(project.workspace);
+  writeFileSync(path, readFileSync(path, "utf8").replace(/\n.*$/, ""));
+  project.write("b", "1");
+  expect((await project.run(["undo", "-f"])).stdout).toBe('Undid "A task": 1 file changed.\n  restored  b\n');
+});
+
+test("warming starts only if the model is still thinking", async () => {
+  await using project = recorded({ a: "" });
+  project.recorder.warm()();
+  await Bun.sleep(300);
+  expect(tree(project.home)).toEqual({});
+  project.recorder.warm();
+  await until(() => existsSync(storeFolder(project.workspace)));
 });

@@ -34,10 +34,12 @@ export function sweep(workspace: Workspace, settings: Settings): void {
   const unused = new Set(namesIn(objects));
   let room = settings["checkpoints.maxStoreMb"] * megabyte;
   for (const [index, file] of journalFiles(workspace).entries()) {
-    const current = room > 0 && ageOf(file.path) <= maxAgeMs;
+    // Another process may still be writing to it.
+    const active = ageOf(file.path) < graceMs;
+    const current = active || (room > 0 && ageOf(file.path) <= maxAgeMs);
     const own = new Set(current ? objectsOf(workspace, file) : []).intersection(unused);
     for (const path of [file.path, ...own.values().map((hash) => join(objects, hash))]) room -= statOf(path)?.size ?? 0;
-    if (current && (room > 0 || index === 0)) for (const hash of own) unused.delete(hash);
+    if (current && (room > 0 || active || index === 0)) for (const hash of own) unused.delete(hash);
     else rmSync(file.path, { force: true });
   }
   for (const name of unused) if (ageOf(join(objects, name)) > graceMs) rmSync(join(objects, name), { force: true });
