@@ -102,16 +102,18 @@ async function work(run: Run, assignment: RecordedAssignment, reminder: Supervis
   const { request, conversation, maxSteps, progress, resumes } = assignment;
   const { check } = policy;
   if (resumes) run.standing = await replayRecord(run.bench, ledger.entries);
+  // A run that was interrupted in its first check never got as far as telling the model the task.
+  const hadBegun = ledger.entries.some(({ type }) => !["start", "resume", "end"].includes(type));
+  const continuation = hadBegun ? assignment.continuation : undefined;
   let agent: Agent;
   return runAssignment(context, {
-    request,
+    request: resumes ? { text: startOf(ledger).task } : request,
     conversation,
     maxSteps,
     progress,
     template: "agent",
     ownsCheck: check === context.runtime.options.check,
-    continuation:
-      assignment.continuation && `${assignment.continuation} No step is held any longer.\n\n${briefing(run)}`,
+    continuation: continuation && `${continuation} No step is held any longer.\n\n${briefing(run)}`,
     commands: (offered) => [...offered, ...harnessTools(run, () => agent)],
     supervisors(created) {
       agent = created;

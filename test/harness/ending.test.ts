@@ -223,3 +223,15 @@ test("at a terminal, the summary of a finish is shown after the words that came 
   await until(() => terminal.screen().includes("cadet runs show"));
   expect(terminal.screen()).toMatch(/Wrapping up\.[\s\S]*It needs no change\./);
 });
+
+test("a run that was interrupted in its first check resumes with its whole task and its check", async () => {
+  using project = tempProject();
+  const check = "[ -e began ] || { touch began; sleep 600; }; test -e a";
+  await using provider = providerFor([[write("a")]]);
+  const child = project.spawn(["agent", "first line\nsecond line", "-y", "-c", check], { provider });
+  await until(() => project.exists("began"));
+  child.kill("SIGINT");
+  expect((await finished(child)).code).toBe(130);
+  expect((await project.run(["resume"], { provider })).code).toBe(0);
+  expect(provider.lastMessage()).toMatch(/^first line\nsecond line\n[\s\S]*It fails now/);
+});
