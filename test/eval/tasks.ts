@@ -1,0 +1,78 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
+import { finished, sourceRoot, tempProject } from "../support/project.ts";
+
+const folder = join(sourceRoot, "fixtures/eval");
+
+/** The named tasks, or all of them. docs/evaluation.md describes a task's file. */
+export function loadTasks(names = []) {
+  const known = readdirSync(folder)
+    .map((file) => basename(file, ".yaml"))
+    .sort();
+  return (names.length > 0 ? names : known).map((name) => {
+    if (!known.includes(name)) throw new Error(`There is no task "${name}". The tasks are: ${known.join(", ")}.`);
+    return { name, needs: [], hidden: {}, ...Bun.YAML.parse(readFileSync(join(folder, `${name}.yaml`), "utf8")) };
+  });
+}
+
+export const missingPrograms = (task) => task.needs.filter((program) => !Bun.which(program));
+
+/** The task's files in a new git repository, with a home folder of its own. */
+export function openTask(task) {
+  const project = tempProject(task.files, { git: true });
+  // rustup looks for its toolchains under HOME, which is now empty.
+  project.env.RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
+  return Object.assign(project, { start: project.git("rev-parse", "HEAD").trim() });
+}
+
+/** Runs a program in the project, and ends it with all that it started once it exits or its time is up. */
+export async function runIn(project, command, { seconds, env = {}, signal = undefined }) {
+  const child = Bun.spawn(command, {
+    cwd: project.root,
+    env: { ...project.env, ...env },
+    stdin: "ignore",
+    stderr: "pipe",
+    detached: true,
+  });
+  const signalGroup = (name) => Bun.spawnSync(["bash", "-c", `kill -${name} -- -${child.pid}`]);
+  const stop = AbortSignal.any([AbortSignal.timeout(seconds * 1000), ...(signal ? [signal] : [])]);
+  const interrupt = () => {
+    signalGroup("TERM");
+    setTimeout(() => child.kill("SIGKILL"), 10_000).unref();
+  };
+  stop.addEventListener("abort", interrupt);
+  const output = finished(child);
+  await child.exited;
+  stop.removeEventListener("abort", interrupt);
+  signalGroup("KILL");
+  return { ...(await output), stopped: stop.aborted };
+}
+
+/** Adds the hidden files, which replace any of the same name, and runs the check. */
+export async function checkTask(task, project) {
+  for (const [path, content] of Object.entries(task.hidden)) project.write(path, content);
+  const script = `set -o pipefail; absent() { if git grep --untracked "$@"; then exit 1; fi; }\n${task.check}`;
+  const { code, stdout, stderr } = await runIn(project, ["bash", "-ec", script], {
+    seconds: 120,
+    env: { START: project.start },
+  });
+  return { passed: code === 0, output: stdout + stderr };
+}
+
+function applySolution(task, project) {
+  for (const [path, change] of Object.entries(task.solution)) {
+    if (typeof change === "string") project.write(path, change);
+    else for (const [old, text] of change) project.write(path, project.read(path).split(old).join(text));
+  }
+}
+
+/** What is wrong with a task, if its check does not fail untouched and pass on the reference solution. */
+export async function flawOf(task) {
+  using untouched = openTask(task);
+  if ((await checkTask(task, untouched)).passed) return "The check passes on the untouched task.";
+  using solved = openTask(task);
+  applySolution(task, solved);
+  const { passed, output } = await checkTask(task, solved);
+  if (!passed) return `The check fails on the reference solution:\n${output}`;
+}
