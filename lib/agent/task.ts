@@ -191,7 +191,10 @@ export async function asTask(
   addToHistory(workspace, saved);
   emit({ type: "task_start", task: task.id, session: session.id, text: saved.title, mode: runtime.mode });
 
-  const outcome = await withDeadline(context, seconds, work);
+  const run = () => withDeadline(context, seconds, work);
+  const outcome = context.settings["git.autoCommitEnabled"]
+    ? await (await import("../extensions/auto-commit.ts")).withAutoCommit(context, run)
+    : await run();
   const { status = "done" } = outcome;
   const text = runtime.secrets.redact(outcome.text);
   const changedFiles = [...task.changedFiles].map((path) => displayPath(workspace, path));

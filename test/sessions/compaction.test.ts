@@ -90,7 +90,7 @@ test("a summary folds into the earlier one, and comes with the todos, the files 
   expect(text).toContain("remember the milk");
   expect(text).toContain("working in big.txt");
   const archive = /turns are in (\S+)\. /.exec(text)[1];
-  expect(readFileSync(archive, "utf8")).toMatch(/an earlier request[\s\S]*line 25 /);
+  expect(readFileSync(archive, "utf8").match(/\tline 25 /g)).toHaveLength(1);
 
   await using reader = scriptedProvider([
     callTool("grep", { pattern: "an earlier request", path: archive }),
