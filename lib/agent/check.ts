@@ -1,5 +1,6 @@
 import type { CommandResult } from "../dispatch/command.ts";
 import type { Context } from "../dispatch/context.ts";
+import { checkpointed } from "../dispatch/recording.ts";
 import { keepEnds } from "../support/text.ts";
 import type { Agent, Supervisor } from "./agent.ts";
 import { asStep, resultText } from "./steps.ts";
@@ -13,7 +14,8 @@ export async function runCheck(command: string, context: Context): Promise<Comma
   const result = await asStep(context, { command: "check", label: `check ${command}` }, async (step) => {
     await runtime.secrets.refresh("anything");
     (await import("../dispatch/confining.ts")).prepareForBuilds(context);
-    const ran = await runShell(command, { ...step, caller: "model", unwatched: true });
+    const run = () => runShell(command, { ...step, caller: "model", unwatched: true });
+    const ran = await checkpointed(step, { label: `check ${command}` }, run);
     await runtime.secrets.refresh("anything");
     const limit = actor.resultChars ?? Number.POSITIVE_INFINITY;
     return { text: keepEnds(runtime.secrets.redact(resultText(ran)), limit, () => "…"), status: ran.status };
