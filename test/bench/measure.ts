@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { options } from "./options.ts";
+import { readableFiles, scratch, surroundings } from "./places.ts";
+import { answer, scriptedProvider } from "./provider.ts";
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/**
+ * Measures each contestant in turn, round after round, and gives the medians of its figures by its name.
+ * `warmUp` is the run that is discarded. A contestant that fails is reported and left out, and the benchmark fails.
+ */
+export async function takeTurns(contestants, measure, { warmUp = measure, runs = options.runs } = {}) {
+  const entries = contestants.map((contestant) => ({ contestant, samples: [], spentMs: 0, failed: false }));
+  for (let round = 0; round <= runs; round++) {
+    for (const entry of entries.filter(({ failed, spentMs }) => !failed && spentMs < options.patienceMs)) {
+      const start = performance.now();
+      try {
+        if (round === 0) await warmUp(entry.contestant);
+        else entry.samples.push(await measure(entry.contestant));
+      } catch (error) {
+        console.error(`${entry.contestant.name} failed: ${error.message}`);
+        entry.failed = true;
+        process.exitCode = 1;
+      }
+      if (round > 0) entry.spentMs += performance.now() - start;
+    }
+  }
+  const medians = (samples) =>
+    Object.fromEntries(Object.keys(samples[0]).map((key) => [key, median(samples.map((sample) => sample[key]))]));
+  return Object.fromEntries(
+    entries.filter(({ failed }) => !failed).map(({ contestant, samples }) => [contestant.name, medians(samples)]),
+  );
+}
+
+export const memoryMb = (pid, field) =>
+  Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+
+/** Runs a program to its end. It must succeed, and print `expect`. */
+export async function timed(argv, where, { stdin = undefined, expect = "", onStart = (_child) => {} } = {}) {
+  const startedAt = performance.now();
+  const child = Bun.spawn(argv, { ...where, stdin, stderr: "pipe", detached: true, timeout: 300_000 });
+  onStart(child);
+  const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  const ms = performance.now() - startedAt;
+  if (code !== 0) throw new Error(`exit code ${code}: ${(stderr || stdout).slice(-600)}`);
+  if (!stdout.includes(expect)) throw new Error(`"${expect}" is not in its output: ${stdout.slice(-600)}`);
+  return { startedAt, ms, stdout };
+}
+
+/** As `timed`, with the peak memory. The kernel's figure for a child of this process would count this process too. */
+export async function weighed(argv, where, extra = {}) {
+  const report = join(scratch, "peak");
+  const { ms } = await timed(["time", "-f", "%M", "-o", report, ...argv], where, extra);
+  return { ms, peakMb: Number(readFileSync(report, "utf8")) / 1024 };
+}
+
+/** Shell commands that each print 2 KB of another file. */
+export const readingCommands = (place, count) =>
+  readableFiles(place, count).map(({ path, word }) => ({ command: `head -c 2048 ${path}`, proof: word }));
+
+/** Has an agent run these shell commands, one to a step. Its peak memory is read at the last request. */
+export async function runTask(agent, place, commands = []) {
+  const steps = commands.map(({ command, proof }) => ({ call: agent.shellCall(command), proof }));
+  let pid = 0;
+  let peakMb = 0;
+  await using provider = scriptedProvider(agent.protocol, steps, { onLast: () => (peakMb = memoryMb(pid, "VmHWM")) });
+  const { startedAt, ms } = await timed(
+    [...agent.program(provider.url), ...agent.task("Look through the files")],
+    surroundings(agent, place, provider.url),
+    { expect: answer, onStart: (child) => (pid = child.pid) },
+  );
+  if (provider.problem()) throw new Error(provider.problem());
+  const [first, last] = [provider.requests[0], provider.requests.at(-1)];
+  const stepMs = (last.at - first.at) / steps.length;
+  return { firstMs: first.at - startedAt, stepMs, ms, peakMb, firstKb: first.bytes / 1000 };
+}
+
+/** The medians of a task, after a short one that is discarded. */
+export const compareTasks = (agents, place, commands) =>
+  takeTurns(agents, (agent) => runTask(agent, place, commands), {
+    warmUp: (agent) => runTask(agent, place, commands.slice(0, 2)),
+  });

@@ -1,0 +1,68 @@
+// Measures cadet beside its peers and against its targets, and prints Markdown. `bun run bench --help` says how.
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { join } from "node:path";
+import { $ } from "bun";
+import { install, knownPeers, peers } from "./agents.ts";
+import { options, usage } from "./options.ts";
+
+/** Each file of sections/, and the sections that it exports. */
+const files = {
+  agents: ["task", "shell"],
+};
+const sections = Object.values(files).flat();
+
+function refuse(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function checkOptions() {
+  const unknown = (given, known) => given.find((name) => !known.includes(name));
+  const peerNames = knownPeers.map(({ name }) => name);
+  const wrong = unknown(options.sections, sections) ?? unknown(options.peers, peerNames);
+  if (wrong) refuse(`"${wrong}" is neither a section nor a peer. See bun run bench --help.`);
+  if (!(options.runs >= 1 && options.patienceMs > 0)) refuse("--runs and --patience take positive numbers.");
+  if (options.onlyTree && !options.tree) refuse("--only-tree needs --tree FOLDER.");
+  const missing = ["git", "npm", "unshare", "ip", "time"].find((program) => !Bun.which(program));
+  if (missing) refuse(`The benchmark needs ${missing}. Install it, and run this again.`);
+}
+
+/** Does what needs the network, then runs this file again where there is only loopback. */
+async function prepareAndIsolate() {
+  for (const peer of peers) await install(peer);
+  if (options.builds) await $`${process.execPath} ${join(import.meta.dir, "../../build.ts")} 1>&2`;
+  const unshare = [
+    "unshare",
+    process.getuid() === 0 ? "-n" : "-rn",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "sh",
+  ];
+  const { exitCode } = Bun.spawnSync([...unshare, ...process.argv], {
+    env: { PATH: process.env.PATH, HOME: process.env.HOME, CADET_BENCH_ISOLATED: "1" },
+    stdio: ["ignore", "inherit", "inherit"],
+  });
+  process.exitCode = exitCode ?? 1;
+}
+
+async function measure() {
+  const version = (await $`${options.binary} --version`.text()).trim();
+  console.log(`${[version, ...peers.map((peer) => `${peer.name} ${peer.version}`)].join(", ")}.`);
+  console.log(`${availableParallelism()} cores of ${cpus()[0].model}, at a load of ${loadavg()[0].toFixed(1)}.`);
+  console.log(`Medians of up to ${options.runs} runs. A ratio is cadet's figure over the other, so lower is better.`);
+  for (const [file, names] of Object.entries(files)) {
+    for (const name of names.filter((name) => options.sections.length === 0 || options.sections.includes(name))) {
+      const start = performance.now();
+      await (await import(`./sections/${file}.ts`))[name]();
+      console.error(`(${name} took ${Math.round((performance.now() - start) / 1000)} s)`);
+    }
+  }
+}
+
+if (options.help) console.log(`${usage}\n\nSections, all by default: ${sections.join(", ")}`);
+else if (process.env.CADET_BENCH_ISOLATED) await measure();
+else {
+  checkOptions();
+  await prepareAndIsolate();
+}

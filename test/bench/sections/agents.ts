@@ -1,0 +1,68 @@
+// cadet beside its peers: a headless task, and the full-screen shell.
+import { cadet, peers } from "../agents.ts";
+import { compareTasks, memoryMb, readingCommands, takeTurns } from "../measure.ts";
+import { places, surroundings } from "../places.ts";
+import { scriptedProvider } from "../provider.ts";
+import { printAgainstPeers } from "../table.ts";
+import { onTerminal } from "../terminal.ts";
+
+const agents = [cadet, ...peers];
+const settleMs = 5000;
+const idleMs = 5000;
+
+const measured = new Map();
+
+/** Every agent's figures for a task. They are measured once, as other sections use them as yardsticks. */
+export function taskFigures(place, steps) {
+  const key = `${steps} ${place.root}`;
+  if (!measured.has(key)) measured.set(key, compareTasks(agents, place, readingCommands(place, steps)));
+  return measured.get(key);
+}
+
+export async function task() {
+  for (const place of places) {
+    const short = await taskFigures(place, 30);
+    const long = await taskFigures(place, 300);
+    printAgainstPeers(`A headless task (${place.name})`, [
+      ["Launch to first request", short, "firstMs", " ms", { times: 1 / 4 }],
+      ["One read-only shell step", short, "stepMs", " ms", { times: 1 / 2 }],
+      ["Whole task of 30 steps", short, "ms", " ms", { times: 1 / 4 }],
+      ["Whole task of 300 steps", long, "ms", " ms", { times: 1 / 3 }],
+      ["Peak memory, 30 steps", short, "peakMb", " MB", { times: 1 / 2 }],
+      ["First request's size", short, "firstKb", " KB", { under: 8 }],
+    ]);
+  }
+}
+
+async function inShell(agent, place, use) {
+  await using provider = scriptedProvider(agent.protocol);
+  const argv = [...agent.program(provider.url), ...agent.shell];
+  await using terminal = onTerminal(argv, surroundings(agent, place, provider.url));
+  return await use(await terminal.typingShows(), terminal);
+}
+
+/** The shells idle side by side, which saves time and changes neither figure. */
+async function idleFigures(place, idlers) {
+  const idle = (agent) =>
+    inShell(agent, place, async (_launchMs, terminal) => {
+      await Bun.sleep(settleMs);
+      const before = terminal.cpuMs();
+      await Bun.sleep(idleMs);
+      const cpu = (100 * (terminal.cpuMs() - before)) / idleMs;
+      return [agent.name, { cpu, mb: memoryMb(terminal.child.pid, "VmRSS") }];
+    });
+  return Object.fromEntries(await Promise.all(idlers.map(idle)));
+}
+
+export async function shell() {
+  for (const place of places) {
+    const launch = await takeTurns(agents, (agent) => inShell(agent, place, (ms) => ({ ms })));
+    const started = agents.filter(({ name }) => launch[name]);
+    const idle = await idleFigures(place, started);
+    printAgainstPeers(`The shell (${place.name})`, [
+      ["Launch until typing shows", launch, "ms", " ms", { times: 1 }],
+      ["Idle memory", idle, "mb", " MB", { times: 1 / 2 }],
+      ["Idle CPU", idle, "cpu", "%", { under: 1 }],
+    ]);
+  }
+}
