@@ -189,3 +189,10 @@ test("a restore with nothing named asks for the task, the checkpoint and the sco
   expect(await terminal.child.exited).toBe(0);
   expect(project.read("a")).toBe("0");
 });
+
+test("what a check does to the task's files is undone with them", async () => {
+  using project = tempProject({ a: "0" });
+  await task(project, "change it", [write("a", "1")], { flags: ["--check", "echo formatted >> a"] });
+  expect((await project.run(["undo", "-f"])).code).toBe(0);
+  expect(project.read("a")).toBe("0");
+});
