@@ -13,6 +13,13 @@ async function landlock(writable: string[]): Promise<Confinement | undefined> {
   const thread = startThread("lib/process/confined.thread.ts");
   const waiting = new Map<number, PromiseWithResolvers<ThreadReply>[]>();
   let nextId = 0;
+  let closing = false;
+
+  // Only this thread hears its children exit, so it stays for as long as one of them runs.
+  function close(): void {
+    closing = true;
+    if (waiting.size === 0) thread.terminate();
+  }
 
   function expect(id: number): Promise<ThreadReply> {
     const reply = Promise.withResolvers<ThreadReply>();
@@ -24,6 +31,7 @@ async function landlock(writable: string[]): Promise<Confinement | undefined> {
     if (replies.length === 1 || data.error) waiting.delete(data.id);
     if (data.error) replies[0]?.reject(new CadetError(`The command could not be started: ${data.error}`));
     else replies.shift()?.resolve(data);
+    if (closing) close();
   };
   thread.onerror = ({ message }) => {
     for (const [first] of waiting.values()) first?.reject(new CadetError(`Confinement failed: ${message}`));
@@ -33,7 +41,6 @@ async function landlock(writable: string[]): Promise<Confinement | undefined> {
     return expect(request.id);
   }
 
-  const close = () => thread.terminate();
   if (!(await send({ id: nextId++, writable })).restricted) return void close();
   return {
     close,
