@@ -1,0 +1,64 @@
+import { globalOptions } from "../../cmd/cli/global-options.ts";
+import { groups } from "../../cmd/registry.ts";
+import { describeOptions } from "../../lib/dispatch/options.ts";
+import { describeCommand } from "../../lib/dispatch/usage.ts";
+import { schema, settingNames } from "../../lib/settings/schema.ts";
+
+const generated = "<!-- Written by test/docs/generate.ts from the declarations. -->";
+const fenced = (text) => `\`\`\`\n${text}\n\`\`\``;
+const cell = (text) => `\`${text.replaceAll("|", "\\|")}\``;
+
+async function commandSection(entry) {
+  const [summary, ...usages] = (await describeCommand(entry)).split("\n\n");
+  const reach = entry.model?.tool
+    ? ` The model has it as the tool \`${entry.model.tool}\`.`
+    : entry.model
+      ? ""
+      : " A model cannot run it.";
+  return `### ${entry.name}\n\n${summary}${reach}\n\n${fenced(usages.join("\n\n"))}`;
+}
+
+async function commandsPage() {
+  const sections = groups.map(async ({ title, commands }) => [
+    `## ${title}`,
+    ...(await Promise.all(commands.map(commandSection))),
+  ]);
+  return [
+    `# Commands\n\n${generated}`,
+    "Each runs as `cadet name` on the command line, as `/name` in the shell, and as a line of a [script](scripting.md#script-files). Write an option as `--name=value` or `--name value`. A positional argument can be given as an option too.",
+    `## Global options\n\n${fenced((await describeOptions(globalOptions)).replace(/^OPTIONS\n+/, ""))}`,
+    ...(await Promise.all(sections)).flat(),
+  ];
+}
+
+function settingsPage() {
+  const bySection = Object.groupBy(settingNames, (name) => (name.includes(".") ? name.split(".")[0] : "Top level"));
+  const row = (name) => {
+    const { definition, fallback, help, property } = schema[name];
+    const alias = property ? ` Also \`-D${property}\`.` : "";
+    return `| \`${name}\` | ${cell(definition)} | ${fallback === undefined ? "" : cell(JSON.stringify(fallback))} | ${help}${alias} |`;
+  };
+  return [
+    `# Settings\n\n${generated}`,
+    '```sh\ncadet config ui.colorTheme nord\ncadet -Dai.effort=high "a hard task"\n```',
+    `A value comes from the first of these that has it:
+
+1. A flag, or \`-Dname=value\`.
+2. A variable named after the setting, such as \`CADET_AI_MODEL\`.
+3. The project's \`.cadet/config.json\`, once you have run \`cadet trust\`. \`config --project\` writes it.
+4. Your \`~/.cadet/config.json\`, which \`config\` writes. \`CADET_HOME\` or \`--config-dir\` moves the folder, and \`--config\` names another file.`,
+    "Records are merged across these, and `security.deny` adds up, so that no layer can lift a denial. A layer that changes the provider does not inherit the model.",
+    'A file is JSON, with comments and trailing commas if you like, or YAML as `config.yaml`. Sections are objects: `{ "ai": { "model": "…" } }`. Names are read in any letter case. Only what you choose is saved, your comments and unknown keys are kept, and a file that cannot be read is never overwritten.',
+    ...Object.entries(bySection).map(
+      ([section, names]) =>
+        `## ${section}\n\n| Setting | Type | Default | Meaning |\n|---|---|---|---|\n${names.map(row).join("\n")}`,
+    ),
+  ];
+}
+
+export async function referencePages() {
+  return {
+    "docs/commands.md": `${(await commandsPage()).join("\n\n")}\n`,
+    "docs/settings.md": `${settingsPage().join("\n\n")}\n`,
+  };
+}
