@@ -10,6 +10,6 @@ export async function runCadet(command, task, project, { flags, steps, ...limits
   return {
     ending: run.stopped ? "out of time" : (result?.status ?? `exit ${run.code}`),
     usage: result?.usage ?? noUsage(),
-    log: run.stdout + run.stderr,
+    log: run.log,
   };
 }

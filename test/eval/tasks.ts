@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import { finished, sourceRoot, tempProject } from "../support/project.ts";
+import { sourceRoot, tempProject } from "../support/project.ts";
 
 const folder = join(sourceRoot, "fixtures/eval");
 
@@ -26,38 +26,55 @@ export function openTask(task) {
   return Object.assign(project, { start: project.git("rev-parse", "HEAD").trim() });
 }
 
+/** For a command that runs what a model wrote, and does not confine it by itself. */
+export const confined = (project, command) => [
+  process.execPath,
+  `--config=${join(sourceRoot, "bunfig.toml")}`,
+  join(import.meta.dir, "confined.ts"),
+  project.base,
+  ...command,
+];
+
 /** Runs a program in the project, and ends it with all that it started once it exits or its time is up. */
-export async function runIn(project, command, { seconds, env = {}, signal = undefined }) {
+export async function runIn(project, command, { seconds, signal = undefined, onLine = (_line) => {} }) {
   const child = Bun.spawn(command, {
     cwd: project.root,
-    env: { ...project.env, ...env },
+    env: project.env,
     stdin: "ignore",
     stderr: "pipe",
     detached: true,
   });
   const signalGroup = (name) => Bun.spawnSync(["bash", "-c", `kill -${name} -- -${child.pid}`]);
-  const stop = AbortSignal.any([AbortSignal.timeout(seconds * 1000), ...(signal ? [signal] : [])]);
+  const stop = AbortSignal.any([AbortSignal.timeout(Math.ceil(seconds * 1000)), ...(signal ? [signal] : [])]);
   const interrupt = () => {
     signalGroup("TERM");
     setTimeout(() => child.kill("SIGKILL"), 10_000).unref();
   };
   stop.addEventListener("abort", interrupt);
-  const output = finished(child);
-  await child.exited;
-  stop.removeEventListener("abort", interrupt);
-  signalGroup("KILL");
-  return { ...(await output), stopped: stop.aborted };
+  const exited = child.exited.finally(() => {
+    stop.removeEventListener("abort", interrupt);
+    signalGroup("KILL");
+  });
+  const errors = child.stderr.text();
+  let output = "";
+  let lineStart = 0;
+  for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+    output += text;
+    const end = output.lastIndexOf("\n") + 1;
+    for (const line of output.slice(lineStart, end).split("\n").slice(0, -1)) onLine(line);
+    lineStart = end;
+  }
+  return { code: await exited, stopped: stop.aborted, stdout: output, log: output + (await errors) };
 }
 
 /** Adds the hidden files, which replace any of the same name, and runs the check. */
 export async function checkTask(task, project) {
   for (const [path, content] of Object.entries(task.hidden)) project.write(path, content);
-  const script = `set -o pipefail; absent() { if git grep --untracked "$@"; then exit 1; fi; }\n${task.check}`;
-  const { code, stdout, stderr } = await runIn(project, ["bash", "-ec", script], {
-    seconds: 120,
-    env: { START: project.start },
-  });
-  return { passed: code === 0, output: stdout + stderr };
+  const script = `START=${project.start}
+absent() { if git grep --untracked "$@"; then exit 1; fi; }
+${task.check}`;
+  const { code, log } = await runIn(project, confined(project, ["bash", "-ec", script]), { seconds: 120 });
+  return { passed: code === 0, output: log };
 }
 
 function applySolution(task, project) {
