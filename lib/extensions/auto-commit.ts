@@ -3,10 +3,12 @@ import { actWithGit, pathspecs, pathspecsOnStdin } from "../dispatch/acting-git.
 import type { CommandResult } from "../dispatch/command.ts";
 import { type Context, notify, type Runtime } from "../dispatch/context.ts";
 import { frozenBecause } from "../dispatch/dispatch.ts";
+import { confinementFor } from "../dispatch/shell.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
+import { within } from "../support/time.ts";
 import { findCommittable } from "../workspace/checkpoints/committable.ts";
 import { findJournal, ownChanges } from "../workspace/checkpoints/history.ts";
 import { policyOf, someOf } from "../workspace/checkpoints/version.ts";
@@ -20,21 +22,28 @@ interface Waiting {
   tasks: string[];
 }
 
+/** How long closing waits for a commit that a timer has begun, before it stops it. */
+const finishMs = 10_000;
+
 const schedule = scoped((runtime: Runtime) => {
-  const closing = new AbortController();
-  const state = {
-    running: 0,
-    timer: undefined as Timer | undefined,
-    committing: Promise.resolve(),
-    signal: closing.signal,
-  };
-  runtime.cleanups.push(() => {
-    clearTimeout(state.timer);
-    closing.abort();
-    return state.committing;
-  });
+  const state = { running: 0, timer: undefined as Timer | undefined, committing: Promise.resolve() };
+  runtime.cleanups.push(() => clearTimeout(state.timer));
   return state;
 });
+
+function commitByTimer(context: Context): void {
+  const { runtime } = context;
+  // A task that is running when the time comes makes the commit at its end.
+  if (schedule(runtime).running > 0) return;
+  // Cleanups run in reverse. The confinement is opened first, so that it is not closed under the commit.
+  confinementFor(context)?.catch(() => {});
+  const closing = new AbortController();
+  const committing = attempt({ ...context, signal: closing.signal }, []);
+  runtime.cleanups.push(async () => {
+    await within(finishMs, committing);
+    closing.abort();
+  });
+}
 
 function messageFor({ settings }: Context, titles: string[]): string {
   const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000);
@@ -96,9 +105,7 @@ async function commitWhenDue(context: Context, finished: string[]): Promise<void
     writeAtomic(file, remainingMs > 0 && waiting.tasks.length > 0 ? JSON.stringify(waiting) : "");
     if (remainingMs <= 0) return waiting.tasks;
     clearTimeout(state.timer);
-    // A task that is running when the time comes makes the commit at its end.
-    const later = () => state.running === 0 && attempt({ ...context, signal: state.signal }, []);
-    if (waiting.tasks.length > 0) state.timer = setTimeout(later, remainingMs).unref();
+    if (waiting.tasks.length > 0) state.timer = setTimeout(commitByTimer, remainingMs, context).unref();
     return [];
   });
   await commitTasks(context, due);

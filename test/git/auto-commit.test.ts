@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { tempProject, until } from "../support/project.ts";
+import { tempProject } from "../support/project.ts";
 import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
 import { addHook, lastCommit, status } from "./support.ts";
 
@@ -56,12 +56,12 @@ test("at an interval, tasks wait and are then committed together", async () => {
   expect(lastCommit(project)).toEqual(["Auto: task one; task two", "a", "b"]);
 });
 
-test("a process that stays open commits when the interval is up", async () => {
+test("a process that stays open commits when the interval is up, and closing waits for the commit", async () => {
   using project = autoCommitting({}, { commitTrigger: "interval", autoCommitIntervalMinutes: 0.005 });
+  // The script ends while this hook, and so the commit, is still running.
+  addHook(project, "pre-commit", "touch ../stop; sleep 0.5");
   project.write("../script", "/chat task one\n/bash -f 'until test -e ../stop; do sleep 0.05; done'\n");
   await using provider = scriptedProvider([bash("touch a"), say("done")]);
-  const child = project.spawn(["-y", "execute", "../script"], { provider });
-  await until(() => lastCommit(project)[0] !== "Start").finally(() => project.write("../stop", ""));
-  await child.exited;
+  expect((await project.run(["-y", "execute", "../script"], { provider })).code).toBe(0);
   expect(lastCommit(project)).toEqual(["Auto: task one", "a"]);
 });
