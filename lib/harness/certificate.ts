@@ -103,7 +103,7 @@ export function certificateHeadline({ state, revision, actions, held, mismatches
   if (state === "none") return `No model, and ${recorded}.`;
   if (state === "red") return `Model ${revision} is red: it fails on ${mismatches.length} of ${recorded}.`;
   if (state === "green") return `Model ${revision} is green: ${plural(held, "prediction")} held, of ${recorded}.`;
-  return `Model ${revision} is unproven: nothing contradicts it, and no definite prediction has held yet.`;
+  return `Model ${revision} is unproven until a definite prediction holds. Nothing contradicts it, so go on.`;
 }
 
 /** The lines under a certificate's headline. Each list keeps its latest `limit` entries. */

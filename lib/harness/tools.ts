@@ -38,7 +38,8 @@ async function adopt(run: Run, given: string): Promise<CommandResult> {
 
 async function proceed(run: Run, agent: Agent, drop = false): Promise<CommandResult> {
   const calls = run.plan.waiting.splice(0);
-  if (calls.length === 0) return { text: "No step was waiting from an earlier reply." };
+  if (calls.length === 0)
+    return { text: "No step was waiting from an earlier reply. Those held in this one need `proceed` in the next." };
   if (drop) return { text: `Dropped ${plural(calls.length, "held step")}.` };
   const results: CommandResult[] = [];
   for (const call of calls) {
@@ -134,7 +135,7 @@ export function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
     ),
     tool(
       "proceed",
-      "Run the steps that are held.",
+      "Run the steps that were held from an earlier reply.",
       defineCommand({
         input: type({ "drop?": "boolean" }),
         args: { drop: { help: "Discard them instead" } },
@@ -166,7 +167,9 @@ export function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
           text: { help: "What you believe" },
           evidence: { help: "Ledger entries that show it" },
           refutes: { help: "An earlier note's entry" },
-          waive: { help: "A mismatch whose cause was outside the project's files" },
+          waive: {
+            help: "The entry of a failed prediction whose cause was not in the project's files, such as a flaky test",
+          },
         },
         access,
         run: (given) => note(run, given),
