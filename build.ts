@@ -1,31 +1,36 @@
+import { statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
+import { $ } from "bun";
+import { pack } from "./release/archive.ts";
+import { compile } from "./release/compile.ts";
+import { thirdPartyLicenses } from "./release/licenses.ts";
+import { executable, host, nameOf, targets } from "./release/targets.ts";
 
 const { values } = parseArgs({
-  options: { quick: { type: "boolean" }, outfile: { type: "string", default: "dist/cadet" } },
+  options: {
+    /** Bytecode in place of machine code: built in seconds, but larger and slower to start. */
+    quick: { type: "boolean", default: false },
+    /** Where this machine's binary goes. */
+    outfile: { type: "string", default: executable("dist/cadet", host) },
+    /** Also packs the binary into dist/release. */
+    archive: { type: "boolean" },
+    /** Builds and packs every target. */
+    all: { type: "boolean" },
+  },
 });
 
 process.chdir(import.meta.dir);
 
-const embedRipgrep: Bun.BunPlugin = {
-  name: "embed ripgrep",
-  setup(build) {
-    build.onLoad({ filter: /ripgrep-binary\.ts$/ }, () => ({
-      loader: "ts",
-      contents: `import rgPath from "@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg" with { type: "file" }; export { rgPath };`,
-    }));
-  },
-};
+const report = (path: string) => console.error(`${path}  ${(statSync(path).size / 1e6).toFixed(1)} MB`);
 
-// Either autoloaded file in a stranger's repository could redirect requests or run code before cadet starts.
-const compile = { outfile: values.outfile, aot: !values.quick, autoloadDotenv: false, autoloadBunfig: false };
+if (values.all) await $`${process.execPath} install --frozen-lockfile --silent ${["--os=*", "--cpu=*", "--libc=*"]}`;
 
-await Bun.build({
-  entrypoints: ["cmd/main.ts", ...new Bun.Glob("lib/**/*.thread.ts").scanSync()],
-  root: ".",
-  format: "esm",
-  plugins: [embedRipgrep],
-  define: { "process.env.OPENTUI_LIBC": '"glibc"' },
-  bytecode: values.quick,
-  splitting: true,
-  compile,
-});
+for (const target of values.all ? targets : [host]) {
+  const name = nameOf(target);
+  const binary = name === nameOf(host) ? values.outfile : executable(`dist/${name}/cadet`, target);
+  const licenses = thirdPartyLicenses(await compile(target, binary, values.quick));
+  writeFileSync(join(dirname(binary), "THIRD-PARTY-LICENSES"), licenses);
+  report(binary);
+  if (values.all || values.archive) report(await pack(target, binary, licenses, "dist/release"));
+}

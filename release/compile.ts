@@ -1,0 +1,48 @@
+import { executable, host, nameOf, type Target } from "./targets.ts";
+
+function embedRipgrep(target: Target): Bun.BunPlugin {
+  // Its Linux builds are static, so one serves both C libraries.
+  const file = `@vscode/ripgrep-${target.os}-${target.cpu}/bin/${executable("rg", target)}`;
+  const contents = `import rgPath from "${file}" with { type: "file" }; export { rgPath };`;
+  return {
+    name: "embed ripgrep",
+    setup: (build) => void build.onLoad({ filter: /ripgrep-binary\.ts$/ }, () => ({ loader: "ts", contents })),
+  };
+}
+
+/** OpenTUI embeds 5 MB of grammars for highlighting, which the shell does with highlight.js. */
+const omitGrammars: Bun.BunPlugin = {
+  name: "omit grammars",
+  setup: (build) =>
+    void build.onLoad({ filter: /[\\/]tree-sitter(-\w+)?\.wasm$/ }, () => ({ loader: "file", contents: "" })),
+};
+
+/** Writes the binary, and gives the paths of the files that went into it. */
+export async function compile(target: Target, outfile: string, quick: boolean): Promise<string[]> {
+  // Bun makes machine code only for the platform that it runs on. The others get bytecode.
+  const isHost = nameOf(target) === nameOf(host);
+  const aot = isHost && !quick;
+  const options = {
+    outfile,
+    aot,
+    // cadet writes only English, and the data for other locales is several megabytes.
+    trim: aot && { locales: ["en"] },
+    ...(!isHost && { target: `bun-${nameOf(target)}` as Bun.Build.CompileTarget }),
+    // Either file, in a stranger's repository, could redirect requests or run code before cadet starts.
+    autoloadDotenv: false,
+    autoloadBunfig: false,
+  };
+  const { metafile } = await Bun.build({
+    entrypoints: ["cmd/main.ts", ...new Bun.Glob("lib/**/*.thread.ts").scanSync()],
+    root: ".",
+    format: "esm",
+    splitting: true,
+    bytecode: !aot,
+    minify: { syntax: true, whitespace: true },
+    metafile: true,
+    plugins: [embedRipgrep(target), omitGrammars],
+    define: { "process.env.OPENTUI_LIBC": JSON.stringify(target.musl ? "musl" : "glibc") },
+    compile: options,
+  });
+  return Object.keys(metafile?.inputs ?? {});
+}
