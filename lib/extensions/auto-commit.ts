@@ -70,10 +70,8 @@ async function commitTasks(context: Context, tasks: string[]): Promise<void> {
   }
   if (names.length === 0) return;
 
-  // Nobody looked at this commit, nor at its hooks.
-  const unwatched = { ...context, unwatched: true };
   const onUntracked = (...args: string[]) =>
-    untracked.length > 0 && actWithGit(unwatched, [...args, ...pathspecsOnStdin], pathspecs(untracked));
+    untracked.length > 0 && actWithGit(context, [...args, ...pathspecsOnStdin], pathspecs(untracked));
   const message = messageFor(
     context,
     journals.map(({ title }) => title),
@@ -81,7 +79,7 @@ async function commitTasks(context: Context, tasks: string[]): Promise<void> {
   await onUntracked("add", "--intent-to-add");
   try {
     await actWithGit(
-      unwatched,
+      context,
       ["commit", "--quiet", "--only", `--message=${message}`, ...pathspecsOnStdin],
       pathspecs(names),
     );
@@ -139,6 +137,8 @@ export async function withAutoCommit<T extends CommandResult>(context: Context, 
   state.running++;
   const outcome = await work().finally(() => state.running--);
   const succeeded = (outcome.status ?? "done") === "done";
-  if (!context.signal.aborted) await attempt(context, succeeded && task.changedFiles.size > 0 ? [task.id] : []);
+  // Nobody looks at this commit, and a model can edit its hooks: they are confined, and get no provider key.
+  const unwatched: Context = { ...context, caller: "model", unwatched: true };
+  if (!context.signal.aborted) await attempt(unwatched, succeeded && task.changedFiles.size > 0 ? [task.id] : []);
   return outcome;
 }

@@ -65,3 +65,11 @@ test("a process that stays open commits when the interval is up, and closing wai
   expect((await project.run(["-y", "execute", "../script"], { provider })).code).toBe(0);
   expect(lastCommit(project)).toEqual(["Auto: task one", "a"]);
 });
+
+test("an auto-commit's hooks are not given provider keys", async () => {
+  using project = autoCommitting({});
+  project.env.OPENAI_API_KEY = "sk-test-0123456789abcdef";
+  addHook(project, "pre-commit", 'echo "[$OPENAI_API_KEY]" > seen');
+  await project.task("do it", [bash("touch a")]);
+  expect(project.read("seen")).toBe("[]\n");
+});
