@@ -24,7 +24,7 @@ export const cadet = {
 };
 
 /** cadet with more words before its task. */
-export const cadetWith = (name, ...words) => ({ ...cadet, name, task: (text) => ["-y", ...words, text] });
+export const cadetWith = (...words) => ({ ...cadet, name: words.join(" "), task: (text) => ["-y", ...words, text] });
 
 const codex = {
   name: "codex",

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { cadet } from "./agents.ts";
 import { options } from "./options.ts";
 import { readableFiles, scratch, surroundings } from "./places.ts";
 import { answer, scriptedProvider } from "./provider.ts";
@@ -30,7 +31,11 @@ export async function takeTurns(contestants, measure, { warmUp = measure, runs =
     }
   }
   const medians = (samples) =>
-    Object.fromEntries(Object.keys(samples[0]).map((key) => [key, median(samples.map((sample) => sample[key]))]));
+    Object.fromEntries(
+      Object.keys(samples[0])
+        .filter((key) => typeof samples[0][key] === "number")
+        .map((key) => [key, median(samples.map((sample) => sample[key]))]),
+    );
   return Object.fromEntries(
     entries.filter(({ failed }) => !failed).map(({ contestant, samples }) => [contestant.name, medians(samples)]),
   );
@@ -73,11 +78,26 @@ export async function runTask(agent, place, commands = []) {
     surroundings(agent, place, provider.url),
     { expect: answer, onStart: (child) => (pid = child.pid) },
   );
-  if (provider.problem()) throw new Error(provider.problem());
+  provider.verify();
   const [first, last] = [provider.requests[0], provider.requests.at(-1)];
   const stepMs = (last.at - first.at) / steps.length;
   return { firstMs: first.at - startedAt, stepMs, ms, peakMb, firstKb: first.bytes / 1000 };
 }
+
+/** Runs cadet with these words, against a provider that plays `steps`. Whether it was asked is the caller's to verify. */
+export async function runCadet(place, words, { steps = [], script = {}, run = timed, ...extra } = {}) {
+  await using provider = scriptedProvider("chat", steps, script);
+  const outcome = await run([...cadet.program(provider.url), ...words], surroundings(cadet, place), extra);
+  return { ...outcome, provider };
+}
+
+/** The medians of each job's figures, by its name. */
+export const compareJobs = (jobs, extra = {}) =>
+  takeTurns(
+    Object.entries(jobs).map(([name, job]) => ({ name, job })),
+    ({ job }) => job(),
+    extra,
+  );
 
 /** The medians of a task, after a short one that is discarded. */
 export const compareTasks = (agents, place, commands) =>

@@ -29,6 +29,8 @@ function smallRepository() {
   return repository("small repository", Object.fromEntries(files));
 }
 
+export const restore = ({ root }) => $`git -C ${root} reset -q --hard && git -C ${root} clean -qfd`;
+
 /** Agents write in a repository's .git, and some sections change a file, so they all get a clone. */
 async function largeRepository(tree) {
   const commit = (await $`git -C ${tree} rev-parse --short HEAD`.text()).trim();
@@ -38,7 +40,7 @@ async function largeRepository(tree) {
     await $`rm -rf ${root}.partial && git clone -q ${tree} ${root}.partial`;
     renameSync(`${root}.partial`, root);
   }
-  await $`git -C ${root} reset -q --hard && git -C ${root} clean -qfd`;
+  await restore({ root });
   return { name: basename(tree), root, isLarge: true };
 }
 
@@ -64,7 +66,9 @@ export function readableFiles({ root }, count) {
   throw new Error(`${root} has only ${files.length} of the ${count} source files that are needed.`);
 }
 
-export const homeOf = (agent, place) => join(scratch, "homes", Bun.hash(`${agent.name} ${place.root}`).toString(36));
+const homeOf = (agent, place) => join(scratch, "homes", Bun.hash(`${agent.name} ${place.root}`).toString(36));
+
+export const cadetHome = (place) => join(homeOf({ name: "cadet" }, place), ".cadet");
 
 /** Sets an agent's home up for a provider, and gives its folder and its whole environment. */
 export function surroundings(agent, place, url = "") {

@@ -63,10 +63,16 @@ function encode(protocol, { text = "", call = undefined }) {
 /**
  * Plays the steps in order, then answers. A step is `{ call, proof? }`, where `proof` is text that the next request
  * must hold. Requests that offer no tools, as for a title or a summary, are answered outside the script.
+ * With `sideBySide`, several conversations each play it.
  */
-export function scriptedProvider(protocol, steps = [], { text = answer, latencyMs = 0, onLast = () => {} } = {}) {
+export function scriptedProvider(
+  protocol,
+  steps = [],
+  { text = answer, latencyMs = 0, sideBySide = 0, onLast = () => {} } = {},
+) {
   const replies = [...steps, { text }].map((reply) => encode(protocol, reply));
   const aside = encode(protocol, { text: answer });
+  const expected = replies.length * (sideBySide || 1);
   const headers = { "content-type": vendors[protocol].contentType ?? "text/event-stream" };
   const requests = [];
   const problems = [];
@@ -78,9 +84,11 @@ export function scriptedProvider(protocol, steps = [], { text = answer, latencyM
       if (request.method !== "POST") return new Response(null, { status: 404 });
       const body = Buffer.from(await request.arrayBuffer());
       if (body.lastIndexOf('"tools":[{') < 0) return new Response(aside, { headers });
-      const step = requests.push({ at: performance.now(), bytes: body.length }) - 1;
+      const count = requests.push({ at: performance.now(), bytes: body.length });
+      const step = (sideBySide ? body.toString().split('"role":"tool"').length : count) - 1;
       const proof = steps[step - 1]?.proof;
-      if (proof && body.lastIndexOf(proof) < 0) problems.push(`the result of step ${step} lacks "${proof}"`);
+      if (proof && body.lastIndexOf(proof) < 0)
+        problems.push(`the result of step ${step} lacks "${proof}": ${body.subarray(-300)}`);
       if (step === steps.length) onLast();
       if (latencyMs) await Bun.sleep(latencyMs);
       return new Response(replies[Math.min(step, steps.length)], { headers });
@@ -89,9 +97,11 @@ export function scriptedProvider(protocol, steps = [], { text = answer, latencyM
   return {
     url: server.url.origin,
     requests,
-    /** Why the work does not count, if it does not. */
-    problem: (expected = replies.length) =>
-      problems[0] ?? (requests.length !== expected && `it made ${requests.length} requests, not ${expected}`),
+    /** Throws unless the whole script was played, and every step's result came back. */
+    verify() {
+      if (problems.length > 0) throw new Error(problems.join("\n"));
+      if (requests.length !== expected) throw new Error(`it made ${requests.length} requests, not ${expected}`);
+    },
     [Symbol.asyncDispose]: () => server.stop(true),
   };
 }

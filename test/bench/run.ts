@@ -8,6 +8,12 @@ import { options, usage } from "./options.ts";
 /** Each file of sections/, and the sections that it exports. */
 const files = {
   agents: ["task", "shell"],
+  features: ["protocols", "checkpoints", "harness"],
+  files: ["commands", "search", "index"],
+  sessions: ["sessions"],
+  sweep: ["sweep"],
+  growth: ["growth"],
+  programs: ["extensions", "certify", "load"],
 };
 const sections = Object.values(files).flat();
 

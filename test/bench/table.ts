@@ -8,33 +8,37 @@ export function printTable(title, header, rows) {
   const widths = header.map((_, column) => Math.max(...[header, ...rows].map((row) => row[column].length)));
   const line = (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`;
   const rule = widths.map((width) => "-".repeat(width));
-  console.log(`\n### ${title}\n\n${[header, rule, ...rows].map(line).join("\n")}`);
+  if (title) console.log(`\n### ${title}`);
+  console.log(`\n${[header, rule, ...rows].map(line).join("\n")}`);
 }
 
 export const verdict = (value, limit) => (Number.isFinite(value) ? (value <= limit ? "met" : "**missed**") : "-");
 
+/** The name and figure of the peer whose figure is lowest. */
+export const bestPeer = (results, key) =>
+  peers
+    .filter(({ name }) => results[name])
+    .map(({ name }) => [name, results[name][key]])
+    .sort((a, b) => a[1] - b[1])[0] ?? [];
+
 /** The last three cells of a row. A target is `{ times }`, of the yardstick, or `{ under }`, in the row's unit. */
-function judged(value, yardstick, unit, { times = undefined, under = undefined }) {
+function judged(value, yardstick, unit, target) {
+  if (!target) return ["", "", ""];
   const ratio = value / yardstick;
-  return times
-    ? [figure(ratio, "x"), `at most ${figure(times, "x")}`, verdict(ratio, times)]
-    : [figure(ratio, "x"), `under ${under}${unit}`, verdict(value, under)];
+  return target.times
+    ? [figure(ratio, "x"), `at most ${figure(target.times, "x")}`, verdict(ratio, target.times)]
+    : [figure(ratio, "x"), `under ${target.under}${unit}`, verdict(value, target.under)];
 }
 
 /** Each row is `[work, results by agent, the figure's key, unit, target]`. */
 export function printAgainstPeers(title, rows) {
-  const names = peers.map(({ name }) => name);
-  const cells = rows.map(([work, results, key, unit, target]) => {
-    const of = (name) => results[name]?.[key];
-    const rivals = names.map(of).filter(Number.isFinite);
-    const best = rivals.length > 0 ? Math.min(...rivals) : undefined;
-    return [
-      work,
-      ...["cadet", ...names].map((name) => figure(of(name), unit)),
-      ...judged(of("cadet"), best, unit, target),
-    ];
-  });
-  printTable(title, ["Work", "cadet", ...names, "Ratio to best", "Target", "Result"], cells);
+  const names = ["cadet", ...peers.map(({ name }) => name)];
+  const cells = rows.map(([work, results, key, unit, target]) => [
+    work,
+    ...names.map((name) => figure(results[name]?.[key], unit)),
+    ...judged(results.cadet?.[key], bestPeer(results, key)[1], unit, target),
+  ]);
+  printTable(title, ["Work", ...names, "Ratio to best", "Target", "Result"], cells);
 }
 
 /** Each row is `[work, cadet's figure, unit, target, the yardstick's name, its figure]`. */

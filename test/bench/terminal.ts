@@ -31,12 +31,15 @@ export function onTerminal(argv, where) {
   // Otherwise the kernel would show a key before the program does.
   child.terminal.localFlags &= ~echoFlag;
 
-  /** When this text is next drawn. */
-  function drawn(text) {
+  /** When this text is next drawn. It is an error if `failure` is drawn first. */
+  function drawn(text, failure = undefined) {
     const { promise, resolve, reject } = Promise.withResolvers();
     const timer = setTimeout(() => reject(new Error(`"${text}" never showed: ${Bun.stripANSI(tail)}`)), 60_000);
     tail = "";
-    watch = (seen) => seen.includes(text) && resolve(performance.now());
+    watch = (seen) => {
+      if (failure && seen.includes(failure)) reject(new Error(Bun.stripANSI(seen).replace(/\s+/g, " ")));
+      else if (seen.includes(text)) resolve(performance.now());
+    };
     return promise.finally(() => clearTimeout(timer));
   }
 

@@ -1,6 +1,7 @@
 // cadet beside its peers: a headless task, and the full-screen shell.
 import { cadet, peers } from "../agents.ts";
 import { compareTasks, memoryMb, readingCommands, takeTurns } from "../measure.ts";
+import { options } from "../options.ts";
 import { places, surroundings } from "../places.ts";
 import { scriptedProvider } from "../provider.ts";
 import { printAgainstPeers } from "../table.ts";
@@ -13,16 +14,18 @@ const idleMs = 5000;
 const measured = new Map();
 
 /** Every agent's figures for a task. They are measured once, as other sections use them as yardsticks. */
-export function taskFigures(place, steps) {
+export function taskFigures(place, steps, runners = agents) {
   const key = `${steps} ${place.root}`;
-  if (!measured.has(key)) measured.set(key, compareTasks(agents, place, readingCommands(place, steps)));
+  if (!measured.has(key)) measured.set(key, compareTasks(runners, place, readingCommands(place, steps)));
   return measured.get(key);
 }
 
 export async function task() {
   for (const place of places) {
     const short = await taskFigures(place, 30);
-    const long = await taskFigures(place, 300);
+    // The slowest peers need most of a minute for the long task, so a large tree leaves them out unless given patience.
+    const isQuick = ({ name }) => name === "cadet" || short[name]?.stepMs * 300 < options.patienceMs;
+    const long = await taskFigures(place, 300, place.isLarge ? agents.filter(isQuick) : agents);
     printAgainstPeers(`A headless task (${place.name})`, [
       ["Launch to first request", short, "firstMs", " ms", { times: 1 / 4 }],
       ["One read-only shell step", short, "stepMs", " ms", { times: 1 / 2 }],
@@ -34,8 +37,8 @@ export async function task() {
   }
 }
 
-async function inShell(agent, place, use) {
-  await using provider = scriptedProvider(agent.protocol);
+export async function inShell(agent, place, use, script = {}) {
+  await using provider = scriptedProvider(agent.protocol, [], script);
   const argv = [...agent.program(provider.url), ...agent.shell];
   await using terminal = onTerminal(argv, surroundings(agent, place, provider.url));
   return await use(await terminal.typingShows(), terminal);

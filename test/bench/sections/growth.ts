@@ -1,0 +1,98 @@
+// Each kind of input at a large size, and at ten times that.
+import { join } from "node:path";
+import { cadet } from "../agents.ts";
+import { compareJobs, memoryMb, runCadet, weighed } from "../measure.ts";
+import { options } from "../options.ts";
+import { lines, repository, surroundings, writeFile } from "../places.ts";
+import { answer, scriptedProvider } from "../provider.ts";
+import { figure, printTable, verdict } from "../table.ts";
+import { onTerminal } from "../terminal.ts";
+import { inShell } from "./agents.ts";
+import { continueSession, longSession, manySessions } from "./sessions.ts";
+
+const lastWord = "Ω";
+const section =
+  "## Part\n\nSome **prose** with `code` in it.\n\n- a point\n\n```python\ndef f(n):\n    return n + 10000\n```\n\n";
+const reply = (kb) => ({ text: section.repeat((kb * 1000) / section.length) + lastWord });
+
+const source = (count, changed = false) =>
+  lines(count, (line) => `const value${line} = ${changed && line % 10 === 0 ? "changed" : "compute"}(${line});`);
+const versions = (count) => repository("versions", { old: source(count), new: source(count, true) });
+
+/** A job that runs cadet with these words, and weighs it. */
+const job = (place, words, extra) => () => runCadet(place, words, { run: weighed, ...extra });
+
+async function replyOnTerminal(place, script) {
+  await using provider = scriptedProvider("chat", [], script);
+  await using terminal = onTerminal([...cadet.program(provider.url), "Explain"], surroundings(cadet, place));
+  return { ms: (await terminal.drawn(lastWord)) - terminal.startedAt };
+}
+
+async function timeReply(_launchMs, terminal) {
+  const start = performance.now();
+  terminal.type("\x15Explain\r");
+  return { ms: (await terminal.drawn(lastWord)) - start, peakMb: memoryMb(terminal.child.pid, "VmHWM") };
+}
+
+function patchJob(count) {
+  const place = versions(count);
+  const diff = Bun.spawnSync(["diff", "-u", "--label=a/old", "--label=b/old", "old", "new"], {
+    cwd: place.root,
+  }).stdout;
+  return () => {
+    writeFile(join(place.root, "old"), source(count));
+    return job(place, ["patch"], { stdin: diff, expect: "old" })();
+  };
+}
+
+async function continueJob(steps) {
+  const place = await longSession(steps);
+  return () => continueSession(place, steps, { run: weighed });
+}
+
+const commandOutput = (kb) => ({
+  steps: [{ call: cadet.shellCall(`yes 'a line of output' | head -c ${kb}000`), proof: "output\\na line" }],
+});
+
+export async function growth() {
+  const place = repository("empty");
+  const stdin = (kb) => Buffer.from(source(kb * 30));
+  /** Each is `[input, its smaller size, a function from a size to a job]`. */
+  const inputs = [
+    ["KB of reply, to a pipe", 100, (kb) => job(place, ["Explain"], { script: reply(kb), expect: lastWord })],
+    ["KB of reply, to a terminal", 100, (kb) => () => replyOnTerminal(place, reply(kb))],
+    ["KB of reply, in the shell", 100, (kb) => () => inShell(cadet, place, timeReply, reply(kb))],
+    ["KB on stdin", 200, (kb) => job(place, ["Review"], { stdin: stdin(kb), expect: answer })],
+    [
+      "KB on stdin, too much for the window",
+      5000,
+      (kb) => job(place, ["Review"], { stdin: stdin(kb), expect: answer }),
+    ],
+    ["KB of a command's output", 5000, (kb) => job(place, ["-y", "Run it"], commandOutput(kb))],
+    [
+      "lines to `diff`, a tenth changed",
+      5000,
+      (count) => job(versions(count), ["diff", "old", "new"], { expect: "+const" }),
+    ],
+    ["lines to `patch`, a tenth changed", 5000, patchJob],
+    ["matches of `grep`", 10_000, (count) => job(versions(count), ["grep", "value", "old"], { expect: "value1" })],
+    ["sessions to list", 500, (count) => job(manySessions(count), ["session", "list"], { expect: `Task ${count}` })],
+    ["steps to `--continue`", 200, continueJob],
+  ];
+  const rows = [];
+  for (const [input, size, jobOf] of inputs) {
+    const jobs = { [input]: await jobOf(size), [`ten times ${input}`]: await jobOf(size * 10) };
+    const results = await compareJobs(jobs, { runs: Math.min(options.runs, 3) });
+    const [small, large] = Object.keys(jobs).map((name) => results[name]);
+    const ratio = large?.ms / small?.ms;
+    const both = (key, unit) => [figure(small?.[key], unit), figure(large?.[key], unit)];
+    rows.push([
+      `${figure(size)} ${input}`,
+      ...both("ms", " ms"),
+      figure(ratio, "x"),
+      ...both("peakMb", " MB"),
+      verdict(ratio, 10),
+    ]);
+  }
+  printTable("Ten times the input", ["Input", "Time", "At 10x", "Growth", "Memory", "At 10x", "At most 10x"], rows);
+}
