@@ -106,9 +106,9 @@ export function footer(shell: Shell, width: number): Span[] {
   const { runtime, facts } = shell;
   const mode = (name: string) =>
     name.toLowerCase() === (runtime?.mode ?? "agent") ? bold(`● ${name}`, "accent") : muted(`○ ${name}`);
-  const controls = (withKeys: boolean) => [
-    ...[mode("Agent"), span(" "), mode("Plan"), muted(withKeys ? " (ctrl+t)" : "")],
-    ...[wideGap, approvalState(shell), muted(withKeys ? " (shift+tab)" : "")],
+  const controls = (keysShown: number) => [
+    ...[mode("Agent"), span(" "), mode("Plan"), muted(keysShown > 0 ? " (ctrl+t)" : "")],
+    ...[wideGap, approvalState(shell), muted(keysShown > 1 ? " (shift+tab)" : "")],
   ];
   const used = runtime?.usage.requests ? runtime.usage : undefined;
   const share = facts.contextShare;
@@ -116,12 +116,12 @@ export function footer(shell: Shell, width: number): Span[] {
   const figures = used ? [...filled, ...spending(used, facts.onPlan)] : [];
   const withBar = used && share !== undefined ? [...contextBar(share), ...figures] : figures;
   const layouts: [Span[], Span[]][] = [
-    [controls(true), withBar],
-    [controls(true), figures],
-    [controls(false), withBar],
-    [controls(false), figures],
+    [controls(2), withBar],
+    [controls(1), withBar],
+    [controls(1), figures],
+    [controls(0), figures],
   ];
-  const [left, right] = layouts.find((both) => widthOf(both.flat()) + 2 <= width) ?? [controls(false), []];
+  const [left, right] = layouts.find((both) => widthOf(both.flat()) + 2 <= width) ?? [controls(0), []];
   return spread(left, right, width);
 }
 

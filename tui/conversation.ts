@@ -52,6 +52,8 @@ export class Conversation {
   }
 
   take(event: CadetEvent): void {
+    // Finished workers can be looked at until the next task, whose results Tab should reach first.
+    if (event.type === "task_start" && this.workers.every(({ done }) => done)) this.dropWorkers(this.workers);
     if (event.worker !== undefined) this.takeFromWorker(event, event.worker);
     else if (event.type === "session") this.replay(event.turns);
     else this.main.feed.take(event);
@@ -67,15 +69,17 @@ export class Conversation {
   private startWorker(number: number, task: string, of: number): void {
     // Workers are numbered from one in every run, so a number seen before starts a new run. Sub-agents are all 0.
     const isRepeat = this.workers.some((worker) => worker.number === number);
-    const stale = this.workers.filter((worker) => isRepeat && (worker.number === 0) === (number === 0));
-    for (const { transcript } of stale) transcript.close();
-    if (this.watched && stale.includes(this.watched)) this.unfocus();
+    if (isRepeat) this.dropWorkers(this.workers.filter((worker) => (worker.number === 0) === (number === 0)));
     const worker = { ...this.newPane(), number, done: false };
     worker.transcript.add({ kind: "request", text: task });
-    this.workers = [...this.workers.filter((kept) => !stale.includes(kept)), worker].sort(
-      (a, b) => a.number - b.number,
-    );
+    this.workers = [...this.workers, worker].sort((a, b) => a.number - b.number);
     if (number > 0) this.workerTotal = of;
+  }
+
+  private dropWorkers(stale: WorkerPane[]): void {
+    for (const { transcript } of stale) transcript.close();
+    if (this.watched && stale.includes(this.watched)) this.unfocus();
+    this.workers = this.workers.filter((worker) => !stale.includes(worker));
   }
 
   private replay(turns: { role: "user" | "assistant"; text: string }[]): void {

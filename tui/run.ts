@@ -57,9 +57,12 @@ export async function runShell(options: ShellOptions & { unicode: boolean; first
   renderer.setupTerminal().then(() => handleSuspension(renderer), crashed.reject);
   const { shell, ended, close } = openShell(new Screen(renderer, options.unicode), options);
   const stop = () => shell.quit(exitCodes.stopped);
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(signal, stop);
+  // The first signal closes in order. A second one does not wait.
+  const onSignal = () => (shell.closing ? process.exit(exitCodes.stopped) : stop());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGQUIT"]) process.on(signal, onSignal);
   process.on("uncaughtException", crashed.reject).on("unhandledRejection", crashed.reject).on("exit", killAllGroups);
   // The terminal is gone.
+  process.on("SIGHUP", stop);
   process.stdin.on("end", stop).on("error", stop);
   renderer.on("destroy", stop);
 

@@ -127,7 +127,7 @@ console.log(`Keystroke, ${steps} steps and an answer streaming: ${spread(await k
 
 const scrolls = [];
 for (let page = 0; page < 100; page++) {
-  const letter = String.fromCodePoint(0x100 + page);
+  const letter = String.fromCodePoint(0x1e00 + page);
   shell.type(`\x1b[5~${letter}`);
   scrolls.push(await shell.timeUntil(letter));
   await Bun.sleep(20 + (page % 17));

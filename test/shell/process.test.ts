@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { isAlive } from "../../lib/process/groups.ts";
-import { tempProject, until } from "../support/project.ts";
+import { sourceRoot, tempProject, until } from "../support/project.ts";
 import { call, callTool, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { keys } from "./harness.ts";
 import { openShellProcess } from "./pty.ts";
@@ -174,6 +174,20 @@ describe("the terminal is restored", () => {
     await shell.restored();
   });
 
+  test("after a crash, which is reported in a sentence", async () => {
+    using project = tempProject({
+      "fault.ts": 'process.on("SIGUSR2", () => setTimeout(() => { throw new Error("A fault."); }));',
+    });
+    // Only the source can be given a fault to preload.
+    const wrap = () => `exec '${process.execPath}' --preload ./fault.ts '${sourceRoot}/cmd/main.ts' --provider local`;
+    await using shell = openShellProcess(project, [], { wrap });
+    await shell.idle();
+    shell.child.kill("SIGUSR2");
+    expect(await shell.child.exited).toBe(1);
+    await shell.restored();
+    await shell.waitFor(/^A fault\.$/);
+  });
+
   test("when the runtime cannot open, and the reason is printed", async () => {
     using project = tempProject();
     project.write(`${project.cadetHome}/config.json`, "{ broken");
@@ -182,6 +196,13 @@ describe("the terminal is restored", () => {
     await shell.restored();
     await shell.waitFor(/config\.json cannot be read/);
   });
+});
+
+test("what is typed before the shell is up becomes the draft", async () => {
+  using project = tempProject();
+  await using shell = openShellProcess(project, ["--provider", "local"]);
+  shell.type("typed ahead");
+  await shell.waitFor("› typed ahead");
 });
 
 test("the shell exits when its terminal disappears", async () => {

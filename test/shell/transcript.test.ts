@@ -1,7 +1,7 @@
 import { describe, expect, spyOn, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { noUsage } from "../../lib/events.ts";
-import { until } from "../support/project.ts";
+import { tempProject, until } from "../support/project.ts";
 import { keys, step, testShell } from "./harness.ts";
 
 const requestStart = { type: "request_start", iteration: 1, provider: "local", model: "m", estimatedTokens: 900 };
@@ -48,7 +48,7 @@ describe("answers", () => {
   });
 
   test("a restored session replaces the transcript with its latest 20 turns", async () => {
-    await using ui = await running({ height: 60 });
+    await using ui = await running({ height: 80 });
     const turns = Array.from({ length: 22 }, (_, turn) => ({
       role: turn % 2 ? "assistant" : "user",
       text: `turn ${turn}.`,
@@ -217,6 +217,15 @@ describe("frame", () => {
     ui.finish();
     await until(() => ui.runtime.mode === "plan");
     await ui.see("○ Agent ● Plan");
+  });
+
+  test("the branch follows what a request did", async () => {
+    using project = tempProject({}, { git: true });
+    await using ui = await running({ project });
+    await ui.see("project · main");
+    project.git("switch", "-qc", "fix/retry");
+    ui.finish();
+    await ui.see("project · fix/retry");
   });
 
   test("a terminal without UTF-8 gets only ASCII", async () => {

@@ -19,8 +19,14 @@ function tokenAt(text: string, caret: number): Token | undefined {
   return path === undefined ? undefined : { kind: "file", start: caret - path.length, query: path };
 }
 
+/** What a bare slash offers first. */
+const everyday = ["help", "model", "plan", "undo", "session", "commit"];
+
 function commandChoices({ groups }: Runtime, own: CommandEntry[], query: string): Choice[] {
-  const rank = (name: string) => (name === query ? 0 : name.startsWith(query) ? 1 : 2);
+  const rank = (name: string) => {
+    if (query === "") return everyday.includes(name) ? everyday.indexOf(name) : everyday.length;
+    return name === query ? 0 : name.startsWith(query) ? 1 : 2;
+  };
   return groups
     .flatMap(({ commands }) => commands)
     .concat(own)

@@ -24,10 +24,10 @@ const asciiFor = new Map(
     "*": "•●✦",
     o: "○",
     "-": "─·⠙⠦",
-    "|": "│▎⠸⠇",
+    "|": "│┃▎⠸⠇",
     "/": "⠋⠴⠼",
     "\\": "⠹⠧⠏",
-    "#": "━┃█▀▄",
+    "#": "━█▀▄",
     "~": "…",
   }).flatMap(([substitute, glyphs]) => [...glyphs].map((glyph) => [glyph, substitute] as const)),
 );
@@ -74,12 +74,20 @@ export class Painter {
   }
 
   rows(rows: Row[], { x, y, width, height }: Area): void {
-    for (const [index, { gutter = [], spans, shade: own }] of rows.slice(0, Math.max(0, height)).entries()) {
+    for (const [index, { gutter = [], spans, shade: own, half, joint }] of rows
+      .slice(0, Math.max(0, height))
+      .entries()) {
       const shade = this.veiled ? undefined : own;
-      // A diff's tint starts at its text. Other shades span the row.
-      const start = shade === "added" || shade === "removed" ? widthOf(gutter) : 0;
+      const { raised } = this.colors.shades;
+      if (half && raised && this.unicode && !this.veiled) {
+        this.buffer.drawText((half === "upper" ? "▀" : "▄").repeat(width), x, y + index, raised, ownBackground);
+      }
+      // A diff's tint starts where its line does, also on a row that continues the line. Other shades span the row.
+      const isTint = shade === "added" || shade === "removed";
+      const start = isTint ? widthOf(joint === undefined ? gutter : gutter.slice(0, -1)) : 0;
       if (shade) this.clear({ x: x + start, y: y + index, width: width - start, height: 1 }, shade);
-      this.spans(gutter, x, y + index, width, start > 0 ? undefined : shade);
+      if (start === 0) this.spans(gutter, x, y + index, width, shade);
+      else this.spans(gutter, x, y + index, start);
       this.spans(spans, x + widthOf(gutter), y + index, width - widthOf(gutter), shade);
     }
   }

@@ -1,4 +1,4 @@
-import { bold, muted, type Row, type Shade, type Span, span, wrapExact } from "./rows.ts";
+import { bold, muted, type Row, type Shade, type Span, span, wrapCode } from "./rows.ts";
 
 function styled(line: string, inHunk: boolean): { part: Span; shade?: Shade } {
   if (!inHunk && /^(\+\+\+|---|diff) /.test(line)) return { part: bold(line) };
@@ -18,6 +18,6 @@ export function diffRows(diff: string, width: number): Row[] {
     if (hunk) [oldLinesLeft, newLinesLeft] = [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)];
     if (/^[- ]/.test(line)) oldLinesLeft--;
     if (/^[+ ]/.test(line)) newLinesLeft--;
-    return wrapExact([part], width).map((wrapped) => ({ ...wrapped, shade }));
+    return wrapCode([part], width).map((wrapped) => ({ ...wrapped, shade }));
   });
 }

@@ -1,7 +1,7 @@
 import { harmless } from "../../lib/support/text.ts";
 import { diffRows } from "./diff.ts";
 import { highlight } from "./highlight.ts";
-import { blank, hang, indent, muted, type Row, row, type Span, type Style, span, wrap, wrapExact } from "./rows.ts";
+import { blank, hang, indent, muted, type Row, row, type Span, type Style, span, wrap, wrapCode } from "./rows.ts";
 import { tableRows } from "./table.ts";
 
 /** What `Bun.markdown.react` builds, which serves as a syntax tree. */
@@ -91,7 +91,7 @@ function elementRows(element: Element, width: number, depth: number): Row[] {
     case "pre": {
       const code = plainText(children).replace(/\n$/, "");
       const isDiff = language === "diff" || language === "patch";
-      return indent(2, isDiff ? diffRows(code, width - 2) : wrapExact(highlight(code, language), width - 2));
+      return indent(2, isDiff ? diffRows(code, width - 2) : wrapCode(highlight(code, language), width - 2));
     }
     case "table": {
       const cell = ({ type, props }: Element) => ({

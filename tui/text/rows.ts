@@ -28,6 +28,8 @@ export interface Row {
   /** Present when the row continues the one above: the text that the wrap took out. */
   joint?: string;
   shade?: Shade;
+  /** An empty row with this half raised, as padding for the shaded row beside it. */
+  half?: "upper" | "lower";
 }
 
 export const blank: Row = { spans: [] };
@@ -160,7 +162,17 @@ export function wrap(spans: Span[], width: number): Row[] {
   return splitLines(spans).flatMap((line) => wrapLine(line, Math.max(2, width), true));
 }
 
-/** Wraps code and program output at the last cell, keeping every space. */
+/** Wraps code between words, and indents what continues a line. */
+export function wrapCode(spans: Span[], width: number): Row[] {
+  return splitLines(spans).flatMap((line) => {
+    if (widthOf(line) <= width) return [{ spans: line }];
+    const margin = Math.min(textOf(line).search(/[^ +-]|$/) + 2, Math.floor(Math.max(0, width) / 4));
+    const rows = wrapLine(line, Math.max(2, width - margin), true);
+    return [...rows.slice(0, 1), ...indent(margin, rows.slice(1))];
+  });
+}
+
+/** Wraps program output at the last cell, keeping every space. */
 export function wrapExact(spans: Span[], width: number): Row[] {
   return splitLines(spans).flatMap((line) => wrapLine(line, Math.max(2, width), false));
 }

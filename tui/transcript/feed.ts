@@ -9,6 +9,8 @@ import type { Transcript } from "./transcript.ts";
 interface Live<T extends Entry> {
   entry: T;
   index: number;
+  /** When a person answered its question. Their time is not the step's. */
+  decidedAt?: number;
 }
 
 type EventOf<Type extends CadetEvent["type"]> = Extract<CadetEvent, { type: Type }>;
@@ -92,6 +94,7 @@ export class Feed {
     const [step, another] = this.steps.values();
     if (step && !another) {
       step.entry.decision = decisions[choice];
+      step.decidedAt = performance.now();
       this.transcript.changed(step.index);
     } else this.transcript.add({ kind: "notice", level: "info", text: `${headline(subject)}: ${decisions[choice]}` });
   }
@@ -174,8 +177,10 @@ export class Feed {
         this.addOutput(event);
         break;
       case "step_end": {
-        const { ok, index, durationMs, changes } = event;
-        this.settle(this.steps.get(event.id), { output: event.text, outcome: { ok, index, durationMs, changes } });
+        const { ok, index, changes } = event;
+        const step = this.steps.get(event.id);
+        const durationMs = step?.decidedAt ? performance.now() - step.decidedAt : event.durationMs;
+        this.settle(step, { output: event.text, outcome: { ok, index, durationMs, changes } });
         this.steps.delete(event.id);
         break;
       }

@@ -30,9 +30,12 @@ interface Layout {
   streamed: Map<string, Row[]>;
 }
 
-/** Compact entries follow each other without a blank row. */
-export const isCompact = (entry: Entry): boolean =>
+const isCompact = (entry: Entry): boolean =>
   entry.kind === "step" || entry.kind === "notice" || (entry.kind === "aside" && !entry.closing);
+
+/** A blank row parts two entries, unless both are compact or the first is a request, which has its own padding. */
+export const needsGap = (previous: Entry | undefined, entry: Entry): boolean =>
+  previous !== undefined && previous.kind !== "request" && !(isCompact(previous) && isCompact(entry));
 
 export const isOpenable = (entry: Entry): boolean =>
   entry.kind === "step" || (entry.kind === "aside" && entry.detail !== "");
@@ -118,7 +121,8 @@ export function entryRows(entry: Entry, layout: Layout): Row[] {
       return indent(2, welcomeRows(entry, width));
     case "request": {
       const rows = hang([bold("› ", "accent")], wrap([bold(harmless(entry.text))], width));
-      return rows.map((line) => ({ ...line, shade: "raised" }));
+      const shaded = rows.map((line): Row => ({ ...line, shade: "raised" }));
+      return [{ ...blank, half: "lower" }, ...shaded, { ...blank, half: "upper" }];
     }
     case "notice": {
       const [marker, tone] = markers[entry.level];

@@ -1,7 +1,7 @@
 import { countLines } from "../../lib/support/text.ts";
 import { blank, type Row } from "../text/rows.ts";
 import type { Entry } from "./entries.ts";
-import { entryRows, isCompact, isFocusable, isOpenable } from "./layout.ts";
+import { entryRows, isFocusable, isOpenable, needsGap } from "./layout.ts";
 import { Spill, type Stored } from "./spill.ts";
 
 /** All that memory holds of an entry once it is finished. */
@@ -38,7 +38,7 @@ export class Transcript {
   private readonly laidOut = new Map<number, Row[]>();
   private readonly streamed = new Map<string, Row[]>();
   private width = 80;
-  private lastWasCompact = false;
+  private latest?: Entry;
 
   constructor(folder: string) {
     this.spill = new Spill(folder);
@@ -46,8 +46,8 @@ export class Transcript {
 
   /** Adds an entry that will still change. Call `changed` when it has, and `settle` when it no longer will. */
   begin(entry: Entry, open = false): number {
-    const gap = this.slots.length > 0 && !(this.lastWasCompact && isCompact(entry));
-    this.lastWasCompact = isCompact(entry);
+    const gap = needsGap(this.latest, entry);
+    this.latest = entry;
     const [openable, focusable] = [isOpenable(entry), isFocusable(entry)];
     return this.slots.push({ content: entry, height: gap ? 2 : 1, gap, open, openable, focusable, settled: false }) - 1;
   }
@@ -114,7 +114,7 @@ export class Transcript {
     for (const [index, slot] of this.slots.entries()) if (slot.settled) this.slots[index] = cleared;
     while (this.slots.at(-1) === cleared) this.slots.pop();
     this.laidOut.clear();
-    this.lastWasCompact = false;
+    this.latest = undefined;
     this.spill.close();
   }
 
