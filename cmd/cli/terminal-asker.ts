@@ -21,7 +21,8 @@ async function readLine(
   ]);
   signal.throwIfAborted();
   // A stream's read of this device cannot be called off, and would swallow the next answer. So it is polled.
-  const device = openSync(inputDevice, constants.O_RDONLY | constants.O_NONBLOCK);
+  // Windows changes a console's modes only through a handle that can write.
+  const device = openSync(inputDevice, constants.O_RDWR | constants.O_NONBLOCK);
   const input = new PassThrough();
   const polling = setInterval(() => {
     const bytes = Buffer.alloc(4096);

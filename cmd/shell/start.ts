@@ -23,7 +23,9 @@ export interface Launch {
 async function unpackedLibrary(home: string): Promise<string | undefined> {
   const embedded = (Bun.embeddedFiles as File[]).find(({ name }) => /opentui.*\.(so|dylib|dll)$/.test(name));
   if (!embedded) return undefined;
-  const path = join(home, "bin", `${dependencies["@opentui/core"]}-${process.arch}-${basename(embedded.name)}`);
+  // Containers on glibc and musl may share one home. The build fixes the variable's value.
+  const build = `${dependencies["@opentui/core"]}-${process.arch}-${process.env.OPENTUI_LIBC}`;
+  const path = join(home, "bin", `${build}-${basename(embedded.name)}`);
   if (!existsSync(path)) writeAtomic(path, await embedded.bytes(), 0o700);
   return path;
 }

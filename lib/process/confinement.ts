@@ -57,7 +57,9 @@ async function landlock(writable: string[]): Promise<Confinement | undefined> {
 /** The `sandbox-exec` command line that confines a program. Paths go in as parameters, never as profile text. */
 export function seatbeltPrefix(writable: string[]): string[] {
   const allowed = writable.map((_path, index) => `(subpath (param "W${index}"))`).join(" ");
-  const profile = `(version 1) (allow default) (deny file-write*) (allow file-write* (subpath "/dev/fd") ${allowed})`;
+  // A command's own descriptors, and the terminals that it opens, as under /dev/pts on Linux.
+  const devices = '(subpath "/dev/fd") (regex #"^/dev/ttys[0-9]+$")';
+  const profile = `(version 1) (allow default) (deny file-write*) (allow file-write* ${devices} ${allowed})`;
   return ["/usr/bin/sandbox-exec", "-p", profile, ...writable.map((path, index) => `-DW${index}=${path}`), "--"];
 }
 

@@ -1,6 +1,7 @@
 import { closeSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { CadetError } from "../support/errors.ts";
+import { gitForWindows } from "../support/git-for-windows.ts";
 import { once } from "../support/scoped.ts";
 import { within } from "../support/time.ts";
 import type { Confinement } from "./confinement.ts";
@@ -32,9 +33,9 @@ export const nonInteractiveEnv = {
 };
 
 const findShell = once((): string => {
-  const git = process.platform === "win32" ? Bun.which("git") : undefined;
+  const git = process.platform === "win32" ? gitForWindows() : undefined;
   // On Windows the `bash` on the path is usually WSL's, which sees other files.
-  const shell = git ? Bun.which(join(dirname(git), "..", "bin", "bash.exe")) : (Bun.which("bash") ?? Bun.which("sh"));
+  const shell = git ? Bun.which(join(git, "bin", "bash.exe")) : (Bun.which("bash") ?? Bun.which("sh"));
   if (!shell) throw new CadetError("No shell was found. Install bash (on Windows, Git for Windows).");
   return shell;
 });

@@ -10,7 +10,7 @@ const systemFolder =
 
 /** Files under the user's home folder that run code in every later shell or login. */
 const startupFile =
-  /^(\.(bash(rc|_profile|_login|_logout)|profile|z(shrc|shenv|profile|login))|\.ssh|\.config\/(fish|autostart|systemd)|Library\/LaunchAgents)(\/|$)/;
+  /^(\.(bash(rc|_profile|_login|_logout)|profile|z(shrc|shenv|profile|login))|\.ssh|\.config\/(fish|autostart|systemd)|Library\/LaunchAgents)(\/|$)/i;
 
 /** What a project keeps under `.cadet/` that is text for the model rather than setup. */
 const projectNotes = /^\.cadet[\\/](rules|skills|workflows)([\\/]|$)/i;
@@ -61,7 +61,8 @@ export function writeRefusal(workspace: Workspace, path: string): string | undef
   }
   const inProject = isWithin(workspace.root, path) && dirname(workspace.root) !== workspace.root;
   if (systemFolder.test(path) && !inProject) return `${path} is a protected system path.`;
-  if (startupFile.test(relative(realPath(homedir()), path))) return `${path} is a protected path: it runs at login.`;
+  if (startupFile.test(relative(realPath(homedir()), path).replaceAll(sep, "/")))
+    return `${path} is a protected path: it runs at login.`;
   return undefined;
 }
 

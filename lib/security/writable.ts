@@ -22,6 +22,8 @@ function packageCaches(): Cache[] {
   const cargo = at(env.CARGO_HOME, ".cargo");
   return [
     { path: process.platform === "darwin" ? at(undefined, "Library/Caches") : "" },
+    // clang and Swift keep their modules beside macOS's temporary folder.
+    { path: /^\/var\/folders\/.*\/T$/.test(tmpdir()) ? join(tmpdir(), "../C") : "" },
     { path: at(env.XDG_CACHE_HOME, ".cache"), program: "sh" },
     { path: at(env.npm_config_cache ?? env.NPM_CONFIG_CACHE, ".npm"), program: "npm" },
     { path: join(at(env.BUN_INSTALL, ".bun"), "install/cache"), program: "bun" },

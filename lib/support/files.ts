@@ -65,7 +65,7 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
 }
 
 export function expandHome(path: string): string {
-  return path === "~" || path.startsWith("~/") ? join(homedir(), path.slice(1)) : path;
+  return path === "~" || path.startsWith("~/") || path.startsWith(`~${sep}`) ? join(homedir(), path.slice(1)) : path;
 }
 
 /** Whether a path is the folder or lies under it. Both must be absolute. */

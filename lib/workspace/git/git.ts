@@ -1,8 +1,8 @@
-import { realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { exec, setupEnvironment } from "dugite";
 import { CadetError } from "../../support/errors.ts";
 import { readTextIfPresent, writeAtomic } from "../../support/files.ts";
+import { gitForWindows } from "../../support/git-for-windows.ts";
 import { once } from "../../support/scoped.ts";
 import type { Workspace } from "../workspace.ts";
 
@@ -67,7 +67,7 @@ function invocation({ home }: GitPlace, args: string[], extra: GitOptions["env"]
   // Reading the index starts the monitor program that the repository's own configuration names.
   const words = ["-c", "core.fsmonitor=false", ...args];
   if (process.platform === "win32") {
-    return { words, env: { ...env, LOCAL_GIT_DIRECTORY: dirname(dirname(realpathSync(program))) } };
+    return { words, env: { ...env, LOCAL_GIT_DIRECTORY: gitForWindows() } };
   }
   const folder = join(home, "git-launcher");
   const launcher = join(folder, "bin", "git");
