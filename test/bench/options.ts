@@ -1,6 +1,6 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { defaultCache, pins } from "./peers.ts";
 
 export const usage = `Usage: bun run bench [options] [section...]
 
@@ -18,12 +18,12 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     binary: { type: "string" },
-    peers: { type: "string", default: "codex,claude,opencode,pi" },
+    peers: { type: "string", default: Object.keys(pins).join(",") },
     runs: { type: "string", default: "5" },
     patience: { type: "string", default: "10" },
     tree: { type: "string" },
     "only-tree": { type: "boolean" },
-    cache: { type: "string", default: join(homedir(), ".cache/cadet-bench") },
+    cache: { type: "string", default: defaultCache },
     help: { type: "boolean", short: "h" },
   },
 });

@@ -25,6 +25,7 @@ export async function protocols() {
     protocolNames.map((name) => [`${work}, ${name}`, results[name]?.[key], unit, { times }, ...bestPeer(rivals, key)]);
   printAgainstYardsticks(`Each protocol, with a catalogued model (${place.name})`, [
     ...rows("First request", "firstMs", " ms", 1 / 4),
+    ...rows("One step", "stepMs", " ms", 1 / 2),
     ...rows("Peak memory", "peakMb", " MB", 1 / 2),
   ]);
 }

@@ -14,10 +14,16 @@ const lastWord = "Ω";
 const section =
   "## Part\n\nSome **prose** with `code` in it.\n\n- a point\n\n```python\ndef f(n):\n    return n + 10000\n```\n\n";
 const reply = (kb) => ({ text: section.repeat((kb * 1000) / section.length) + lastWord });
+const listing = (kb) => ({ text: `\`\`\`ts\n${source(kb * 30)}\`\`\`\n\n${lastWord}` });
+const paragraph = (kb) => ({ text: "some **more** words ".repeat(kb * 50) + lastWord });
 
-const source = (count, changed = false) =>
-  lines(count, (line) => `const value${line} = ${changed && line % 10 === 0 ? "changed" : "compute"}(${line});`);
-const versions = (count) => repository("versions", { old: source(count), new: source(count, true) });
+const source = (count, changeEvery = 0) =>
+  lines(
+    count,
+    (line) => `const value${line} = ${changeEvery && line % changeEvery === 0 ? "changed" : "compute"}(${line});`,
+  );
+const versions = (count, changeEvery = 10) =>
+  repository("versions", { old: source(count), new: source(count, changeEvery) });
 
 /** A job that runs cadet with these words, and weighs it. */
 const job = (place, words, extra) => () => runCadet(place, words, { run: weighed, ...extra });
@@ -33,6 +39,8 @@ async function timeReply(_launchMs, terminal) {
   terminal.type("\x15Explain\r");
   return { ms: (await terminal.drawn(lastWord)) - start, peakMb: memoryMb(terminal.child.pid, "VmHWM") };
 }
+
+const diffJob = (place) => job(place, ["diff", "old", "new"], { expect: "+const" });
 
 function patchJob(count) {
   const place = versions(count);
@@ -62,6 +70,10 @@ export async function growth() {
     ["KB of reply, to a pipe", 100, (kb) => job(place, ["Explain"], { script: reply(kb), expect: lastWord })],
     ["KB of reply, to a terminal", 100, (kb) => () => replyOnTerminal(place, reply(kb))],
     ["KB of reply, in the shell", 100, (kb) => () => inShell(cadet, place, timeReply, reply(kb))],
+    ["KB of one code block, to a terminal", 100, (kb) => () => replyOnTerminal(place, listing(kb))],
+    ["KB of one code block, in the shell", 100, (kb) => () => inShell(cadet, place, timeReply, listing(kb))],
+    ["KB of one paragraph, to a terminal", 20, (kb) => () => replyOnTerminal(place, paragraph(kb))],
+    ["KB of one paragraph, in the shell", 20, (kb) => () => inShell(cadet, place, timeReply, paragraph(kb))],
     ["KB on stdin", 200, (kb) => job(place, ["Review"], { stdin: stdin(kb), expect: answer })],
     [
       "KB on stdin, too much for the window",
@@ -69,11 +81,8 @@ export async function growth() {
       (kb) => job(place, ["Review"], { stdin: stdin(kb), expect: answer }),
     ],
     ["KB of a command's output", 5000, (kb) => job(place, ["-y", "Run it"], commandOutput(kb))],
-    [
-      "lines to `diff`, a tenth changed",
-      5000,
-      (count) => job(versions(count), ["diff", "old", "new"], { expect: "+const" }),
-    ],
+    ["lines to `diff`, a tenth changed", 5000, (count) => diffJob(versions(count))],
+    ["lines to `diff`, all changed", 5000, (count) => diffJob(versions(count, 1))],
     ["lines to `patch`, a tenth changed", 5000, patchJob],
     ["matches of `grep`", 10_000, (count) => job(versions(count), ["grep", "value", "old"], { expect: "value1" })],
     ["sessions to list", 500, (count) => job(manySessions(count), ["session", "list"], { expect: `Task ${count}` })],
@@ -94,5 +103,9 @@ export async function growth() {
       verdict(ratio, 10),
     ]);
   }
-  printTable("Ten times the input", ["Input", "Time", "At 10x", "Growth", "Memory", "At 10x", "At most 10x"], rows);
+  printTable(
+    "Ten times the input, launch included",
+    ["Input", "Time", "At 10x", "Growth", "Memory", "At 10x", "At most 10x"],
+    rows,
+  );
 }

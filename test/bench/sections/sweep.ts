@@ -102,7 +102,7 @@ export async function sweep() {
       "Model's tool": afresh(() => asTools(place, shared)),
       Shell: afresh(() => inTheShell(place, all)),
     };
-    const results = await compareJobs(ways, { runs: Math.min(options.runs, place.isLarge ? 1 : 3) });
+    const results = await compareJobs(ways, { runs: Math.min(options.runs, 3) });
     const names = Object.keys(ways);
     const label = (line) => `\`${line.replace(/\S+\//g, "")}\``;
     const rows = all.map(([line]) => [label(line), ...names.map((way) => figure(results[way]?.[line], " ms"))]);
