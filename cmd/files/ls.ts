@@ -5,7 +5,7 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { formatBytes, plural } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
 import { type Entry, entryAt, listEntries, permissionsOf } from "../../lib/workspace/entries.ts";
-import { foldersOf } from "../../lib/workspace/search/glob.ts";
+import { foldersOf } from "../../lib/workspace/search/folders.ts";
 import { filesIn, globMatcher, openScope } from "../../lib/workspace/search/scope.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 import { boundedLines } from "../search/bounded.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { symlinkSync, utimesSync } from "node:fs";
+import { rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { grep } from "../../lib/workspace/search/grep.ts";
@@ -19,6 +19,34 @@ describe("what is searched", () => {
     expect(await listed(project)).toEqual([...wanted, "src/tmp12/y.ts"]);
     expect(await listed(project, {}, { include: ["**/*"] })).toEqual(await listed(project));
     expect(await listed(project, {}, { include: ["*.ts"] })).toEqual(["build/gen.ts", "src/a.ts", "src/tmp12/y.ts"]);
+  });
+
+  test("a tracked file is found once although a rule ignores it, and under the same filters as any other", async () => {
+    const forced = ["a.min.ts", "logs/deep/[a] {b}* ", "logs/x.ts"];
+    using project = tempProject({ ...files, "logs/untracked.ts": "x", "b.min.ts": "x" }, { git: true });
+    const usual = await listed(project);
+    for (const name of [...forced, "logs/gone"]) project.write(name, "needle\n");
+    project.git("--literal-pathspecs", "add", "-f", ...forced, "logs/gone");
+    rmSync(project.path("logs/gone"));
+
+    expect(await listed(project)).toEqual([...usual, ...forced].sort());
+    expect(await listed(project, {}, { include: ["x.*"] })).toEqual(["logs/x.ts"]);
+    expect(await listed(project, {}, { exclude: ["logs"] })).toEqual([...usual, "a.min.ts"].sort());
+    expect(await listed(project, {}, { maxDepth: 1 })).toEqual([".gitignore", ".hidden", "a.min.ts"]);
+    const folder = project.path("logs");
+    expect(await listed(project, {}, { folder })).toEqual(["deep/[a] {b}* ", "untracked.ts", "x.ts"]);
+    expect((await project.run(["grep", "needle"])).stdout).toBe(forced.map((name) => `${name}:1:needle\n`).join(""));
+  });
+
+  test("in a large repository that follows the index and the ignore files as they change", async () => {
+    const many = Array.from({ length: 1000 }, (_, index) => [`many/${"n".repeat(200)}${index}`, ""]);
+    using project = tempProject({ ...files, ...Object.fromEntries(many), "src/.gitignore": "" }, { git: true });
+    const sources = () => listed(project, {}, { include: ["?.ts"] });
+    expect(await sources()).toEqual(["src/a.ts", "src/tmp12/y.ts"]);
+    project.git("add", "-f", "logs/x.ts");
+    expect(await sources()).toEqual(["logs/x.ts", "src/a.ts", "src/tmp12/y.ts"]);
+    project.write("src/.gitignore", "*.ts\n");
+    expect(await sources()).toEqual(["logs/x.ts", "src/a.ts", "src/tmp12/y.ts"]);
   });
 
   test("outside one, build folders and hidden folders are skipped", async () => {
@@ -108,8 +136,8 @@ test("ripgrep's output reads the same wherever its chunks are cut", async () => 
   ];
   const same = fc.property(fc.constantFrom(...forms), fc.array(fc.nat(70)), async ([output, printed], cuts) => {
     const ends = [...cuts.sort((a, b) => a - b), printed.length];
-    const scope = { covers: () => true, run: () => ends.map((end, index) => printed.slice(ends[index - 1] ?? 0, end)) };
-    const runs = (await Array.fromAsync(grep(scope, { pattern: "", output, after: 1 }))).flat();
+    const walk = { covers: () => true, run: () => ends.map((end, index) => printed.slice(ends[index - 1] ?? 0, end)) };
+    const runs = (await Array.fromAsync(grep({ walks: () => [walk] }, { pattern: "", output, after: 1 }))).flat();
     expect([...new Set(runs.map(({ path }) => path))]).toEqual(["a\n\nb", "c", "d"]);
     expect(runs.reduce((sum, { count }) => sum + count, 0)).toBe(output === "files" ? 3 : 4);
     if (output === "lines") expect(runs.map(({ lines }) => lines).join("\n")).toBe("1:x\n2-\n--\n9:y\n3:z\n4:");

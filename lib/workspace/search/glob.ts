@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expandHome } from "../../support/files.ts";
 import type { Place } from "../text-file.ts";
 import { resolvePath } from "../workspace.ts";
+import { foldersOf } from "./folders.ts";
 import { filesIn, globMatcher, openScope, type WalkOptions } from "./scope.ts";
 
 /** More than any path has. */
@@ -34,18 +35,6 @@ export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
   folders: boolean;
   /** The newest and the largest come first. */
   sort?: "name" | "time" | "size";
-}
-
-/** Every folder that leads to one of the files. */
-export function foldersOf(files: string[]): string[] {
-  const folders = new Set<string>();
-  for (const file of files) {
-    for (let end = file.lastIndexOf("/"); end > 0; end = file.lastIndexOf("/", end - 1)) {
-      if (folders.has(file.slice(0, end))) break;
-      folders.add(file.slice(0, end));
-    }
-  }
-  return [...folders];
 }
 
 /** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */

@@ -1,6 +1,6 @@
 import { CadetError } from "../../support/errors.ts";
 import { countLines } from "../../support/text.ts";
-import type { Scope } from "./scope.ts";
+import type { Scope, Walk } from "./scope.ts";
 
 export interface GrepOptions {
   pattern: string;
@@ -71,8 +71,7 @@ function explained(error: unknown, pattern: string): unknown {
   );
 }
 
-/** Matches as they are found, a batch at a time. Files come in no order, but the runs of one file come together. */
-export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<FileMatches[]> {
+async function* matchesIn(walk: Walk, options: GrepOptions): AsyncGenerator<FileMatches[]> {
   const { end } = outputs[options.output];
   let pending = "";
   /** The file whose lines are being printed. */
@@ -90,7 +89,7 @@ export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<
       const stop = fileEnd === -1 ? pending.lastIndexOf("\n") : fileEnd;
       if (stop < at) break;
       const matches = matchesOf(path, pending.slice(pending[at] === "\n" ? at + 1 : at, stop), options);
-      if ((matches.lines || matches.count) && scope.covers(path)) found.push(matches);
+      if ((matches.lines || matches.count) && walk.covers(path)) found.push(matches);
       at = fileEnd === -1 ? stop : stop + end.length;
       if (fileEnd === -1) break;
       path = undefined;
@@ -100,7 +99,7 @@ export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<
   }
 
   try {
-    for await (const chunk of scope.run(flagsOf(options))) {
+    for await (const chunk of walk.run(flagsOf(options))) {
       pending += chunk;
       // One line may span thousands of chunks, which must not be scanned again for each one.
       if (chunk.includes(end ? "\n" : "\0")) yield takeWholeLines();
@@ -110,4 +109,9 @@ export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<
   }
   const binary = /^(.+): binary file matches/s.exec(pending)?.[1];
   if (binary) yield [{ path: binary, count: 1, lines: "" }];
+}
+
+/** Matches as they are found, a batch at a time. Files come in no order, but the runs of one file come together. */
+export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<FileMatches[]> {
+  for (const walk of await scope.walks()) yield* matchesIn(walk, options);
 }

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, relative, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import type { Place } from "../text-file.ts";
 import { displayPath, findProject } from "../workspace.ts";
 import { ripgrep } from "./ripgrep.ts";
+import { trackedButIgnored, walkOnly } from "./tracked.ts";
 
 const buildFolders = ["bin", "build", "dist", "node_modules", "obj", "out", "target"];
 
@@ -15,15 +16,20 @@ export interface WalkOptions {
   signal?: AbortSignal;
 }
 
+/** One run of ripgrep. It may print more paths than `covers` accepts. */
+export interface Walk {
+  run(args: string[]): AsyncGenerator<string>;
+  covers(path: string): boolean;
+}
+
 /** What one search covers. */
 export interface Scope {
   /** Paths in the output are relative to this folder. */
   folder: string;
   /** What to put before such a path to show it. */
   prefix: string;
-  /** Runs ripgrep over the scope. It may print more paths than `covers` accepts. */
-  run(args: string[]): AsyncGenerator<string>;
-  covers(path: string): boolean;
+  /** Together they cover each file once. */
+  walks(): Promise<Walk[]>;
 }
 
 function nameMatcher(pattern: string): (name: string) => boolean {
@@ -43,12 +49,10 @@ export function globMatcher(pattern: string): (path: string) => boolean {
 }
 
 /** The folders that no walk from here enters, besides those that git ignores. */
-export function skippedFolders({ settings }: Place, folder: string) {
-  const { isRepository } = findProject(folder);
+function skippedFolders({ settings }: Place, isRepository: boolean) {
   const patterns = settings["indexing.excludePatterns"] ?? (isRepository ? [] : buildFolders);
   const matchers = patterns.map(nameMatcher);
   return {
-    isRepository,
     patterns,
     has: (name: string) =>
       name === ".git" || (!isRepository && name.startsWith(".")) || matchers.some((matches) => matches(name)),
@@ -73,15 +77,16 @@ export function openScope(place: Place, target: string, options: WalkOptions = {
     throw new CadetError(`${displayPath(workspace, target)} ${stats ? "is no file or folder" : "does not exist"}.`);
   }
   const folder = stats.isFile() ? dirname(target) : target;
-  const skipped = skippedFolders(place, folder);
+  const { root, isRepository } = findProject(folder);
+  const skipped = skippedFolders(place, isRepository);
   const plainNames = skipped.patterns.filter((pattern) => /^[\w.-]+$/.test(pattern));
   const narrowing = nameFilter(include);
-  const walk = [
+  const flags = [
     "--hidden",
     "--no-ignore-dot",
     "--no-ignore-messages",
     "--glob=!.git",
-    ...(skipped.isRepository ? [] : ["--no-ignore-parent", "--glob=!.*/"]),
+    ...(isRepository ? [] : ["--no-ignore-parent", "--glob=!.*/"]),
     ...plainNames.map((name) => `--glob=!${name}/`),
     ...exclude.map((pattern) => `--glob=!${pattern.replace(/^\.\//, "/")}`),
     ...narrowing,
@@ -91,24 +96,35 @@ export function openScope(place: Place, target: string, options: WalkOptions = {
   // A file that was named outright is not held to the globs.
   const namesSuffice = stats.isFile() || (narrowing.length > 0 && include.every((glob) => anyDepthName.test(glob)));
   const included = namesSuffice ? [] : include.map(globMatcher);
+  const covers = (path: string) =>
+    (included.length === 0 || included.some((matches) => matches(path))) &&
+    (plainNames.length === skipped.patterns.length || !path.split("/").slice(0, -1).some(skipped.has));
+  const runWith = (extra: string[]) => (args: string[]) =>
+    ripgrep({ home: workspace.home, folder, args: [...args, ...flags, ...extra], signal });
+
+  async function walks(): Promise<Walk[]> {
+    const all = isRepository && folder === target ? await trackedButIgnored(workspace, root, signal) : [];
+    const start = folder === root ? "" : `${relative(root, folder).replaceAll(sep, "/")}/`;
+    const tracked = new Set(all.flatMap((name) => (name.startsWith(start) ? name.slice(start.length) : [])));
+    if (tracked.size === 0) return [{ run: runWith([]), covers }];
+    return [
+      { run: runWith([]), covers: (path) => covers(path) && !tracked.has(path) },
+      { run: runWith(walkOnly(workspace, folder, [...tracked])), covers: (path) => covers(path) && tracked.has(path) },
+    ];
+  }
   const shown = displayPath(workspace, folder);
-  return {
-    folder,
-    prefix: shown === "." ? "" : shown.replace(/\/?$/, "/"),
-    run: (args) => ripgrep({ home: workspace.home, folder, args: [...args, ...walk], signal }),
-    covers: (path) =>
-      (included.length === 0 || included.some((matches) => matches(path))) &&
-      (plainNames.length === skipped.patterns.length || !path.split("/").slice(0, -1).some(skipped.has)),
-  };
+  return { folder, prefix: shown === "." ? "" : shown.replace(/\/?$/, "/"), walks };
 }
 
 /** The files of a scope as they are found, relative to its folder. Links are neither listed nor followed. */
 export async function* walkFiles(scope: Scope, flags: string[] = []): AsyncGenerator<string[]> {
-  let partial = "";
-  for await (const chunk of scope.run(["--files", "--null", ...flags])) {
-    const paths = (partial + chunk).split("\0");
-    partial = paths.pop() ?? "";
-    yield paths.filter(scope.covers);
+  for (const { run, covers } of await scope.walks()) {
+    let partial = "";
+    for await (const chunk of run(["--files", "--null", ...flags])) {
+      const paths = (partial + chunk).split("\0");
+      partial = paths.pop() ?? "";
+      yield paths.filter(covers);
+    }
   }
 }
 
