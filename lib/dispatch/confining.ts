@@ -15,7 +15,8 @@ export async function confinementOf(context: Context, frozen: boolean): Promise<
   if (!settings["security.isolation"]) return undefined;
   return stateOf(runtime).open.getOrInsertComputed(`${frozen} ${settings["security.addDirs"]}`, () => {
     const opening = openConfinement(writablePaths(context, frozen));
-    runtime.cleanups.push(async () => (await opening.catch(() => undefined))?.close());
+    // Cleanups run in reverse, and others still start commands: a commit under way, a hook at the session's end.
+    runtime.cleanups.unshift(async () => (await opening.catch(() => undefined))?.close());
     return opening;
   });
 }

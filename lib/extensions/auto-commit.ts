@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { type } from "arktype";
 import { actWithGit, pathspecs, pathspecsOnStdin } from "../dispatch/acting-git.ts";
 import type { CommandResult } from "../dispatch/command.ts";
 import { type Context, notify, type Runtime } from "../dispatch/context.ts";
 import { frozenBecause } from "../dispatch/dispatch.ts";
-import { confinementFor } from "../dispatch/shell.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
@@ -14,13 +14,9 @@ import { findJournal, ownChanges } from "../workspace/checkpoints/history.ts";
 import { policyOf, someOf } from "../workspace/checkpoints/version.ts";
 import { currentBranch, describeLastCommit } from "../workspace/git/repository.ts";
 
-/** The finished tasks that wait for the next commit at an interval. It outlives the process. */
-interface Waiting {
-  version: 1;
-  /** When the first of them ended. */
-  since: number;
-  tasks: string[];
-}
+/** The tasks that wait for the next commit at an interval, and when the first of them ended. It outlives the process. */
+const savedWaiting = type("string.json.parse").to({ version: "1", since: "number", tasks: "string[]" });
+type Waiting = typeof savedWaiting.infer;
 
 /** How long closing waits for a commit that a timer has begun, before it stops it. */
 const finishMs = 10_000;
@@ -35,8 +31,6 @@ function commitByTimer(context: Context): void {
   const { runtime } = context;
   // A task that is running when the time comes makes the commit at its end.
   if (schedule(runtime).running > 0) return;
-  // Cleanups run in reverse. The confinement is opened first, so that it is not closed under the commit.
-  confinementFor(context)?.catch(() => {});
   const closing = new AbortController();
   const committing = attempt({ ...context, signal: closing.signal }, []);
   runtime.cleanups.push(async () => {
@@ -90,14 +84,21 @@ async function commitTasks(context: Context, tasks: string[]): Promise<void> {
   notify(context, "success", (await describeLastCommit(workspace)).text);
 }
 
+function readWaiting(file: string): Waiting {
+  const saved = readTextIfPresent(file);
+  if (!saved) return { version: 1, since: Date.now(), tasks: [] };
+  const waiting = savedWaiting(saved);
+  if (!(waiting instanceof type.errors)) return waiting;
+  throw new CadetError(`${file} is damaged, or from another version of cadet. Remove it.`);
+}
+
 /** Commits the waiting tasks once the first has waited an interval: now, by a timer, or after a later task. */
 async function commitWhenDue(context: Context, finished: string[]): Promise<void> {
   const { workspace, settings, runtime } = context;
   const file = join(workspace.stateDir, "auto-commit.json");
   const state = schedule(runtime);
   const due = await withLock(file, () => {
-    const saved = readTextIfPresent(file);
-    const waiting: Waiting = saved ? JSON.parse(saved) : { version: 1, since: Date.now(), tasks: [] };
+    const waiting = readWaiting(file);
     waiting.tasks.push(...finished);
     const remainingMs = waiting.since + settings["git.autoCommitIntervalMinutes"] * 60_000 - Date.now();
     writeAtomic(file, remainingMs > 0 && waiting.tasks.length > 0 ? JSON.stringify(waiting) : "");

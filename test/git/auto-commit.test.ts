@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { placeOf } from "../files/place.ts";
 import { tempProject } from "../support/project.ts";
 import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
 import { addHook, lastCommit, status } from "./support.ts";
@@ -55,6 +56,18 @@ test("at an interval, tasks wait and are then committed together", async () => {
   await project.task("task two", [bash("touch b")], ["-Dgit.autoCommitIntervalMinutes=0.00001"]);
   expect(lastCommit(project)).toEqual(["Auto: task one; task two", "a", "b"]);
 });
+
+test.each(['{"version":2,"since":0,"tasks":[]}', "{"])(
+  "a waiting list of %s is named and left alone",
+  async (saved) => {
+    using project = autoCommitting({}, { commitTrigger: "interval" });
+    const file = `${placeOf(project).workspace.stateDir}/auto-commit.json`;
+    project.write(file, saved);
+    const { code, stderr } = await project.task("do it", [bash("touch a")]);
+    expect([code, project.read(file), status(project)]).toEqual([0, saved, ["?? a"]]);
+    expect(stderr).toContain("auto-commit.json is damaged, or from another version");
+  },
+);
 
 test("a process that stays open commits when the interval is up, and closing waits for the commit", async () => {
   using project = autoCommitting({}, { commitTrigger: "interval", autoCommitIntervalMinutes: 0.005 });
