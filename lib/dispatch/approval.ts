@@ -19,7 +19,8 @@ async function shownInFull(
   const diffs = planned.map(async (change) => {
     const { path, diff } = await describeChange(workspace, change, Number.POSITIVE_INFINITY);
     const mode = change.mode === undefined ? "" : `, mode ${change.mode.toString(8)}`;
-    return `${path} (${change.before ? (change.after ? "changed" : "deleted") : "new"}${mode})\n${diff}`;
+    const kind = change.isLink ? ", symbolic link" : "";
+    return `${path} (${change.before ? (change.after ? "changed" : "deleted") : "new"}${kind}${mode})\n${diff}`;
   });
   return { detail: (await Promise.all(diffs)).join("\n"), format: "diff" };
 }

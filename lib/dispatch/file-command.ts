@@ -55,6 +55,6 @@ export async function reportChanges({ workspace }: Context, planned: PlannedChan
 export function writePlanned(_input: unknown, context: Context): Promise<CommandResult> {
   const { workspace, planned = [] } = context;
   applyChanges(workspace, planned);
-  for (const { path, after } of planned) markSeen(context, path, after);
+  for (const { path, after, isLink } of planned) markSeen(context, path, isLink ? undefined : after);
   return reportChanges(context, planned);
 }

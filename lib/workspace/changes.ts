@@ -3,18 +3,21 @@ import {
   chmodSync,
   constants,
   mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
   rmdirSync,
   rmSync,
   type Stats,
-  statSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { FileChange } from "../events.ts";
 import { CadetError } from "../support/errors.ts";
-import { isWithin, readBytesIfPresent, writeAtomic } from "../support/files.ts";
+import { isWithin, writeAtomic } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
-import { displayPath, type Workspace } from "./workspace.ts";
+import { displayPath, reachedDirectly, statInPlace, statName, type Workspace } from "./workspace.ts";
 
 /** One file's change, worked out in full before anything is written. Absent content means no file. */
 export interface PlannedChange {
@@ -23,23 +26,40 @@ export interface PlannedChange {
   after?: Uint8Array;
   /** Permission bits to set. An existing file otherwise keeps its own. */
   mode?: number;
+  /** The content on that side is the target of a symbolic link. */
+  wasLink?: boolean;
+  isLink?: boolean;
 }
 
-function sameBytes(a?: Uint8Array, b?: Uint8Array): boolean {
-  return a && b ? Buffer.compare(a, b) === 0 : a === b;
+function isAsPlanned({ path, before, wasLink = false }: PlannedChange): boolean {
+  const stats = statInPlace(path);
+  if (!stats || stats.isDirectory()) return !before;
+  if (!before || stats.isSymbolicLink() !== wasLink) return false;
+  return (wasLink ? readlinkSync(path, "buffer") : readFileSync(path)).equals(before);
 }
 
 function belongsToOthers({ uid, gid }: Stats): boolean {
   return uid !== (process.getuid?.() ?? uid) || gid !== (process.getgid?.() ?? gid);
 }
 
-function put(path: string, content: Uint8Array | undefined, mode?: number): void {
-  const existing = statSync(path, { throwIfNoEntry: false });
+/** It fails at the first file. */
+function removeEmptyTree(folder: string): void {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) removeEmptyTree(join(folder, entry.name));
+  }
+  rmdirSync(folder);
+}
+
+function put({ path, after: content, mode, isLink }: PlannedChange): void {
+  const existing = statName(path);
   if (!content) {
     rmSync(path, { force: true });
-  } else if (!existing) {
+  } else if (isLink || !existing?.isFile()) {
+    if (existing?.isDirectory()) removeEmptyTree(path);
+    else if (existing) rmSync(path);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content, { mode, flag: "wx" });
+    if (isLink) symlinkSync(Buffer.from(content), path);
+    else writeFileSync(path, content, { mode, flag: "wx" });
   } else if (existing.nlink > 1 || belongsToOthers(existing)) {
     // A rename would cut the file off from its other names, or change its owner.
     writeFileSync(path, content);
@@ -63,26 +83,30 @@ function removeEmptyParents({ root, cwd }: Workspace, path: string): void {
 
 /** Writes every change or none. It is synchronous, so no other agent's write can fall between check and write. */
 export function applyChanges(workspace: Workspace, changes: PlannedChange[]): void {
-  for (const { path, before } of changes) {
-    if (!sameBytes(readBytesIfPresent(path), before)) {
-      throw new CadetError(`${displayPath(workspace, path)} changed meanwhile, so nothing was written. Read it again.`);
+  for (const change of changes) {
+    if (!isAsPlanned(change)) {
+      throw new CadetError(
+        `${displayPath(workspace, change.path)} changed meanwhile, so nothing was written. Read it again.`,
+      );
     }
   }
-  const written: PlannedChange[] = [];
+  const reversals: PlannedChange[] = [];
   try {
-    for (const change of changes) {
-      const mode = statSync(change.path, { throwIfNoEntry: false })?.mode;
-      put(change.path, change.after, change.mode);
-      written.unshift({ ...change, mode: mode && mode & 0o7777 });
+    // Deletions go first, since a folder may take a file's name, or a file a folder's.
+    for (const change of changes.toSorted((a, b) => Number(!b.after) - Number(!a.after))) {
+      const { path, before, wasLink } = change;
+      const mode = statName(path)?.mode;
+      put(change);
+      reversals.unshift({ path, after: before, isLink: wasLink, mode: mode && mode & 0o7777 });
     }
   } catch (error) {
-    for (const { path, before, mode } of written) {
-      put(path, before, mode);
-      if (!before) removeEmptyParents(workspace, path);
+    for (const reversal of reversals) {
+      put(reversal);
+      if (!reversal.after) removeEmptyParents(workspace, reversal.path);
     }
     throw error;
   }
-  for (const { path, after } of changes) if (!after) removeEmptyParents(workspace, path);
+  for (const { path, after } of changes) if (!after && reachedDirectly(path)) removeEmptyParents(workspace, path);
 }
 
 const previewChars = 20_000;

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { CadetError } from "../support/errors.ts";
+import { CadetError, errorCode } from "../support/errors.ts";
 import { expandHome, isWithin, sha256 } from "../support/files.ts";
 
 /** Where a run works. Every path here is absolute, with its links resolved. */
@@ -39,6 +39,16 @@ export function openWorkspace(startingFolder: string, cadetHome: string): Worksp
   return { ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") };
 }
 
+/** Like `lstat`, but under a file there is simply nothing. */
+export function statName(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
 const maxLinkHops = 40;
 
 /** Where an absolute path really leads, also when it, or the target of a link in it, does not exist yet. */
@@ -49,9 +59,23 @@ export function realPath(path: string, hops = 0): string {
   // `..` is applied to the real parent, as the kernel applies it.
   const parent = realPath(dirname(path), hops);
   const here = join(parent, basename(path));
-  if (!lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
+  if (!statName(here)?.isSymbolicLink()) return here;
   const target = readlinkSync(here);
   return realPath(isAbsolute(target) ? target : parent + sep + target, hops + 1);
+}
+
+/** Whether no link lies on the way to a path. What a link in a folder's place leads to is another file. */
+export function reachedDirectly(path: string): boolean {
+  try {
+    return realPath(dirname(path)) === dirname(path);
+  } catch {
+    return false;
+  }
+}
+
+/** What is at this very path, with no link followed. */
+export function statInPlace(path: string): Stats | undefined {
+  return reachedDirectly(path) ? statName(path) : undefined;
 }
 
 /** The real, absolute form of a path as a person or a model wrote it. */

@@ -9,6 +9,7 @@ import { applyHunks } from "../../lib/workspace/patch/hunks.ts";
 import { parsePatch } from "../../lib/workspace/patch/parse.ts";
 import { planPatch } from "../../lib/workspace/patch/plan.ts";
 import { tempProject } from "../support/project.ts";
+import { tree } from "../undo/support.ts";
 import { placeOf } from "./place.ts";
 
 function patch(project, diff, cwd = ".") {
@@ -90,6 +91,29 @@ describe("what git writes", () => {
     project.git("add", "-A");
     expect(project.git("diff", "--cached", "--stat", wanted.trim())).toBe("");
     expect(project.exists("gone")).toBe(false);
+  });
+
+  test.each(["-M", "--no-renames"])("links, and names that change kind, apply with %s and are undone", async (flag) => {
+    using project = tempProject({ "kept/x": "1\n", "kept/y": "2\n" }, { git: true });
+    const commit = (script) => {
+      expect(Bun.spawnSync(["sh", "-ec", script], { cwd: project.root }).exitCode).toBe(0);
+      project.git("add", "-A");
+      project.git("commit", "-qm", "Step");
+      return tree(project.root);
+    };
+    const before = commit(`ln -s kept/x retargeted; ln -s kept/y removed; ln -s nowhere moved; ln -s ./kept/x link-file
+      ln -s kept link-dir; echo a > file-link; echo b > file-dir
+      mkdir -p dir-file/deep dir-link; echo c > dir-file/deep/x; echo d > dir-link/x`);
+    const after = commit(`rm -r retargeted removed link-* file-* dir-*; mv moved arrived; ln -s ../out added
+      ln -s kept/y retargeted; echo e > link-file; ln -s kept/./x file-link; echo f > dir-file; ln -s ./kept dir-link
+      mkdir link-dir file-dir; echo g > link-dir/x; echo h > file-dir/x`);
+    const stdin = project.git("diff", flag, "HEAD~", "HEAD");
+    project.git("reset", "-q", "--hard", "HEAD~");
+
+    expect(await project.run(["patch"], { stdin })).toMatchObject({ code: 0 });
+    expect(tree(project.root)).toEqual(after);
+    expect(await project.run(["undo", "-f"])).toMatchObject({ code: 0 });
+    expect(tree(project.root)).toEqual(before);
   });
 
   test("a series of commits applies in order", () => {
@@ -182,6 +206,8 @@ describe("what models and other tools write", () => {
 
 describe("a diff that cannot apply changes no file", () => {
   const first = "--- a/other\n+++ b/other\n@@\n-1\n+2\n";
+  const newLink =
+    "diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+..\n\\ No newline\n";
   test.each([
     ["context that differs", `${head}@@\n-\tbeta = 3\n+x\n`, /Hunk 1 does not match f.*\n(.*\n)*2\t\tbeta = 2/],
     ["a hunk that fits twice", `${head}@@\n-same\n+x\n`, /fits f at lines 3, 5/],
@@ -195,11 +221,15 @@ describe("a diff that cannot apply changes no file", () => {
     ["no hunks", `diff --git a/f b/f\n${head}`, /has no hunk/],
     ["deleting a link", "--- a/link\n+++ /dev/null\n", /symbolic link/],
     ["making a link", "diff --git a/l b/l\nnew file mode 120000\n", /symbolic link/],
+    ["writing beyond a new link", `${newLink}--- /dev/null\n+++ b/L/x\n@@\n+x\n`, /writes beyond it/],
+    ["a file where the diff has a link", `diff --git a/f b/f\nindex 1..2 120000\n${head}@@\n-alpha\n+x\n`, /not a sym/],
+    ["a file over a folder", "--- /dev/null\n+++ b/dir\n@@\n+x\n", /dir is a folder with files/],
+    ["a submodule", "diff --git a/s b/s\nnew file mode 160000\n", /submodule/],
     ["a binary file without content", "diff --git a/n b/n\nnew file mode 100644\nBinary files x differ\n", /--binary/],
     ["a merge", "diff --cc f\n", /combined diff/],
   ])("%s", (_name, part, message) => {
     const content = "alpha\n\tbeta = 2\nsame\nother\nsame\n";
-    using project = tempProject({ f: content, other: "1\n" });
+    using project = tempProject({ f: content, other: "1\n", "dir/x": "" });
     symlinkSync("f", project.path("link"));
     expect(() => patch(project, first + part)).toThrow(message);
     expect([project.read("f"), project.read("other")]).toEqual([content, "1\n"]);

@@ -11,12 +11,11 @@ import {
 import { dirname, join } from "node:path";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
 import { uniqueId, writeAtomic } from "../../support/files.ts";
-import { realPath, type Workspace } from "../workspace.ts";
+import { reachedDirectly, type Workspace } from "../workspace.ts";
 import { takeOver } from "./borrowed.ts";
 import { netChanges } from "./history.ts";
 import { getObject, type JournalHeader, objectPath, putObject, startJournal } from "./store.ts";
 import {
-  type Capture,
   type Change,
   capture,
   isFile,
@@ -41,19 +40,6 @@ export interface RestorePlan {
   impossible: Obstacle[];
 }
 
-function reachedDirectly(path: string): boolean {
-  try {
-    return realPath(dirname(path)) === dirname(path);
-  } catch {
-    return false;
-  }
-}
-
-/** What a link in a folder's place leads to is another file, not this one. */
-function captureInPlace(path: string, policy: Policy): Capture | undefined {
-  return reachedDirectly(path) ? capture(path, policy) : undefined;
-}
-
 /** Works out how to take changes back. It changes nothing in the project. */
 export async function planRestore(workspace: Workspace, policy: Policy, changes: Change[]): Promise<RestorePlan> {
   const plan: RestorePlan = { steps: [], conflicts: [], impossible: [] };
@@ -63,7 +49,7 @@ export async function planRestore(workspace: Workspace, policy: Policy, changes:
     net.flatMap(({ before }) => before ?? []),
   );
   for (const { path, before: wanted, after: expected, interleaved } of net) {
-    const found = captureInPlace(path, policy)?.version;
+    const found = capture(path, policy)?.version;
     if (sameVersion(found, wanted)) continue;
     const lost = wanted && !isFolder(wanted) && !existsSync(objectPath(workspace, wanted.hash));
     // What cannot be saved first is never replaced, or the restore could not be undone.
@@ -127,7 +113,7 @@ export function applyRestore(
   const steps = planned.map(({ path, before, after }) => ({ path, before, after }));
   steps.sort((a, b) => (a.path < b.path ? -1 : 1));
   for (const { path, before } of steps) {
-    const { version, bytes } = captureInPlace(path, policy) ?? {};
+    const { version, bytes } = capture(path, policy) ?? {};
     if (!sameVersion(version, before))
       throw new CadetError(`${path} changed just now, so nothing was restored. Try again.`);
     if (bytes) putObject(workspace, bytes, version?.hash);

@@ -3,7 +3,7 @@ import { basename, dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { CadetError } from "../../support/errors.ts";
 import { formatCount } from "../../support/text.ts";
-import type { Workspace } from "../workspace.ts";
+import { reachedDirectly, type Workspace } from "../workspace.ts";
 import { indexEntries } from "./borrowed.ts";
 import { ignoredPaths } from "./ignored.ts";
 import { Scratch } from "./scratch.ts";
@@ -144,7 +144,7 @@ export class Snapshot {
 
   /** Looks at one path now, and from now on, even if git ignores it. */
   refresh(path: string): Change[] {
-    const stats = statEntry(path);
+    const stats = reachedDirectly(path) ? statEntry(path) : undefined;
     const entry = this.entries.get(path);
     return entry && stats && untouched(entry, stats) ? [] : this.update(path, stats);
   }

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type { Settings } from "../../settings/schema.ts";
 import { errorCode } from "../../support/errors.ts";
 import { formatBytes, formatCount } from "../../support/text.ts";
+import { reachedDirectly } from "../workspace.ts";
 
 /** A file, link or folder at one moment. */
 export interface Version {
@@ -102,7 +103,7 @@ export function captureWith(path: string, facts: Facts, policy: Policy): Capture
 }
 
 export function capture(path: string, policy: Policy): Capture | undefined {
-  const stats = statEntry(path);
+  const stats = reachedDirectly(path) ? statEntry(path) : undefined;
   return stats && captureWith(path, stats, policy);
 }
 

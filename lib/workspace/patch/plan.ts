@@ -1,14 +1,14 @@
-import { existsSync, lstatSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { readdirSync, readlinkSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { decodeText } from "../../support/files.ts";
 import type { PlannedChange } from "../changes.ts";
 import { editable, fileSizeLimit, isUtf16, loadFile, type Place } from "../text-file.ts";
-import { displayPath, resolvePath, type Workspace } from "../workspace.ts";
+import { displayPath, statInPlace, type Workspace } from "../workspace.ts";
 import { applyBinary, isBlob } from "./binary.ts";
 import { applyHunks } from "./hunks.ts";
-import { withoutPrefix } from "./names.ts";
 import { type FilePatch, parsePatch } from "./parse.ts";
+import { type PlacedPatch, placeFiles } from "./targets.ts";
 
 /** Text from a model or an argument, or the bytes of a patch file. */
 export type Diff = string | Uint8Array;
@@ -18,38 +18,8 @@ function bytesOf(diff: Diff): Buffer {
   return isUtf16(diff) || diff[0] === 0xef ? Buffer.from(decodeText(diff)) : Buffer.from(diff);
 }
 
-/** Which one file the `---` and `+++` lines of a plain diff mean. They may name a backup, or two copies of a tree. */
-function plainName(cwd: string, { from, to }: FilePatch): string {
-  const exists = (name: string) => existsSync(resolve(cwd, name));
-  const names = [to, from].filter((name) => name !== undefined);
-  const [name] = names;
-  if (!name) throw new CadetError("A file of the diff has no name. Give it as --- a/NAME and +++ b/NAME.");
-  if (!from) return /^[ab]\//.test(name) ? withoutPrefix(name) : name;
-  const prefixed = from !== to && (to ? withoutPrefix(from) === withoutPrefix(to) : from.startsWith("a/"));
-  const stripped = withoutPrefix(from);
-  if (prefixed && (from.startsWith("a/") || exists(stripped))) return stripped;
-  if (!exists(from) && /^[ab]\//.test(from) && exists(stripped)) return stripped;
-  return to && exists(to) && (from.startsWith(to) || !exists(from)) ? to : from;
-}
-
-/** Makes a file's names real and absolute. */
-function placed(workspace: Workspace, file: FilePatch): FilePatch {
-  // Only a rename or a copy concerns two files. `git diff --no-index` names two, and means one.
-  const named = file.move || (file.git && (!file.from || !file.to || file.from === file.to));
-  const [from, to] = [file.from, file.to].map((name) => (named ? name : name && plainName(workspace.cwd, file)));
-  const name = from ?? to;
-  if (!name) throw new CadetError("A file of the diff has no name. Give it as --- a/NAME and +++ b/NAME.");
-  const onlyHere = existsSync(resolve(workspace.cwd, name)) && !existsSync(resolve(workspace.root, name));
-  const cwd = file.git && !onlyHere ? workspace.root : workspace.cwd;
-  const removesLink = (!to || file.move) && lstatSync(resolve(cwd, name), { throwIfNoEntry: false })?.isSymbolicLink();
-  if (removesLink || (file.mode && !file.mode.startsWith("100"))) {
-    throw new CadetError(`${name} is a symbolic link or a submodule, which patch leaves alone. Use git apply for it.`);
-  }
-  return { ...file, from: from && resolvePath({ cwd }, from), to: to && resolvePath({ cwd }, to) };
-}
-
-function filesOf(workspace: Workspace, diff: Diff): FilePatch[] {
-  return parsePatch(bytesOf(diff)).map((file) => placed(workspace, file));
+function filesOf(workspace: Workspace, diff: Diff): PlacedPatch[] {
+  return placeFiles(workspace, parsePatch(bytesOf(diff)));
 }
 
 /** Every file that a diff reads or writes. Nothing is opened. */
@@ -76,17 +46,41 @@ function withExecutable(mode: number, gitMode: string): number {
   return gitMode.endsWith("755") ? mode | ((mode & 0o444) >> 2) : mode & ~0o111;
 }
 
+/** A folder counts as nothing here: the diff may empty it and put a file in its place. */
+function unchanged(place: Place, path: string): PlannedChange {
+  const stats = statInPlace(path);
+  if (!stats || stats.isDirectory()) return { path };
+  const isLink = stats.isSymbolicLink();
+  const before = isLink ? readlinkSync(path, "buffer") : loadFile(place, path);
+  return { path, before, after: before, wasLink: isLink, isLink };
+}
+
+/** Some file systems take two spellings for one name. */
+const folded = (path: string) => path.normalize().toLowerCase();
+
+/** Refuses a result in which one name would be both a folder and something else. */
+function refuseClashes(workspace: Workspace, changes: Map<string, PlannedChange>): void {
+  const staying = [...changes.values()].filter(({ after }) => after);
+  for (const { path, before, isLink } of staying) {
+    const name = displayPath(workspace, path);
+    // Access was decided by where the names lead now, so nothing may be written through a new link.
+    if (isLink && staying.some((other) => folded(other.path).startsWith(folded(path + sep)))) {
+      throw new CadetError(`The diff makes ${name} a symbolic link and writes beyond it, so nothing was changed.`);
+    }
+    if (before || !statInPlace(path)) continue;
+    const inside = readdirSync(path, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+    const inFolders = inside.map(({ parentPath, name }) => join(parentPath, name)).filter(statInPlace);
+    if (inFolders.some((file) => !changes.has(file) || changes.get(file)?.after)) {
+      throw new CadetError(`${name} is a folder with files in it, so nothing was changed.`);
+    }
+  }
+}
+
 /** What a unified diff would do to each file. It throws if any part of it cannot be applied. */
 export function planPatch(place: Place, diff: Diff): PlannedChange[] {
   const { workspace } = place;
   const changes = new Map<string, PlannedChange>();
-  function stateOf(path: string): PlannedChange {
-    if (!changes.has(path)) {
-      const before = loadFile(place, path);
-      changes.set(path, { path, before, after: before });
-    }
-    return changes.get(path) as PlannedChange;
-  }
+  const stateOf = (path: string) => changes.getOrInsertComputed(path, () => unchanged(place, path));
 
   for (const file of filesOf(workspace, diff)) {
     const [source, target] = [file.from, file.to].map((path) => (path ? stateOf(path) : undefined));
@@ -97,6 +91,9 @@ export function planPatch(place: Place, diff: Diff): PlannedChange[] {
     const onlyAdds = file.hunks.length > 0 && file.hunks.every(({ lines }) => lines.every(({ mark }) => mark === "+"));
     if (source && !content && !(source === target && onlyAdds && !file.hunks[0]?.start)) {
       throw new CadetError(`${name} does not exist, so nothing was changed. To create it, diff from /dev/null.`);
+    }
+    if (content && Boolean(source.isLink) !== file.link) {
+      throw new CadetError(`${name} is ${file.link ? "not " : ""}a symbolic link, unlike what the diff was made from.`);
     }
     if (target?.after && target !== source) {
       const taken = displayPath(workspace, target.path);
@@ -112,10 +109,13 @@ export function planPatch(place: Place, diff: Diff): PlannedChange[] {
     }
     if (source && source !== target && file.move !== "copy") source.after = undefined;
     if (!target) continue;
-    target.after = after;
+    Object.assign(target, { after, isLink: file.link });
+    if (file.link && after.length === 0) throw new CadetError(`The diff gives the symbolic link ${name} no target.`);
+    if (file.link) continue;
     const mode = source?.mode ?? (source?.before && statSync(source.path).mode & 0o777);
     if (file.mode && (source || file.mode.endsWith("755"))) target.mode = withExecutable(mode ?? 0o644, file.mode);
     else if (file.move) target.mode = mode;
   }
+  refuseClashes(workspace, changes);
   return [...changes.values()].filter(({ before, after, mode }) => before !== after || mode !== undefined);
 }
