@@ -1,14 +1,15 @@
 import type { Context } from "../dispatch/context.ts";
 import { markSeen } from "../dispatch/file-command.ts";
 import { pathRefusal } from "../security/paths.ts";
-import { CadetError } from "../support/errors.ts";
+import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { countLines, plural } from "../support/text.ts";
 import { loadExistingFile, looksBinary } from "../workspace/text-file.ts";
 import { displayPath, resolvePath } from "../workspace/workspace.ts";
+import { charsWithin } from "./input.ts";
 
 /** A file as it is put in front of a model, under the rules for a model's own reading, and cut at a line. */
-export function fileForModel(person: Context, path: string, maxChars = Number.POSITIVE_INFINITY): string {
+export function fileForModel(person: Context, path: string, maxBytes = Number.POSITIVE_INFINITY): string {
   const context: Context = { ...person, caller: "model" };
   const shown = displayPath(context.workspace, path);
   const refusal = pathRefusal({ ...context, tools: [] }, "read", path);
@@ -18,6 +19,7 @@ export function fileForModel(person: Context, path: string, maxChars = Number.PO
   markSeen(context, path, bytes);
 
   const text = context.runtime.secrets.redact(decodeText(bytes).replaceAll("\r\n", "\n"));
+  const maxChars = charsWithin(text, maxBytes);
   const fitting = text.length > maxChars ? text.slice(0, text.lastIndexOf("\n", maxChars) + 1) : text;
   const kept = fitting.split("\n", context.settings["context.maxLinesPerFile"]).join("\n").replace(/\n$/, "");
   const more = countLines(text) - countLines(kept);
@@ -33,18 +35,17 @@ export function priorityPaths({ settings, workspace }: Context): string[] {
 export function filesForModel(
   context: Context,
   paths: string[],
-  maxChars: number,
+  maxBytes: number,
   onSkipped = (_reason: string) => {},
 ): string {
-  let room = maxChars;
+  let room = maxBytes;
   const blocks = paths.flatMap((path) => {
     try {
       const block = room > 200 ? fileForModel(context, path, room) : "";
-      room -= block.length;
+      room -= Buffer.byteLength(block);
       return block || [];
     } catch (error) {
-      if (!(error instanceof CadetError)) throw error;
-      onSkipped(error.message);
+      onSkipped(describeError(error));
       return [];
     }
   });

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { type Context, notify } from "../dispatch/context.ts";
+import { modelOf } from "../dispatch/model.ts";
 import type { Image } from "../providers/model.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText, uniqueId, writeAtomic } from "../support/files.ts";
-import { countLines, formatBytes, keepEnds, plural } from "../support/text.ts";
+import { charsPerToken, countLines, formatBytes, keepEnds, plural } from "../support/text.ts";
 import { looksBinary } from "../workspace/text-file.ts";
 
 /** What a person asks: their words, and what they piped along with them. */
@@ -28,7 +29,7 @@ export async function readRequest(words: string | undefined, context: Context): 
 
   const text = given || piped.replaceAll("\r\n", "\n").trim();
   if (!text) throw new CadetError('There is no task. Give one as in `cadet "fix the failing test"`, or pipe it in.');
-  if (caller === "person") task.request = text;
+  if (caller === "person" && !resumed) task.request = text;
   return { text, piped: given && piped.trim() ? piped : undefined };
 }
 
@@ -41,8 +42,15 @@ async function pipedImage(bytes: Uint8Array): Promise<Image> {
   }
 }
 
+/** How many characters of a text fit some room. Room is in bytes, which follow tokens in every script. */
+export function charsWithin(text: string, maxBytes: number): number {
+  const bytes = Buffer.byteLength(text);
+  return bytes <= maxBytes ? text.length : Math.floor((text.length * maxBytes) / bytes);
+}
+
 /** Text as it is if it fits, else its two ends and the name of a file that the model can page through. */
-export function inlineOrFile(text: string, maxChars: number, context: Context): string {
+export function inlineOrFile(text: string, maxBytes: number, context: Context): string {
+  const maxChars = charsWithin(text, maxBytes);
   if (text.length <= maxChars) return text;
   const redacted = context.runtime.secrets.redact(text);
   const path = join(context.workspace.artifactsDir, `input-${uniqueId()}.txt`);
@@ -50,9 +58,18 @@ export function inlineOrFile(text: string, maxChars: number, context: Context): 
   notify(
     context,
     "info",
-    `${formatBytes(text.length)} of text is too much for the model's window, so it gets a file to search and page through.`,
+    `${formatBytes(Buffer.byteLength(text))} of text is too much for the model's window, so it gets a file to search and page through.`,
   );
   const note = () =>
     `Too long to show whole. All ${plural(countLines(redacted), "line")} are in ${path}: use grep and read on it.`;
   return keepEnds(redacted, Math.min(4000, maxChars / 2), note);
+}
+
+export const stdinBlock = (piped: string): string => `<stdin>\n${piped}\n</stdin>`;
+
+/** What was piped, for work that repeats it in many conversations and in its resume point. A long text is filed once. */
+export async function sharedInput({ piped }: Request, context: Context): Promise<string | undefined> {
+  if (!piped) return undefined;
+  const [{ window }] = await Promise.all([modelOf(context), context.runtime.secrets.refresh()]);
+  return inlineOrFile(piped, (window * charsPerToken) / 4, context);
 }

@@ -68,6 +68,7 @@ const applyAnswer = defineCommand({
 export function editApplier({ context }: Agent, file?: string): Supervisor {
   let attempts = 0;
   let previous = "";
+  let applied = false;
   return {
     async onAnswer(answer): Promise<Verdict> {
       const ending = (error: string, status: "failed" | "blocked" | "stopped" = "failed") => ({
@@ -79,13 +80,18 @@ export function editApplier({ context }: Agent, file?: string): Supervisor {
           `Nothing was changed. ${frozenBecause(context) ?? "security.allowedActions does not allow edit."}`,
         );
 
+      // After a check or a hook has objected, an answer without edits is for them to judge.
+      const { blocks, diff } = applied ? findEdits(answer, file) : {};
+      if (blocks?.length === 0 && !diff) return undefined;
+
       const invocation = { name: "replace", tool: "edit", command: applyAnswer, input: { answer, file } };
       const { status = "done", text } = await asStep(context, { command: "edit", label: "apply the edits" }, (step) =>
         dispatch(invocation, step),
       );
+      applied ||= status === "done";
       if (status === "done") return undefined;
       if (status === "blocked" || status === "stopped") return ending(text, status);
-      if (++attempts === maxAttempts) return ending(`Nothing was changed in ${maxAttempts} attempts. ${text}`);
+      if (++attempts === maxAttempts) return ending(`The edits did not apply in ${maxAttempts} attempts. ${text}`);
       // The id keeps a provider that answers alike to alike from giving the same bytes once more.
       const repeated =
         answer === previous ? `\nYou gave this very reply before. Give a different one. (${uniqueId()})` : "";

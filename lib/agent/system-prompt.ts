@@ -2,15 +2,16 @@ import { type Context, notify } from "../dispatch/context.ts";
 import { loadGuidance } from "../extensions/lifecycle.ts";
 import { composePrompt, type TemplateName } from "../prompts/templates.ts";
 import { filesForModel, priorityPaths } from "./context-files.ts";
+import { isUber } from "./uber.ts";
 
 const systemNames: Record<string, string> = { linux: "Linux", darwin: "macOS", win32: "Windows" };
 
 /** It holds nothing that changes by itself, such as the time, so that every request can begin with the same bytes. */
 export async function systemPrompt(context: Context, template: TemplateName, maxChars: number): Promise<string> {
-  const { runtime, settings, workspace, actor } = context;
+  const { runtime, workspace, actor } = context;
   const names = [template];
   if (runtime.mode === "plan" && !actor.readOnly) names.push("plan");
-  else if (settings["ai.uberMode"] && !actor.readOnly) names.push("ubermode");
+  if (isUber(context, template)) names.push("ubermode");
 
   const { cwd, root, isRepository } = workspace;
   const inside = cwd === root ? "" : `, inside the project ${root}`;

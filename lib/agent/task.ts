@@ -15,12 +15,12 @@ import { displayPath } from "../workspace/workspace.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage, tell } from "./agent.ts";
 import { checkSupervisor } from "./check.ts";
 import { messageBudget } from "./compaction/requester.ts";
-import { inlineOrFile, type Request } from "./input.ts";
+import { inlineOrFile, type Request, stdinBlock } from "./input.ts";
 import { runLoop } from "./loop.ts";
 import { noticeSupervisor } from "./notices.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { offeredCommands, toolSpecs } from "./tools.ts";
-import { uberSupervisor } from "./uber.ts";
+import { isUber, uberSupervisor } from "./uber.ts";
 
 /** All that tells `chat`, `agent`, a worker and a one-shot AI command apart. */
 export interface Assignment {
@@ -86,7 +86,7 @@ function lastStepWarning(maxSteps: number): Supervisor {
 /** Adds the standard supervisors, and gives what they need the model to be told up front. */
 async function supervise(agent: Agent, assignment: Assignment): Promise<string[]> {
   const { context, supervisors } = agent;
-  const { runtime, actor, settings } = context;
+  const { runtime, actor } = context;
   const { check, schema, executePlan } = runtime.options;
   const isMain = actor.worker === undefined;
   const acts = runtime.mode === "agent";
@@ -98,8 +98,7 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
     supervisors.push(checkSupervisor(agent, check));
     instructions.push(`When you answer, this check is run and must pass: ${check}`);
   }
-  if (settings["ai.uberMode"] && acts && !actor.readOnly)
-    supervisors.push(uberSupervisor(agent, assignment.progress ?? {}));
+  if (isUber(context, assignment.template)) supervisors.push(uberSupervisor(agent, assignment.progress ?? {}));
   if (isMain)
     supervisors.push({
       onAnswer: (answer) => objectionToAnswer(answer, context).then((text) => (text ? { tell: text } : undefined)),
@@ -119,13 +118,13 @@ async function brief(agent: Agent, assignment: Assignment, instructions: string[
   let room = Math.max(1000, Math.floor(messageBudget(agent) * charsPerToken * 0.5));
   function fitted(part: string): string {
     const shown = inlineOrFile(part, Math.max(room, 500), context);
-    room -= shown.length;
+    room -= Buffer.byteLength(shown);
     return shown;
   }
   const attached = isMain ? await attachmentsFor(text, context) : { text: "", images: [] };
   const parts = [
     fitted(text),
-    piped && `<stdin>\n${fitted(piped)}\n</stdin>`,
+    piped && stdinBlock(fitted(piped)),
     fitted(attached.text),
     await repositoryContext(context),
     await assignment.material?.(room),

@@ -1,7 +1,14 @@
+import type { Context } from "../dispatch/context.ts";
+import type { TemplateName } from "../prompts/templates.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import type { Agent, Supervisor } from "./agent.ts";
 
 const maxFilesNamed = 30;
+
+/** It is for agents that work through tools. Where the answer is the edit, asking for it again would apply it again. */
+export function isUber({ settings, runtime, actor }: Context, template: TemplateName): boolean {
+  return settings["ai.uberMode"] && runtime.mode === "agent" && !actor.readOnly && ["chat", "agent"].includes(template);
+}
 
 /**
  * Uber mode: a claim to be done is met with two questions, and stands only when both are answered with no work between.

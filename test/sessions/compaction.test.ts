@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
-import { tempProject } from "../support/project.ts";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { openAgent } from "../../cmd/sdk.ts";
+import { tempProject, until } from "../support/project.ts";
 import { callCadet, callTool, httpError, say, scriptedProvider } from "../support/provider.ts";
 
 const task = "Keep the CANARY-TASK wording, and work through the file";
@@ -144,4 +145,100 @@ test("`compact now` summarises the saved conversation, and the other verbs save 
   const { data } = (await project.runJson(["compact", "status"], { provider })).result;
   expect(data).toMatchObject({ enabled: false, trigger: 0.9, target: 0.5, keepHead: 8, keepTail: 12 });
   expect(data.budget).toBeWithin(80_000, 90_000);
+});
+
+/** One process's conversation with a hosted model, whose summaries are made in the background. */
+const hostedAgent = (project, provider) =>
+  openAgent({
+    cwd: project.root,
+    configDir: project.cadetHome,
+    endpoint: provider.url,
+    apiKey: "key-for-the-scripted-provider",
+    settings: { "ai.provider": "groq", "ai.model": "m", "ai.contextTokens": 20_000, "ai.catalogUrl": "" },
+  });
+const answerOf = (tokens) => say("word".repeat(tokens));
+
+async function tiersIn(run) {
+  return tiersOf(await Array.fromAsync(run));
+}
+
+test("a hosted model's summary is made while work goes on, and a later task uses it", async () => {
+  using project = tempProject();
+  const notes = Promise.withResolvers();
+  await using provider = scriptedProvider((body) => (isSummary(body) ? notes.promise : answerOf(1500)));
+  await using agent = await hostedAgent(project, provider);
+  for (let turn = 0; turn < 10; turn++) expect(await tiersIn(agent.run(`question ${turn}`))).toEqual([]);
+  await until(() => provider.requests.some(isSummary));
+  notes.resolve(say("THE NOTES"));
+  await until(async () => (await tiersIn(agent.run("another question"))).includes("summary"));
+  expect(provider.requests.filter(isSummary)).toHaveLength(1);
+  expect(provider.requests.at(-1).messages[1].content).toContain("THE NOTES");
+});
+
+test("a summary that was interrupted is made again, and no turn is dropped for it", async () => {
+  using project = tempProject();
+  const interrupt = new AbortController();
+  await using provider = scriptedProvider((body) => {
+    if (!isSummary(body)) return answerOf(1500);
+    if (provider.requests.filter(isSummary).length > 1) return say("THE NOTES");
+    interrupt.abort();
+    return new Promise(() => {});
+  });
+  await using agent = await hostedAgent(project, provider);
+  for (let turn = 0; turn < 6; turn++) await agent.run(`question ${turn}`).result;
+  expect((await agent.command("compact now", { signal: interrupt.signal }).result).status).toBe("stopped");
+  expect(await tiersIn(agent.command("compact now"))).toEqual(["summary"]);
+});
+
+test("turns that came after a background summary began are summarised too, not dropped", async () => {
+  using project = tempProject();
+  const notes = Promise.withResolvers();
+  await using provider = scriptedProvider(async (body) => {
+    if (isSummary(body)) return notes.promise.then(() => say("THE NOTES"));
+    return answerOf(body.messages.at(-1).content === "at length" ? 9000 : 1500);
+  });
+  await using agent = await hostedAgent(project, provider);
+  for (let turn = 0; turn < 9; turn++) await agent.run(`question ${turn}`).result;
+  await agent.run("at length").result;
+  notes.resolve();
+  expect(await tiersIn(agent.run("and now"))).toEqual(["summary"]);
+});
+
+test("compaction survives a file in hand becoming a folder, and lets no write over what the user changed", async () => {
+  using project = tempProject({ "mine.txt": "old\n", gone: "a file\n" });
+  let steps = 0;
+  await using provider = scriptedProvider((body) => {
+    if (isSummary(body)) return say("notes");
+    if (++steps <= 2) return callTool("read", { path: ["mine.txt", "gone"][steps - 1] });
+    if (steps === 3) {
+      project.write("mine.txt", "the user's work\n");
+      rmSync(project.path("gone"));
+      mkdirSync(project.path("gone"));
+    }
+    if (steps < 12) return { ...callTool("glob", { pattern: `*${steps}` }), text: "word".repeat(700) };
+    return steps === 12 ? callTool("write", { path: "mine.txt", content: "old, and more\n" }) : say("finished");
+  });
+  const { events, result } = await project.runJson(["-y", "--context-tokens", "8000", task], { provider });
+  expect([result.text, tiersOf(events)]).toEqual(["finished", ["summary"]]);
+  expect(project.read("mine.txt")).toBe("the user's work\n");
+});
+
+test("a result that the model has not seen is not trimmed because a notice follows it", async () => {
+  using project = tempProject({ "big.txt": bigFile });
+  await using provider = scriptedProvider(({ messages }) =>
+    messages.length < 10 ? callTool("read", { path: "big.txt", offset: messages.length * 1000 }) : say("finished"),
+  );
+  const { events } = await project.runJson(["--context-tokens", "32000", "delegate", "-m", "5", task], { provider });
+  expect([tiersOf(events), provider.lastMessage()]).toEqual([["trim"], expect.stringContaining("last step")]);
+  expect(provider.lastToolResult()).not.toContain("trimmed");
+});
+
+test.each([
+  ["input in a script of three bytes a character", "漢字の行です\n".repeat(1400), []],
+  ["a call that is itself too long", undefined, [callTool("write", { path: "a", content: "text\n".repeat(5000) })]],
+])("no request exceeds the window for %s", async (_name, stdin, replies) => {
+  using project = tempProject();
+  await using provider = scriptedProvider((body) => (!isSummary(body) && replies.shift()) || say("finished"));
+  expect((await project.run(["-y", "--context-tokens", "8000", task], { provider, stdin })).code).toBe(0);
+  expect(Math.max(...provider.requests.map((body) => Buffer.byteLength(JSON.stringify(body)) / 4))).toBeLessThan(8000);
 });

@@ -11,8 +11,8 @@ import { summarise, tailOf, trimmed, withoutMiddle, withSummary } from "./tiers.
 interface PendingSummary {
   /** How many messages, from the first, it stands for. */
   count: number;
-  /** Empty when the model could not summarise. */
-  text: Promise<string>;
+  /** Empty when the model could not summarise, and absent when it was interrupted. */
+  text: Promise<string | undefined>;
 }
 
 /** It belongs to the conversation, so that a summary begun in one task can be used by the next. */
@@ -53,6 +53,7 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
   // Stopping just under the trigger would compact again at the next step, and lose the provider's cache each time.
   const lowEnough = (trigger + target) / 2;
 
+  const begunEarlier = state.pending !== undefined;
   if (!state.pending) {
     if (!now && size() <= trigger) return;
     const count = tailOf(agent, target);
@@ -62,7 +63,9 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
     const worthwhile = count > 1 && (now || totalTokens(conversation.messages.slice(0, count)) > target / 2);
     state.pending = {
       count,
-      text: worthwhile ? summarise(agent, turns, budget, target).catch(() => "") : Promise.resolve(""),
+      text: worthwhile
+        ? summarise(agent, turns, budget, target).catch(() => (context.signal.aborted ? undefined : ""))
+        : Promise.resolve(""),
     };
   }
 
@@ -70,13 +73,19 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
   const { count, text } = state.pending;
   const mustWait = now || model.isLocal || size() > budget;
   if (!mustWait && Bun.peek.status(text) === "pending") return;
-  const summary = (await within(Number.POSITIVE_INFINITY, text, context.signal)) ?? "";
+  const summary = await within(Number.POSITIVE_INFINITY, text, context.signal);
   state.pending = undefined;
-  adopt(agent, "summary", withSummary(agent, summary, count, target));
+  const summarised = summary ? withSummary(agent, summary, count, target) : undefined;
+  adopt(agent, "summary", summarised);
+  // Turns are dropped only when the model has had its chance to summarise them.
+  if (begunEarlier && (summarised || summary === undefined)) return compact(agent, budget, now);
   if (size() > lowEnough) adopt(agent, "drop", withoutMiddle(agent, target));
 
   // All that is left to shorten is the latest results.
   for (let chars = Math.floor(target * charsPerToken); size() > budget && chars > 200; chars >>= 1) {
     adopt(agent, "trim", trimmed(conversation.messages, conversation.messages.length, chars));
   }
+  // The latest reply can itself be too long, as when it writes a large file.
+  const bare = size() > budget ? withoutMiddle(agent, target, conversation.messages.length) : undefined;
+  if (bare && totalTokens(bare) <= budget) adopt(agent, "drop", bare);
 }

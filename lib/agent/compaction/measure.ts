@@ -23,9 +23,14 @@ export function totalTokens(messages: readonly Message[]): number {
   return total;
 }
 
-/** Where the latest messages that fit begin. It is never between a call and its result, and never past the last reply. */
+/** Where the latest messages that fit begin. It is never between a call and its result, and never past the last reply or request. */
 export function tailStart(messages: readonly Message[], maxMessages: number, maxTokens: number): number {
-  let start = messages.findLastIndex(({ role }) => role !== "tool");
+  let start = Math.max(
+    0,
+    messages.findLastIndex(
+      (message) => message.role === "assistant" || (message.role === "user" && message.kind === "task"),
+    ),
+  );
   let tokens = totalTokens(messages.slice(start));
   for (let index = start - 1; index >= Math.max(0, messages.length - maxMessages); index--) {
     tokens += messageTokens(messages[index] as Message);

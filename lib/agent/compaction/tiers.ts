@@ -1,10 +1,9 @@
-import { markSeen } from "../../dispatch/file-command.ts";
 import { askOnce } from "../../dispatch/model.ts";
 import type { Message, UserMessage } from "../../providers/model.ts";
-import { decodeText, readBytesIfPresent } from "../../support/files.ts";
 import { charsPerToken, keepEnds, plural } from "../../support/text.ts";
 import { displayPath } from "../../workspace/workspace.ts";
 import type { Agent } from "../agent.ts";
+import { filesForModel } from "../context-files.ts";
 import { formatTodos } from "../todos.ts";
 import { archivePath, transcriptOf } from "./archive.ts";
 import { headEnd, tailStart, totalTokens } from "./measure.ts";
@@ -28,17 +27,17 @@ export function trimmed(messages: readonly Message[], end: number, maxChars = tr
 }
 
 /** What a summary cannot carry: the todo list, and the files last worked in, as they are now. */
-function workingState({ context, conversation }: Agent, maxTokens: number): string {
+function workingState({ context }: Agent, maxTokens: number): string {
   const { runtime, actor, workspace } = context;
-  const todos = runtime.session === conversation ? (runtime.session.state.todos ?? []) : [];
+  const todos = actor === runtime.mainActor ? (runtime.session?.state.todos ?? []) : [];
   const parts = todos.length > 0 ? [`Your todo list:\n${formatTodos(todos)}`] : [];
+  // These copies do not count as read: they may be refused, and an older reading may follow them in the history.
+  const onlooker = { ...context, actor: { seen: new Map() } };
   let room = maxTokens * charsPerToken;
   for (const path of [...actor.seen.keys()].slice(-filesRestored).reverse()) {
-    const shown = displayPath(workspace, path);
-    const bytes = Bun.file(path).size <= room ? readBytesIfPresent(path) : undefined;
-    if (bytes) markSeen(context, path, bytes);
-    room -= bytes?.length ?? 0;
-    parts.push(bytes ? `<file path="${shown}">\n${decodeText(bytes)}\n</file>` : `You were also working in ${shown}.`);
+    const block = Bun.file(path).size <= room ? filesForModel(onlooker, [path], room) : "";
+    room -= Buffer.byteLength(block);
+    parts.push(block || `You were also working in ${displayPath(workspace, path)}.`);
   }
   return runtime.secrets.redact(parts.join("\n\n"));
 }
@@ -94,13 +93,12 @@ export function withSummary(agent: Agent, summary: string, count: number, target
   };
   const removed = messages.slice(0, count);
   const standIns = bridge(agent, note, removed, target);
-  return summary && totalTokens(standIns) < totalTokens(removed) ? [...standIns, ...messages.slice(count)] : undefined;
+  return totalTokens(standIns) < totalTokens(removed) ? [...standIns, ...messages.slice(count)] : undefined;
 }
 
 /** Tier three: the head, which keeps the provider's cache useful, and the tail, with the middle dropped. */
-export function withoutMiddle(agent: Agent, target: number): Message[] | undefined {
+export function withoutMiddle(agent: Agent, target: number, tail = tailOf(agent, target)): Message[] | undefined {
   const { messages } = agent.conversation;
-  const tail = tailOf(agent, target);
   const head = Math.min(tail, headEnd(messages, agent.context.settings["compaction.keepHeadEntries"], target / 4));
   const removed = messages.slice(head, tail);
   const note: UserMessage = {
