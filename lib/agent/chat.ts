@@ -2,6 +2,7 @@ import type { Context } from "../dispatch/context.ts";
 import { currentSession, switchMode } from "../dispatch/sessions.ts";
 import type { SessionState } from "../session/log.ts";
 import { CadetError } from "../support/errors.ts";
+import { keepEnds } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
 import type { Request } from "./input.ts";
 import { resumable } from "./resumable.ts";
@@ -10,10 +11,16 @@ import { asTask, runAssignment } from "./task.ts";
 export const carryOn =
   "Your run was interrupted, and is now resumed. Carry on with the request from where you stopped.";
 
-function takeTurn(context: Context, request: Request): Promise<Outcome> {
-  // The conversation holds the request, so the resume point needs only a name for it.
-  const point = { command: "chat", input: { request: context.task.title } };
-  const continuation = context.resumed && carryOn;
+/** The most of a request that its resume point holds. */
+const savedChars = 20_000;
+
+function takeTurn(context: Context, given: Request): Promise<Outcome> {
+  const point = { command: "chat", input: { request: keepEnds(given.text, savedChars, () => "…") } };
+  const { messages } = currentSession(context.runtime);
+  const latest = messages.findLast((message) => message.role === "user" && message.kind === "task");
+  // Another request may have come since, or the run was stopped before its own reached the conversation.
+  const continuation = context.resumed && latest?.text.startsWith(given.text.slice(0, 100)) ? carryOn : undefined;
+  const request = context.resumed ? { text: `${given.text}\n\n${carryOn}` } : given;
   return resumable(context, point, {}, ({ state }) =>
     runAssignment(context, { request, template: "chat", progress: state, continuation }),
   );
@@ -25,13 +32,21 @@ export function requireProposal({ proposal }: SessionState): NonNullable<Session
 }
 
 /** Leaves Plan mode and carries out the saved proposal. Consent must have been given. Approvals stay as they were. */
-export function carryOutProposal(context: Context, instructions = ""): Promise<Outcome> {
+export async function carryOutProposal(context: Context, instructions = ""): Promise<Outcome> {
   const session = currentSession(context.runtime);
   const proposal = requireProposal(session.state);
   switchMode(context.runtime, "agent");
   session.update({ proposal: null });
   const text = `Plan mode is over. Carry out this plan.\n\nThe request:\n${proposal.request}\n\nThe plan:\n${proposal.text}\n\n${instructions}`;
-  return takeTurn(context, { text: text.trim() });
+  let isUntouched = true;
+  try {
+    const outcome = await takeTurn(context, { text: text.trim() });
+    isUntouched = outcome.status === "unreachable";
+    return outcome;
+  } finally {
+    // A run that never began must be safe to try again.
+    if (isUntouched) session.update({ proposal });
+  }
 }
 
 /** One task in the session's conversation. In Plan mode its answer is saved as the proposal. */

@@ -2,7 +2,7 @@ import { type Context, notify } from "../dispatch/context.ts";
 import { scratchConversation } from "../session/conversation.ts";
 import { plural } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
-import type { Request } from "./input.ts";
+import { type Request, sharedInput } from "./input.ts";
 import { noteInSession } from "./one-shot.ts";
 import { resumable } from "./resumable.ts";
 import { asTask, runAssignment } from "./task.ts";
@@ -10,14 +10,14 @@ import { asTask, runAssignment } from "./task.ts";
 const carriedChars = 2000;
 
 /** `loop` and `loopfresh`: one goal, worked at in a fresh conversation each pass, whatever the model claims. */
-export function runPasses(
+export async function runPasses(
   person: Context,
   command: "loop" | "loopfresh",
   goal: Request,
   times: number,
 ): Promise<Outcome> {
   const point = { command, input: { goal: goal.text, times } };
-  const start = { pass: 1, lastAnswer: "", piped: goal.piped, uberAsked: 0 };
+  const start = { pass: 1, lastAnswer: "", piped: await sharedInput(goal, person), uberAsked: 0 };
   return asTask(person, (context) =>
     resumable(context, point, start, async ({ state, save }) => {
       const { task, signal } = context;

@@ -4,6 +4,7 @@ import type { Status } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { readTail, withFile } from "./log.ts";
+import { sessionFile } from "./session.ts";
 
 /** A task in a project's history, which exists so that listing sessions never has to open them. */
 export interface SavedTask {
@@ -36,7 +37,7 @@ export function addToHistory(workspace: Workspace, entry: Entry): void {
   appendFileSync(historyFile(workspace), `\n${JSON.stringify({ version: 1, ...entry })}`, { mode: 0o600 });
 }
 
-/** The newest entry for each of the latest keys, newest first. */
+/** The newest entry for each of the latest keys, newest first. A session whose log was deleted has none. */
 function latestBy(
   workspace: Workspace,
   key: "id" | "session",
@@ -51,7 +52,8 @@ function latestBy(
     for (const line of bytes.toString().split("\n").slice(1).reverse()) {
       const [entry] = Bun.JSONL.parseChunk(line).values as (Entry | undefined)[];
       const name = entry?.[key];
-      if (name && !latest.has(name) && wanted(entry)) latest.set(name, entry);
+      if (name && !latest.has(name) && wanted(entry) && existsSync(sessionFile(workspace, entry.session)))
+        latest.set(name, entry);
       if (latest.size >= limit) return 0;
     }
     return -1;

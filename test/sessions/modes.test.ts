@@ -112,3 +112,21 @@ test("a loop stops with 69 when the provider goes, and resumes at the interrupte
     stderr: expect.stringMatching(/^Pass 2 of 3/),
   });
 });
+
+test("a plan outlives an `act` that could not reach the model", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("the plan"), httpError(503), say("done")]);
+  await project.run(["plan", "add a file"], { provider });
+  expect((await project.run(["-Dai.maxAttempts=1", "act", "-f"], { provider })).code).toBe(69);
+  expect((await project.run(["act", "-f"], { provider })).stdout).toBe("done\n");
+});
+
+test("a loop stores a large input once, not at every pass", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider(() => say("ok"));
+  const stdin = "a line of the log\n".repeat(100_000);
+  await project.run(["loop", "--times=5", "fix these"], { provider, stdin });
+  const stored = [...new Bun.Glob("**").scanSync({ cwd: project.cadetHome, absolute: true })];
+  expect(stored.reduce((total, path) => total + Bun.file(path).size, 0)).toBeLessThan(1.5 * stdin.length);
+  expect(provider.lastMessage()).toContain("All 100,000 lines are in");
+});

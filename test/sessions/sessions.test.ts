@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import * as fc from "fast-check";
 import { readSession } from "../../lib/session/log.ts";
 import { createSession, sessionFile } from "../../lib/session/session.ts";
@@ -214,4 +214,31 @@ test("the todo list belongs to the session, for a person and the model alike", a
   expect((await project.run(["todoread"])).stdout).toBe("1. [x] write the parser (high)\n2. [ ] test it\n");
   await project.run(["todowrite", "clear"]);
   expect((await project.runJson(["todoread"])).result.data).toEqual([]);
+});
+
+test("a resume names its request again only when another has come between", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([hang, hang, say("ok"), say("ok")]);
+  const request = "rename the parser\nand keep its tests";
+  for (const [index, args] of [[request], ["resume"]].entries()) {
+    const child = project.spawn(args, { provider });
+    await until(() => provider.requests.length > index);
+    child.kill("SIGINT");
+    await child.exited;
+  }
+  expect(said(provider).join().split(request)).toHaveLength(2);
+  await project.run(["-c", "something else"], { provider });
+  await project.run(["resume"], { provider });
+  expect(said(provider).join().split("something else")[1]).toContain(request);
+});
+
+test("a session whose log was deleted is neither listed nor continued", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider(() => say("ok"));
+  await project.run(["task one"], { provider });
+  rmSync(logOf(project, (await project.runJson(["task two"], { provider })).result.session));
+  expect((await project.run(["session", "list"])).stdout).not.toContain("task two");
+  expect((await project.run(["session", "history"])).stdout).not.toContain("task two");
+  await project.run(["-c", "task three"], { provider });
+  expect(said(provider)).toEqual(["task one", "task three"]);
 });
