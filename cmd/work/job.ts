@@ -67,7 +67,7 @@ const output = defineCommand({
       unread > 0 && `${plural(unread, "more line")} unread.`,
       `${job.id} ${jobState(job)}.`,
     ];
-    return { text, note: notes.filter(Boolean).join(" "), data: asData(job) };
+    return { text, note: notes.filter(Boolean).join(" "), data: asData(job), waited: isRunning(job) };
   },
 });
 

@@ -58,7 +58,12 @@ export function createLoopGuard(): LoopGuard {
       return `Not run: ${headline(`${call.name} ${call.arguments}`, 160)}\n${reason} Use what you have, try something different, or finish.`;
     },
     record(call, result, mayHaveChanged) {
-      if (result.waited) return;
+      if (result.waited) {
+        // Time has passed, so what gave the same result before may give another now.
+        repeats.clear();
+        [recent, barren] = [[], 0];
+        return;
+      }
       const key = callKey(call);
       const outcome = Bun.hash(`${result.status} ${result.error} ${result.text} ${result.changes?.[0]?.diff}`);
       const step = Bun.hash(`${key} ${outcome}`);

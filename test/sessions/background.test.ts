@@ -144,3 +144,13 @@ test("missed firings are dropped, and each agent has its own timers, eight at mo
   cancelTimers(one.actor, "all");
   expect(timersOf(one.actor)).toEqual([]);
 });
+
+test("the loop guard lets a call be repeated after a wait, and a running job be read", async () => {
+  using project = tempProject({ status: "building" });
+  const look = callTool("read", { path: "status" });
+  const output = callCadet("job output j1");
+  const script = [callCadet("job start sleep 300"), output, output, output, look, look, callCadet("timer wait 0.01")];
+  await using provider = scriptedProvider([...script, look, callCadet("job stop all"), say("ok")]);
+  await project.run(["-y", "watch the build"], { provider });
+  expect(provider.toolResults().filter((result) => result.startsWith("Not run"))).toEqual([]);
+});
