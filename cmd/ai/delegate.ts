@@ -1,5 +1,6 @@
 import { type } from "arktype";
-import { runAssignment } from "../../lib/agent/task.ts";
+import { readRequest } from "../../lib/agent/input.ts";
+import { runAssignment, withDeadline } from "../../lib/agent/task.ts";
 import { asSubAgent } from "../../lib/agent/workers.ts";
 import { defineCommand } from "../../lib/dispatch/command.ts";
 import { scratchConversation } from "../../lib/session/conversation.ts";
@@ -11,18 +12,12 @@ export default defineCommand({
     max_steps: { help: "Requests that it may make: 20 by default", alias: "m" },
   },
   access: ({ question }) => [{ kind: "subagent", detail: question }],
-  async run({ question, max_steps: maxSteps = 20 }, context) {
-    const { text, status } = await asSubAgent(
-      context,
-      { worker: 0, readOnly: true },
-      { task: question, of: 1 },
-      (own) =>
-        runAssignment(own, {
-          request: { text: question },
-          template: "chat",
-          conversation: scratchConversation(),
-          maxSteps,
-        }),
+  async run({ question, max_steps: maxSteps = 20 }, caller) {
+    const request = await readRequest(question, caller);
+    const { text, status } = await withDeadline(caller, caller.settings["agent.maxSeconds"], (context) =>
+      asSubAgent(context, { worker: 0, readOnly: true }, { task: question, of: 1 }, (own) =>
+        runAssignment(own, { request, template: "chat", conversation: scratchConversation(), maxSteps }),
+      ),
     );
     return { text, status, format: "markdown" };
   },

@@ -1,5 +1,6 @@
 import { type } from "arktype";
 import type { Outcome } from "../../lib/agent/agent.ts";
+import { readRequest, sharedInput, stdinBlock } from "../../lib/agent/input.ts";
 import { noteInSession } from "../../lib/agent/one-shot.ts";
 import { resumable } from "../../lib/agent/resumable.ts";
 import { asTask } from "../../lib/agent/task.ts";
@@ -29,6 +30,8 @@ const input = type({ tasks: "(string > 0)[]", "briefing?": "string", "max_steps?
 
 type Input = typeof input.infer;
 
+const titleOf = ({ tasks }: Input): string => `Workers: ${tasks.join("; ")}`;
+
 const starting = {
   input,
   args: {
@@ -46,11 +49,17 @@ const starting = {
   },
 } as const;
 
+/** What a person piped becomes part of the briefing. */
+async function withStdin(given: Input, context: Context): Promise<Input> {
+  const piped = await sharedInput(await readRequest(titleOf(given), context), context);
+  return piped ? { ...given, briefing: `${given.briefing ?? ""}\n\n${stdinBlock(piped)}`.trim() } : given;
+}
+
 function begin(
   context: Context,
   { tasks, briefing, max_steps: maxSteps = defaultSteps }: Input,
   earlier: WorkerReport[] = [],
-  onReport?: () => void,
+  onReport?: (reports: WorkerReport[]) => void,
 ): WorkerRun {
   const reports = tasks.map(
     (task, index): WorkerReport =>
@@ -113,13 +122,11 @@ function runForPerson(given: Input, person: Context): Promise<Outcome> {
       { command: "workers", verb: "run", input: given },
       { finished: [] as WorkerReport[] },
       async ({ state, save }) => {
-        const run = begin(context, given, state.finished, () => {
-          state.finished = latestReports(context.runtime)
-            .filter(isFinished)
-            .map((report) => ({ ...report, log: "" }));
+        const run = begin(context, given, state.finished, (reports) => {
+          state.finished = reports.filter(isFinished).map((report) => ({ ...report, log: "" }));
           save();
         });
-        return noteInSession(context, `Workers: ${given.tasks.join("; ")}`, await toTheEnd(run, context));
+        return noteInSession(context, titleOf(given), await toTheEnd(run, context));
       },
     ),
   );
@@ -159,14 +166,16 @@ const verbs = {
         );
       return given;
     },
-    run: (given, context) =>
-      context.caller === "person" ? runForPerson(given, context) : toTheEnd(begin(context, given), context),
+    run: async (given, context) =>
+      context.caller === "person"
+        ? runForPerson(await withStdin(given, context), context)
+        : toTheEnd(begin(context, given), context),
   }),
   start: defineCommand({
     ...starting,
     about: "Start them and carry on",
-    run(given, context) {
-      const run = begin(context, given);
+    async run(given, context) {
+      const run = begin(context, await withStdin(given, context));
       context.runtime.backgroundWork.push(async () => (run.collected ? undefined : toTheEnd(run, context)));
       return { text: "", note: "Started. `workers wait` gives their answers." };
     },
@@ -180,10 +189,11 @@ const verbs = {
     access: () => [],
     async run({ seconds = Number.POSITIVE_INFINITY }, context) {
       const run = requireRun(context);
+      const waited = !run.isOver;
       await within(seconds * 1000, run.finished, context.signal);
       return run.isOver
-        ? answers(run, context)
-        : { text: summariseWorkers(run.reports), note: "They are still going.", waited: true };
+        ? { ...answers(run, context), waited }
+        : { text: summariseWorkers(run.reports), note: "They are still going.", waited };
     },
   }),
   stop: defineCommand({
@@ -194,7 +204,8 @@ const verbs = {
     async run(_input, context) {
       const run = requireRun(context);
       await run.stop();
-      return answers(run, context);
+      const { text, format, data } = answers(run, context);
+      return { text, format, data };
     },
   }),
   show: defineCommand({

@@ -1,15 +1,16 @@
 import { join } from "node:path";
-import type { Actor, Context, Runtime } from "../dispatch/context.ts";
+import { type Actor, type Context, notify, type Runtime } from "../dispatch/context.ts";
 import { failure } from "../dispatch/dispatch.ts";
 import type { CadetEvent } from "../events.ts";
 import { captureEnds } from "../process/capture.ts";
 import { workerConcurrency } from "../settings/sections/agent.ts";
-import { CadetError, type Status } from "../support/errors.ts";
+import { CadetError, describeError, type Status } from "../support/errors.ts";
 import { readTextIfPresent, writeAtomic } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
 import { noticeSources } from "./notices.ts";
+import { withDeadline } from "./task.ts";
 
 export const maxWorkers = 8;
 const maxLogChars = 100_000;
@@ -109,32 +110,40 @@ export function startWorkers(
   reports: WorkerReport[],
   briefing: string | undefined,
   runOne: RunOne,
-  onReport = () => {},
+  onReport = (_reports: WorkerReport[]) => {},
 ): WorkerRun {
   const { runtime, settings } = parent;
   requireNoWorkers(runtime);
   const stopper = new AbortController();
-  const context = { ...parent, signal: AbortSignal.any([parent.signal, stopper.signal]) };
+  const stoppable = { ...parent, signal: AbortSignal.any([parent.signal, stopper.signal]) };
   const queue = reports.filter(({ status }) => status === "waiting");
 
-  async function lane(): Promise<void> {
+  async function lane(context: Context): Promise<void> {
     for (let report = queue.shift(); report; report = queue.shift()) {
       // What all share comes first, so that a provider can serve it from its cache.
       const request = briefing ? `Briefing:\n${briefing}\n\nYour task:\n${report.task}` : report.task;
-      if (context.signal.aborted) report.status = "stopped";
+      if (context.signal.aborted) Object.assign(report, failure(undefined, context));
       else await runWorker(context, report, reports.length, (own) => runOne(own, request));
-      onReport();
+      onReport(reports);
     }
   }
   async function runAll(): Promise<void> {
-    await Promise.all(Array.from({ length: workerConcurrency(settings) }, lane));
+    // They may outlast the task that started them, and its time budget with it.
+    await withDeadline(stoppable, settings["agent.maxSeconds"], async (context) => {
+      await Promise.all(Array.from({ length: workerConcurrency(settings) }, () => lane(context)));
+      return { text: "" };
+    });
     run.isOver = true;
     const saved = reports.map((report) => ({
       ...report,
       task: runtime.secrets.redact(report.task),
       log: runtime.secrets.redact(report.log),
     }));
-    writeAtomic(savedFile(runtime), JSON.stringify({ version: 1, reports: saved }));
+    try {
+      writeAtomic(savedFile(runtime), JSON.stringify({ version: 1, reports: saved }));
+    } catch (error) {
+      notify(parent, "warning", `The workers' reports are not saved: ${describeError(error)}`);
+    }
   }
   const stop = () => {
     stopper.abort();

@@ -159,3 +159,25 @@ test("a delegated sub-agent can only read, and only its answer comes back", asyn
   ]);
   expect([resultsOf(provider, "main"), project.exists("b")]).toEqual([["it has content"], false]);
 });
+
+test.each([[["workers"]], [["workers", "start"]], [["delegate"]]])("%j is given what was piped", async (words) => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("ok")]);
+  await project.run([...words, "review this"], { provider, stdin: "the piped diff" });
+  expect(provider.requests[0].messages[1].content).toContain("<stdin>\nthe piped diff\n</stdin>");
+});
+
+test.each([[["workers", "start"]], [["delegate"]]])("%j keeps to --max-time", async (words) => {
+  using project = tempProject();
+  await using provider = scriptedProvider(hang);
+  const child = project.spawn(["--max-time", "0.5", ...words, "do job-a"], { provider });
+  setTimeout(() => child.kill(), 15_000).unref();
+  const { code, stdout, stderr } = await finished(child);
+  expect([code, stdout + stderr]).toEqual([1, expect.stringContaining("Out of budget")]);
+});
+
+test("`workers stop` succeeds, so a script goes on after it", async () => {
+  using project = tempProject({ script: 'workers start "do job-a"\nworkers stop\nwrite after yes\n' });
+  await using provider = scriptedProvider(hang);
+  expect([(await project.run(["-s", "script"], { provider })).code, project.exists("after")]).toEqual([0, true]);
+});
