@@ -102,7 +102,7 @@ export async function download(url: URL, options: DownloadOptions): Promise<Down
     if (error instanceof CadetError) throw error;
     if (timeout.aborted)
       throw new CadetError(
-        `${url.host} did not finish answering in ${formatDuration(options.timeoutMs)}. Allow more time with -t.`,
+        `${url.host} did not finish answering in ${formatDuration(options.timeoutMs)}. Try later, or give webfetch more time with -t.`,
       );
     throw new CadetError(`${url.host} could not be reached: ${describeError(error)}`);
   }

@@ -5,7 +5,7 @@ import type { Download } from "./download.ts";
 /** Deeper markup would overflow the converter's stack, and is never meant for reading. */
 const maxDepth = 300;
 
-/** Drops what is not content, and makes links usable away from the page. */
+/** Drops what is not content, and makes links usable away from the page. It cannot drop an element whose end tag is optional. */
 function cleaned(html: string, base: string): string {
   let depth = 0;
   const absolute = (attribute: string): HTMLRewriterTypes.HTMLRewriterElementContentHandlers => ({
@@ -16,7 +16,7 @@ function cleaned(html: string, base: string): string {
     },
   });
   return new HTMLRewriter()
-    .on("head, script, style, noscript, template, svg, iframe, nav, footer, [hidden]", {
+    .on("title, script, style, noscript, template, svg, iframe, nav, footer", {
       element: (element) => void element.remove(),
     })
     .on("a[href]", absolute("href"))
@@ -41,20 +41,33 @@ async function toMarkdown(html: string, base: string): Promise<string> {
         .replace(/\s*\n\s*/g, " ")
         .replaceAll("|", "\\|")} |`,
   });
+  // Rows are converted in the order of the page.
+  const headed = new WeakSet<object>();
   converter.addRule("row", {
     filter: "tr",
     replacement(content, row) {
-      const isFirst = row.closest("table")?.querySelector("tr") === row;
+      const table = row.closest("table") ?? row;
+      const isFirst = !headed.has(table);
+      headed.add(table);
       return `|${content}\n${isFirst ? `|${" --- |".repeat(row.children.length)}\n` : ""}`;
     },
   });
   converter.addRule("rows", { filter: ["thead", "tbody", "tfoot"], replacement: (content) => content });
+  converter.addRule("preformatted", {
+    filter: (node) => node.nodeName === "PRE" && node.firstChild?.nodeName !== "CODE",
+    replacement(_content, { textContent }) {
+      const text: string = (textContent ?? "").trimEnd();
+      const fence = (text.match(/`{3,}/g) ?? []).reduce((widest, run) => (run < widest ? widest : `${run}\``), "```");
+      return `\n\n${fence}\n${text}\n${fence}\n\n`;
+    },
+  });
+  converter.addRule("hidden", { filter: (node) => node.hasAttribute("hidden"), replacement: () => "" });
   return converter.turndown(cleaned(html, base));
 }
 
 /** A download as text: Markdown for a page, and anything else that is text as it is. */
 export async function pageText({ url, contentType, bytes }: Download): Promise<{ text: string; isMarkdown: boolean }> {
-  if (!/^$|^text\/|json|xml|javascript|yaml/i.test(contentType)) {
+  if (!/^$|^text\/|json|\bxml\b|javascript|yaml/i.test(contentType)) {
     throw new CadetError(`${url} is ${contentType.split(";")[0]}, not text. Download it with curl instead.`);
   }
   const declared = /charset=["']?([\w-]+)/i.exec(

@@ -134,3 +134,24 @@ test("websearch speaks to SearXNG and to Exa, and filters by domain", async () =
     (await project.run([`-Dweb.searchUrl=${server.url}/mcp`, "websearch", "x", "--answer"], { provider })).stdout,
   ).toBe("an answer\n");
 });
+
+const markdownOf = async (page, contentType = "text/html") =>
+  (await pageText({ url: "https://example.com", contentType, bytes: Buffer.from(page) })).text;
+
+test.each([
+  ["<!doctype html><html><head><title>T</title><body><p>hello", "hello"],
+  ["<ul><li hidden>a<li>b</ul>", "-   b"],
+  ["<pre>a *b*\n  <span>c_d</span></pre>", "```\na *b*\n  c_d\n```"],
+])("%j becomes %j", async (page, expected) => {
+  expect(await markdownOf(page)).toBe(expected);
+});
+
+test("a table of 30,000 rows is converted, with one header", async () => {
+  const text = await markdownOf(`<table><thead><tr><th>k<tbody>${"<tr><td>v".repeat(30_000)}</table>`);
+  expect(text).toBe(`| k |\n| --- |${"\n| v |".repeat(30_000)}`);
+});
+
+test("an office document is not taken for XML", async () => {
+  const type = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
+  await expect(markdownOf("PK", type)).rejects.toThrow("not text");
+});
