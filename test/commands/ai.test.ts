@@ -20,7 +20,7 @@ test("edit applies blocks and diffs together, keeping a file's endings, and can 
 
 test("edits that do not apply change nothing, and a repeated reply gets a unique note and then ends the run", async () => {
   using project = tempProject({ "a.txt": "one\n", "b.txt": "two\n" });
-  await using provider = scriptedProvider(() => say(block("a.txt", "onee\n", "1\n") + diff));
+  await using provider = scriptedProvider(() => say(block("a.txt", "one more\n", "1\n") + diff));
   expect((await project.run(["-y", "refactor", "a.txt"], { provider })).code).toBe(1);
   const notes = provider.requests.slice(1).map(({ messages }) => messages.at(-1).content);
   expect(notes).toEqual([
@@ -108,4 +108,18 @@ test("an override replaces a prompt, an empty one removes it, and a broken one i
   expect(await systemPrompt()).toStartWith((await project.run(["prompt", "show", "system"])).stdout);
   project.write(`${project.cadetHome}/prompts/chat.json`, "{}");
   expect((await project.run(["prompt", "reload"])).stderr).toContain('chat.json needs a "content"');
+});
+
+test("uber mode leaves `edit` alone, so its edits are applied once", async () => {
+  using project = tempProject({ "a.txt": "one\n" });
+  await using provider = scriptedProvider(() => say(block("a.txt", "one\n", "one\ntwo\n")));
+  const { code } = await project.run(["-y", "-Dai.uberMode", "edit", "add two"], { provider });
+  expect([code, project.read("a.txt"), provider.requests.length]).toEqual([0, "one\ntwo\n", 1]);
+});
+
+test("an edit that fails its check does not claim that nothing was changed", async () => {
+  using project = tempProject({ "a.txt": "one\n" });
+  await using provider = scriptedProvider((_body, index) => say(index ? "I cannot" : block("a.txt", "one\n", "1\n")));
+  const { code, stderr } = await project.run(["-y", "--check", "false", "edit", "use digits"], { provider });
+  expect([code, project.read("a.txt"), stderr]).toEqual([1, "1\n", expect.stringContaining("check still fails")]);
 });
