@@ -1,4 +1,4 @@
-import { type Schema, Validator } from "@cfworker/json-schema";
+import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import type { Context } from "../dispatch/context.ts";
 import { parseDocument } from "../settings/files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
@@ -18,17 +18,35 @@ function draftOf({ $schema = "" }: Schema) {
         : "2020-12";
 }
 
+/** The validator would find these faults only when it reached them, after all the work was done. */
+function validatorFor(schema: Schema, file: string): Validator {
+  try {
+    const parts = dereference(structuredClone(schema));
+    for (const part of Object.values(parts)) {
+      if (typeof part === "boolean") continue;
+      if (typeof part.$ref === "string" && parts[part.__absolute_ref__ ?? part.$ref] === undefined)
+        throw new Error(`its $ref ${part.$ref} names nothing in the file`);
+      if (typeof part.pattern === "string") RegExp(part.pattern, "u");
+    }
+    return new Validator(schema, draftOf(schema), false);
+  } catch (error) {
+    throw new CadetError(`The schema ${file} cannot be used: ${describeError(error)}. Correct it.`);
+  }
+}
+
 /** `--schema`: what to tell the model, and the supervisor that sends an invalid answer back for repair. */
 export async function schemaContract(
   { workspace }: Context,
   file: string,
 ): Promise<{ instruction: string; supervisor: Supervisor }> {
   const source = readTextIfPresent(resolvePath(workspace, file));
-  if (source === undefined)
-    throw new CadetError(`The schema ${file} does not exist. Give --schema the path of a JSON Schema file.`);
+  if (!source?.trim()) {
+    const problem = source === undefined ? "does not exist" : "is empty";
+    throw new CadetError(`The schema ${file} ${problem}. Give --schema the path of a JSON Schema file.`);
+  }
   const schema = (await parseDocument(source, file)) as Schema;
   const instruction = `Your final answer must be one JSON value and nothing else, valid against this JSON Schema:\n${JSON.stringify(schema)}`;
-  const validator = new Validator(schema, draftOf(schema), false);
+  const validator = validatorFor(schema, file);
   let repairs = 0;
 
   function judge(text: string): { data?: unknown; problems: string[] } {

@@ -19,7 +19,7 @@ export const schemaOf = scoped((command: Command) => {
   return { properties, required };
 });
 
-const optionName = (field: string): string => field.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
+export const optionName = (field: string): string => field.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
 
 const isNumeric = (schema?: FieldSchema): boolean => schema?.type === "number" || schema?.type === "integer";
 

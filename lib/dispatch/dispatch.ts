@@ -7,7 +7,7 @@ import { decodeText } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import { obtainApproval } from "./approval.ts";
-import { coerce, schemaOf } from "./arguments.ts";
+import { coerce, optionName, schemaOf } from "./arguments.ts";
 import type { CommandResult } from "./command.ts";
 import type { Action, Context, Interceptor, Invocation } from "./context.ts";
 import { refuseStaleWrites } from "./file-command.ts";
@@ -32,12 +32,20 @@ function validate({ name, verb, tool, command, input }: Invocation): unknown {
     Object.fromEntries(given.map(([field, value]) => [field, coerce(properties[field], value)])),
   );
   if (!unknown && !(checked instanceof type.errors)) return checked;
+  const errors = checked instanceof type.errors ? checked.issues : [];
+  // A model knows a field by its name, and a person as it is written on a command line.
+  const spelled = (field: string) =>
+    tool ? field : command.args[field]?.positional ? `<${field}>` : `--${optionName(field)}`;
+  const missing = errors.filter(({ code }) => code === "required").map(({ path }) => spelled(String(path[0])));
+  const wrong = errors.map(({ path: [field], message }) => `${spelled(String(field))} ${message}`);
   const problem = unknown
-    ? `there is no field "${unknown[0]}"`
-    : (checked as type.errors).summary.replaceAll("\n", "; ");
+    ? `: there is no field "${unknown[0]}"`
+    : missing.length > 0
+      ? ` needs ${missing.join(" and ")}`
+      : `: ${wrong.join("; ")}`;
   const fields = declared.filter((field) => !command.args[field]?.commandLineOnly);
   const next = tool ? `Its fields are ${fields.join(", ")}.` : `See \`help ${name}\`.`;
-  throw new CadetError(`${tool ?? (verb ? `${name} ${verb}` : name)}: ${problem}. ${next}`);
+  throw new CadetError(`${tool ?? (verb && verb !== "run" ? `${name} ${verb}` : name)}${problem}. ${next}`);
 }
 
 interface ScreenedAction extends Action {

@@ -174,3 +174,24 @@ test("bash completes commands, verbs and options", async () => {
   for (const shell of ["zsh", "fish"])
     expect((await project.run(["completions", shell])).stdout).toContain("todowrite");
 });
+
+test.each([
+  [["read"], "read needs <path>."],
+  [["workers"], "workers needs <tasks>."],
+  [["timer", "create", "look"], "timer create needs --every."],
+  [["workers", "do it", "-m", "0"], "workers: --max-steps must be at least 1."],
+])("%j is told: %s", async (args, message) => {
+  using project = tempProject();
+  expect((await project.run(args)).stderr).toContain(`${message} See \`help ${args[0]}\`.`);
+});
+
+test.each([
+  ['{"$ref": "#/$defs/missing"}', "#/$defs/missing"],
+  ['{"properties": {"a": {"pattern": "("}}}', "regular expression"],
+  ["\n", "is empty"],
+])("the schema %j is refused before any request", async (schema, cause) => {
+  using project = tempProject({ "s.json": schema });
+  await using provider = scriptedProvider(() => say("{}"));
+  const { code, stderr } = await project.run(["--schema", "s.json", "list them"], { provider });
+  expect([code, stderr, provider.requests.length]).toEqual([1, expect.stringContaining(cause), 0]);
+});
