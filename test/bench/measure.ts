@@ -53,14 +53,14 @@ export async function timed(argv, where, { stdin = undefined, expect = "", onSta
   const ms = performance.now() - startedAt;
   if (code !== 0) throw new Error(`exit code ${code}: ${(stderr || stdout).slice(-600)}`);
   if (!stdout.includes(expect)) throw new Error(`"${expect}" is not in its output: ${stdout.slice(-600)}`);
-  return { startedAt, ms, stdout };
+  return { startedAt, ms, cpuMs: Number(child.resourceUsage().cpuTime.total) / 1000, stdout };
 }
 
 /** As `timed`, with the peak memory. The kernel's figure for a child of this process would count this process too. */
 export async function weighed(argv, where, extra = {}) {
   const report = join(scratch, "peak");
-  const { ms } = await timed(["time", "-f", "%M", "-o", report, ...argv], where, extra);
-  return { ms, peakMb: Number(readFileSync(report, "utf8")) / 1024 };
+  const outcome = await timed(["time", "-f", "%M", "-o", report, ...argv], where, extra);
+  return { ...outcome, peakMb: Number(readFileSync(report, "utf8")) / 1024 };
 }
 
 /** Shell commands that each print 2 KB of another file. */

@@ -8,7 +8,7 @@ import { options } from "./options.ts";
 export const scratch = join(options.cache, `run-${process.pid}`);
 mkdirSync(scratch, { recursive: true });
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
-process.on("SIGINT", () => process.exit(130));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
 
 export function writeFile(path, content) {
   mkdirSync(dirname(path), { recursive: true });
@@ -58,7 +58,7 @@ export function readableFiles({ root }, count) {
     if (!statSync(join(root, path), { throwIfNoEntry: false })?.isFile()) continue;
     const bytes = readFileSync(join(root, path));
     const start = bytes.toString("utf8", 0, 2048);
-    const word = start.match(/\b[a-z]+_\w{3,16}\b/g)?.find((found) => !(seen + path).includes(found));
+    const word = start.match(/\b[a-z]+[_A-Z]\w{3,16}\b/g)?.find((found) => !(seen + path).includes(found));
     if (bytes.length <= 2048 || !word) continue;
     seen += start + path;
     if (files.push({ path, word }) === count) return files;

@@ -23,8 +23,8 @@ export const bestPeer = (results, key) =>
 
 /** The last three cells of a row. A target is `{ times }`, of the yardstick, or `{ under }`, in the row's unit. */
 function judged(value, yardstick, unit, target) {
-  if (!target) return ["", "", ""];
   const ratio = value / yardstick;
+  if (!target) return [figure(ratio, "x"), "", ""];
   return target.times
     ? [figure(ratio, "x"), `at most ${figure(target.times, "x")}`, verdict(ratio, target.times)]
     : [figure(ratio, "x"), `under ${target.under}${unit}`, verdict(value, target.under)];

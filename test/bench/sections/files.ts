@@ -95,6 +95,7 @@ export async function index() {
     await restore(place);
     printAgainstYardsticks(`The index (${place.name})`, [
       ["First `index`", first.index?.ms, " ms", { times: 2 }, "SQLite FTS5", first.fts?.ms],
+      ["Its CPU time", first.index?.cpuMs, " ms", undefined, "SQLite FTS5", first.fts?.cpuMs],
       ["Its peak memory", first.index?.peakMb, " MB", { under: 400 }],
       ["`search`, one file changed", later.search?.ms, " ms", { times: 3 }, "git status", later.status?.ms],
     ]);
