@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { unseal } from "../../lib/workspace/checkpoints/seal.ts";
 import { recorded, tree } from "./support.ts";
 
 test("what the user saves between two actions is not taken back", async () => {
@@ -137,7 +138,7 @@ test("credential files and huge files are not copied, are named, and are never r
   expect(project.names(impossible.map(({ path }) => path))).toEqual([".env", "huge", "moved"]);
   expect([project.read("a"), project.read("moved")]).toEqual(["a", files.huge]);
   const objects = join(project.workspace.stateDir, "checkpoints/objects");
-  const stored = readdirSync(objects).map((name) => Bun.zstdDecompressSync(readFileSync(join(objects, name))));
+  const stored = readdirSync(objects).map((name) => unseal(project.workspace, readFileSync(join(objects, name))));
   expect(stored.join()).not.toContain("canary-value");
 });
 

@@ -92,3 +92,14 @@ test("warming starts only if the model is still thinking", async () => {
   project.recorder.warm();
   await until(() => existsSync(storeFolder(project.workspace)));
 });
+
+test("content that was damaged in the store is stored again by the next change that needs it", async () => {
+  await using project = recorded({ a: "old" });
+  await project.edit("a", "new");
+  await project.undo();
+  for (const path of objectsOf(project)) writeFileSync(path, "damaged");
+  project.task = { id: "second", title: "Another task" };
+  await project.edit("a", "newer");
+  await project.undo();
+  expect(project.read("a")).toBe("old");
+});

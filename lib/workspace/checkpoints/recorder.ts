@@ -29,7 +29,7 @@ export function createRecorder(
   workspace: Workspace,
   settings: Settings,
   emit: Emit,
-  isCredential: (path: string) => boolean = () => false,
+  isCredential: (path: string) => boolean,
 ): Recorder {
   let loading: Promise<Tracker> | undefined;
   let closed = false;

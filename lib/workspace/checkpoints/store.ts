@@ -2,10 +2,11 @@ import { appendFileSync, existsSync, readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateDir, readBytesIfPresent, writeAtomic } from "../../support/files.ts";
 import type { Workspace } from "../workspace.ts";
+import { seal, unseal } from "./seal.ts";
 import { type Baseline, blobHash, type Change } from "./version.ts";
 
 /*
- * A project's store is `objects/<hash>`, each one content compressed, and `tasks/<time>-<id>.jsonl`, each one task's
+ * A project's store is `objects/<hash>`, each one content sealed, and `tasks/<time>-<id>.jsonl`, each one task's
  * journal. An object appears by rename and a journal has one writer, so there is no lock for a killed process to leave.
  */
 
@@ -50,20 +51,17 @@ export function namesIn(folder: string): string[] {
 
 export function putObject(workspace: Workspace, bytes: Uint8Array, hash = blobHash(bytes)): string {
   const path = objectPath(workspace, hash);
-  try {
-    // A sweep spares what is fresh, since the record that will name it may not be written yet.
-    utimesSync(path, new Date(), new Date());
-  } catch {
-    writeAtomic(path, Bun.zstdCompressSync(bytes, { level: 1 }));
-  }
+  // A sweep spares what is fresh, since the record that will name it may not be written yet.
+  if (getObject(workspace, hash)) utimesSync(path, new Date(), new Date());
+  else writeAtomic(path, seal(workspace, bytes));
   return hash;
 }
 
 /** An object's content, unless it is gone or damaged. */
 export function getObject(workspace: Workspace, hash: string): Buffer | undefined {
   try {
-    const packed = readBytesIfPresent(objectPath(workspace, hash));
-    const bytes = packed && Bun.zstdDecompressSync(packed);
+    const sealed = readBytesIfPresent(objectPath(workspace, hash));
+    const bytes = sealed && unseal(workspace, sealed);
     return bytes && blobHash(bytes) === hash ? bytes : undefined;
   } catch {
     return undefined;
