@@ -30,6 +30,7 @@ function originalPositions(text: string): (position: number) => number {
 }
 
 const maxListedMatches = 20;
+const maxNearestChars = 400;
 
 /** Every match, or else enough of them, overlapping too, to show that the text is not unique. */
 function positionsOf(needle: string, haystack: string, all = false): number[] {
@@ -45,7 +46,7 @@ function positionsOf(needle: string, haystack: string, all = false): number[] {
 export function nearestLines(text: string, wanted: string): string {
   const words = (line: string) =>
     line
-      .slice(0, 400)
+      .slice(0, maxNearestChars)
       .toLowerCase()
       .match(/[\p{L}\p{N}_]+|\S/gu) ?? [];
   const lines = toLf(text).split("\n");
@@ -66,7 +67,9 @@ export function nearestLines(text: string, wanted: string): string {
   if (best.score === 0) return "";
   const first = Math.max(0, best.start - 1);
   const shown = lines.slice(first, best.start + wantedLines.length + 1);
-  return shown.map((line, index) => `${first + index + 1}\t${line.slice(0, 400).toWellFormed()}`).join("\n");
+  // Redaction knows the start of a secret by the mark of the cut that follows it.
+  const cut = (line: string) => (line.length > maxNearestChars ? `${line.slice(0, maxNearestChars)}…` : line);
+  return shown.map((line, index) => `${first + index + 1}\t${cut(line).toWellFormed()}`).join("\n");
 }
 
 function missError(text: string, oldText: string, name: string): CadetError {
