@@ -35,9 +35,3 @@ export function isCredentialFile(path: string): boolean {
   const byPath = (portable.includes("/.") && credentialPath.test(portable)) || systemFiles.test(portable);
   return (byPath || credentialName.test(name)) && !sharedName.test(name);
 }
-
-/**
- * The same files as gitignore-style globs, for ripgrep and git to leave out, in any letter case. A glob cannot spare
- * templates such as `.env.example`: where those should stay, filter with `isCredentialFile` instead.
- */
-export const credentialGlobs: string[] = patterns.map((pattern) => (pattern.includes("/") ? `**/${pattern}` : pattern));

@@ -2,11 +2,11 @@ import { statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { extname, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
+import type { Place } from "../workspace/text-file.ts";
 import { displayPath, realPath, resolvePath } from "../workspace/workspace.ts";
 import { allowRules, approval, type Decision, denial, type Policy, readsAreFree } from "./policy.ts";
 import { isInGitFolder, isSharedWithModels, readRefusal, writeRefusal } from "./protected-paths.ts";
 
-type Place = Pick<Policy, "settings" | "workspace">;
 type Kind = "read" | "write";
 
 const sandboxExtensions = new Set(
@@ -22,12 +22,9 @@ export function projectFolders({ settings, workspace }: Place): string[] {
   return [workspace.root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))];
 }
 
-export function isInProject(place: Place, path: string): boolean {
-  return projectFolders(place).some((folder) => isWithin(folder, path));
-}
-
 export function mayReach(place: Place, kind: Kind, path: string): boolean {
-  if (isInProject(place, path) || (kind === "read" && isSharedWithModels(place.workspace, path))) return true;
+  if (projectFolders(place).some((folder) => isWithin(folder, path))) return true;
+  if (kind === "read" && isSharedWithModels(place.workspace, path)) return true;
   return place.settings["security.allowOutsideProject"] && (kind === "read" || isWithin(realPath(tmpdir()), path));
 }
 

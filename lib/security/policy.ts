@@ -40,7 +40,7 @@ export interface Decision {
   exposes?: Exposure;
 }
 
-export const readOnlyRule = "read-only";
+const readOnlyRule = "read-only";
 
 export function denial(
   { settings, tools }: Pick<Policy, "settings" | "tools">,

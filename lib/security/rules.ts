@@ -17,7 +17,7 @@ export function parseRule(source: string): Rule {
 }
 
 /** `*` matches any text, and nothing else is special. */
-export function matchesWildcards(pattern: string, text: string): boolean {
+function matchesWildcards(pattern: string, text: string): boolean {
   const [first = "", ...parts] = pattern.split("*");
   const last = parts.pop();
   if (last === undefined) return text === first;

@@ -2,9 +2,9 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } fr
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { readTextIfPresent } from "../support/files.ts";
+import type { Place } from "../workspace/text-file.ts";
 import { realPath } from "../workspace/workspace.ts";
 import { projectFolders } from "./paths.ts";
-import type { Policy } from "./policy.ts";
 
 const devices = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
@@ -78,7 +78,7 @@ function gitFolders(root: string): string[] {
 }
 
 /** Where a confined command may write. A `frozen` one gets no part of the project. */
-export function writablePaths(place: Pick<Policy, "settings" | "workspace">, frozen: boolean): string[] {
+export function writablePaths(place: Place, frozen: boolean): string[] {
   const paths = [...devices, tmpdir(), "/tmp", "/var/tmp", "/dev/shm"];
   if (!frozen)
     paths.push(
