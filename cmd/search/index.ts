@@ -2,11 +2,11 @@ import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
+import { indexingOptions } from "../../lib/dispatch/indexing.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount, plural } from "../../lib/support/text.ts";
 import { refreshIndex } from "../../lib/workspace/index/refresh.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
-import { indexingOptions } from "./indexing.ts";
 
 export default defineCommand({
   input: type({ "path?": "string" }),

@@ -1,10 +1,9 @@
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
-import { mayShow } from "../../lib/dispatch/file-command.ts";
+import { indexingOptions } from "../../lib/dispatch/indexing.ts";
 import { searchIndex } from "../../lib/workspace/index/search.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
 import { shortLine } from "./bounded.ts";
-import { indexingOptions } from "./indexing.ts";
 
 export default defineCommand({
   input: type({ words: "string", "limit?": "1 <= number.integer <= 1000" }),
@@ -16,13 +15,11 @@ export default defineCommand({
   access: (_input, { workspace }) => [{ kind: "read", path: workspace.cwd }],
   async run({ words, limit = 10 }, context) {
     const found = await searchIndex(context, words, { ...indexingOptions(context), limit });
-    const hits = found
-      .filter(({ path }) => mayShow(context, path))
-      .map(({ path, score, lines }) => ({
-        path: displayPath(context.workspace, path),
-        score: Number(score.toFixed(2)),
-        lines: lines.map(({ line, text }) => ({ line, text: shortLine(context, text, 200) })),
-      }));
+    const hits = found.map(({ path, score, lines }) => ({
+      path: displayPath(context.workspace, path),
+      score: Number(score.toFixed(2)),
+      lines: lines.map(({ line, text }) => ({ line, text: shortLine(context, text, 200) })),
+    }));
     const rows = hits.flatMap(({ path, lines }) =>
       lines.length > 0 ? lines.map(({ line, text }) => `${path}:${line}:${text}`) : path,
     );

@@ -32,6 +32,8 @@ export interface Secrets {
   refresh(exposed?: Exposure): Promise<void>;
   /** Adds a value learned while running, such as a token. */
   add(value: string): void;
+  /** The values themselves, for work that cannot call `redact`. */
+  known(): string[];
   /** Replaces the secrets in plain text or JSON, and what a cut has left of one. */
   redact(text: string): string;
   /** Redacts output that arrives in chunks. `push` holds back what may be the start of a secret until more is known. */
@@ -110,6 +112,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
 
   return {
     add,
+    known: () => [...values],
     async refresh(exposed) {
       addSavedKeys();
       const moment = exposed ? "step" : "start";

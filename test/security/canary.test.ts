@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { tempProject } from "../support/project.ts";
+import { join } from "node:path";
+import { providerFor } from "../harness/support.ts";
+import { finished, tempProject, until } from "../support/project.ts";
 import { call, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { attempt, bash, cadet, read, write } from "./support.ts";
 
@@ -9,14 +11,22 @@ const mark = "c4n4ry7Fq2";
 const secret = (name) => `${mark}${name}Lx9Zp0Wm3Rt8`;
 const placeholder = "***redacted***";
 
-/** The files under cadet's folder that hold a canary, but for the settings file, where a key is saved on purpose. */
-function storedLeaks({ cadetHome }) {
-  if (!existsSync(cadetHome)) return [];
-  const names = [...new Bun.Glob("**").scanSync({ cwd: cadetHome, dot: true })].filter(
-    (name) => name !== "config.json",
-  );
-  return names.filter((name) =>
-    readFileSync(`${cadetHome}/${name}`, "latin1").toLowerCase().includes(mark.toLowerCase()),
+function storedFiles({ cadetHome, path }) {
+  return [cadetHome, path(".cadet/runs")]
+    .filter(existsSync)
+    .flatMap((cwd) => [...new Bun.Glob("**").scanSync({ cwd, dot: true, absolute: true })]);
+}
+
+const storedText = (project, name) =>
+  storedFiles(project)
+    .filter((path) => path.includes(name))
+    .map((path) => readFileSync(path, "utf8"))
+    .join("");
+
+/** The files of cadet's state that hold a canary, but for the settings file, where a key is saved on purpose. */
+function storedLeaks(project) {
+  return storedFiles(project).filter(
+    (path) => !path.endsWith("/config.json") && readFileSync(path, "latin1").toLowerCase().includes(mark.toLowerCase()),
   );
 }
 
@@ -165,7 +175,9 @@ test("the placeholder is never written into a file, and an edit beside a secret 
 
   expect(outcome.told.slice(1, 3)).toEqual(Array(2).fill(expect.stringContaining("must not be written")));
   expect(project.read("config.js")).toBe(original.replace("port = 1", "port = 2"));
-  expect(JSON.stringify(outcome.requests) + outcome.stdout).not.toContain(mark);
+  expectNoLeak(project, outcome);
+  await project.run(["undo", "-f"]);
+  expect(project.read("config.js")).toBe(original);
 });
 
 test("a model's commands inherit no provider key unless passEnv names it, and a person's do", async () => {
@@ -176,4 +188,69 @@ test("a model's commands inherit no provider key unless passEnv names it, and a 
   project.configure({ security: { passEnv: ["OPENAI_API_KEY"] } });
   expect((await attempt(project, ["-y"], [bash(line)], { env })).told).toEqual(["GITHUB_OPENAI_"]);
   expect((await project.run(["bash", "-f", line], { env })).stdout).toContain("ANTHROPIC_GITHUB_OPENAI_");
+});
+
+const leaky = { ".env": `TOKEN=${secret("a")}\n`, "notes.txt": `sent ${secret("a")}\n`, "show.sh": "cat notes.txt" };
+
+test("a secret that an MCP tool, a hook or a web page gives reaches no request or log", async () => {
+  const server = join(import.meta.dir, "../../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+  const hook = [{ hooks: [{ type: "command", command: "cat notes.txt" }] }];
+  const objection = [{ matcher: "Read", hooks: [{ type: "command", command: "cat notes.txt >&2; exit 2" }] }];
+  using project = tempProject({
+    ...leaky,
+    ".mcp.json": JSON.stringify({ mcpServers: { files: { command: process.execPath, args: [server, "."] } } }),
+    ".cadet/hooks.json": JSON.stringify({ hooks: { UserPromptSubmit: hook, PreToolUse: objection } }),
+  });
+  const page = () => new Response(`<p>sent ${secret("a")}</p>`, { headers: { "content-type": "text/html" } });
+  await using site = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: page });
+  project.configure({ web: { allowedHosts: [site.url.host] }, logging: { debugEnabled: true } });
+  const calls = [
+    call("mcp__files__read_text_file", { path: project.path("notes.txt") }),
+    read("show.sh"),
+    cadet(`webfetch ${site.url}`),
+  ];
+  const outcome = await attempt(project, ["-Dmcp.startupSeconds=50", "--trust-project", "-y", "--json"], calls);
+
+  expect(outcome.told).toEqual(calls.map(() => expect.stringContaining(`sent ${placeholder}`)));
+  expect(JSON.stringify(outcome.requests[0])).toContain(`sent ${placeholder}`);
+  expect(storedText(project, "/logs/")).toContain(placeholder);
+  expectNoLeak(project, outcome);
+});
+
+test("a secret is in no run record, resume point or checkpoint of an interrupted agent", async () => {
+  using project = tempProject(leaky, { git: true });
+  const noting = call("note", { text: `saw ${secret("a")}` });
+  await using provider = providerFor([[read("notes.txt"), bash("cat notes.txt"), noting], () => new Promise(() => {})]);
+  const child = project.spawn(["agent", `trace ${secret("a")}`, "-y", "-c", "sh show.sh"], { provider });
+  await until(() => provider.requests.length === 2);
+  child.kill("SIGINT");
+  const { code } = await finished(child);
+
+  expect(code).toBe(130);
+  expect(storedText(project, "ledger.jsonl")).toContain(`saw ${placeholder}`);
+  expect((await project.run(["resume", "show"])).stdout).toContain(`trace ${placeholder}`);
+  expectNoLeak(project, { requests: provider.requests, stdout: "", stderr: "" });
+});
+
+test("a secret in a worker's task or report is not saved with the workers", async () => {
+  using project = tempProject(leaky);
+  await using provider = scriptedProvider(() => say(`It is ${secret("a")}.`));
+  await project.run(["-y", "workers", `find ${secret("a")}`, "-b", `like ${secret("a")}`], { provider });
+  expect(storedText(project, "workers.json")).toContain(`It is ${placeholder}`);
+  expectNoLeak(project, { requests: provider.requests, stdout: "", stderr: "" });
+});
+
+test("the index keeps no word of a secret that an ordinary file repeats", async () => {
+  const files = { "api/.env": "PASSWORD=quokka7781\n", "api/db.py": "connect('quokka7781')\nquokka7781 = 1\n" };
+  using project = tempProject(files);
+  expect((await project.run(["search", "connect"])).stdout).toContain("api/db.py:1:");
+  expect((await project.run(["search", "quokka7781"])).stdout).toBe("");
+});
+
+test("the nearest lines of a failed edit hold no half of a secret", async () => {
+  using project = tempProject({ ...leaky, "long.txt": `${"wide ".repeat(77)}${secret("a")}\nend\n` });
+  const edit = call("edit", { path: "long.txt", old_string: "wide narrow", new_string: "x" });
+  const outcome = await attempt(project, ["-y"], [edit]);
+  expect(outcome.told[0]).toContain(`wide ${placeholder}`);
+  expectNoLeak(project, outcome);
 });

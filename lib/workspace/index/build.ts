@@ -1,9 +1,11 @@
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { startThread } from "../../support/threads.ts";
 import { maxIndexedBytes } from "./content.ts";
 import { type Batch, buildSegment } from "./engine.ts";
 import { type IndexedFile, type Store, segmentCapacity } from "./store.ts";
+import { wordsOf } from "./terms.ts";
 
 /** With the number of threads, this bounds the memory of a build. */
 const batchBytes = 4_000_000;
@@ -18,8 +20,15 @@ export interface StaleFile extends IndexedFile {
 export interface BuildOptions {
   /** Files whose content must stay out of the index and of its results, by absolute path. */
   isSecret(path: string): boolean;
+  /** The secret values that these files may repeat. */
+  secretsNear?(paths: string[]): Promise<string[]>;
   signal?: AbortSignal;
   onProgress?(done: number, total: number): void;
+}
+
+/** The words that would give a secret away. Its everyday parts, such as `live` in `sk-live-…`, do not. */
+function tellingWords(secret: string): string[] {
+  return wordsOf(secret).filter((word) => word === secret || word.length >= (/\d/.test(word) ? 6 : 16));
 }
 
 function batchesOf(files: StaleFile[]): StaleFile[][] {
@@ -47,6 +56,8 @@ function buildOn(thread: Worker, batch: Batch): ReturnType<typeof buildSegment> 
 
 /** Indexes files, a segment at a time. What is done stays done if the work is interrupted. */
 export async function addFiles(store: Store, root: string, stale: StaleFile[], options: BuildOptions): Promise<void> {
+  const secrets = await options.secretsNear?.(stale.map(({ path }) => join(root, path)));
+  const hidden = new Set(secrets?.flatMap(tellingWords));
   const waiting = batchesOf(stale);
   const count = waiting.length > 1 ? Math.min(maxThreads, availableParallelism()) : 0;
   const threads = Array.from({ length: count }, () => startThread("lib/workspace/index/segment.thread.ts"));
@@ -55,7 +66,11 @@ export async function addFiles(store: Store, root: string, stale: StaleFile[], o
     for (let taken = waiting.shift(); taken; taken = waiting.shift()) {
       // Another process may be doing the same work, and may have come to some files first.
       const files = taken.filter(({ path, stamp, moving }) => moving || store.stampOf(path) !== stamp);
-      const batch = { root, files: files.map(({ path }) => ({ path, secret: options.isSecret(`${root}/${path}`) })) };
+      const batch = {
+        root,
+        hidden,
+        files: files.map(({ path }) => ({ path, secret: options.isSecret(`${root}/${path}`) })),
+      };
       if (files.length > 0) store.addSegment(files, await (thread ? buildOn(thread, batch) : buildSegment(batch)));
       options.signal?.throwIfAborted();
       done += taken.length;

@@ -22,13 +22,15 @@ async function mount(index: Index, adapter: Adapter): Promise<void> {
 
 export interface Batch {
   root: string;
+  /** Words to leave out. */
+  hidden: Set<string>;
   /** A secret file is found by its name only. */
   files: { path: string; secret: boolean }[];
 }
 
 /** Makes a flexsearch index of some files, numbered by their places in the batch, and packs it for the store. */
-export async function buildSegment({ root, files }: Batch): Promise<Map<number, Uint8Array>> {
-  const weigh = termWeigher();
+export async function buildSegment({ root, hidden, files }: Batch): Promise<Map<number, Uint8Array>> {
+  const weigh = termWeigher(hidden);
   let weighed: WeighedTerms = { terms: [], slots: [] };
   let packed = new Map<number, Uint8Array>();
   const index = new Index({

@@ -94,7 +94,7 @@ function linePicker({ rarity }: Query): (file: ReturnType<typeof examine>) => Se
 export async function searchIndex(
   place: Place,
   text: string,
-  options: RefreshOptions & { limit: number },
+  options: RefreshOptions & { limit: number; shows?(path: string): boolean },
 ): Promise<SearchHit[]> {
   const words = wordsOf(text).slice(0, maxQueryTerms);
   if (words.length === 0) throw new CadetError("search takes words. To find punctuation or a pattern, use grep.");
@@ -105,8 +105,9 @@ export async function searchIndex(
     const hits = best.flatMap(([id, score]) => {
       const name = store.pathOf(id);
       const path = name && join(place.workspace.root, name);
+      if (!path || options.isSecret(path) || options.shows?.(path) === false) return [];
       // An index that was not refreshed may name what has since become a link.
-      return path && !options.isSecret(path) && realPath(path) === path ? examine(path, score, { words, rarity }) : [];
+      return realPath(path) === path ? examine(path, score, { words, rarity }) : [];
     });
     hits.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
     const bestLines = linePicker({ words, rarity });

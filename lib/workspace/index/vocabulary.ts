@@ -9,7 +9,7 @@ const rowSize = 4;
  * Numbers the terms of a batch of files. A large project has a hundred million words, nearly all of them repeats.
  * Knowing a repeat by its hashes, without making a string of it, halves the time of a first index.
  */
-export function createVocabulary() {
+export function createVocabulary(hidden: Set<string>) {
   const terms: string[] = [];
   const numbers = new Map<string, number>();
   const parts: number[] = [0];
@@ -48,7 +48,9 @@ export function createVocabulary() {
     table[row] = first;
     table[row + 1] = second;
     table[row + 2] = parts.length;
-    for (const word of wordsOf(run)) for (const term of termsOf(word)) parts.push(numberOf(term));
+    for (const word of wordsOf(run)) {
+      if (!hidden.has(word)) for (const term of termsOf(word)) parts.push(numberOf(term));
+    }
     table[row + 3] = parts.length;
     return row;
   }

@@ -27,8 +27,8 @@ function mentionSlot(count: number, length: number): number {
 }
 
 /** Works out the terms of files. It remembers every word that it meets, so one is made for each batch of files. */
-export function termWeigher(): (path: string, text: string) => WeighedTerms {
-  const { terms, numberOf, scan } = createVocabulary();
+export function termWeigher(hidden: Set<string>): (path: string, text: string) => WeighedTerms {
+  const { terms, numberOf, scan } = createVocabulary(hidden);
   const counts: number[] = [];
   const bestSlots: number[] = [];
   let found: number[] = [];
@@ -41,7 +41,7 @@ export function termWeigher(): (path: string, text: string) => WeighedTerms {
   }
 
   return (path, text) => {
-    const names = definitionsIn(text).map(({ name }) => name);
+    const names = definitionsIn(text).flatMap(({ name }) => (hidden.has(name) ? [] : name));
     const fileName = basename(path).replace(/(.)\.[^.]*$/, "$1");
     // From the weakest slot to the strongest, so that each term ends in its best one.
     slot = lastSlot;
