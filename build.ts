@@ -22,6 +22,8 @@ const { values } = parseArgs({
 
 process.chdir(import.meta.dir);
 
+const maxLinuxBytes = 130e6;
+
 const report = (path: string) => console.error(`${path}  ${(statSync(path).size / 1e6).toFixed(1)} MB`);
 
 if (values.all) await $`${process.execPath} install --frozen-lockfile --silent ${["--os=*", "--cpu=*", "--libc=*"]}`;
@@ -32,5 +34,7 @@ for (const target of values.all ? targets : [host]) {
   const licenses = thirdPartyLicenses(await compile(target, binary, values.quick));
   writeFileSync(join(dirname(binary), "THIRD-PARTY-LICENSES"), licenses);
   report(binary);
+  if (values.archive && !values.quick && name === "linux-x64" && statSync(binary).size > maxLinuxBytes)
+    throw new Error(`${binary} is over its budget of ${maxLinuxBytes / 1e6} MB.`);
   if (values.all || values.archive) report(await pack(target, binary, licenses, "dist/release"));
 }

@@ -4,7 +4,8 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInstrumenter } from "istanbul-lib-instrument";
+import { transformSync } from "@babel/core";
+import { programVisitor } from "istanbul-lib-instrument";
 import { sourceRoot } from "./support/project.ts";
 
 const floorPercent = 80;
@@ -25,19 +26,34 @@ function copyCheckout() {
   symlinkSync(join(sourceRoot, "node_modules"), join(copy, "node_modules"));
 }
 
+/** The source with Istanbul's counters, and the line of each statement that they count. */
+function withCounters(file) {
+  let lines = [];
+  function istanbul({ types }) {
+    const { enter, exit } = programVisitor(types, file);
+    function finish(program) {
+      lines = Object.values(exit(program).fileCoverage.statementMap).map(({ start }) => start.line);
+    }
+    return { visitor: { Program: { enter, exit: finish } } };
+  }
+  const { code } = transformSync(readFileSync(join(copy, file), "utf8").replace(/^#!.*/, ""), {
+    configFile: false,
+    plugins: [istanbul],
+    // Otherwise `(count as number)++` is printed without its parentheses.
+    parserOpts: { plugins: ["typescript", "explicitResourceManagement"], createParenthesizedExpressions: true },
+  });
+  return { code, lines };
+}
+
 /** Rewrites every source file, loaded by a test or not. Gives the file and line of each mark. */
 function instrument() {
-  const parserPlugins = ["typescript", "importAttributes", "explicitResourceManagement"];
-  const instrumenter = createInstrumenter({ esModules: true, parserPlugins });
   const statements = [];
   for (const file of new Bun.Glob("{cmd,lib,tui}/**/*.ts").scanSync(copy)) {
-    const source = readFileSync(join(copy, file), "utf8").replace(/^#!.*/, "");
-    const marked = instrumenter
-      .instrumentSync(source, file)
-      .replace(/cov_\w+\(\)\.s\[(\d+)\]\+\+/g, (_counter, index) => `__marks[${statements.length + Number(index)}]=1`);
+    const { code, lines } = withCounters(file);
+    const mark = (_counter, index) => `__marks[${statements.length + Number(index)}]=1`;
+    const marked = code.replace(/cov_\w+\(\)\.s\[(\d+)\]\+\+/g, mark);
     writeFileSync(join(copy, file), `globalThis.__marks ??= Bun.mmap(${JSON.stringify(marksFile)});\n${marked}`);
-    for (const { start } of Object.values(instrumenter.lastFileCoverage().statementMap))
-      statements.push({ file, line: start.line });
+    statements.push(...lines.map((line) => ({ file, line })));
   }
   return statements;
 }

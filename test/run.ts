@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 
 // Builds the release binary, runs every test against it, and ends with the count.
@@ -14,10 +14,16 @@ function bun(args, env = {}) {
   }).exited;
 }
 
-if ((await bun(["install", "--frozen-lockfile"])) !== 0 || (await bun(["run", "build"])) !== 0) process.exit(1);
+function giveUp(reason) {
+  console.log(`${reason}\n0 passed, 1 failed`);
+  process.exit(1);
+}
+
+if ((await bun(["run", "build"])) !== 0) giveUp("The build failed.");
 rmSync(report, { force: true });
 const options = ["--timeout=60000", "--reporter=junit", `--reporter-outfile=${report}`, ...process.argv.slice(2)];
 const exitCode = await bun(["test", ...options], { CADET_TEST_BINARY: binary });
+if (!existsSync(report)) giveUp("The tests ended without a report.");
 
 const totals = /<testsuites [^>]*/.exec(readFileSync(report, "utf8"))[0];
 const [tests, failures, skipped] = ["tests", "failures", "skipped"].map((name) =>
