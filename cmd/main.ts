@@ -38,6 +38,8 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
   if (hasFlag(given, "help")) return fromArgv(["help", ...leading.rest.slice(0, 1)]);
 
   const words = await wordsToRun(leading.rest, given);
+  if (hasFlag(given, "help")) return route(["--help"], given);
+  if (hasFlag(given, "version")) return route([], given);
   const only = words.length === 1 ? words[0]?.text.replace(/^\//, "") : undefined;
   if (hasFlag(given, "interactive") && words.length > 0)
     throw new CadetError("-i opens the shell, and takes no task. Type the task there.");

@@ -36,8 +36,8 @@ async function setUpIfNeeded(shell: Shell, { settings, workspace, options }: Run
 
 async function keepIndexUpToDate(runtime: Runtime): Promise<void> {
   const { keepIndexFresh } = await import("../lib/workspace/index/refresh.ts");
-  const { isCredentialFile } = await import("../lib/security/credential-files.ts");
-  runtime.cleanups.push(keepIndexFresh(runtime, isCredentialFile));
+  const { indexSecrecy } = await import("../lib/dispatch/indexing.ts");
+  runtime.cleanups.push(keepIndexFresh(runtime, indexSecrecy(runtime)));
 }
 
 /** The index's refresh is minutes away, so its code need not load with the shell's. */

@@ -4,7 +4,8 @@ import type { Context } from "../../lib/dispatch/context.ts";
 import { chooseSetting } from "../../lib/dispatch/settings.ts";
 import { placeholder } from "../../lib/security/secrets.ts";
 import { type SettingName, schema, settingNames } from "../../lib/settings/schema.ts";
-import { isRecord, parseValue, requireSetting, valueAt } from "../../lib/settings/values.ts";
+import { parseValue, requireSetting, valueAt } from "../../lib/settings/values.ts";
+import { isRecord } from "../../lib/support/json.ts";
 import { columns } from "../../lib/support/text.ts";
 
 function masked(value: unknown): unknown {

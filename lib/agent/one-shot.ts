@@ -1,7 +1,7 @@
 import type { Context } from "../dispatch/context.ts";
+import { indexingOptions } from "../dispatch/indexing.ts";
 import { currentSession } from "../dispatch/sessions.ts";
 import type { TemplateName } from "../prompts/templates.ts";
-import { isCredentialFile } from "../security/credential-files.ts";
 import { scratchConversation } from "../session/conversation.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage } from "./agent.ts";
 import { fileForModel, filesForModel, priorityPaths } from "./context-files.ts";
@@ -21,18 +21,13 @@ export function noteInSession(context: Context, request: string, outcome: Outcom
 }
 
 async function relevantFiles(context: Context, words: string): Promise<string[]> {
-  const { settings, signal, emit } = context;
+  const { settings } = context;
   const priority = priorityPaths(context);
   const limit = settings["context.maxFiles"] - priority.length;
   if (limit <= 0 || !/[\p{L}\p{N}]/u.test(words)) return [];
   const { searchIndex } = await import("../workspace/index/search.ts");
-  const onProgress = (done: number, total: number) => emit({ type: "progress", label: "Indexing", done, total });
-  const hits = await searchIndex(context, words.slice(0, 500), {
-    limit,
-    signal,
-    isSecret: isCredentialFile,
-    onProgress,
-  });
+  const options = indexingOptions({ ...context, caller: "model" });
+  const hits = await searchIndex(context, words.slice(0, 500), { ...options, limit });
   return hits.map(({ path }) => path).filter((path) => !priority.includes(path));
 }
 

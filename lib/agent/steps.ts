@@ -1,4 +1,4 @@
-import type { CommandResult } from "../dispatch/command.ts";
+import { type CommandResult, succeeded } from "../dispatch/command.ts";
 import type { Action, Context, Interceptor } from "../dispatch/context.ts";
 import { chain, dispatch, failure } from "../dispatch/dispatch.ts";
 import type { ToolCall } from "../providers/model.ts";
@@ -12,7 +12,10 @@ export const guardOf = scoped((_agent: Agent) => createLoopGuard());
 
 const cutOffAdvice = "Not run: the token limit cut this call off. Send it again in smaller pieces.";
 
-const succeeded = ({ status = "done" }: CommandResult): boolean => status === "done";
+/** Whether a reply's remaining calls are left out, after those that gave these results. */
+export function skipsTheRest({ context }: Agent, results: CommandResult[]): boolean {
+  return context.signal.aborted || results.some(({ endsRun, skipsRest }) => endsRun || skipsRest);
+}
 
 const refused = (text: string): CommandResult => ({ text, status: "failed" });
 
@@ -107,7 +110,7 @@ export async function runCalls(agent: Agent, calls: ToolCall[], cutOff?: ToolCal
       else await before;
       return next();
     };
-    const skipped = agent.context.signal.aborted || results.some(({ endsRun, skipsRest }) => endsRun || skipsRest);
+    const skipped = skipsTheRest(agent, results);
     const held = skipped
       ? "Not run, because of how an earlier call ended."
       : call === cutOff

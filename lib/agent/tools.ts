@@ -5,8 +5,8 @@ import { frozenBecause } from "../dispatch/dispatch.ts";
 import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../dispatch/lookup.ts";
 import { tokenize } from "../dispatch/words.ts";
 import type { ToolCall, ToolSpec } from "../providers/model.ts";
-import { isRecord } from "../settings/values.ts";
 import { CadetError, describeError } from "../support/errors.ts";
+import { isRecord } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Agent } from "./agent.ts";
 
@@ -42,7 +42,9 @@ function parametersOf(command: Command): Record<string, unknown> {
   });
   // A person may pipe a command's text, which a model has to give.
   const needed = shown
-    .filter(([field, arg], index) => index === 0 || required.includes(field) || arg.positional === "rest")
+    .filter(
+      ([field, arg], index) => required.includes(field) || (index === 0 ? arg.positional : arg.positional === "rest"),
+    )
     .map(([field]) => field);
   return { type: "object", properties: Object.fromEntries(fields), required: needed };
 }

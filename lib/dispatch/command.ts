@@ -29,6 +29,13 @@ export interface CommandResult {
   waited?: boolean;
 }
 
+export const succeeded = ({ status = "done" }: CommandResult): boolean => status === "done";
+
+/** The result with one more line in its note, when there is one to add. */
+export function withNote<Result extends CommandResult>(result: Result, line: string | undefined): Result {
+  return { ...result, note: [result.note, line].filter(Boolean).join("\n") || undefined };
+}
+
 /** How one field of the input is written on a command line. Its long option is its name in kebab case. */
 export interface Arg {
   help: string;

@@ -25,8 +25,9 @@ export function redactorFor({ caller, runtime }: Context): (text: string) => str
 /** Remembers a file as the calling model has now seen it. */
 export function markSeen({ caller, actor }: Context, path: string, content: Uint8Array | undefined): void {
   if (caller !== "model") return;
+  // Entered afresh, so that the files last worked in are the last in the map.
+  actor.seen.delete(path);
   if (content) actor.seen.set(path, Bun.hash(content));
-  else actor.seen.delete(path);
 }
 
 export function refuseStaleWrites({ caller, actor, workspace }: Context, planned: PlannedChange[]): void {

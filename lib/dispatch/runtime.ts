@@ -29,6 +29,8 @@ export interface RuntimeRequest {
   autoApprove?: boolean;
   /** A session to go on with: its id, or `true` for the project's latest. */
   resume?: string | true;
+  /** The person is running `trust`, and need not be told to. */
+  reviewsTrust?: boolean;
 }
 
 async function loadSettings({ cwd, configDir, configFile, overrides = [], options }: RuntimeRequest) {
@@ -48,8 +50,11 @@ async function loadSettings({ cwd, configDir, configFile, overrides = [], option
   return { workspace, settings, settingsFiles: { user, project, origins, unknown } };
 }
 
-function announceIgnored({ front, workspace, options, settingsFiles }: Runtime): void {
-  const untrusted = options.trustProject ? [] : untrustedFiles(workspace);
+function announceIgnored(
+  { front, workspace, options, settingsFiles }: Runtime,
+  { reviewsTrust }: RuntimeRequest,
+): void {
+  const untrusted = options.trustProject || reviewsTrust ? [] : untrustedFiles(workspace);
   if (untrusted.length > 0) notify(front, "warning", `Ignoring ${untrusted.join(", ")} until you run \`cadet trust\`.`);
   for (const { key, file } of settingsFiles.unknown) {
     const suggestion = didYouMean(key, settingNames);
@@ -87,7 +92,7 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
     },
   };
   if (runtime.options.providerKey) runtime.secrets.add(runtime.options.providerKey);
-  announceIgnored(runtime);
+  announceIgnored(runtime, request);
   if (request.resume) resumeSession(runtime, request.resume === true ? undefined : request.resume);
   runtime.mode = request.mode ?? runtime.mode;
   return runtime;

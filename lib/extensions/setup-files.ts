@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Runtime } from "../dispatch/context.ts";
 import { pluginFiles, projectHookFiles, projectServerFiles, trustedText } from "../security/trust.ts";
-import { isRecord } from "../settings/values.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent } from "../support/files.ts";
+import { isRecord } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { enabledPlugins, type Scope } from "./sources.ts";

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { CadetError, describeError } from "../support/errors.ts";
 import { expandHome, readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
+import { isRecord } from "../support/json.ts";
 import { countLines } from "../support/text.ts";
 import type { SettingName } from "./schema.ts";
-import { isRecord, nest, requireSetting, validateSetting, valueAt } from "./values.ts";
+import { nest, requireSetting, validateSetting, valueAt } from "./values.ts";
 
 /** Where settings come from and go. */
 export interface SettingsFiles {

@@ -1,7 +1,8 @@
 import { CadetError } from "../support/errors.ts";
+import { isRecord } from "../support/json.ts";
 import { parseDocument, type SettingsFiles, settingsVersion } from "./files.ts";
 import { defaultSettings, type SettingName, type Settings, schema, settingNames } from "./schema.ts";
-import { findSetting, isRecord, nest, parseValue, requireSetting, validateSetting } from "./values.ts";
+import { findSetting, nest, parseValue, requireSetting, validateSetting } from "./values.ts";
 
 /** A value that someone chose, already validated. */
 export interface Chosen {

@@ -1,4 +1,5 @@
 import { CadetError } from "../support/errors.ts";
+import { isRecord } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { type SettingName, schema, settingNames } from "./schema.ts";
 
@@ -6,10 +7,6 @@ export interface SettingPath {
   name: SettingName;
   /** Keys inside a record setting, such as the connector in `ai.providerApiKeys.openai`. */
   keys: string[];
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function valueAt(document: unknown, route: string[]): unknown {
@@ -70,8 +67,9 @@ export function nest({ keys }: SettingPath, value: unknown): unknown {
 export async function validateSetting(name: SettingName, value: unknown, origin: string): Promise<unknown> {
   const { type } = await import("arktype");
   const { definition } = schema[name];
-  const choice = definition.startsWith("'") && typeof value === "string";
-  const checked = type.raw(definition)(choice ? value.trim().toLowerCase() : value);
+  const choices = definition.match(/(?<=')[\w-]+(?=')/g) ?? [];
+  const choice = choices.find((each) => typeof value === "string" && each.toLowerCase() === value.trim().toLowerCase());
+  const checked = type.raw(definition)(choice ?? value);
   if (!(checked instanceof type.errors)) return checked;
   const problems = checked.issues.map(({ path, message }) => `${[name, ...path].join(".")} ${message}`);
   throw new CadetError(`${problems.join("; ")}. Correct it in ${origin}.`);

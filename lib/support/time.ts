@@ -56,3 +56,8 @@ export function within<T>(ms: number, promise: Promise<T>, signal?: AbortSignal)
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await within(ms, new Promise(() => {}), signal);
 }
+
+/** Settles as the promise does, but rejects as soon as the signal aborts. */
+export function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return within(Number.POSITIVE_INFINITY, promise, signal) as Promise<T>;
+}

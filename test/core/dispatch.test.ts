@@ -195,3 +195,10 @@ test.each([
   const { code, stderr } = await project.run(["--schema", "s.json", "list them"], { provider });
   expect([code, stderr, provider.requests.length]).toEqual([1, expect.stringContaining(cause), 0]);
 });
+
+test.each(["--help", "--version"])("%s after a quoted task does not run it", async (option) => {
+  using project = tempProject();
+  await using provider = scriptedProvider([]);
+  const { stdout } = await project.run(["fix the test", option], { provider });
+  expect(stdout).toBe((await project.run([option])).stdout);
+});

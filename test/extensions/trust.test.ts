@@ -49,3 +49,9 @@ test("a change made through cadet keeps trust, and never grants it to content th
   }
   expect(untrustedFiles(workspace)).toEqual([".mcp.json"]);
 });
+
+test("every command but trust itself says which files are ignored", async () => {
+  using project = tempProject({ ".mcp.json": "{}" });
+  expect((await project.run(["skills"])).stderr).toContain("Ignoring .mcp.json");
+  expect((await project.run(["trust", "-f"])).stderr).not.toContain("Ignoring");
+});

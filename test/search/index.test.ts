@@ -154,7 +154,7 @@ test("indexing.indexLocation moves the index, which git and searches then pass o
 test("indexing.refreshIntervalMinutes paces updates in the background", async () => {
   using project = tempProject({ a: "apple" });
   await found(project, "apple");
-  const stop = keepIndexFresh(placeOf(project, { "indexing.refreshIntervalMinutes": 0.0005 }), isSecret);
+  const stop = keepIndexFresh(placeOf(project, { "indexing.refreshIntervalMinutes": 0.0005 }), { isSecret });
   try {
     for (const name of ["berry", "melon"]) {
       project.write(name, name);

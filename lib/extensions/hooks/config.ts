@@ -1,5 +1,5 @@
-import { isRecord } from "../../settings/values.ts";
 import { CadetError } from "../../support/errors.ts";
+import { isRecord } from "../../support/json.ts";
 import { parseSetup, type SetupFile } from "../setup-files.ts";
 
 const hookEvents = [

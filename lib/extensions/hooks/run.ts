@@ -7,7 +7,7 @@ import { quote } from "../../dispatch/words.ts";
 import { captureEnds } from "../../process/capture.ts";
 import { runProcess } from "../../process/run.ts";
 import { sessionFile } from "../../session/session.ts";
-import { isRecord } from "../../settings/values.ts";
+import { isRecord } from "../../support/json.ts";
 import { headline, keepEnds } from "../../support/text.ts";
 import { formatDuration } from "../../support/time.ts";
 import { type Fields, locationVariables } from "../setup-files.ts";

@@ -1,6 +1,6 @@
 import type { Action, Context } from "../../dispatch/context.ts";
-import { isRecord } from "../../settings/values.ts";
 import { decodeText } from "../../support/files.ts";
+import { isRecord } from "../../support/json.ts";
 import type { Fields } from "../setup-files.ts";
 
 /** An action as hooks written for Claude Code expect it. A matcher may use `name` or any of `aliases`. */

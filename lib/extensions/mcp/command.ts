@@ -1,7 +1,7 @@
 import { type } from "arktype";
 import type { Command } from "../../dispatch/command.ts";
-import { isRecord } from "../../settings/values.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
+import { isRecord } from "../../support/json.ts";
 import type { Fields } from "../setup-files.ts";
 import type { Server } from "./servers.ts";
 

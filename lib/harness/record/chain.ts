@@ -1,5 +1,5 @@
-import { isRecord } from "../../settings/values.ts";
 import { sha256 } from "../../support/files.ts";
+import { isRecord } from "../../support/json.ts";
 import type { Entry, EntryBody } from "./entries.ts";
 
 type Redact = (text: string) => string;

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isRecord } from "../../settings/values.ts";
 import { CadetError } from "../../support/errors.ts";
 import { readTextIfPresent } from "../../support/files.ts";
+import { isRecord } from "../../support/json.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { parseJson, readChain } from "./chain.ts";
 import { type Entry, type EntryOf, recordVersion } from "./entries.ts";

@@ -86,13 +86,13 @@ export function refreshIndex(place: Place, options: RefreshOptions): Promise<Ref
 }
 
 /** Updates an existing index at the set interval, so that a search finds little left to do. Returns how to stop. */
-export function keepIndexFresh(place: Place, isSecret: RefreshOptions["isSecret"]): () => void {
+export function keepIndexFresh(place: Place, options: RefreshOptions): () => void {
   const stopping = new AbortController();
   const minutes = place.settings["indexing.refreshIntervalMinutes"];
   async function refresh(): Promise<void> {
     if (place.settings["indexing.enabled"] && existsSync(indexPath(place))) {
       // Nobody asked for this update. The next search meets the same failure and reports it.
-      await refreshIndex(place, { isSecret, signal: stopping.signal }).catch(() => {});
+      await refreshIndex(place, { ...options, signal: stopping.signal }).catch(() => {});
     }
     if (!stopping.signal.aborted) timer?.refresh();
   }

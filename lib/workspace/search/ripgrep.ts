@@ -38,4 +38,6 @@ export async function* ripgrep({ home, folder, args, signal }: RipgrepRun): Asyn
   if (child.signalCode) throw new CadetError(`The search was stopped by ${child.signalCode}. Try a narrower one.`);
   const reason = (await complaint).replace(/^rg: /, "").trim();
   if (child.exitCode === 2 && reason) throw new CadetError(reason);
+  // One that could not start, or crashed on Windows, must not pass for one that found nothing.
+  if (Number(child.exitCode) > 2) throw new CadetError(`ripgrep failed with exit code ${child.exitCode}. ${reason}`);
 }
