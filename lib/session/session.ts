@@ -2,6 +2,7 @@ import { closeSync, existsSync, ftruncateSync, openSync, readdirSync, writeFileS
 import { join } from "node:path";
 import { CadetError } from "../support/errors.ts";
 import { timestampedId } from "../support/files.ts";
+import { mapStrings } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { claimSession } from "./claim.ts";
 import { type Conversation, resultsForUnanswered } from "./conversation.ts";
@@ -83,9 +84,7 @@ function open(workspace: Workspace, id: string, redact: Redact, load: () => Omit
       content.messages = messages;
     },
     update(changes) {
-      const state = JSON.parse(JSON.stringify(changes), (_key, value) =>
-        typeof value === "string" ? redact(value) : value,
-      );
+      const state = mapStrings(changes, redact);
       record({ type: "state", state });
       content.state = { ...content.state, ...state };
     },

@@ -19,6 +19,11 @@ export function parseObject(text: string): Record<string, unknown> | undefined {
   return isRecord(value) ? value : undefined;
 }
 
+/** A value as JSON would hold it, with each of its strings changed, as to remove secrets. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  return JSON.parse(JSON.stringify(value, (_key, each) => (typeof each === "string" ? change(each) : each)));
+}
+
 /** A JSON file of cadet's own. One that is missing, damaged or of another version counts as none. */
 export function readVersioned<Shape>(path: string, version = 1): Shape | undefined {
   const stored = parseObject(readTextIfPresent(path) ?? "");
