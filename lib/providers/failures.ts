@@ -46,6 +46,8 @@ export interface Failure {
   advice: string;
   /** How long the provider asked to be left alone. */
   waitMs?: number;
+  /** Google names the time until its limit for the minute ends. Unlike `Retry-After`, that forbids no earlier try. */
+  mayTryEarly?: boolean;
 }
 
 const throttled = /throttl|rate.?limit|too many (requests|tokens)|per minute|overloaded/i;
@@ -91,7 +93,7 @@ function adviceFor(kind: FailureKind, { status, evidence }: Fault, endpoint: End
 }
 
 /** `Retry-After-Ms`, then `Retry-After` as seconds or a date, then the delay that Google puts in the body. */
-function askedWait({ response, evidence }: Fault): number | undefined {
+function askedWait({ response, evidence }: Fault): Pick<Failure, "waitMs" | "mayTryEarly"> {
   const after = response?.headers.get("retry-after") || undefined;
   const waits = [
     Number(response?.headers.get("retry-after-ms") || undefined),
@@ -101,7 +103,7 @@ function askedWait({ response, evidence }: Fault): number | undefined {
     Number(/"retryDelay":"([\d.]+)s"/.exec(evidence)?.[1]) * 1000,
   ];
   const wait = waits.find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, wait);
+  return wait === undefined ? {} : { waitMs: Math.max(0, wait), mayTryEarly: !after && wait === waits.at(-1) };
 }
 
 /** What a failed attempt means. Anything that is not the provider's doing is thrown on. */
@@ -138,5 +140,5 @@ export function failureOf(error: unknown, endpoint: Endpoint): Failure {
   const forbidden = error.response?.headers.get("x-should-retry") === "false";
   const advice = adviceFor(kind, error, endpoint);
   if (forbidden && kind === "transient") throw new ProviderError(`${cause} ${advice}`, kind);
-  return { kind, cause, advice, waitMs: askedWait(error) };
+  return { kind, cause, advice, ...askedWait(error) };
 }

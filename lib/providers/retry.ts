@@ -23,19 +23,20 @@ export function createRetrier(endpoint: Endpoint, settings: Settings) {
   let hasAnswered = false;
 
   function delayAfter(error: unknown, ownAttempts: number): { delayMs: number; reason: string } {
-    const { kind, cause, advice, waitMs } = failureOf(error, endpoint);
+    const { kind, cause, advice, waitMs, mayTryEarly } = failureOf(error, endpoint);
     if (kind !== "transient") throw new ProviderError(`${cause} ${advice}`, kind);
     const closedPort = endpoint.isLocal && !hasAnswered && isNetworkError(error, "ECONNREFUSED");
     const attempts = Math.max(failures, ownAttempts);
     if (attempts >= settings["ai.maxAttempts"] || (closedPort && attempts >= attemptsAtClosedPort)) {
       throw new ProviderError(`${cause} Gave up after ${plural(attempts, "attempt")}. ${advice}`, kind);
     }
-    if (waitMs !== undefined && waitMs > maxDelay) {
+    const pausesLeft = mayTryEarly ? settings["ai.maxAttempts"] - attempts : 1;
+    if (waitMs !== undefined && waitMs > maxDelay * pausesLeft) {
       const pause = `It asks for a pause of ${formatDuration(waitMs)}. Try again then, or raise ai.retryMaxDelayMs.`;
       throw new ProviderError(`${cause} ${pause}`, kind);
     }
     const backoff = Math.min(maxDelay, settings["ai.retryBaseDelayMs"] * 2 ** (attempts - 1));
-    const delayMs = Math.round(waitMs ?? backoff * (0.5 + Math.random() / 2));
+    const delayMs = Math.round(Math.min(maxDelay, waitMs ?? backoff * (0.5 + Math.random() / 2)));
     pausedUntil = Math.max(pausedUntil, performance.now() + delayMs);
     return { delayMs, reason: cause };
   }

@@ -191,6 +191,12 @@ describe("waiting", () => {
     expect(await delayAskedBy(refusal(429, { details: [{ retryDelay: "12s" }] }))).toBe(12_000);
   });
 
+  test("Google's limit for a minute is waited out, in pauses no longer than the limit", async () => {
+    const asking = (retryDelay) => refusal(429, { details: [{ retryDelay }] });
+    expect(await delayAskedBy(asking("59s"))).toBe(20_000);
+    expect((await delayAskedBy(asking("3600s"))).message).toContain("It asks for a pause of 1h");
+  });
+
   test.each(["3600", new Date(Date.now() + 3_600_000).toUTCString()])(
     "a pause over the limit ends the retries (%#)",
     async (after) => {
