@@ -10,7 +10,7 @@ import { type Lessons, planRequest, seesImages } from "./plan.ts";
 import { Body, merged } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
-import { withoutUnopenedThink } from "./protocols/markup.ts";
+import { opensThinking, withoutUnopenedThink } from "./protocols/markup.ts";
 import type { Plan, Protocol } from "./protocols/protocol.ts";
 import { callFilter, withTextCalls } from "./protocols/text-form.ts";
 import { createRetrier } from "./retry.ts";
@@ -32,7 +32,11 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   );
   const retention = settings["ai.zeroDataRetention"] ? endpoint.retention : undefined;
   const extraFields = merged(endpoint.body ?? {}, retention?.body ?? {});
-  const lessons: Lessons = { refused: new Set(), generation: 0, opensThinking: false };
+  const lessons: Lessons = {
+    refused: new Set(),
+    generation: 0,
+    opensThinking: endpoint.isLocal && opensThinking(endpoint.model),
+  };
   // Keyed by the conversation's first message, so that a body is freed with its conversation.
   const idleBodies = new WeakMap<object, Body>();
   const retrying = createRetrier({ ...endpoint, retention }, settings);

@@ -124,6 +124,31 @@ describe("reasoning written into the text", () => {
     expect(provider.shown()).toBe("TwoThree");
   });
 
+  test.each(["deepseek-r1-distill-qwen-14b", "QwQ-32B", "qwen3-30b-a3b-thinking-2507"])(
+    "of %s, whose template opens the block, is not streamed even in the first reply",
+    async (model) => {
+      await using provider = wire("chat", [{ text: "secret\n</think>\n\nOne" }], {
+        endpoint: { isLocal: true, model },
+      });
+      expect([(await provider.ask()).message.text, provider.shown()]).toEqual(["One", "One"]);
+    },
+  );
+
+  test("holds nothing back when the server sends the reasoning apart", async () => {
+    const endpoint = { isLocal: true, model: "deepseek-r1" };
+    await using provider = wire("chat", [{ thought: "secret", text: "word ".repeat(50) }], { endpoint });
+    await provider.ask();
+    expect(provider.emitted("text_delta").length).toBeGreaterThan(1);
+  });
+
+  test.each([
+    ["Try:\n```js\nsecret()\n```\n</think>\nAnswer", "Answer"],
+    ["It ends so:\n```\n</think>\n```", "It ends so:\n```\n</think>\n```"],
+  ])("with no opening tag, %j is kept as %j", async (text, kept) => {
+    await using provider = wire("chat", [{ text }], { endpoint: { isLocal: true } });
+    expect((await provider.ask()).message.text).toBe(kept);
+  });
+
   test("makes no call", async () => {
     await using provider = wire("chat", [{ text: `<think>${read("a")}</think>No.` }], {
       endpoint: { toolCalling: false },

@@ -37,7 +37,11 @@ export class Draft {
     private readonly shown?: Filter,
     opensThinking = false,
   ) {
-    this.#think = thinkFilter(() => this.reason(), opensThinking);
+    // A server that has sent reasoning apart has taken the block out of the text.
+    this.#think = thinkFilter(
+      () => this.reason(),
+      () => opensThinking && !this.#reasoning,
+    );
   }
 
   add<Added extends Part>(part: Added): Added {

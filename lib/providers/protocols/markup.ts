@@ -14,9 +14,9 @@ const thinkTags = [
 
 /**
  * Drops the reasoning block that opens a reply. The same tag further on is text, as in an answer about it.
- * With `opened`, the block may have begun in the prompt, so nothing is passed until it ends or the reply does.
+ * While `mayBeOpen`, the block may have begun in the prompt, so nothing is passed until it ends or the reply does.
  */
-export function thinkFilter(onReasoning: () => void, opened = false): Filter {
+export function thinkFilter(onReasoning: () => void, mayBeOpen = () => false): Filter {
   let state: "start" | "inside" | "after" | "text" = "start";
   let closing = "";
   let held = "";
@@ -30,7 +30,7 @@ export function thinkFilter(onReasoning: () => void, opened = false): Filter {
         if (tags) {
           [state, closing] = ["inside", tags[1]];
           onReasoning();
-        } else if (opened) {
+        } else if (mayBeOpen()) {
           if (!held.includes("\n</think>")) return "";
           [state, closing] = ["inside", "\n</think>"];
         } else if (thinkTags.some(([opening]) => opening.startsWith(start))) return "";
@@ -50,9 +50,14 @@ export function thinkFilter(onReasoning: () => void, opened = false): Filter {
   };
 }
 
+/** The model families whose own templates open the block in the prompt. Any other is learned from its first reply. */
+export const opensThinking = (model: string): boolean => /\br1\b|qwq|thinking|minimax-m2/i.test(model);
+
 /** Some templates open the block in the prompt, so the reply holds only its end, on a line of its own. */
 export function withoutUnopenedThink(text: string): string {
   const end = /^<\/think>$/m.exec(text);
-  if (!end || /<think>|```/.test(text.slice(0, end.index))) return text;
-  return text.slice(end.index + end[0].length).trimStart();
+  if (!end) return text;
+  const before = text.slice(0, end.index);
+  const isQuoted = before.includes("<think>") || before.split("```").length % 2 === 0;
+  return isQuoted ? text : text.slice(end.index + end[0].length).trimStart();
 }
