@@ -14,11 +14,18 @@ const claudeNames = [["CLAUDE.md", "claude.md", "Claude.md", "CLAUDE.MD"], [".cl
 
 const maxImportDepth = 5;
 
+function present(folder: string, files: string[][]): string[] {
+  return files.flatMap((names) => names.map((name) => join(folder, name)).find(existsSync) ?? []);
+}
+
+/** The files that count now, and no longer would once the folder has a CADET.md. */
+export function displacedByOwn(folder: string): string[] {
+  return present(folder, ownNames).length > 0 ? [] : present(folder, claudeNames);
+}
+
 function filesIn(folder: string): string[] {
-  const present = (files: string[][]) =>
-    files.flatMap((names) => names.map((name) => join(folder, name)).find(existsSync) ?? []);
-  const own = present(ownNames);
-  return own.length > 0 ? own : present(claudeNames);
+  const own = present(folder, ownNames);
+  return own.length > 0 ? own : present(folder, claudeNames);
 }
 
 /** A file, then the files that it imports with `@path`. `seen` keeps any file from being given twice. */

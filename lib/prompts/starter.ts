@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { readTextIfPresent } from "../support/files.ts";
+import { displacedByOwn } from "./instructions.ts";
 
 const lockfiles = { "bun.lock": "bun", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn" };
 
@@ -28,8 +29,7 @@ export function starterInstructions(root: string): string {
   ];
   const sections = [
     `# ${basename(root)}`,
-    // A CADET.md takes the place of a CLAUDE.md, whose content must not be lost.
-    has("CLAUDE.md") && !has("AGENTS.md") && "@CLAUDE.md",
+    ...displacedByOwn(root).map((path) => `@${relative(root, path)}`),
     "## Commands",
     commands.map((command) => `- \`${command}\``).join("\n"),
     "## Conventions",

@@ -179,6 +179,12 @@ test("context create keeps what CLAUDE.md said, and never overwrites", async () 
   expect((await project.run(["context", "create"])).stderr).toContain("already exists");
 });
 
+test("context create keeps every instruction file that a CADET.md would displace", async () => {
+  using project = tempProject({ ".claude/CLAUDE.md": "SHARED", "CLAUDE.local.md": "PERSONAL" });
+  await project.run(["context", "create"]);
+  expect((await project.run(["context", "show", "-v"])).stdout).toMatch(/SHARED.*PERSONAL/s);
+});
+
 test("instructions stay fixed until context reload, and context clear stops them", async () => {
   using project = tempProject({
     "AGENTS.md": "FIRST",
