@@ -77,13 +77,21 @@ export async function attempt({ bench }: Run, context: Context, next: () => Prom
   return earlier === undefined ? { result, ran: false } : { result, ran: true, checkpoint: checkpoints()[earlier] };
 }
 
-const watchOf = scoped((_run: Run) => ({ started: false, lastCheckpoint: 0 }));
+interface Watch {
+  starting?: Promise<boolean>;
+  started?: boolean;
+  lastCheckpoint: number;
+}
 
-/** Checkpoints keep the whole project from the first change on, so a run that only reads pays nothing. */
+const watchOf = scoped((_run: Run): Watch => ({ lastCheckpoint: 0 }));
+
+/** From now on, checkpoints keep the whole project. */
 export async function startWatching(run: Run): Promise<void> {
   const { runtime, task } = run.context;
-  if (!watchOf(run).started) await recorderOf(runtime).observe({ id: task.id, title: task.title });
-  watchOf(run).started = true;
+  const watch = watchOf(run);
+  watch.starting ??= recorderOf(runtime).observe({ id: task.id, title: task.title });
+  await watch.starting;
+  watch.started = true;
 }
 
 /** Records what the user, a job, a worker or the check changed since the run's last action, up to a checkpoint. */

@@ -1,8 +1,9 @@
 import { relative } from "node:path";
 import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
 import { type Assignment, runAssignment } from "../agent/task.ts";
+import type { CommandEntry } from "../dispatch/command.ts";
 import type { Context } from "../dispatch/context.ts";
-import { failure } from "../dispatch/dispatch.ts";
+import { failure, frozenBecause } from "../dispatch/dispatch.ts";
 import { modelOf } from "../dispatch/model.ts";
 import { addUsage, type CadetEvent, noUsage, type Usage } from "../events.ts";
 import { describeError } from "../support/errors.ts";
@@ -13,7 +14,7 @@ import { briefing } from "./briefing.ts";
 import { openBench, replayRecord } from "./certificate.ts";
 import { recordCheck } from "./check.ts";
 import { noModel } from "./model/rules.ts";
-import { recordExternal } from "./observe.ts";
+import { recordExternal, startWatching } from "./observe.ts";
 import { plateauSupervisor } from "./plateau.ts";
 import { ofType, type Policy, recordVersion } from "./record/entries.ts";
 import { startOf } from "./record/store.ts";
@@ -21,6 +22,8 @@ import { type Ledger, newLedger, reopenLedger } from "./record/writer.ts";
 import { certify, type Run } from "./state.ts";
 import { planSupervisor } from "./supervisor.ts";
 import { harnessTools } from "./tools.ts";
+
+const thinkingMs = 150;
 
 export interface RecordedAssignment
   extends Pick<Assignment, "request" | "conversation" | "maxSteps" | "material" | "continuation" | "progress"> {
@@ -97,6 +100,10 @@ function close(run: Run, outcome: Outcome, usage: Usage): Outcome {
   }
 }
 
+/** `finish` is how a run gives up, so the catalog need not offer a second way. */
+const withFailUnlisted = (entry: CommandEntry): CommandEntry =>
+  entry.name === "fail" ? { ...entry, model: "unlisted" } : entry;
+
 async function work(run: Run, assignment: RecordedAssignment, reminder: Supervisor): Promise<Outcome> {
   const { context, ledger, policy } = run;
   const { request, conversation, maxSteps, progress, resumes } = assignment;
@@ -114,7 +121,7 @@ async function work(run: Run, assignment: RecordedAssignment, reminder: Supervis
     template: "agent",
     ownsCheck: check === context.runtime.options.check,
     continuation: continuation && `${continuation} No step is held any longer.\n\n${briefing(run)}`,
-    commands: (offered) => [...offered, ...harnessTools(run, () => agent)],
+    commands: (offered) => [...offered.map(withFailUnlisted), ...harnessTools(run, () => agent)],
     supervisors(created) {
       agent = created;
       return [planSupervisor(run, agent), plateauSupervisor(run, agent), reminder];
@@ -140,7 +147,12 @@ async function work(run: Run, assignment: RecordedAssignment, reminder: Supervis
 export async function runRecorded(caller: Context, assignment: RecordedAssignment): Promise<Outcome> {
   const { actor, task } = caller;
   let [usage, compacted] = [noUsage(), false];
+  // The project is saved while the model thinks, so that the first change need not wait. A worker often only reads.
+  const expectsChanges = actor.worker === undefined && !frozenBecause({ ...caller, caller: "model" });
+  let thinking: Timer | undefined;
   function emit(event: CadetEvent): void {
+    if (event.type === "request_start" || event.type === "request_end") clearTimeout(thinking);
+    if (event.type === "request_start" && expectsChanges) thinking = setTimeout(startWatching, thinkingMs, run);
     if (event.type === "request_end") usage = addUsage(usage, event.usage);
     compacted ||=
       event.type === "compaction" && event.tier !== "trim" && (event.worker ?? actor.worker) === actor.worker;
@@ -168,6 +180,7 @@ export async function runRecorded(caller: Context, assignment: RecordedAssignmen
     },
   };
   const outcome = await work(run, assignment, reminder).catch((error) => failure(error, context));
+  clearTimeout(thinking);
   run.bench.sandbox.close();
   return close(run, outcome, actor.worker === undefined ? task.usage : usage);
 }

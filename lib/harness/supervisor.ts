@@ -48,7 +48,7 @@ export function planSupervisor(run: Run, agent: Agent): Supervisor {
       checkMayClaim = false;
       claim = finish?.status === "done" ? finish.summary : `The check passes: ${check}`;
     } else if (finish?.status === "stuck") return failed(`Stuck: ${finish.summary}`);
-    else if (finish && heldSteps(run).length === 0 && !fresh && aStepFailed())
+    else if (finish && heldSteps(run).length === 0 && fresh?.ok !== false && aStepFailed())
       return refuseDone(
         finish.summary,
         "A step sent with `finish` failed or did not run.",

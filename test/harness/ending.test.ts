@@ -51,6 +51,18 @@ describe("a check", () => {
     expect([run.code, run.stdout]).toEqual([0, "Both written.\n"]);
   });
 
+  test("that passed all along does not excuse a step that failed beside finish", async () => {
+    using project = repository();
+    const missed = call("edit", { path: "cart.sh", old_string: "not there", new_string: "x" });
+    const run = await runAgent(
+      project,
+      [[write("a"), missed, finish("done", "Both changed.")], say("Only a was written.")],
+      withCheck("true"),
+    );
+    expect(run.stdout).toBe("Only a was written.\n");
+    expect(run.told(1)).toContain("A step sent with `finish` failed");
+  });
+
   test("that fails refuses done, and the third idle claim ends the run with 1", async () => {
     using project = repository();
     const run = await runAgent(
@@ -234,4 +246,21 @@ test("a run that was interrupted in its first check resumes with its whole task 
   expect((await finished(child)).code).toBe(130);
   expect((await project.run(["resume"], { provider })).code).toBe(0);
   expect(provider.lastMessage()).toMatch(/^first line\nsecond line\n[\s\S]*It fails now/);
+});
+
+test("finish is the only way to give up that the agent is offered", async () => {
+  using project = tempProject();
+  const { requests } = await runAgent(project, [done]);
+  expect(JSON.stringify(requests[0])).not.toContain("fail <reason>");
+});
+
+test("the project is saved while the model thinks, and a run that changes nothing leaves undo alone", async () => {
+  using project = repository();
+  const states = new Bun.Glob("**/checkpoints/objects/*");
+  const isSaved = () => [...states.scanSync(project.cadetHome)].length > 0;
+  expect((await runAgent(project, [() => until(isSaved).then(() => done)])).code).toBe(0);
+  await runAgent(project, [[write("a")], done]);
+  await runAgent(project, [() => Bun.sleep(1000).then(() => done)]);
+  await project.run(["undo", "-f"]);
+  expect(project.exists("a")).toBe(false);
 });
