@@ -43,14 +43,15 @@ export async function exchange({ endpoint, protocol, outgoing, draft, settings }
   request.signal.throwIfAborted();
   request.signal.addEventListener("abort", cancel);
   try {
-    const response = await guardedFetch(url, {
+    const answered = guardedFetch(url, {
       method: "POST",
       headers,
       body,
       signal: control.signal,
       timeoutMs: Infinity,
     });
-    const sink = responseSink(response, endpoint, protocol, draft);
+    const [response, framer] = await Promise.all([answered, protocol.loadFramer?.()]);
+    const sink = responseSink(response, { endpoint, protocol, draft, framer });
     const reader = response.body?.getReader();
     let size = 0;
     while (reader && !draft.closed) {

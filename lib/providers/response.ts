@@ -4,11 +4,18 @@ import type { Endpoint } from "./endpoint.ts";
 import { BrokenReply, Fault } from "./failures.ts";
 import { ProviderError } from "./model.ts";
 import { type Draft, inputOf } from "./protocols/draft.ts";
-import type { Framing, Protocol } from "./protocols/protocol.ts";
+import type { Framer, Framing, Protocol } from "./protocols/protocol.ts";
+
+interface Reading {
+  endpoint: Endpoint;
+  protocol: Protocol;
+  draft: Draft;
+  framer?: Framer;
+}
 
 /** Takes a response's bytes as they come. Its `end` returns only when the draft holds a whole reply. */
-export function responseSink(response: Response, endpoint: Endpoint, protocol: Protocol, draft: Draft): Framing {
-  return response.ok ? replySink(response, endpoint, protocol, draft) : errorSink(response);
+export function responseSink(response: Response, reading: Reading): Framing {
+  return response.ok ? replySink(response, reading) : errorSink(response);
 }
 
 function collected(onEnd: (text: string) => void): Framing {
@@ -42,7 +49,7 @@ function serverSentEvents(onEvent: (json: string) => void): Framing {
 }
 
 /** Reads a 200. Its first byte tells one JSON value from a stream, since servers mislabel both and ignore `stream`. */
-function replySink(response: Response, endpoint: Endpoint, protocol: Protocol, draft: Draft): Framing {
+function replySink(response: Response, { endpoint, protocol, draft, framer = serverSentEvents }: Reading): Framing {
   const reader = protocol.reader(draft);
   const wrongProtocol = (sample: string) =>
     new ProviderError(
@@ -80,7 +87,7 @@ function replySink(response: Response, endpoint: Endpoint, protocol: Protocol, d
     feed(bytes) {
       if (start.length < 80) start = (start + Buffer.from(bytes.subarray(0, 200)).toString("latin1")).trimStart();
       if (!start) return;
-      framing ??= start.startsWith("{") ? collected(onWhole) : (protocol.framing ?? serverSentEvents)(onEvent);
+      framing ??= start.startsWith("{") ? collected(onWhole) : framer(onEvent);
       framing.feed(bytes);
     },
     end() {

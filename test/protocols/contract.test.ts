@@ -22,12 +22,13 @@ describe.each(protocolNames)("%s", (name) => {
   async function decoder() {
     const { protocol } = await import(`../../lib/providers/protocols/${name}.ts`);
     const response = streamOf(name, []);
+    const framer = await protocol.loadFramer?.();
     return (chunks) => {
       let shown = "";
       const draft = new Draft((event) => {
         shown += event.text ?? "";
       });
-      const sink = responseSink(response, { name: "Acme" }, protocol, draft);
+      const sink = responseSink(response, { endpoint: { name: "Acme" }, protocol, draft, framer });
       for (const chunk of chunks) sink.feed(chunk);
       sink.end();
       return { message: draft.message("owner"), stop: draft.stop, counts: draft.counts, shown };

@@ -1,10 +1,9 @@
-import { EventStreamCodec } from "@smithy/eventstream-codec";
-import { BrokenReply, Fault } from "../failures.ts";
+import { Fault } from "../failures.ts";
 import type { Message, Reply } from "../model.ts";
 import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
 import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
-import type { Framing, Plan, Protocol } from "./protocol.ts";
+import type { Plan, Protocol } from "./protocol.ts";
 
 type Usage = Partial<Record<"inputTokens" | "outputTokens" | "cacheReadInputTokens" | "cacheWriteInputTokens", number>>;
 type Reasoning = { text?: string; signature?: string; redactedContent?: string };
@@ -28,7 +27,6 @@ interface Event {
 type Whole = Pick<Event, "stopReason" | "usage"> & { output?: { message?: { content?: Block[] } } };
 
 const cachePoint = { cachePoint: { type: "default" } };
-const largestFrame = 25 * 1024 ** 2;
 
 const stops: Record<string, Reply["stop"]> = {
   max_tokens: "length",
@@ -68,37 +66,6 @@ function reasoningFields(plan: Plan): { fields?: object; temperature?: number } 
   const level = effort === "medium" ? effort : effort === "minimal" || effort === "low" ? "low" : "high";
   const nova = { reasoningConfig: { type: "enabled", maxReasoningEffort: level } };
   return { fields: endpoint.model.includes("nova") ? nova : { reasoning_effort: level }, temperature };
-}
-
-/** Amazon's binary event stream: frames that start with their own length and end with a checksum. */
-function framing(onEvent: (json: string) => void): Framing {
-  const textOf = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
-  const codec = new EventStreamCodec(textOf, (text) => Buffer.from(text));
-  const decode = (frame: Uint8Array) => {
-    try {
-      return codec.decode(frame);
-    } catch {
-      throw new BrokenReply("sent a damaged frame");
-    }
-  };
-  let held = Buffer.alloc(0);
-  return {
-    feed(bytes) {
-      held = Buffer.concat([held, bytes]);
-      while (held.length >= 4) {
-        const length = held.readUInt32BE();
-        // This is not a frame. What it is, the caller tells from the missing stop reason.
-        if (length > largestFrame) held = Buffer.alloc(0);
-        if (held.length < length) return;
-        const { headers, body } = decode(held.subarray(0, length));
-        held = held.subarray(length);
-        const type = (headers[":exception-type"] ?? headers[":error-code"])?.value;
-        if (type) throw new Fault({ type, message: inputOf({ arguments: textOf(body) })?.message ?? type });
-        onEvent(textOf(body));
-      }
-    },
-    end() {},
-  };
 }
 
 function reader(draft: Draft) {
@@ -171,6 +138,6 @@ export const protocol: Protocol<Event, Whole> = {
       items: [...blocksOf(message, plan), ...(marked ? [cachePoint] : [])],
     }),
   },
-  framing,
+  loadFramer: async () => (await import("./event-stream.ts")).eventStream,
   reader,
 };

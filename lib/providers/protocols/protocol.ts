@@ -63,6 +63,8 @@ export interface Framing {
   end(): void;
 }
 
+export type Framer = (onEvent: (json: string) => void) => Framing;
+
 export interface Protocol<Event = unknown, Whole = unknown> {
   title: string;
   headers?: Record<string, string>;
@@ -72,7 +74,7 @@ export interface Protocol<Event = unknown, Whole = unknown> {
   /** The body, less the conversation. */
   fields(plan: Plan): Record<string, unknown>;
   history?: History;
-  /** Server-sent events, unless given. */
-  framing?(onEvent: (json: string) => void): Framing;
+  /** For a stream that is not server-sent events. It is loaded while the request is under way. */
+  loadFramer?(): Promise<Framer>;
   reader(draft: Draft): { event(event: Event): void; whole(body: Whole): void };
 }
