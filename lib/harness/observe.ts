@@ -2,11 +2,11 @@ import type { CommandResult } from "../dispatch/command.ts";
 import type { Action, Context, Interceptor } from "../dispatch/context.ts";
 import { refuseStaleWrites } from "../dispatch/file-command.ts";
 import { recorderOf } from "../dispatch/recording.ts";
+import { mapStrings } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { timelineOf } from "./before.ts";
-import { redacted } from "./record/chain.ts";
 import type { Deed, EntryOf } from "./record/entries.ts";
 import type { Run } from "./state.ts";
 
@@ -53,7 +53,7 @@ export async function deedOf(run: Run, action: Action, context: Context): Promis
     applies: await applies(action, context),
     irreversible: action.irreversible,
   };
-  return redacted(deed, context.runtime.secrets.redact);
+  return mapStrings(deed, context.runtime.secrets.redact);
 }
 
 export interface Attempt {

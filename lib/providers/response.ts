@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { parseJson } from "../support/json.ts";
 import { harmless, headline } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { BrokenReply, Fault } from "./failures.ts";
@@ -25,23 +26,15 @@ function collected(onEnd: (text: string) => void): Framing {
 
 function errorSink(response: Response): Framing {
   return collected((text) => {
-    throw new Fault(parsed(text) ?? text.trim(), response);
+    throw new Fault(parseJson(text) ?? text.trim(), response);
   });
-}
-
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 function serverSentEvents(onEvent: (json: string) => void): Framing {
   const decoder = new TextDecoder();
   const parser = createParser({
     onEvent({ event, data }) {
-      if (event === "error") throw new Fault(parsed(data) ?? data);
+      if (event === "error") throw new Fault(parseJson(data) ?? data);
       if (data.trim() && event !== "ping") onEvent(data);
     },
   });
@@ -58,7 +51,7 @@ function replySink(response: Response, { endpoint, protocol, draft, framer = ser
     );
 
   function take(json: string, read: (value: unknown) => void): void {
-    const value = parsed(json) as { error?: unknown } | undefined;
+    const value = parseJson(json) as { error?: unknown } | undefined;
     if (!value) throw new BrokenReply("sent a reply that broke off");
     if (value.error) throw new Fault(value.error);
     try {

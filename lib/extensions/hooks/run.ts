@@ -7,7 +7,7 @@ import { quote } from "../../dispatch/words.ts";
 import { captureEnds } from "../../process/capture.ts";
 import { runProcess } from "../../process/run.ts";
 import { sessionFile } from "../../session/session.ts";
-import { isRecord } from "../../support/json.ts";
+import { isRecord, parseObject } from "../../support/json.ts";
 import { headline, keepEnds } from "../../support/text.ts";
 import { formatDuration } from "../../support/time.ts";
 import { type Fields, locationVariables } from "../setup-files.ts";
@@ -27,17 +27,8 @@ export interface HookReply {
   updatedInput?: Fields;
 }
 
-function jsonIn(stdout: string): Fields | undefined {
-  try {
-    const value = JSON.parse(stdout);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function interpret(exitCode: number, stdout: string, stderr: string, context: Context): HookReply {
-  const json = jsonIn(stdout);
+  const json = parseObject(stdout);
   const specific = isRecord(json?.hookSpecificOutput) ? json.hookSpecificOutput : {};
   const text = (...values: unknown[]) => values.filter((value) => value && typeof value === "string").join("\n");
   const reason = text(specific.permissionDecisionReason, json?.reason, specific.additionalContext);

@@ -8,8 +8,8 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import type { Runtime } from "../../dispatch/context.ts";
-import { sha256, writeAtomic } from "../../support/files.ts";
-import { readRecord } from "../records.ts";
+import { sha256 } from "../../support/files.ts";
+import { readVersioned, writeVersioned } from "../../support/json.ts";
 import type { RemoteAddress } from "./servers.ts";
 
 export interface SignIn {
@@ -34,11 +34,11 @@ const signInPath = ({ workspace }: Runtime, { url }: RemoteAddress): string =>
   join(workspace.home, "mcp-auth", `${sha256(url).slice(0, 32)}.json`);
 
 export function loadSignIn(runtime: Runtime, address: RemoteAddress): SignIn | undefined {
-  return readRecord(signInPath(runtime, address));
+  return readVersioned(signInPath(runtime, address));
 }
 
 export function saveSignIn(runtime: Runtime, address: RemoteAddress, signIn: SignIn): void {
-  writeAtomic(signInPath(runtime, address), JSON.stringify({ ...signIn, version: 1 }));
+  writeVersioned(signInPath(runtime, address), signIn);
 }
 
 /** Whether there was one to forget. */

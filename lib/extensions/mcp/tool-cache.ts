@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Runtime } from "../../dispatch/context.ts";
-import { sha256, writeAtomic } from "../../support/files.ts";
-import { readRecord } from "../records.ts";
+import { sha256 } from "../../support/files.ts";
+import { mapStrings, readVersioned, writeVersioned } from "../../support/json.ts";
 import { addressOf, type Server } from "./servers.ts";
 
 export interface ServerTool {
@@ -27,10 +27,10 @@ function cachePath(runtime: Runtime, server: Server): string {
 }
 
 export function cachedListing(runtime: Runtime, server: Server): Listing | undefined {
-  return readRecord(cachePath(runtime, server));
+  return readVersioned(cachePath(runtime, server));
 }
 
 export function saveListing(runtime: Runtime, server: Server, listing: Omit<Listing, "askedAt">): void {
-  const text = JSON.stringify({ ...listing, version: 1, askedAt: Date.now() });
-  writeAtomic(cachePath(runtime, server), runtime.secrets.redact(text));
+  const clean = mapStrings(listing, runtime.secrets.redact);
+  writeVersioned(cachePath(runtime, server), { ...clean, askedAt: Date.now() });
 }

@@ -1,20 +1,13 @@
 import { sha256 } from "../../support/files.ts";
-import { isRecord } from "../../support/json.ts";
+import { isRecord, mapStrings, parseJson } from "../../support/json.ts";
 import type { Entry, EntryBody } from "./entries.ts";
 
-type Redact = (text: string) => string;
-
-/** A value as JSON would hold it, with no secret in any of its strings. */
-export function redacted<T>(value: T, redact: Redact): T {
-  return JSON.parse(JSON.stringify(value, (_key, each) => (typeof each === "string" ? redact(each) : each)));
-}
-
 /** The entry that follows `last`. */
-export function seal(body: EntryBody, last: Entry | undefined, redact: Redact): Entry {
+export function seal(body: EntryBody, last: Entry | undefined, redact: (text: string) => string): Entry {
   const unsealed = {
     index: last ? last.index + 1 : 0,
     time: new Date().toISOString(),
-    ...redacted(body, redact),
+    ...mapStrings(body, redact),
     prev: last?.hash ?? "",
   };
   return { ...unsealed, hash: sha256(JSON.stringify(unsealed)) };
@@ -37,14 +30,6 @@ function flawOf(value: unknown, entries: Entry[]): string | undefined {
   if (value.prev !== (entries.at(-1)?.hash ?? ""))
     return `does not follow entry ${entries.length - 1}: one of the two was rewritten`;
   return undefined;
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function readChain(text: string): Chain {

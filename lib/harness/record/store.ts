@@ -2,9 +2,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { readTextIfPresent } from "../../support/files.ts";
-import { isRecord } from "../../support/json.ts";
+import { parseObject } from "../../support/json.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { parseJson, readChain } from "./chain.ts";
+import { readChain } from "./chain.ts";
 import { type Entry, type EntryOf, recordVersion } from "./entries.ts";
 import { type Summary, sideFiles, summaryOf } from "./views.ts";
 
@@ -22,8 +22,8 @@ export function runsFolders({ root, stateDir }: Workspace): [inProject: string, 
 }
 
 export function readSummary({ path }: RunFolder): Summary | undefined {
-  const value = parseJson(readTextIfPresent(join(path, summaryFile)) ?? "");
-  const isWhole = isRecord(value) && typeof value.entries === "number" && typeof value.startedAt === "string";
+  const value = parseObject(readTextIfPresent(join(path, summaryFile)) ?? "");
+  const isWhole = typeof value?.entries === "number" && typeof value.startedAt === "string";
   return isWhole ? (value as unknown as Summary) : undefined;
 }
 

@@ -1,11 +1,12 @@
 import { type } from "arktype";
 import { withLock } from "../../support/files.ts";
+import { writeVersioned } from "../../support/json.ts";
 import type { Connection } from "../connectors/connection.ts";
 import type { Credential, OnSecret } from "../connectors/credentials.ts";
 import { addressOf } from "../endpoint.ts";
 import { ProviderError } from "../model.ts";
 import { oauthError, postForm } from "./oauth.ts";
-import { accountFile, readAccountFile, writeAccountFile } from "./store.ts";
+import { accountFile, readAccountFile } from "./store.ts";
 
 const storedTokens = type({ access: "string", refresh: "string", expiresAt: "number" });
 
@@ -58,7 +59,7 @@ export function updateAccounts<T>({ connector, home }: Connection, change: (stor
     try {
       return await change(stored);
     } finally {
-      writeAccountFile(file, stored);
+      writeVersioned(file, stored);
     }
   });
 }

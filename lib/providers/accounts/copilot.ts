@@ -1,12 +1,13 @@
 import { rmSync } from "node:fs";
 import { type } from "arktype";
 import { withLock } from "../../support/files.ts";
+import { writeVersioned } from "../../support/json.ts";
 import type { Connection } from "../connectors/connection.ts";
 import type { Credential, OnSecret } from "../connectors/credentials.ts";
 import { addressOf } from "../endpoint.ts";
 import { requestJson } from "../json-request.ts";
 import { ProviderError } from "../model.ts";
-import { accountFile, readAccountFile, writeAccountFile } from "./store.ts";
+import { accountFile, readAccountFile } from "./store.ts";
 
 const sessionToken = type({ token: /^[!-~]+$/, expires_at: "number" });
 
@@ -41,7 +42,7 @@ async function exchange({ api, githubToken }: Login): Promise<SessionToken> {
 export async function saveCopilotLogin(connection: Connection, githubToken: string): Promise<void> {
   const login: Login = { version: 1, api: connection.options.apiURL ?? "https://api.github.com", githubToken };
   login.session = await exchange(login);
-  await withLock(fileOf(connection), () => writeAccountFile(fileOf(connection), login));
+  await withLock(fileOf(connection), () => writeVersioned(fileOf(connection), login));
 }
 
 export function forgetCopilotLogin(connection: Connection): Promise<void> {
@@ -69,7 +70,7 @@ export function copilotCredential(connection: Connection, onSecret: OnSecret): C
     const login = currentLogin();
     if (isFresh(login.session) && login.session.token !== session?.token) return login.session;
     login.session = await exchange(login);
-    writeAccountFile(fileOf(connection), login);
+    writeVersioned(fileOf(connection), login);
     return login.session;
   }
 

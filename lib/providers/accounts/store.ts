@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
-import { readTextIfPresent, writeAtomic } from "../../support/files.ts";
+import { readTextIfPresent } from "../../support/files.ts";
+import { parseJson } from "../../support/json.ts";
 import type { Connector } from "../connectors/connector.ts";
 
 export function accountFile({ auth }: Connector, home: string): string {
@@ -16,11 +17,7 @@ export function hasAccountFile(connector: Connector, home: string): boolean {
 export function readAccountFile<T>(path: string, shape: { allows(data: unknown): data is T }): T | undefined {
   const text = readTextIfPresent(path);
   if (text === undefined) return undefined;
-  const [data] = Bun.JSONL.parseChunk(text).values;
+  const data = parseJson(text);
   if (shape.allows(data)) return data;
   throw new CadetError(`${path} is damaged, or from another version of cadet. Delete it, then sign in again.`);
-}
-
-export function writeAccountFile(path: string, data: { version: number }): void {
-  writeAtomic(path, `${JSON.stringify(data)}\n`);
 }

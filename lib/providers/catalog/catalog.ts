@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseJson } from "../../support/json.ts";
 import type { Connector } from "../connectors/connector.ts";
 import type { Endpoint, ProtocolName, Rates } from "../endpoint.ts";
 import {
@@ -27,11 +28,7 @@ export function cachePath(home: string): string {
 
 /** A damaged line counts as absent, since a cache must never stop a run. */
 function parseLine<T>(text: string, start: number): T | undefined {
-  try {
-    return JSON.parse(text.slice(start, text.indexOf("\n", start)));
-  } catch {
-    return undefined;
-  }
+  return parseJson(text.slice(start, text.indexOf("\n", start))) as T | undefined;
 }
 
 /** Newest first. A cache that is older than the binary, or of another version, is ignored. */

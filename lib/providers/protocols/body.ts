@@ -1,3 +1,4 @@
+import { isRecord } from "../../support/json.ts";
 import type { Message } from "../model.ts";
 import { isSpoken } from "./history.ts";
 import type { History, Plan, Protocol } from "./protocol.ts";
@@ -83,8 +84,6 @@ export class Body {
     this.#at.length += this.#buffer.write(text, this.#at.length);
   }
 }
-
-const isRecord = (value: unknown): value is Record<string, unknown> => value?.constructor === Object;
 
 /** Merges objects at every depth, so that a host's `provider: {order}` survives `provider: {zdr}`. */
 export function merged(base: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {

@@ -1,4 +1,5 @@
 import type { Emit } from "../../events.ts";
+import { parseObject } from "../../support/json.ts";
 import type { AssistantMessage, Reply, ToolCall } from "../model.ts";
 import { type Filter, thinkFilter } from "./markup.ts";
 
@@ -117,13 +118,8 @@ export function partsOf({ text, calls, echo }: AssistantMessage, owner: string):
 }
 
 /** A call's input as an object. Providers refuse a history in which it is anything else. */
-export function inputOf(call: Pick<ToolCall, "arguments">): Record<string, unknown> | undefined {
-  try {
-    const input = JSON.parse(call.arguments);
-    return input !== null && typeof input === "object" && !Array.isArray(input) ? input : undefined;
-  } catch {
-    return undefined;
-  }
+export function inputOf(call: ToolCall): Record<string, unknown> | undefined {
+  return parseObject(call.arguments);
 }
 
 export function argumentsOf(call: ToolCall): string {
