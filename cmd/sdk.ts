@@ -8,7 +8,7 @@ import type { Image } from "../lib/providers/model.ts";
 import type { Settings } from "../lib/settings/schema.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { once } from "../lib/support/scoped.ts";
-import { within } from "../lib/support/time.ts";
+import { untilAborted } from "../lib/support/time.ts";
 import { groups } from "./registry.ts";
 import { eventLog, type Run } from "./sdk/run.ts";
 import { type Tool, toolEntries } from "./sdk/tools.ts";
@@ -62,7 +62,7 @@ export interface Agent extends AsyncDisposable {
 
 function hostAsker(approve: NonNullable<AgentOptions["approve"]>): Asker {
   async function ask(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
-    const answer = await within(Number.POSITIVE_INFINITY, Promise.resolve(approve(request, signal)), signal);
+    const answer = await untilAborted(Promise.resolve(approve(request, signal)), signal);
     if (answer === true) return { choice: "once" };
     return answer && ["once", "session", "no"].includes(answer.choice) ? answer : { choice: "no" };
   }

@@ -2,7 +2,7 @@ import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclien
 import type { Asker } from "../../lib/events.ts";
 import { uniqueId } from "../../lib/support/files.ts";
 import { revealed } from "../../lib/support/text.ts";
-import { within } from "../../lib/support/time.ts";
+import { untilAborted } from "../../lib/support/time.ts";
 import { diffContent, fenced, textContent } from "./updates.ts";
 
 const allow: PermissionOption = { optionId: "once", name: "Allow", kind: "allow_once" };
@@ -12,7 +12,7 @@ const reject: PermissionOption = { optionId: "no", name: "Reject", kind: "reject
 export function editorAsker(client: AgentContext, sessionId: () => string): Asker {
   async function ask(toolCall: ToolCallUpdate, options: PermissionOption[], signal: AbortSignal) {
     const request = client.request("session/request_permission", { sessionId: sessionId(), toolCall, options });
-    const outcome = (await within(Number.POSITIVE_INFINITY, request, signal).catch(() => undefined))?.outcome;
+    const outcome = (await untilAborted(request, signal).catch(() => undefined))?.outcome;
     return options.find(({ optionId }) => outcome?.outcome === "selected" && outcome.optionId === optionId)?.optionId;
   }
   /** A question that belongs to no step is shown as a call of its own, which must then be ended. */

@@ -3,7 +3,7 @@ import * as acp from "@agentclientprotocol/sdk";
 import type { Context } from "../../lib/dispatch/context.ts";
 import { recentSessions } from "../../lib/session/history.ts";
 import { describeError } from "../../lib/support/errors.ts";
-import { within } from "../../lib/support/time.ts";
+import { untilAborted } from "../../lib/support/time.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { version } from "../../package.json";
 import { openStream } from "../output/streams.ts";
@@ -89,7 +89,7 @@ export async function serve({ runtime, workspace, signal }: Context): Promise<vo
     .connect(acp.ndJsonStream(output, Bun.stdin.stream()));
 
   try {
-    await within(Number.POSITIVE_INFINITY, connection.closed, signal);
+    await untilAborted(connection.closed, signal);
   } finally {
     await Promise.all([...sessions.keys()].map(close));
   }

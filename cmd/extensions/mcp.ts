@@ -17,7 +17,7 @@ import { toolName } from "../../lib/extensions/mcp/tools.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
 import { columns, headline } from "../../lib/support/text.ts";
-import { within } from "../../lib/support/time.ts";
+import { untilAborted } from "../../lib/support/time.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
 import { add } from "./mcp-add.ts";
 import { setSwitch, switchVerbs } from "./switch.ts";
@@ -84,8 +84,7 @@ const tools = defineCommand({
   async run({ name, tool }, { runtime, signal }) {
     const server = enabledServer(runtime, name);
     const ask = async () => (await import("../../lib/extensions/mcp/connection.ts")).listTools(runtime, server);
-    const all =
-      cachedListing(runtime, server)?.tools ?? (await within(Number.POSITIVE_INFINITY, ask(), signal))?.tools ?? [];
+    const all = cachedListing(runtime, server)?.tools ?? (await untilAborted(ask(), signal)).tools ?? [];
     if (!tool)
       return {
         text: columns(all.map((item) => [toolName(server.name, item.name), headline(item.description, 120)])),

@@ -4,7 +4,7 @@ import { carryOn, converse } from "../../lib/agent/chat.ts";
 import { type Request, readRequest } from "../../lib/agent/input.ts";
 import { resumable } from "../../lib/agent/resumable.ts";
 import { asTask } from "../../lib/agent/task.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand, withNote } from "../../lib/dispatch/command.ts";
 import type { Context } from "../../lib/dispatch/context.ts";
 import { shellCommandOf } from "../../lib/harness/check.ts";
 import { runRecorded } from "../../lib/harness/run.ts";
@@ -45,8 +45,7 @@ async function underHarness(person: Context, request: Request, options: Options)
       }),
     ),
   );
-  const hint = record && `To read this run's record: cadet runs show ${record}`;
-  return { ...outcome, note: [outcome.note, hint].filter(Boolean).join("\n") || undefined };
+  return withNote(outcome, record && `To read this run's record: cadet runs show ${record}`);
 }
 
 export default defineCommand({

@@ -1,3 +1,4 @@
+import { withNote } from "../dispatch/command.ts";
 import type { Action, Actor, Context, Interceptor, Runtime } from "../dispatch/context.ts";
 import { instructionsIn } from "../prompts/instructions.ts";
 import { ruleCovers } from "../prompts/rules.ts";
@@ -60,7 +61,6 @@ export function createNearby(runtime: Runtime, { documents, waiting }: Guidance)
         "Not applied: this file has instructions that you had not seen. Follow them, and send the change again.";
       return { text, note: give(), status: "failed", waited: true };
     }
-    const result = await next();
-    return { ...result, note: [result.note, give()].filter(Boolean).join("\n") || undefined };
+    return withNote(await next(), give());
   };
 }

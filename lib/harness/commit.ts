@@ -1,5 +1,5 @@
 import { resultText } from "../agent/steps.ts";
-import type { CommandResult } from "../dispatch/command.ts";
+import { type CommandResult, succeeded, withNote } from "../dispatch/command.ts";
 import { type Action, type Context, type Interceptor, notify } from "../dispatch/context.ts";
 import { sha256 } from "../support/files.ts";
 import { keepEnds } from "../support/text.ts";
@@ -7,7 +7,7 @@ import { repairAdvice } from "./advice.ts";
 import { describeFinding, describeListed, replayOne } from "./certificate.ts";
 import { admit, type Predicted } from "./gate.ts";
 import { isDefinite, judge } from "./model/judge.ts";
-import { attempt, deedOf, effectsOf, isGoverned, labelOf, startWatching, succeeded } from "./observe.ts";
+import { attempt, deedOf, effectsOf, isGoverned, labelOf, startWatching } from "./observe.ts";
 import type { Deed, Finding, Listed } from "./record/entries.ts";
 import { heldSteps, type Run } from "./state.ts";
 
@@ -17,10 +17,6 @@ const keptOfChange = 40_000;
 type Next = () => Promise<CommandResult>;
 
 export const excerpt = (text: string, limit = keptOfRead): string => keepEnds(text, limit, () => "…");
-
-function withNote(result: CommandResult, note: string): CommandResult {
-  return { ...result, note: [result.note, note].filter(Boolean).join("\n") };
-}
 
 async function read(run: Run, action: Action, next: Next): Promise<CommandResult> {
   const result = await next();

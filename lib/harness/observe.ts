@@ -1,4 +1,4 @@
-import type { CommandResult } from "../dispatch/command.ts";
+import { type CommandResult, succeeded } from "../dispatch/command.ts";
 import type { Action, Context, Interceptor } from "../dispatch/context.ts";
 import { refuseStaleWrites } from "../dispatch/file-command.ts";
 import { recorderOf } from "../dispatch/recording.ts";
@@ -9,8 +9,6 @@ import { displayPath } from "../workspace/workspace.ts";
 import { timelineOf } from "./before.ts";
 import type { Deed, EntryOf } from "./record/entries.ts";
 import type { Run } from "./state.ts";
-
-export const succeeded = ({ status = "done" }: CommandResult): boolean => status === "done";
 
 /** Whether the gate's rules apply. Workers may change anything, while a delegate can only read. */
 export function isGoverned({ readOnly, access, name }: Action): boolean {

@@ -1,14 +1,13 @@
 import { type } from "arktype";
 import type { Agent } from "../agent/agent.ts";
-import { resultText, runStep } from "../agent/steps.ts";
-import { type Command, type CommandEntry, type CommandResult, defineCommand } from "../dispatch/command.ts";
+import { resultText, runStep, skipsTheRest } from "../agent/steps.ts";
+import { type Command, type CommandEntry, type CommandResult, defineCommand, succeeded } from "../dispatch/command.ts";
 import { CadetError } from "../support/errors.ts";
 import { plural } from "../support/text.ts";
 import { certificateText, thenProceed } from "./advice.ts";
 import { latestEntries, rulesText } from "./briefing.ts";
 import { replay } from "./certificate.ts";
 import { ModelFault, revise } from "./model/rules.ts";
-import { succeeded } from "./observe.ts";
 import { certify, type Run } from "./state.ts";
 
 const maxSourceChars = 50_000;
@@ -42,10 +41,7 @@ async function proceed(run: Run, agent: Agent, drop = false): Promise<CommandRes
     return { text: "No step was waiting from an earlier reply. Those held in this one need `proceed` in the next." };
   if (drop) return { text: `Dropped ${plural(calls.length, "held step")}.` };
   const results: CommandResult[] = [];
-  for (const call of calls) {
-    const ended = agent.context.signal.aborted || results.some(({ endsRun, skipsRest }) => endsRun || skipsRest);
-    if (!ended) results.push(await runStep(agent, call));
-  }
+  for (const call of calls) if (!skipsTheRest(agent, results)) results.push(await runStep(agent, call));
   const text = calls.map(({ name }, index) => {
     const result = results[index];
     return `[${index + 1}/${calls.length} ${name}] ${result ? resultText(result) : "Not run."}`;
@@ -89,22 +85,8 @@ function history(run: Run, index?: number): CommandResult {
   };
 }
 
-function tool<Input>(name: string, description: string, command: Command<Input>): CommandEntry {
-  const { properties = {}, required = [] } = command.input.toJsonSchema() as {
-    properties?: Record<string, object>;
-    required?: string[];
-  };
-  const fields = Object.entries(command.args).map(([field, { help }]) => {
-    const { type = "string", items, enum: choices } = properties[field] as Record<string, unknown>;
-    return [field, { type, items, enum: choices, description: help }];
-  });
-  const parameters = { type: "object", properties: Object.fromEntries(fields), required };
-  return {
-    name,
-    summary: description,
-    model: { tool: name, description, parameters },
-    load: async () => ({ default: command as Command }),
-  };
+function tool(name: string, description: string, command: Command): CommandEntry {
+  return { name, summary: description, model: { tool: name, description }, load: async () => ({ default: command }) };
 }
 
 /** The six tools that a run adds. `agent` is asked for only when one of them runs. */

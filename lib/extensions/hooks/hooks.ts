@@ -1,15 +1,7 @@
-import type { CommandResult } from "../../dispatch/command.ts";
-import {
-  type Action,
-  askerOf,
-  type Context,
-  type Interceptor,
-  notify,
-  type Runtime,
-  type Task,
-} from "../../dispatch/context.ts";
+import { type CommandResult, succeeded, withNote } from "../../dispatch/command.ts";
+import { askerOf, type Context, type Interceptor, notify, type Runtime, type Task } from "../../dispatch/context.ts";
 import { failure } from "../../dispatch/dispatch.ts";
-import { recorded } from "../../dispatch/recording.ts";
+import { checkpointed } from "../../dispatch/recording.ts";
 import { confinementFor } from "../../dispatch/shell.ts";
 import { CadetError } from "../../support/errors.ts";
 import { scoped } from "../../support/scoped.ts";
@@ -62,15 +54,10 @@ async function runAll(hooks: Hook[], fields: Fields, context: Context): Promise<
 }
 
 /** Runs hooks that may change files, as a formatter does, so that undo counts those changes as the task's. */
-async function runRecorded(hooks: Hook[], fields: Fields, context: Context): Promise<HookReply[]> {
-  if (hooks.length === 0 || context.task.changedFiles.size === 0) return runAll(hooks, fields, context);
-  const access = hooks.map(({ command }) => ({ kind: "shell" as const, command }));
-  let replies: HookReply[] = [];
-  await recorded({ name: "hook", access, readOnly: false } as Action, { ...context, planned: undefined }, async () => {
-    replies = await runAll(hooks, fields, context);
-    return { text: "" };
-  });
-  return replies;
+function runCheckpointed(hooks: Hook[], fields: Fields, context: Context): Promise<HookReply[]> {
+  const run = () => runAll(hooks, fields, context);
+  if (hooks.length === 0 || context.task.changedFiles.size === 0) return run();
+  return checkpointed(context, { label: ["hook", ...hooks.map(({ command }) => command)].join(" ") }, run);
 }
 
 const withVerdict = (replies: HookReply[], ...verdicts: HookReply["verdict"][]) =>
@@ -136,26 +123,20 @@ function toolHooks(hooks: Hook[]): Interceptor {
     const result = await next().catch((error) => failure(error, context));
     if (context.signal.aborted) return result;
 
-    const success = (result.status ?? "done") === "done";
+    const success = succeeded(result);
     const outcome = {
       tool_response: { success, stdout: result.text },
       error: success ? undefined : (result.error ?? result.text),
     };
     for (const call of calls) {
       const after = hooksOf(success ? "PostToolUse" : "PostToolUseFailure", call);
-      reports.push(
-        ...(await (action.readOnly ? runAll : runRecorded)(
-          after,
-          { ...callFields(call, context), ...outcome },
-          context,
-        )),
-      );
+      const run = action.readOnly ? runAll : runCheckpointed;
+      reports.push(...(await run(after, { ...callFields(call, context), ...outcome }, context)));
     }
     const stops = withVerdict(reports, "stop");
     if (stops.length > 0)
       return { ...result, text: `A hook stopped the task. ${said(stops)}`, status: "failed", endsRun: true };
-    const report = said(reports) && `A hook reports:\n${said(reports)}`;
-    return { ...result, note: [result.note, report].filter(Boolean).join("\n") || undefined };
+    return withNote(result, said(reports) && `A hook reports:\n${said(reports)}`);
   };
 }
 
@@ -198,7 +179,7 @@ export function createHooks(runtime: Runtime, files: SetupFile[]): Hooks {
     async onAnswer(answer, context) {
       const objections = objectionsTo(context.task);
       const fields = { stop_hook_active: objections.count > 0, last_assistant_message: answer };
-      const replies = await runRecorded(matching(hooks, "Stop"), fields, context);
+      const replies = await runCheckpointed(matching(hooks, "Stop"), fields, context);
       const against = withVerdict(replies, "block");
       if (against.length === 0 || withVerdict(replies, "stop").length > 0) return undefined;
       if (++objections.count <= maxObjections) return `A hook does not accept that the work is done:\n${said(against)}`;

@@ -4,7 +4,7 @@ import type { Context } from "../../dispatch/context.ts";
 import type { Image } from "../../providers/model.ts";
 import { describeError } from "../../support/errors.ts";
 import { scoped } from "../../support/scoped.ts";
-import { within } from "../../support/time.ts";
+import { untilAborted } from "../../support/time.ts";
 import { fitImage } from "../../workspace/image.ts";
 import type { Fields } from "../setup-files.ts";
 import { type Connection, listTools, timeoutOf, withConnection } from "./connection.ts";
@@ -49,7 +49,7 @@ export async function callTool(server: Server, name: string, input: Fields, cont
     );
   });
   // An interrupt must not wait for a server that is still starting.
-  const { content = [], structuredContent, isError } = (await within(Number.POSITIVE_INFINITY, call, signal)) ?? {};
+  const { content = [], structuredContent, isError } = await untilAborted(call, signal);
   const images: Image[] = [];
   const parts: string[] = [];
   for (const block of content) parts.push(await blockText(block, images));

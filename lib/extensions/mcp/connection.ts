@@ -107,7 +107,7 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
 }
 
 /** What went wrong with a server, and what to do about it. */
-export function serverFailure(server: Server, error: unknown, stderr = ""): CadetError {
+function serverFailure(server: Server, error: unknown, stderr: string): CadetError {
   const said = stderr.trim() && ` It printed:\n${harmless(stderr).trim().split("\n").slice(-8).join("\n")}`;
   const code = error instanceof SdkError ? error.code : errorCode(error);
   if (error instanceof UnauthorizedError || (error instanceof SdkHttpError && [401, 403].includes(error.status))) {

@@ -1,7 +1,7 @@
 import type { Runtime } from "../../dispatch/context.ts";
 import { describeError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
-import { within } from "../../support/time.ts";
+import { untilAborted } from "../../support/time.ts";
 import { listTools } from "./connection.ts";
 import type { Server } from "./servers.ts";
 
@@ -13,7 +13,7 @@ export async function checkServer(
 ): Promise<{ status: string; tools?: number }> {
   if (!server.enabled) return { status: "Disabled." };
   try {
-    const tools = (await within(Number.POSITIVE_INFINITY, listTools(runtime, server), signal))?.tools?.length ?? 0;
+    const tools = (await untilAborted(listTools(runtime, server), signal)).tools?.length ?? 0;
     return { status: `Connected: ${plural(tools, "tool")}.`, tools };
   } catch (error) {
     signal.throwIfAborted();
