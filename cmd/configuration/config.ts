@@ -14,19 +14,23 @@ function masked(value: unknown): unknown {
     : value && placeholder;
 }
 
-function shownValue({ settings }: Context, name: SettingName): unknown {
-  return schema[name].secret ? masked(settings[name]) : settings[name];
+/** The password in an address, or the value of a parameter such as `apiKey`. */
+const inAddress = /(?<=^\w+:\/\/[^/:@]*:)[^/]+(?=@)|(?<=[?&][\w-]*(?:key|token|secret|password|sig)=)[^&#]+/gi;
+
+function shownValue({ settings, runtime }: Context, name: SettingName): unknown {
+  const hidden = (_key: string, value: unknown) =>
+    typeof value === "string" ? runtime.secrets.redact(value.replace(inAddress, placeholder)) : value;
+  const value = schema[name].secret ? masked(settings[name]) : settings[name];
+  return value && JSON.parse(JSON.stringify(value), hidden);
 }
 
-function asText({ runtime }: Context, value: unknown): string {
-  return runtime.secrets.redact(typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-}
+const asText = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
 function listSettings(context: Context, names: SettingName[]) {
   const { origins, unknown, user } = context.runtime.settingsFiles;
   const rows = names.map((name) => [
     name,
-    asText(context, shownValue(context, name)) + (origins[name] ? `  (from ${origins[name]})` : ""),
+    asText(shownValue(context, name)) + (origins[name] ? `  (from ${origins[name]})` : ""),
   ]);
   const ignored = unknown.map(({ key, file }) => `${key} in ${file} is not a setting, and has no effect.`);
   const data = Object.fromEntries(names.map((name) => [name, shownValue(context, name) ?? null]));
@@ -58,6 +62,6 @@ export default defineCommand({
       return { text: "", note: saved };
     }
     const data = valueAt(shownValue(context, path.name), path.keys);
-    return { text: asText(context, data), note: schema[path.name].help, data: data ?? null };
+    return { text: asText(data), note: schema[path.name].help, data: data ?? null };
   },
 });

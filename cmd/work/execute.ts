@@ -22,10 +22,11 @@ export default defineCommand({
     const { runtime, workspace, task, signal, emit } = context;
     const path = resolvePath(workspace, script);
     const bytes = script === "-" ? await runtime.front.readStdin?.(true) : loadExistingFile(context, path);
+    if (!bytes) throw new CadetError("There is no standard input to read the script from. Name a file.");
     if (runningScripts(runtime).has(path)) throw new CadetError(`${script} runs itself. Remove that line.`);
     runningScripts(runtime).add(path);
     try {
-      for (const [index, written] of decodeText(bytes ?? new Uint8Array())
+      for (const [index, written] of decodeText(bytes)
         .split(/\r\n?|\n/)
         .entries()) {
         const line = written.trim();

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { tempProject } from "../support/project.ts";
-import { callTool, httpError, say, scriptedProvider } from "../support/provider.ts";
+import { callCadet, callTool, httpError, say, scriptedProvider } from "../support/provider.ts";
 
 const env = { GITHUB_TOKEN: "ghp_canary0123456789abcdefghij" };
 const reading = () =>
@@ -60,4 +60,26 @@ test("doctor reports each check, and fails with what to do", async () => {
   expect((await project.run(["doctor"], { env: { PATH: project.tmp } })).stdout).toMatch(
     /cadet auth[\s\S]*Install git/,
   );
+});
+
+test("`config` hides a password or a key inside an address, also from the model and in JSON", async () => {
+  using project = tempProject();
+  project.configure({
+    ai: { providerOptions: { groq: { baseURL: "http://me:canary-one@127.0.0.1:1/v1" } } },
+    web: { searchUrl: "http://127.0.0.1:1/mcp?lang=en&exaApiKey=canary-two" },
+  });
+  await using provider = scriptedProvider([callCadet("config"), say("ok")]);
+  await project.run(["show the settings"], { provider });
+  for (const shown of [provider.lastToolResult(), (await project.run(["--json", "config"])).stdout]) {
+    expect(shown).toContain("127.0.0.1:1/mcp?lang=en&exaApiKey=");
+    expect(shown).not.toContain("canary");
+  }
+});
+
+test("a script from standard input is not taken as empty under --no-stdin", async () => {
+  using project = tempProject();
+  expect(await project.run(["--no-stdin", "execute", "-"], { stdin: "fail now" })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no standard input"),
+  });
 });
