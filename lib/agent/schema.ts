@@ -18,15 +18,27 @@ function draftOf({ $schema = "" }: Schema) {
         : "2020-12";
 }
 
-/** The validator would find these faults only when it reached them, after all the work was done. */
+const typeNames = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+function checkPart(part: Schema, parts: Record<string, unknown>): void {
+  if (typeof part.$ref === "string" && parts[part.__absolute_ref__ ?? part.$ref] === undefined)
+    throw new Error(`its $ref ${part.$ref} names nothing in the file`);
+  if (typeof part.pattern === "string") RegExp(part.pattern, "u");
+  const unknownType = [part.type].flat().find((name) => typeof name === "string" && !typeNames.includes(name));
+  if (unknownType !== undefined) throw new Error(`"${unknownType}" is not a type. They are ${typeNames.join(", ")}`);
+  for (const [key, value] of Object.entries(part)) {
+    if (/^(min|max)(imum|Length|Items|Properties)$/.test(key) && typeof value === "string" && !/^-?[\d.]+$/.test(value))
+      throw new Error(`${key} must be a number`);
+  }
+}
+
+/** The validator would pass over these faults, or find them only after all the work was done. */
 function validatorFor(schema: Schema, file: string): Validator {
   try {
     const parts = dereference(structuredClone(schema));
-    for (const part of Object.values(parts)) {
-      if (typeof part === "boolean") continue;
-      if (typeof part.$ref === "string" && parts[part.__absolute_ref__ ?? part.$ref] === undefined)
-        throw new Error(`its $ref ${part.$ref} names nothing in the file`);
-      if (typeof part.pattern === "string") RegExp(part.pattern, "u");
+    for (const [place, part] of Object.entries(parts)) {
+      const isAnnotation = /\/(example|x-[^/]*)(\/|$)/.test(place);
+      if (typeof part !== "boolean" && !isAnnotation) checkPart(part, parts);
     }
     return new Validator(schema, draftOf(schema), false);
   } catch (error) {

@@ -123,3 +123,25 @@ test("an edit that fails its check does not claim that nothing was changed", asy
   const { code, stderr } = await project.run(["-y", "--check", "false", "edit", "use digits"], { provider });
   expect([code, project.read("a.txt"), stderr]).toEqual([1, "1\n", expect.stringContaining("check still fails")]);
 });
+
+test.each([
+  ['{"type": ["null", "Object"]}', '"Object" is not a type'],
+  ['{"items": {"minimum": "n/a"}}', "minimum must be a number"],
+])("the schema %s is refused", async (schema, cause) => {
+  using project = tempProject({ "s.json": schema });
+  await using provider = scriptedProvider(() => say("{}"));
+  expect((await project.run(["--schema", "s.json", "list them"], { provider })).stderr).toContain(cause);
+});
+
+test("a schema's own references, annotations and fields named like keywords are accepted", async () => {
+  const schema = {
+    $id: "https://example.com/car",
+    properties: { type: { $ref: "#/$defs/name" }, pattern: { $ref: "#name" }, parts: { items: { $ref: "#" } } },
+    $defs: { name: { $anchor: "name", type: "string" } },
+    example: { type: "car", pattern: "(" },
+    default: { type: "car" },
+  };
+  using project = tempProject({ "s.json": JSON.stringify(schema) });
+  await using provider = scriptedProvider([say('{"type":"van"}')]);
+  expect((await project.run(["--schema", "s.json", "name one"], { provider })).stdout).toBe('{"type":"van"}\n');
+});
