@@ -14,13 +14,9 @@ export const carryOn =
 /** The most of a request that its resume point holds. */
 const savedChars = 20_000;
 
-function takeTurn(context: Context, given: Request): Promise<Outcome> {
-  const point = { command: "chat", input: { request: keepEnds(given.text, savedChars, () => "…") } };
-  const { messages } = currentSession(context.runtime);
-  const latest = messages.findLast((message) => message.role === "user" && message.kind === "task");
-  // Another request may have come since, or the run was stopped before its own reached the conversation.
-  const continuation = context.resumed && latest?.text.startsWith(given.text.slice(0, 100)) ? carryOn : undefined;
-  const request = context.resumed ? { text: `${given.text}\n\n${carryOn}` } : given;
+function takeTurn(context: Context, request: Request): Promise<Outcome> {
+  const point = { command: "chat", input: { request: keepEnds(request.text, savedChars, () => "…") } };
+  const continuation = context.resumed && carryOn;
   return resumable(context, point, {}, ({ state }) =>
     runAssignment(context, { request, template: "chat", progress: state, continuation }),
   );

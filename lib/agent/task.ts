@@ -5,7 +5,7 @@ import { modelOf } from "../dispatch/model.ts";
 import { currentSession } from "../dispatch/sessions.ts";
 import { attachmentsFor, objectionToAnswer } from "../extensions/lifecycle.ts";
 import type { TemplateName } from "../prompts/templates.ts";
-import type { Conversation } from "../session/conversation.ts";
+import { type Conversation, latestRequest } from "../session/conversation.ts";
 import { addToHistory } from "../session/history.ts";
 import { CadetError } from "../support/errors.ts";
 import { charsPerToken, plural } from "../support/text.ts";
@@ -30,7 +30,7 @@ export interface Assignment {
   material?(maxChars: number): Promise<string>;
   /** The session's when absent. */
   conversation?: Conversation;
-  /** Goes on with the request that is already in the conversation, after telling the model this. */
+  /** Goes on with the request, after telling the model this. It is put again only if it is not the latest. */
   continuation?: string;
   /** Narrows or extends the commands that the model would be offered. */
   commands?(offered: CommandEntry[]): CommandEntry[];
@@ -137,6 +137,11 @@ async function brief(agent: Agent, assignment: Assignment, instructions: string[
   append(agent, taskMessage(parts.filter(Boolean).join("\n\n"), model.seesImages ? images : []));
 }
 
+/** Another request may have come since a run was interrupted, or its own may never have reached the conversation. */
+function isLatestRequest({ conversation }: Agent, { text }: Request): boolean {
+  return latestRequest(conversation.messages)?.text.startsWith(text.slice(0, 100)) ?? false;
+}
+
 /** What a first step will need is made ready while the model thinks. */
 function warmUp({ context, commands }: Agent): void {
   if (commands.some(({ name }) => name === "bash")) {
@@ -151,8 +156,9 @@ function warmUp({ context, commands }: Agent): void {
 export async function runAssignment(context: Context, assignment: Assignment): Promise<Outcome> {
   const agent = await createAgent(context, assignment);
   const instructions = await supervise(agent, assignment);
-  if (assignment.continuation) tell(agent, assignment.continuation);
-  else await brief(agent, assignment, instructions);
+  const { request, continuation } = assignment;
+  if (!continuation || !isLatestRequest(agent, request)) await brief(agent, assignment, instructions);
+  if (continuation) tell(agent, continuation);
   const warming = setTimeout(warmUp, 1, agent);
   return runLoop(agent).finally(() => clearTimeout(warming));
 }

@@ -1,4 +1,5 @@
 import { type Mode, noUsage } from "../events.ts";
+import { latestRequest } from "../session/conversation.ts";
 import { addToHistory, recentSessions } from "../session/history.ts";
 import { readSession, type SessionState } from "../session/log.ts";
 import {
@@ -46,10 +47,9 @@ export function switchMode(runtime: Runtime, mode: Mode): void {
 /** Makes the current session this project's latest, which is the one that `--continue` takes. */
 export function markLatest(runtime: Runtime, title?: string): void {
   const { id, messages, offset } = currentSession(runtime);
-  const request = messages.findLast((message) => message.role === "user" && message.kind === "task");
   addToHistory(runtime.workspace, {
     session: id,
-    title: title ?? headline(request?.text ?? ""),
+    title: title ?? headline(latestRequest(messages)?.text ?? ""),
     time: Date.now(),
     start: offset,
   });

@@ -20,6 +20,10 @@ export function scratchConversation(): Conversation {
   };
 }
 
+export function latestRequest(messages: readonly Message[]): Message | undefined {
+  return messages.findLast((message) => message.role === "user" && message.kind === "task");
+}
+
 /** Results for the last reply's calls that have none, which every provider insists on. */
 export function resultsForUnanswered(messages: readonly Message[]): Message[] {
   const last = messages.findLastIndex(({ role }) => role !== "tool");

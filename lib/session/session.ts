@@ -1,6 +1,6 @@
 import { closeSync, existsSync, ftruncateSync, openSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CadetError } from "../support/errors.ts";
+import { CadetError, describeError } from "../support/errors.ts";
 import { timestampedId } from "../support/files.ts";
 import { mapStrings } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -55,7 +55,13 @@ function open(workspace: Workspace, id: string, redact: Redact, load: () => Omit
 
   function record(entry: SessionRecord): void {
     const line = Buffer.from(`${JSON.stringify(entry)}\n`);
-    writeFileSync(handle, line);
+    try {
+      writeFileSync(handle, line);
+    } catch (error) {
+      // A full disk leaves part of the line, which the next record would seal into the log.
+      ftruncateSync(handle, content.length);
+      throw new CadetError(`${sessionFile(workspace, id)} could not be written: ${describeError(error)}`);
+    }
     content.length += line.length;
   }
   return {

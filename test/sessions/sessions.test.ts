@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { readSession } from "../../lib/session/log.ts";
 import { createSession, sessionFile } from "../../lib/session/session.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
-import { finished, tempProject, until } from "../support/project.ts";
+import { cadetCommand, finished, tempProject, until } from "../support/project.ts";
 import { call, callCadet, callTool, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 
 const hang = () => new Promise(() => {});
@@ -216,20 +216,20 @@ test("the todo list belongs to the session, for a person and the model alike", a
   expect((await project.runJson(["todoread"])).result.data).toEqual([]);
 });
 
-test("a resume names its request again only when another has come between", async () => {
+test.each(["chat", "agent"])("a resumed %s names its request again only after another", async (command) => {
   using project = tempProject();
-  await using provider = scriptedProvider([hang, hang, say("ok"), say("ok")]);
+  await using provider = scriptedProvider([callTool("glob", { pattern: "*" }), hang, hang, say("ok"), say("ok")]);
   const request = "rename the parser\nand keep its tests";
-  for (const [index, args] of [[request], ["resume"]].entries()) {
+  for (const [index, args] of [[command, request], ["resume"]].entries()) {
     const child = project.spawn(args, { provider });
-    await until(() => provider.requests.length > index);
+    await until(() => provider.requests.length > index + 1);
     child.kill("SIGINT");
     await child.exited;
   }
-  expect(said(provider).join().split(request)).toHaveLength(2);
+  expect(said(provider).filter((text) => text.startsWith(request))).toHaveLength(1);
   await project.run(["-c", "something else"], { provider });
   await project.run(["resume"], { provider });
-  expect(said(provider).join().split("something else")[1]).toContain(request);
+  expect(said(provider).at(-2)).toStartWith(request);
 });
 
 test("a session whose log was deleted is neither listed nor continued", async () => {
@@ -241,4 +241,14 @@ test("a session whose log was deleted is neither listed nor continued", async ()
   expect((await project.run(["session", "history"])).stdout).not.toContain("task two");
   await project.run(["-c", "task three"], { provider });
   expect(said(provider)).toEqual(["task one", "task three"]);
+});
+
+test("a record that could not be written whole leaves no half line in the log", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("x".repeat(100_000)), say("ok")]);
+  const limited = ["bash", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@"', "bash", ...cadetCommand];
+  const options = { cwd: project.root, env: project.env, stderr: "pipe" };
+  expect((await finished(Bun.spawn([...limited, ...provider.flags, "task one"], options))).code).toBe(1);
+  expect((await project.runJson(["session", "history"])).result.data).toMatchObject([{ status: "failed" }]);
+  expect((await project.run(["-c", "task two"], { provider })).stdout).toBe("ok\n");
 });

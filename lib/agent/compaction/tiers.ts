@@ -1,5 +1,6 @@
 import { askOnce } from "../../dispatch/model.ts";
 import type { Message, UserMessage } from "../../providers/model.ts";
+import { latestRequest } from "../../session/conversation.ts";
 import { charsPerToken, keepEnds, plural } from "../../support/text.ts";
 import { displayPath } from "../../workspace/workspace.ts";
 import type { Agent } from "../agent.ts";
@@ -10,8 +11,6 @@ import { headEnd, tailStart, totalTokens } from "./measure.ts";
 
 const trimmedChars = 500;
 const filesRestored = 5;
-
-const isKind = (kind: UserMessage["kind"]) => (message: Message) => message.role === "user" && message.kind === kind;
 
 /** Tier one: tool output before `end` is cut to its start and its end, and images go. */
 export function trimmed(messages: readonly Message[], end: number, maxChars = trimmedChars): Message[] {
@@ -44,7 +43,7 @@ function workingState({ context }: Agent, maxTokens: number): string {
 
 /** The messages that stand for those removed: a note, then the current request if it was among them. */
 function bridge(agent: Agent, note: UserMessage, removed: readonly Message[], target: number): Message[] {
-  const request = agent.conversation.messages.findLast(isKind("task"));
+  const request = latestRequest(agent.conversation.messages);
   const state = workingState(agent, target / 4);
   const pointer = `The removed turns are in ${archivePath(agent)}. Only the latest request is current; earlier ones are finished.`;
   const rest: Message[] = request && removed.includes(request) ? [request] : [];
@@ -66,7 +65,7 @@ export async function summarise(
   budget: number,
   target: number,
 ): Promise<string> {
-  const earlier = turns.findLast(isKind("summary"));
+  const earlier = turns.findLast((message) => message.role === "user" && message.kind === "summary");
   const fresh = turns.filter((message) => message !== earlier);
   const room = Math.floor(budget * charsPerToken * 0.7) - (earlier?.text.length ?? 0);
   const transcript = keepEnds(
