@@ -4,10 +4,26 @@ export const shell: CommandGroup = {
   title: "Interactive shell",
   commands: [
     { name: "shell", summary: "Open the full-screen shell", load: () => import("./shell.ts") },
-    { name: "clear", summary: "Clear the transcript, and keep the conversation", load: () => import("./clear.ts") },
-    { name: "quit", summary: "Leave the shell, or end a script", model: "unlisted", load: () => import("./quit.ts") },
+    {
+      name: "clear",
+      summary: "Clear the transcript, and keep the conversation",
+      shellOnly: true,
+      load: () => import("./clear.ts"),
+    },
+    {
+      name: "quit",
+      summary: "Leave the shell, or end a script",
+      model: "unlisted",
+      shellOnly: true,
+      load: () => import("./quit.ts"),
+    },
     { name: "settings", summary: "Show the settings in effect", load: () => import("./settings.ts") },
-    { name: "preferences", summary: "Open the settings editor", load: () => import("./preferences.ts") },
+    {
+      name: "preferences",
+      summary: "Open the settings editor",
+      shellOnly: true,
+      load: () => import("./preferences.ts"),
+    },
     { name: "theme", summary: "List, preview or set the colour theme", load: () => import("./theme.ts") },
   ],
 };
