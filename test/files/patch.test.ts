@@ -224,6 +224,8 @@ describe("a diff that cannot apply changes no file", () => {
     ["writing beyond a new link", `${newLink}--- /dev/null\n+++ b/L/x\n@@\n+x\n`, /writes beyond it/],
     ["a file where the diff has a link", `diff --git a/f b/f\nindex 1..2 120000\n${head}@@\n-alpha\n+x\n`, /not a sym/],
     ["a file over a folder", "--- /dev/null\n+++ b/dir\n@@\n+x\n", /dir is a folder with files/],
+    ["a file under a file", "--- /dev/null\n+++ b/f/x\n@@\n+x\n", /f is a file, where/],
+    ["editing a folder", "--- a/dir\n+++ b/dir\n@@\n-x\n+y\n", /dir is a folder/],
     ["a submodule", "diff --git a/s b/s\nnew file mode 160000\n", /submodule/],
     ["a binary file without content", "diff --git a/n b/n\nnew file mode 100644\nBinary files x differ\n", /--binary/],
     ["a merge", "diff --cc f\n", /combined diff/],

@@ -1,11 +1,11 @@
-import { readdirSync, readlinkSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { readlinkSync, statSync } from "node:fs";
 import { CadetError } from "../../support/errors.ts";
 import { decodeText } from "../../support/files.ts";
 import type { PlannedChange } from "../changes.ts";
 import { editable, fileSizeLimit, isUtf16, loadFile, type Place } from "../text-file.ts";
 import { displayPath, statInPlace, type Workspace } from "../workspace.ts";
 import { applyBinary, isBlob } from "./binary.ts";
+import { refuseClashes } from "./clashes.ts";
 import { applyHunks } from "./hunks.ts";
 import { type FilePatch, parsePatch } from "./parse.ts";
 import { type PlacedPatch, placeFiles } from "./targets.ts";
@@ -55,27 +55,6 @@ function unchanged(place: Place, path: string): PlannedChange {
   return { path, before, after: before, wasLink: isLink, isLink };
 }
 
-/** Some file systems take two spellings for one name. */
-const folded = (path: string) => path.normalize().toLowerCase();
-
-/** Refuses a result in which one name would be both a folder and something else. */
-function refuseClashes(workspace: Workspace, changes: Map<string, PlannedChange>): void {
-  const staying = [...changes.values()].filter(({ after }) => after);
-  for (const { path, before, isLink } of staying) {
-    const name = displayPath(workspace, path);
-    // Access was decided by where the names lead now, so nothing may be written through a new link.
-    if (isLink && staying.some((other) => folded(other.path).startsWith(folded(path + sep)))) {
-      throw new CadetError(`The diff makes ${name} a symbolic link and writes beyond it, so nothing was changed.`);
-    }
-    if (before || !statInPlace(path)) continue;
-    const inside = readdirSync(path, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
-    const inFolders = inside.map(({ parentPath, name }) => join(parentPath, name)).filter(statInPlace);
-    if (inFolders.some((file) => !changes.has(file) || changes.get(file)?.after)) {
-      throw new CadetError(`${name} is a folder with files in it, so nothing was changed.`);
-    }
-  }
-}
-
 /** What a unified diff would do to each file. It throws if any part of it cannot be applied. */
 export function planPatch(place: Place, diff: Diff): PlannedChange[] {
   const { workspace } = place;
@@ -90,6 +69,7 @@ export function planPatch(place: Place, diff: Diff): PlannedChange[] {
     // A model often creates a file without naming /dev/null.
     const onlyAdds = file.hunks.length > 0 && file.hunks.every(({ lines }) => lines.every(({ mark }) => mark === "+"));
     if (source && !content && !(source === target && onlyAdds && !file.hunks[0]?.start)) {
+      if (statInPlace(source.path)?.isDirectory()) throw new CadetError(`${name} is a folder, so nothing was changed.`);
       throw new CadetError(`${name} does not exist, so nothing was changed. To create it, diff from /dev/null.`);
     }
     if (content && Boolean(source.isLink) !== file.link) {
