@@ -61,9 +61,9 @@ export default defineCommand({
     const detail = `Commit ${all ? "every change" : "what is staged"}${skipHooks ? ", skipping hooks" : ""}:\n${message}`;
     return [{ kind: "effect", title: "Make this commit?", subject, detail, irreversible: true }];
   },
-  async run({ message: given, all = false, skipHooks }, caller) {
+  async run({ message: given, all = false, skipHooks }, approved) {
     // Whoever approved a model's commit saw its message, not the hooks that it runs.
-    const context = { ...caller, unwatched: caller.caller === "model" };
+    const context = { ...approved, unwatched: approved.caller === "model" };
     const { fresh = [], toStage } = all ? await withheldFromAll(context) : {};
     const message = given?.trim() || (await (await import("./commit-message.ts")).writeMessage(context, toStage));
     if (!message) throw nothingToCommit(all);

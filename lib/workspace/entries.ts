@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { readdirSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
+import { statName } from "./workspace.ts";
 
 export interface Entry {
   path: string;
@@ -19,7 +20,7 @@ function kindOf(stats: Stats): Entry["kind"] {
 
 /** What is at a path, under the name to show for it. A link is described, not followed. */
 export function entryAt(location: string, path: string): Entry | undefined {
-  const stats = lstatSync(location, { throwIfNoEntry: false });
+  const stats = statName(location);
   if (!stats) return undefined;
   const kind = kindOf(stats);
   const mode = (stats.mode & 0o7777).toString(8).padStart(3, "0");

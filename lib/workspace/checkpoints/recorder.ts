@@ -4,8 +4,6 @@ import type { Workspace } from "../workspace.ts";
 import { type RecordedAction, type RecordedTask, type Report, unrecorded } from "./action.ts";
 import type { Tracker } from "./tracker.ts";
 
-export type { RecordedAction };
-
 export interface Recorder {
   /**
    * Prepares in the background once the model has been thinking for a moment. It never delays a request.

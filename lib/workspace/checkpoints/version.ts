@@ -1,9 +1,9 @@
-import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { constants, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import type { Settings } from "../../settings/schema.ts";
 import { errorCode } from "../../support/errors.ts";
 import { formatBytes, formatCount } from "../../support/text.ts";
-import { reachedDirectly } from "../workspace.ts";
+import { reachedDirectly, statName } from "../workspace.ts";
 
 /** A file, link or folder at one moment. */
 export interface Version {
@@ -60,17 +60,17 @@ export function sameVersion(a?: Version, b?: Version): boolean {
   return a?.mode === b?.mode && a?.hash === b?.hash && a?.size === b?.size;
 }
 
-export function blobHash(bytes: Uint8Array): string {
-  return new Bun.CryptoHasher("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+export function blobHash(bytes: Uint8Array, algorithm: "sha1" | "sha256" = "sha1"): string {
+  return new Bun.CryptoHasher(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
 /** Sockets, pipes and devices count as nothing: they have no content to restore. */
 export function statEntry(path: string): Stats | undefined {
   try {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
+    const stats = statName(path);
     return isFile(stats) || isFolder(stats) || isLink(stats) ? stats : undefined;
   } catch (error) {
-    if (["ENOTDIR", "ELOOP", "EACCES", "ENAMETOOLONG"].includes(errorCode(error) ?? "")) return undefined;
+    if (["ELOOP", "EACCES", "ENAMETOOLONG"].includes(errorCode(error) ?? "")) return undefined;
     throw error;
   }
 }

@@ -85,12 +85,10 @@ export class Watcher {
       const owner = this.running.at(-1);
       const { snapshot } = this;
       if (this.observed || paths.some((path) => !snapshot?.has(path))) await this.look(owner);
-      else if (snapshot)
-        await this.attribute(
-          snapshot,
-          paths.flatMap((path) => snapshot.refresh(path)),
-          owner,
-        );
+      else if (snapshot) {
+        const changes = paths.flatMap((path) => snapshot.refresh(path));
+        await this.attribute(snapshot, changes, owner);
+      }
     });
   }
 

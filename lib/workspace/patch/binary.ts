@@ -1,5 +1,6 @@
 import { inflateSync } from "node:zlib";
 import { CadetError } from "../../support/errors.ts";
+import { blobHash } from "../checkpoints/version.ts";
 import type { FilePatch } from "./parse.ts";
 
 const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
@@ -43,9 +44,7 @@ function applyDelta(base: Buffer, delta: Buffer, limit: number): Buffer {
 
 /** Whether these are the bytes that git compared. With no lines of context, its id is the only proof. */
 export function isBlob(content: Buffer, id = ""): boolean {
-  const hashOf = (algorithm: "sha1" | "sha256") =>
-    new Bun.CryptoHasher(algorithm).update(`blob ${content.length}\0`).update(content).digest("hex");
-  return id !== "" && (hashOf("sha1").startsWith(id) || hashOf("sha256").startsWith(id));
+  return id !== "" && (blobHash(content).startsWith(id) || blobHash(content, "sha256").startsWith(id));
 }
 
 export function applyBinary(content: Buffer, { binary = [] }: FilePatch, name: string, limit: number): Buffer {
