@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../../lib/process/groups.ts";
-import { sourceRoot, tempProject, until } from "../support/project.ts";
+import { isRunning, sourceRoot, tempProject, until } from "../support/project.ts";
 import { call, callCadet, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
 
 const bun = process.execPath;
@@ -220,4 +220,17 @@ test("a plugin brings its skills, workflows, hooks and servers, until it is disa
   expect((await project.run(["plugins"])).stdout).toBe("kit  disabled  user  A kit\n");
   await project.run(["plugins", "remove", "kit"]);
   expect([project.exists(join(project.cadetHome, "plugins/kit")), source.exists("word")]).toEqual([false, true]);
+});
+
+test("a server that a launcher started, and that outstays its input, is stopped too", async () => {
+  const launcher = '"$0" -e "$1"; true';
+  const lingering = `setInterval(() => {}, 1000); await Bun.write("pid", String(process.pid)); await import(${JSON.stringify(stubPath)})`;
+  using project = withServers({ wrapped: { command: "sh", args: ["-c", launcher, bun, lingering] } });
+  expect((await project.run(["mcp", "list"])).stdout).toContain("Connected");
+  const pid = Number(project.read("pid"));
+  try {
+    await until(() => !isRunning(pid));
+  } finally {
+    if (isRunning(pid)) process.kill(pid, "SIGKILL");
+  }
 });

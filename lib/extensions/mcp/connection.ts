@@ -16,15 +16,14 @@ import type { Context, Runtime } from "../../dispatch/context.ts";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
 import { scoped } from "../../support/scoped.ts";
 import { harmless, keepEnds } from "../../support/text.ts";
-import { within } from "../../support/time.ts";
 import { elicit } from "./elicitation.ts";
+import { hangUp } from "./hang-up.ts";
 import { silentLogger, storedSignIn } from "./oauth.ts";
 import { addressOf, type LocalAddress, type RemoteAddress, type Server } from "./servers.ts";
 import { type Listing, saveListing } from "./tool-cache.ts";
 
 const maxTools = 2000;
 const maxTextLength = 2000;
-const exitGraceMs = 300;
 
 export interface Connection {
   client: Client;
@@ -49,23 +48,6 @@ function transportFor(address: LocalAddress | RemoteAddress, authProvider?: OAut
   const options = { authProvider, requestInit: { headers: address.headers } };
   const Remote = address.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Remote(new URL(address.url), options);
-}
-
-/** A server gets a moment to leave by itself. The client alone would wait for seconds. */
-async function hangUp(transport: Transport): Promise<void> {
-  const pid = transport instanceof StdioClientTransport ? transport.pid : null;
-  if (transport instanceof StreamableHTTPClientTransport) {
-    await within(exitGraceMs, transport.terminateSession()).catch(() => {});
-  }
-  const closed = transport.close().then(() => true);
-  for (const signal of ["SIGTERM", "SIGKILL"]) {
-    if ((await within(exitGraceMs, closed)) || !pid) return;
-    try {
-      process.kill(pid, signal);
-    } catch {
-      return;
-    }
-  }
 }
 
 export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthClientProvider): Connection {
