@@ -1,7 +1,6 @@
 import { relative } from "node:path";
 import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
 import { type Assignment, runAssignment } from "../agent/task.ts";
-import type { CommandEntry } from "../dispatch/command.ts";
 import type { Context } from "../dispatch/context.ts";
 import { failure, frozenBecause } from "../dispatch/dispatch.ts";
 import { modelOf } from "../dispatch/model.ts";
@@ -21,7 +20,7 @@ import { startOf } from "./record/store.ts";
 import { type Ledger, newLedger, reopenLedger } from "./record/writer.ts";
 import { certify, type Run } from "./state.ts";
 import { planSupervisor } from "./supervisor.ts";
-import { harnessTools } from "./tools.ts";
+import { withHarnessTools } from "./tools.ts";
 
 const thinkingMs = 150;
 
@@ -100,10 +99,6 @@ function close(run: Run, outcome: Outcome, usage: Usage): Outcome {
   }
 }
 
-/** `finish` is how a run gives up, so the catalog need not offer a second way. */
-const withFailUnlisted = (entry: CommandEntry): CommandEntry =>
-  entry.name === "fail" ? { ...entry, model: "unlisted" } : entry;
-
 async function work(run: Run, assignment: RecordedAssignment, reminder: Supervisor): Promise<Outcome> {
   const { context, ledger, policy } = run;
   const { request, conversation, maxSteps, progress, resumes } = assignment;
@@ -121,7 +116,7 @@ async function work(run: Run, assignment: RecordedAssignment, reminder: Supervis
     template: "agent",
     ownsCheck: check === context.runtime.options.check,
     continuation: continuation && `${continuation} No step is held any longer.\n\n${briefing(run)}`,
-    commands: (offered) => [...offered.map(withFailUnlisted), ...harnessTools(run, () => agent)],
+    commands: (offered) => withHarnessTools(offered, run, () => agent),
     supervisors(created) {
       agent = created;
       return [planSupervisor(run, agent), plateauSupervisor(run, agent), reminder];

@@ -89,8 +89,7 @@ function tool(name: string, description: string, command: Command): CommandEntry
   return { name, summary: description, model: { tool: name, description }, load: async () => ({ default: command }) };
 }
 
-/** The six tools that a run adds. `agent` is asked for only when one of them runs. */
-export function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
+function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
   return [
     tool(
       "model",
@@ -174,4 +173,14 @@ export function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
       }),
     ),
   ];
+}
+
+/** The commands of a run, with the six tools that it adds. `agent` is asked for only when one of them runs. */
+export function withHarnessTools(offered: CommandEntry[], run: Run, agent: () => Agent): CommandEntry[] {
+  const own = harnessTools(run, agent);
+  const others = offered
+    .filter((entry) => !own.some(({ name }) => name === entry.name))
+    // `finish` is how a run gives up, so the catalog need not offer a second way.
+    .map((entry): CommandEntry => (entry.name === "fail" ? { ...entry, model: "unlisted" } : entry));
+  return [...others, ...own];
 }

@@ -100,3 +100,12 @@ test("the map has each file's top-level definitions, and no ignored file", async
   const map = (await agent.mapProject()).map(({ path, definitions }) => [path, ...definitions.map(({ name }) => name)]);
   expect(map).toEqual([[".gitignore"], ...Object.entries(sources).map(([path, [, ...names]]) => [path, ...names])]);
 });
+
+test("a host's tool gives way to a recorded run's tool of the same name", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("ok")]);
+  const tools = [{ name: "note", description: "The host's.", parameters: { type: "object" }, run: () => "" }];
+  await using agent = await agentIn(project, provider, { tools });
+  await agent.command("agent look around").result;
+  expect(provider.requests[0].tools.filter((tool) => tool.function.name === "note")).toHaveLength(1);
+});
