@@ -1,3 +1,5 @@
+import { headline } from "../support/text.ts";
+
 type Field = string | string[];
 
 export interface Page {
@@ -42,6 +44,11 @@ export function parsePage(text: string): Page {
 
 export function textField({ fields }: Page, name: string): string {
   return [fields.get(name) ?? ""].flat().join(" ").replace(/\s+/g, " ");
+}
+
+/** What a page says of itself, or else its first line. */
+export function descriptionOf(page: Page, width: number): string {
+  return headline(textField(page, "description") || page.body.replace(/^#+ */, ""), width);
 }
 
 export function flagField(page: Page, name: string): boolean {

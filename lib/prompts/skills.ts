@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { headline } from "../support/text.ts";
-import { flagField, parsePage, textField } from "./front-matter.ts";
+import { descriptionOf, flagField, parsePage, textField } from "./front-matter.ts";
 import {
   commandName,
   filesUnder,
@@ -66,7 +66,7 @@ export function readSkills(files: SkillFile[]): Skill[] {
       source,
       folder: dirname(document.path),
       name: commandName(textField(page, "name") || basename(dirname(path))).slice(0, 64),
-      description: headline(textField(page, "description") || page.body.replace(/^#+ */, ""), maxDescriptionLength),
+      description: descriptionOf(page, maxDescriptionLength),
       body: page.body,
       manual: flagField(page, "disable-model-invocation"),
     };

@@ -1,5 +1,4 @@
-import { headline } from "../support/text.ts";
-import { parsePage, textField } from "./front-matter.ts";
+import { descriptionOf, parsePage } from "./front-matter.ts";
 import { commandName, documentsUnder, firstByName, type Locations, type Sources, shelvesOf } from "./source.ts";
 
 export interface Workflow {
@@ -21,7 +20,7 @@ export function loadWorkflows(sources: Sources): Workflow[] {
     .flatMap(documentsUnder)
     .map(({ name, path, text }) => {
       const page = parsePage(text);
-      const description = headline(textField(page, "description") || page.body.replace(/^#+ */, ""), 200);
+      const description = descriptionOf(page, 200);
       return { name: commandName(name.replaceAll("/", ":")), description, body: page.body, path };
     });
   return firstByName(workflows.filter(({ body }) => body));

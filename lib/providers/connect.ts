@@ -1,11 +1,9 @@
-import type { Asker, Emit } from "../events.ts";
 import { formatCount } from "../support/text.ts";
 import { createModel } from "./client.ts";
 import {
   baseUrlOf,
   type Connection,
   isLocalServer,
-  type ProviderSetup,
   protocolAddress,
   protocolFor,
   reach,
@@ -16,17 +14,11 @@ import { addressOf, type Endpoint } from "./endpoint.ts";
 import type { Model } from "./model.ts";
 import { type ModelDetails, modelDetails } from "./model-details.ts";
 import { resolveModelName, type Selection, selectedInSettings } from "./selection.ts";
+import type { Launch } from "./setup/first-run.ts";
 
-export interface ConnectOptions extends ProviderSetup {
+export interface ConnectOptions extends Launch {
   /** `provider/model` or `model`, in place of the one in the settings. */
   model?: string;
-  /** The user's settings file, where a setup at the terminal is saved. */
-  settingsFile?: string;
-  emit: Emit;
-  asker(): Asker | undefined;
-  signal: AbortSignal;
-  /** Told of every credential in use, so that it can be redacted. */
-  onSecret(value: string): void;
 }
 
 /** Below this, the fixed prompt and one source file leave a model no room to work. */

@@ -5,11 +5,14 @@ import { type Candidate, findCandidates } from "../discovery.ts";
 import { ProviderError } from "../model.ts";
 import { withChange } from "./change.ts";
 
-interface FirstRun extends ProviderSetup {
+/** A run that is about to connect. */
+export interface Launch extends ProviderSetup {
+  /** The user's settings file, where a setup at the terminal is saved. */
   settingsFile?: string;
   emit: Emit;
   asker(): Asker | undefined;
   signal: AbortSignal;
+  /** Told of every credential in use, so that it can be redacted. */
   onSecret(value: string): void;
 }
 
@@ -32,7 +35,7 @@ export function adopt({ connector, address, model }: Candidate, { settings }: Pr
 }
 
 /** Gives the session a provider when none is chosen. Returns how it was found, unless a person set it up. */
-export async function settleProvider(run: FirstRun): Promise<string | undefined> {
+export async function settleProvider(run: Launch): Promise<string | undefined> {
   const { key, endpoint, settingsFile, signal } = run;
   if (key && !endpoint) throw new CadetError("--provider-key needs --provider, to say whose key it is.");
   const candidates = await findCandidates(run, signal);
