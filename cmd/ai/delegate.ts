@@ -1,7 +1,7 @@
 import { type } from "arktype";
 import { readRequest } from "../../lib/agent/input.ts";
 import { runAssignment, withDeadline } from "../../lib/agent/task.ts";
-import { asSubAgent } from "../../lib/agent/workers.ts";
+import { asSubAgent, refuseSchema } from "../../lib/agent/workers.ts";
 import { defineCommand } from "../../lib/dispatch/command.ts";
 import { scratchConversation } from "../../lib/session/conversation.ts";
 
@@ -13,6 +13,7 @@ export default defineCommand({
   },
   access: ({ question }) => [{ kind: "subagent", detail: question }],
   async run({ question, max_steps: maxSteps = 20 }, caller) {
+    refuseSchema(caller);
     const request = await readRequest(question, caller);
     const { text, status } = await withDeadline(caller, caller.settings["agent.maxSeconds"], (context) =>
       asSubAgent(context, { worker: 0, readOnly: true }, { task: question, of: 1 }, (own) =>

@@ -8,6 +8,7 @@ import {
   currentWorkers,
   latestReports,
   maxWorkers,
+  refuseSchema,
   requireNoWorkers,
   startWorkers,
   summariseWorkers,
@@ -39,12 +40,13 @@ const starting = {
     briefing: { help: "What all of them are told first", alias: "b" },
     max_steps: { help: `Requests that each may make: ${defaultSteps} by default`, alias: "m" },
   },
-  access({ tasks }: Input, { runtime }: Context) {
+  access({ tasks }: Input, context: Context) {
     if (tasks.length > maxWorkers)
       throw new CadetError(
         `That is ${tasks.length} tasks, and a run takes ${maxWorkers}. Put quotes around each task.`,
       );
-    requireNoWorkers(runtime);
+    refuseSchema(context);
+    requireNoWorkers(context.runtime);
     return [{ kind: "subagent" as const, detail: tasks.join("\n") }];
   },
 } as const;

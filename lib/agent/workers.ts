@@ -77,6 +77,12 @@ export function summariseWorkers(reports: WorkerReport[]): string {
   return reports.map(({ number, status, task }) => `Worker ${number} ${status}: ${headline(task)}`).join("\n");
 }
 
+/** A person who asks for --schema counts on its guarantee, which sub-agents' answers do not have. */
+export function refuseSchema({ caller, runtime }: Context): void {
+  if (caller === "person" && runtime.options.schema)
+    throw new CadetError("--schema does not apply to the answers of sub-agents. Leave it out, or give a plain task.");
+}
+
 export function requireNoWorkers(runtime: Runtime): void {
   if (currentWorkers(runtime)?.isOver === false)
     throw new CadetError("Workers are already running. Use `workers wait` or `workers stop` first.");

@@ -181,3 +181,10 @@ test("`workers stop` succeeds, so a script goes on after it", async () => {
   await using provider = scriptedProvider(hang);
   expect([(await project.run(["-s", "script"], { provider })).code, project.exists("after")]).toEqual([0, true]);
 });
+
+test.each(["workers", "delegate"])("%s refuses --schema, which it could not keep", async (command) => {
+  using project = tempProject({ "s.json": '{"type": "object"}' });
+  await using provider = scriptedProvider(() => say("prose"));
+  const { code, stderr } = await project.run(["--schema", "s.json", command, "do job-a"], { provider });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("--schema does not apply")]);
+});
