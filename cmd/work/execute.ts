@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
 import type { Runtime } from "../../lib/dispatch/context.ts";
@@ -5,9 +7,9 @@ import { asPerson, runWords } from "../../lib/dispatch/submit.ts";
 import { tokenize } from "../../lib/dispatch/words.ts";
 import { addUsage } from "../../lib/events.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { decodeText } from "../../lib/support/files.ts";
+import { decodeText, expandHome } from "../../lib/support/files.ts";
 import { scoped } from "../../lib/support/scoped.ts";
-import { loadExistingFile } from "../../lib/workspace/text-file.ts";
+
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 const runningScripts = scoped((_runtime: Runtime) => new Set<string>());
@@ -20,11 +22,13 @@ export default defineCommand({
   access: () => [],
   async run({ script }, context) {
     const { runtime, workspace, task, signal, emit } = context;
-    const path = resolvePath(workspace, script);
-    const bytes = script === "-" ? await runtime.front.readStdin?.(true) : loadExistingFile(context, path);
+    // The path is not followed, because that of a pipe, as `<(…)` gives, leads nowhere.
+    const path = resolve(workspace.cwd, expandHome(script));
+    const bytes = script === "-" ? await runtime.front.readStdin?.(true) : readFileSync(path);
     if (!bytes) throw new CadetError("There is no standard input to read the script from. Name a file.");
     if (runningScripts(runtime).has(path)) throw new CadetError(`${script} runs itself. Remove that line.`);
     runningScripts(runtime).add(path);
+    runtime.scripted = true;
     try {
       for (const [index, written] of decodeText(bytes)
         .split(/\r\n?|\n/)

@@ -1,9 +1,10 @@
+import { resolve } from "node:path";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import type { Context } from "../dispatch/context.ts";
 import { parseDocument } from "../settings/files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
-import { readTextIfPresent } from "../support/files.ts";
-import { resolvePath } from "../workspace/workspace.ts";
+import { expandHome, readTextIfPresent } from "../support/files.ts";
+
 import { failed, type Supervisor } from "./agent.ts";
 
 const maxRepairs = 3;
@@ -51,7 +52,7 @@ export async function schemaContract(
   { workspace }: Context,
   file: string,
 ): Promise<{ instruction: string; supervisor: Supervisor }> {
-  const source = readTextIfPresent(resolvePath(workspace, file));
+  const source = readTextIfPresent(resolve(workspace.cwd, expandHome(file)));
   if (!source?.trim()) {
     const problem = source === undefined ? "does not exist" : "is empty";
     throw new CadetError(`The schema ${file} ${problem}. Give --schema the path of a JSON Schema file.`);

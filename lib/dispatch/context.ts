@@ -47,6 +47,8 @@ export interface Runtime {
   /** Tools approved "for the session". */
   approvedTools: Set<string>;
   mainActor: Actor;
+  /** A script is running, whose commands share a session of their own. */
+  scripted?: boolean;
   /** Absent until a task needs one. */
   session?: Session;
   /** The session's total. */

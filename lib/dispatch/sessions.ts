@@ -76,7 +76,9 @@ export function branchFrom(runtime: Runtime, mark: Mark): Session {
 
 /** A one-shot command has no session of its own, so what it says of "the session" means the project's latest. */
 export function impliedSessionId(runtime: Runtime): string | undefined {
-  return runtime.session?.id ?? (runtime.front.kind === "cli" ? latestSessionId(runtime) : undefined);
+  return (
+    runtime.session?.id ?? (runtime.front.kind === "cli" && !runtime.scripted ? latestSessionId(runtime) : undefined)
+  );
 }
 
 /** The implied session's state, read without taking the session from a process that has it open. */

@@ -4,10 +4,7 @@
  */
 export function scoped<Owner extends object, State>(create: (owner: Owner) => State): (owner: Owner) => State {
   const states = new WeakMap<Owner, State>();
-  return (owner) => {
-    if (!states.has(owner)) states.set(owner, create(owner));
-    return states.get(owner) as State;
-  };
+  return (owner) => states.getOrInsertComputed(owner, create);
 }
 
 export function once<T>(create: () => T): () => T {

@@ -181,6 +181,14 @@ test("--schema sends an invalid answer back, and fails after three repairs", asy
   expect(stubborn.requests).toHaveLength(4);
 });
 
+test("a schema and a script can come from process substitution, and a script has a session of its own", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("7"), say("ok")]);
+  expect((await inShell(project, `"$@" --schema <(echo '{"type":"number"}') "pick one"`, provider)).stdout).toBe("7\n");
+  await inShell(project, `"$@" -s <(echo todowrite add a chore; echo chat do it)`, provider);
+  expect(provider.requests[1].messages.slice(1)).toEqual([{ role: "user", content: "do it" }]);
+});
+
 test("a large answer reaches a slow reader whole, and an early close is quiet", async () => {
   using project = tempProject();
   const answer = "0123456789abcde\n".repeat(40_000);

@@ -10,11 +10,10 @@ export const jsonTokens = (value: unknown): number =>
   Math.ceil(Buffer.byteLength(JSON.stringify(value)) / charsPerToken);
 
 export const messageTokens = scoped((message: Message): number => {
-  const extra =
-    message.role === "assistant"
-      ? jsonTokens([message.calls, message.echo?.data])
-      : (message.images?.length ?? 0) * imageTokens;
-  return framingTokens + jsonTokens(message.text) + extra;
+  const own = framingTokens + jsonTokens(message.text);
+  if (message.role !== "assistant") return own + (message.images?.length ?? 0) * imageTokens;
+  const echo = message.echo ? jsonTokens(message.echo.data) : 0;
+  return message.calls.reduce((sum, call) => sum + framingTokens + jsonTokens(call.arguments), own + echo);
 });
 
 export function totalTokens(messages: readonly Message[]): number {
