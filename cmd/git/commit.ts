@@ -6,7 +6,7 @@ import { defineCommand } from "../../lib/dispatch/command.ts";
 import type { Context } from "../../lib/dispatch/context.ts";
 import { isCredentialFile } from "../../lib/security/credential-files.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { someOf } from "../../lib/workspace/checkpoints/version.ts";
+import { someOf } from "../../lib/support/text.ts";
 import { gitList } from "../../lib/workspace/git/git.ts";
 import {
   describeLastCommit,

@@ -8,10 +8,11 @@ import { isCredentialFile } from "../security/credential-files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
+import { someOf } from "../support/text.ts";
 import { within } from "../support/time.ts";
 import { findCommittable } from "../workspace/checkpoints/committable.ts";
 import { findJournal, ownChanges } from "../workspace/checkpoints/history.ts";
-import { policyOf, someOf } from "../workspace/checkpoints/version.ts";
+import { policyOf } from "../workspace/checkpoints/version.ts";
 import { currentBranch, describeLastCommit } from "../workspace/git/repository.ts";
 
 /** The tasks that wait for the next commit at an interval, and when the first of them ended. It outlives the process. */

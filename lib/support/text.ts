@@ -18,6 +18,12 @@ export function countLines(text: string): number {
   return lines;
 }
 
+/** A list of names that stays one line long. */
+export function someOf(names: string[], most = 5): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatCount(rest)} more` : "");
+}
+
 /** The first line, cut to fit a label. */
 export function headline(text: string, width = 80): string {
   const trimmed = text.trim();

@@ -2,7 +2,6 @@ import { type CommandResult, succeeded, withNote } from "../../dispatch/command.
 import { askerOf, type Context, type Interceptor, notify, type Runtime, type Task } from "../../dispatch/context.ts";
 import { failure } from "../../dispatch/dispatch.ts";
 import { checkpointed } from "../../dispatch/recording.ts";
-import { confinementFor } from "../../dispatch/shell.ts";
 import { CadetError } from "../../support/errors.ts";
 import { scoped } from "../../support/scoped.ts";
 import { headline } from "../../support/text.ts";
@@ -146,8 +145,6 @@ async function startSession(context: Context): Promise<HookReply[]> {
   const session = sessionOf(runtime);
   if (session.started && session.started.id === runtime.session?.id) return [];
   if (!session.started) {
-    // Cleanups run last to first, so the confinement that the end hooks need must be opened before they are listed.
-    if (matching(session.hooks, "SessionEnd").length > 0) await confinementFor(context);
     runtime.cleanups.push(async () => {
       const hooks = matching(session.hooks, "SessionEnd").map((hook) => ({
         ...hook,

@@ -2,7 +2,7 @@ import { constants, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import type { Settings } from "../../settings/schema.ts";
 import { errorCode } from "../../support/errors.ts";
-import { formatBytes, formatCount } from "../../support/text.ts";
+import { formatBytes } from "../../support/text.ts";
 import { reachedDirectly, statName } from "../workspace.ts";
 
 /** A file, link or folder at one moment. */
@@ -112,10 +112,4 @@ export function withFolders(paths: string[]): string[] {
   const all = new Set(paths);
   for (const path of all) all.add(dirname(path));
   return [...all];
-}
-
-/** A list of names that stays one line long. */
-export function someOf(names: string[], most = 5): string {
-  const rest = names.length - most;
-  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatCount(rest)} more` : "");
 }

@@ -2,13 +2,14 @@ import { homedir } from "node:os";
 import { basename } from "node:path";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { isWithin } from "../../support/files.ts";
+import { someOf } from "../../support/text.ts";
 import { hasGit } from "../git/git.ts";
 import { displayPath, realPath, type Workspace } from "../workspace.ts";
 import { takeOver } from "./borrowed.ts";
 import { noRoom, Snapshot } from "./snapshot.ts";
 import { putObject } from "./store.ts";
 import type { OpenAction, TaskLog } from "./task-log.ts";
-import { type Baseline, type Change, isFolder, megabyte, type Policy, someOf, type Version } from "./version.ts";
+import { type Baseline, type Change, isFolder, megabyte, type Policy, type Version } from "./version.ts";
 
 interface Surroundings {
   workspace: Workspace;
