@@ -31,7 +31,7 @@ if (values.all) await $`${process.execPath} install --frozen-lockfile --silent $
 for (const target of values.all ? targets : [host]) {
   const name = nameOf(target);
   const binary = name === nameOf(host) ? values.outfile : executable(`dist/${name}/cadet`, target);
-  const licenses = thirdPartyLicenses(await compile(target, binary, values.quick));
+  const licenses = thirdPartyLicenses(await compile(target, binary, values.quick ? "quick" : "release"));
   writeFileSync(join(dirname(binary), "THIRD-PARTY-LICENSES"), licenses);
   report(binary);
   if (values.archive && !values.quick && name === "linux-x64" && statSync(binary).size > maxLinuxBytes)

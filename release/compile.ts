@@ -17,16 +17,26 @@ const omitGrammars: Bun.BunPlugin = {
     void build.onLoad({ filter: /[\\/]tree-sitter(-\w+)?\.wasm$/ }, () => ({ loader: "file", contents: "" })),
 };
 
+/**
+ * What a task and the shell touch, most important first. Laying that out together saves memory and start-up time.
+ * A file that has gone stale only saves less. `bun run build:order` records them again.
+ */
+export const orderFiles = { task: "release/task.order", shell: "release/shell.order" };
+
+/** `quick` is bytecode. A `recording` binary writes an order file to `$BUN_AOT_ORDER_OUT` when it exits. */
+export type Kind = "release" | "quick" | "recording";
+
 /** Writes the binary, and gives the paths of the files that went into it. */
-export async function compile(target: Target, outfile: string, quick: boolean): Promise<string[]> {
+export async function compile(target: Target, outfile: string, kind: Kind): Promise<string[]> {
   // Bun makes machine code only for the platform that it runs on. The others get bytecode.
   const isHost = nameOf(target) === nameOf(host);
-  const aot = isHost && !quick;
+  const aot = isHost && kind !== "quick";
   const options = {
     outfile,
     aot,
     // cadet writes only English, and the data for other locales is several megabytes.
     trim: aot && { locales: ["en"] },
+    ...(aot && (kind === "recording" ? { aotRecordOrder: true } : { aotOrder: Object.values(orderFiles) })),
     ...(!isHost && { target: `bun-${nameOf(target)}` as Bun.Build.CompileTarget }),
     // Either file, in a stranger's repository, could redirect requests or run code before cadet starts.
     autoloadDotenv: false,

@@ -60,6 +60,9 @@ for (const [kind, source] of Object.entries(sources)) {
     using project = tempProject({ "package.json": "{}", ".gitignore": "node_modules\n" }, { git: true });
     await install(project);
     await expectToRunTask([project.path("node_modules/.bin/cadet")], project);
+    expect(project.exists("node_modules/dugite")).toBe(false);
+
+    await succeed(["npm", "install", "--ignore-scripts", "dugite@3.3.4"], project.root);
     const program = `import { openAgent } from "cadet";
       await using agent = await openAgent();
       console.log((await agent.command("grep needle").result).text);`;

@@ -1,0 +1,47 @@
+// Records the order files again, from a plain task and from the shell: bun run build:order
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+
+const binary = join(import.meta.dir, "../../dist/recording/cadet");
+// The test support reads this when it loads.
+process.env.CADET_TEST_BINARY = binary;
+const { compile, orderFiles } = await import("../../release/compile.ts");
+const { host } = await import("../../release/targets.ts");
+const { keys } = await import("../shell/harness.ts");
+const { openShellProcess } = await import("../shell/pty.ts");
+const { sourceRoot, tempProject } = await import("../support/project.ts");
+const { callTool, say, scriptedProvider } = await import("../support/provider.ts");
+
+async function task(project, env) {
+  await using provider = scriptedProvider([
+    callTool("read", { path: "notes.txt" }),
+    callTool("grep", { pattern: "old" }),
+    callTool("bash", { command: "cat notes.txt" }),
+    say("The notes are old."),
+  ]);
+  return (await project.run(["-y", "Look at the notes"], { provider, env })).code;
+}
+
+async function idleShell(project, env) {
+  await using provider = scriptedProvider([]);
+  await using shell = openShellProcess(project, [], { provider, env });
+  await shell.idle();
+  shell.type("hello");
+  await shell.waitFor("› hello");
+  // What loads in the background is part of the idle shell's memory too.
+  await Bun.sleep(3000);
+  shell.type(keys.ctrl("q"));
+  return await shell.child.exited;
+}
+
+process.chdir(sourceRoot);
+await compile(host, binary, "recording");
+
+for (const [name, use] of Object.entries({ task, shell: idleShell })) {
+  using project = tempProject({ "notes.txt": "old\n" }, { git: true });
+  const recorded = `${binary}.${name}.order`;
+  const code = await use(project, { BUN_AOT_ORDER_OUT: recorded });
+  if (code !== 0) throw new Error(`The ${name} ended with code ${code}, so ${orderFiles[name]} was left as it was.`);
+  renameSync(recorded, orderFiles[name]);
+  console.log(`Recorded ${orderFiles[name]}.`);
+}
