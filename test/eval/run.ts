@@ -2,10 +2,11 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { plural } from "../../lib/support/text.ts";
+import { install } from "../bench/peers.ts";
 import { startLlamaServer } from "../live/llama-server.ts";
 import { runCadet } from "./cadet.ts";
 import { parseOptions } from "./options.ts";
-import { installPi, runPi } from "./pi.ts";
+import { runPi } from "./pi.ts";
 import { report } from "./report.ts";
 import { checkTask, flawOf, missingPrograms, openTask } from "./tasks.ts";
 
@@ -45,7 +46,8 @@ async function attempt(agent, task, target, options, signal) {
   for (const [extension, content] of options.out ? Object.entries({ log, diff, check: output }) : []) {
     await Bun.write(join(options.out, `${task.name}.${agent}.${extension}`), content);
   }
-  console.error(`${task.name}, ${agent}: ${passed ? "pass" : "FAIL"}, ${ending}, ${plural(usage.requests, "request")}`);
+  const verdict = signal.aborted ? "cut short" : `${passed ? "pass" : "FAIL"}, ${ending}`;
+  console.error(`${task.name}, ${agent}: ${verdict}, ${plural(usage.requests, "request")}`);
   return { task: task.name, agent, passed, ending, usage };
 }
 
@@ -59,7 +61,7 @@ function serve({ model, window = 8192 }) {
 
 async function evaluate(options) {
   const { tasks, agents, minutes } = options;
-  if (agents.includes("pi")) await installPi();
+  if (agents.includes("pi")) await install("pi");
   await using server = options.llama ? await serve(options) : undefined;
   const served = server && { provider: "local", endpoint: server.url, model: "m", window: options.window ?? 8192 };
   const target = { ...options, key: process.env.EVAL_API_KEY, ...served };
