@@ -66,7 +66,7 @@ export async function toolSpecs(commands: CommandEntry[], { settings }: Context)
   return [...specs, { name: catalogTool, description, parameters }];
 }
 
-export function parseCallInput({ name, arguments: text }: ToolCall): Record<string, unknown> {
+function parseCallInput({ name, arguments: text }: ToolCall): Record<string, unknown> {
   let input: unknown;
   try {
     input = JSON.parse(text.trim() || "{}");

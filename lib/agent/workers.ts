@@ -5,7 +5,7 @@ import type { CadetEvent } from "../events.ts";
 import { captureEnds } from "../process/capture.ts";
 import { workerConcurrency } from "../settings/sections/agent.ts";
 import { CadetError, describeError, type Status } from "../support/errors.ts";
-import { readTextIfPresent, writeAtomic } from "../support/files.ts";
+import { readVersioned, writeVersioned } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
@@ -67,7 +67,8 @@ const savedFile = ({ workspace }: Runtime): string => join(workspace.stateDir, "
 
 /** The reports of this process's run, else of the project's last one. */
 export function latestReports(runtime: Runtime): WorkerReport[] {
-  const reports = currentWorkers(runtime)?.reports ?? JSON.parse(readTextIfPresent(savedFile(runtime)) ?? "{}").reports;
+  const reports =
+    currentWorkers(runtime)?.reports ?? readVersioned<{ reports: WorkerReport[] }>(savedFile(runtime))?.reports;
   if (!reports)
     throw new CadetError('No workers have run in this project. Start some with `workers "<task>" "<task>"`.');
   return reports;
@@ -146,7 +147,7 @@ export function startWorkers(
       log: runtime.secrets.redact(report.log),
     }));
     try {
-      writeAtomic(savedFile(runtime), JSON.stringify({ version: 1, reports: saved }));
+      writeVersioned(savedFile(runtime), { reports: saved });
     } catch (error) {
       notify(parent, "warning", `The workers' reports are not saved: ${describeError(error)}`);
     }

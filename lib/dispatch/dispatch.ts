@@ -60,7 +60,7 @@ function combine(exposures: Exposure[]): Exposure {
 }
 
 /** Validates an invocation and decides its access. It throws what is refused outright, asks nobody and changes nothing. */
-export async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
+async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
   const { command, name, tool } = invocation;
   const { caller, settings, workspace } = context;
   const valid = validate(invocation);

@@ -55,7 +55,7 @@ export function markLatest(runtime: Runtime, title?: string): void {
   });
 }
 
-export function latestSessionId({ workspace }: Runtime): string | undefined {
+function latestSessionId({ workspace }: Runtime): string | undefined {
   return recentSessions(workspace, 1)[0]?.id;
 }
 

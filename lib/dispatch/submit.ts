@@ -35,7 +35,7 @@ export async function runWords([name, ...words]: Word[], context: Context): Prom
 }
 
 /** The words of a typed line: a leading `/` makes it a command, `//` escapes that, and all else is a task. */
-export function wordsOfLine(line: string): Word[] {
+function wordsOfLine(line: string): Word[] {
   const trimmed = line.trim();
   if (/^\/(?!\/)/.test(trimmed)) return tokenize(trimmed);
   return fromArgv(["chat", "--", trimmed.replace(/^\//, "")]);

@@ -7,7 +7,7 @@ import { fallbackFor, refusesEcho } from "./fallbacks.ts";
 import { createMeter } from "./metering.ts";
 import type { Model, ModelRequest, Reply } from "./model.ts";
 import { type Lessons, planRequest, seesImages } from "./plan.ts";
-import { Body, merged } from "./protocols/body.ts";
+import { Body } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
 import { opensThinking, withoutUnopenedThink } from "./protocols/markup.ts";
@@ -31,7 +31,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
       : (await protocols[endpoint.protocol]()).protocol,
   );
   const retention = settings["ai.zeroDataRetention"] ? endpoint.retention : undefined;
-  const extraFields = merged(endpoint.body ?? {}, retention?.body ?? {});
+  const extraFields = retention?.body ?? {};
   const lessons: Lessons = {
     refused: new Set(),
     generation: 0,

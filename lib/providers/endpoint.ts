@@ -35,7 +35,7 @@ export interface Quirks {
   chatGptPlan?: boolean;
 }
 
-/** Sent with every request. `body` is merged into the top level. */
+/** What asks a provider not to retain a request. `body` is merged into the top level. */
 export interface Extras {
   headers?: Record<string, string>;
   body?: Record<string, unknown>;
@@ -55,7 +55,9 @@ export interface Outgoing {
 }
 
 /** All that is needed to talk to one model. */
-export interface Endpoint extends Extras {
+export interface Endpoint {
+  /** Sent with every request. */
+  headers?: Record<string, string>;
   /** The connector's id, and its name for messages. */
   provider: string;
   name: string;

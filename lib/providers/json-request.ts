@@ -1,4 +1,6 @@
 import { CadetError } from "../support/errors.ts";
+import { decodeText, readUpTo } from "../support/files.ts";
+import { parseJson } from "../support/json.ts";
 import { formatBytes } from "../support/text.ts";
 import { type GuardedInit, guardedFetch, networkError } from "./http.ts";
 
@@ -17,19 +19,10 @@ export async function requestJson(address: string | URL, init: GuardedInit = {})
   const headers = new Headers(init.headers);
   headers.set("accept", "application/json");
   const response = await guardedFetch(url, { ...init, headers });
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
+  const bytes = await readUpTo(response.body, maxBytes).catch((error) => {
     init.signal?.throwIfAborted();
     throw networkError(url, error);
-  }
-  if (size > maxBytes) throw new CadetError(`${url.host} sent more than ${formatBytes(maxBytes)}. Check the address.`);
-  const body = await new Blob(chunks).json().catch(() => undefined);
-  return { ok: response.ok, status: response.status, body };
+  });
+  if (!bytes) throw new CadetError(`${url.host} sent more than ${formatBytes(maxBytes)}. Check the address.`);
+  return { ok: response.ok, status: response.status, body: parseJson(decodeText(bytes)) };
 }

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
 import { CadetError } from "../support/errors.ts";
-import { decodeText, isWithin, readTextIfPresent, sha256, withLock, writeAtomic } from "../support/files.ts";
+import { decodeText, isWithin, sha256, withLock } from "../support/files.ts";
+import { readVersioned, writeVersioned } from "../support/json.ts";
 import { formatBytes } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -42,12 +43,7 @@ const keyOf = ({ root }: Workspace, path: string): string => relative(root, reso
 
 /** The digest of each accepted file. Records that cannot be read accept nothing. */
 function acceptedDigests(workspace: Workspace): Record<string, string> {
-  try {
-    const records = JSON.parse(readTextIfPresent(recordsPath(workspace)) ?? "{}");
-    return records.version === 1 ? { ...records.files } : {};
-  } catch {
-    return {};
-  }
+  return { ...readVersioned<{ files: Record<string, string> }>(recordsPath(workspace))?.files };
 }
 
 /** Anyone can put anything in a repository, so a device, a pipe or a huge file counts as no file. */
@@ -113,7 +109,7 @@ export function acceptFiles(workspace: Workspace, accepted: { path: string; text
   return withLock(recordsPath(workspace), () => {
     const files = acceptedDigests(workspace);
     for (const { path, text } of accepted) files[keyOf(workspace, path)] = sha256(text);
-    writeAtomic(recordsPath(workspace), JSON.stringify({ version: 1, project: workspace.root, files }, null, 2));
+    writeVersioned(recordsPath(workspace), { project: workspace.root, files });
   });
 }
 

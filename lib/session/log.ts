@@ -140,10 +140,3 @@ export function readSession(file: string, offset = Number.POSITIVE_INFINITY): Se
     return { header, messages, state, length: tail.start + bytes.length };
   });
 }
-
-/** The records between two byte offsets. */
-export function readRecords(file: string, start: number, end = Number.POSITIVE_INFINITY): SessionRecord[] {
-  return withFile(file, (handle, size) =>
-    parseRecords(wholeLines(readRange(handle, start, Math.min(size, end))), file),
-  );
-}

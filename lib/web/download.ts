@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
 import ipaddr from "ipaddr.js";
 import { CadetError, describeError } from "../support/errors.ts";
+import { readUpTo } from "../support/files.ts";
 import { formatBytes } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
 
@@ -58,15 +59,9 @@ async function fetchPublic(url: URL, init: BunFetchRequestInit): Promise<Respons
 }
 
 async function readBounded(response: Response, url: URL): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let total = 0;
-  for await (const chunk of response.body ?? []) {
-    total += chunk.length;
-    if (total > maxBytes)
-      throw new CadetError(`${url} is over the limit of ${formatBytes(maxBytes)}. Download it with curl instead.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readUpTo(response.body, maxBytes);
+  if (bytes) return bytes;
+  throw new CadetError(`${url} is over the limit of ${formatBytes(maxBytes)}. Download it with curl instead.`);
 }
 
 async function follow(start: URL, options: DownloadOptions, signal: AbortSignal): Promise<Download> {

@@ -31,12 +31,12 @@ test.each([true, false])(
   "an endpoint's extras are always sent, and its retention control while the setting is %p",
   async (on) => {
     const retention = { headers: { "x-zdr": "1" }, body: { provider: { zdr: true } } };
-    const endpoint = { headers: { "x-title": "cadet" }, body: { provider: { order: ["a"] } }, retention };
+    const endpoint = { headers: { "x-title": "cadet" }, retention };
     await using provider = wire("chat", [ok], { endpoint, settings: { "ai.zeroDataRetention": on } });
     await provider.ask();
     const { headers, body } = provider.sent[0];
     expect([headers.get("x-title"), headers.has("x-zdr")]).toEqual(["cadet", on]);
-    expect(body.provider).toEqual({ order: ["a"], zdr: on || undefined });
+    expect(body.provider).toEqual({ zdr: on || undefined });
   },
 );
 

@@ -9,7 +9,7 @@ const imageTokens = 1600;
 export const jsonTokens = (value: unknown): number =>
   Math.ceil(Buffer.byteLength(JSON.stringify(value)) / charsPerToken);
 
-export const messageTokens = scoped((message: Message): number => {
+const messageTokens = scoped((message: Message): number => {
   const own = framingTokens + jsonTokens(message.text);
   if (message.role !== "assistant") return own + (message.images?.length ?? 0) * imageTokens;
   const echo = message.echo ? jsonTokens(message.echo.data) : 0;

@@ -1,4 +1,3 @@
-import { isRecord } from "../../support/json.ts";
 import type { Message } from "../model.ts";
 import { isSpoken } from "./history.ts";
 import type { History, Plan, Protocol } from "./protocol.ts";
@@ -34,7 +33,7 @@ export class Body {
   write(protocol: Protocol, plan: Plan, extra: Record<string, unknown>): Uint8Array<ArrayBuffer> {
     const { history } = protocol;
     const { messages } = plan;
-    const fields = serialise(merged(protocol.fields(plan), extra));
+    const fields = serialise({ ...protocol.fields(plan), ...extra });
     if (!history) return Buffer.from(fields);
 
     const opening = history.opening?.(plan);
@@ -83,14 +82,4 @@ export class Body {
     }
     this.#at.length += this.#buffer.write(text, this.#at.length);
   }
-}
-
-/** Merges objects at every depth, so that a host's `provider: {order}` survives `provider: {zdr}`. */
-export function merged(base: Record<string, unknown>, over: Record<string, unknown>): Record<string, unknown> {
-  const result = { ...base };
-  for (const [key, value] of Object.entries(over)) {
-    const under = result[key];
-    result[key] = isRecord(under) && isRecord(value) ? merged(under, value) : value;
-  }
-  return result;
 }

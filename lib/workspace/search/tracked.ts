@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { readTextIfPresent, sha256, writeAtomic } from "../../support/files.ts";
+import { readVersioned, writeVersioned } from "../../support/json.ts";
 import type { Workspace } from "../workspace.ts";
 import { foldersOf } from "./folders.ts";
 
@@ -11,7 +12,6 @@ import { foldersOf } from "./folders.ts";
 const largeIndexBytes = 256 * 1024;
 
 interface Kept {
-  version: 1;
   /** The index and the ignore files, which the answer depends on. */
   sources: string[];
   stamp: string;
@@ -29,12 +29,8 @@ function gitFolderOf(root: string): string {
 }
 
 function keptNames(file: string): string[] | undefined {
-  try {
-    const kept: Kept = JSON.parse(readTextIfPresent(file) ?? "");
-    return kept.version === 1 && kept.stamp === stampOf(kept.sources) ? kept.names : undefined;
-  } catch {
-    return undefined;
-  }
+  const kept = readVersioned<Kept>(file);
+  return kept && kept.stamp === stampOf(kept.sources) ? kept.names : undefined;
 }
 
 const stateFile = ({ stateDir }: Workspace, folder: string, ending: string): string =>
@@ -56,8 +52,8 @@ export async function trackedButIgnored(workspace: Workspace, root: string, sign
     if (indexBytes < largeIndexBytes) return await ask();
     const ignoreFiles = [".gitignore", ...(await list("--", "*/.gitignore"))].map((name) => join(root, name));
     const sources = [index, join(gitFolder, "info/exclude"), join(homedir(), ".config/git/ignore"), ...ignoreFiles];
-    const found: Kept = { version: 1, sources, stamp: stampOf(sources), names: await ask() };
-    writeAtomic(file, JSON.stringify(found));
+    const found: Kept = { sources, stamp: stampOf(sources), names: await ask() };
+    writeVersioned(file, found);
     return found.names;
   } catch {
     // Where git is missing or will not open the repository, the ignore rules alone decide.
