@@ -36,7 +36,7 @@ export interface Quirks {
 }
 
 /** What asks a provider not to retain a request. `body` is merged into the top level. */
-export interface Extras {
+export interface RetentionControl {
   headers?: Record<string, string>;
   body?: Record<string, unknown>;
 }
@@ -84,7 +84,7 @@ export interface Endpoint {
   /** The effort levels that the model takes. The nearest to the chosen one is sent. */
   efforts?: readonly string[];
   /** Sent while `ai.zeroDataRetention` is on. */
-  retention?: Extras;
+  retention?: RetentionControl;
   isLocal: boolean;
   billing: Model["billing"];
 }

@@ -36,7 +36,7 @@ test.each([true, false])(
     await provider.ask();
     const { headers, body } = provider.sent[0];
     expect([headers.get("x-title"), headers.has("x-zdr")]).toEqual(["cadet", on]);
-    expect(body.provider).toEqual({ zdr: on || undefined });
+    expect(body.provider).toEqual(on ? { zdr: true } : undefined);
   },
 );
 

@@ -1,4 +1,4 @@
-import type { Extras, ProtocolName, Quirks } from "../endpoint.ts";
+import type { ProtocolName, Quirks, RetentionControl } from "../endpoint.ts";
 
 /** A value that an address needs, written there as `{name}`. */
 export interface ConnectorOption {
@@ -8,7 +8,7 @@ export interface ConnectorOption {
 }
 
 /** A per-request control over what the provider keeps. `promise` says no more than the control gives. */
-export interface Retention extends Extras {
+export interface Retention extends RetentionControl {
   promise: "zero retention" | "no storage" | "no project logs" | "no bodies in logs";
 }
 
