@@ -1,7 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
-import { sourceRoot, tempProject } from "../support/project.ts";
+import { outsideTemporaryFolders, tempProject } from "../support/project.ts";
 import { callCadet, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { addHook, lastCommit, status } from "./support.ts";
 
@@ -65,10 +63,7 @@ test("a model's commit needs approval, holds no credential file, and works in a 
 });
 
 test("the hooks of a model's commit are confined", async () => {
-  // Temporary folders are writable under confinement, so this project lies elsewhere.
-  const under = join(sourceRoot, "node_modules/.cache");
-  mkdirSync(under, { recursive: true });
-  using project = tempProject({}, { git: true, under });
+  using project = tempProject({}, { git: true, under: outsideTemporaryFolders() });
   addHook(project, "pre-commit", "touch ../outside; touch inside");
   project.write("a", "");
   await using provider = scriptedProvider([callCadet("commit -a Add a"), say("done")]);

@@ -1,20 +1,17 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { seatbeltPrefix } from "../../lib/process/confinement.ts";
-import { cadetCommand, finished, sourceRoot, tempProject } from "../support/project.ts";
+import { cadetCommand, finished, outsideTemporaryFolders, sourceRoot, tempProject } from "../support/project.ts";
 import { callTools, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { attempt, bash, cadet } from "./support.ts";
 
-/** Confined commands may write in the temporary folder, so these repositories are made elsewhere. */
 function confinedProject(files = {}) {
-  const under = join(sourceRoot, "node_modules/.cache");
-  mkdirSync(under, { recursive: true });
   // The screen cannot see into a script, so only the kernel stands between it and the test's own `outside` folder.
   return tempProject(
     { "escape.sh": "echo new > ../outside/new", "../outside/kept": "kept", ...files },
-    { git: !(".git" in files), under },
+    { git: !(".git" in files), under: outsideTemporaryFolders() },
   );
 }
 

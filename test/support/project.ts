@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { isWithin } from "../../lib/support/files.ts";
 
 export const sourceRoot = resolve(import.meta.dir, "../..");
 
@@ -106,4 +107,12 @@ export function isRunning(pid) {
     .stdout.toString()
     .trim();
   return state !== "" && !state.startsWith("Z");
+}
+
+/** Where to make a project that tests confinement, which lets commands write in the temporary folders. */
+export function outsideTemporaryFolders() {
+  const isTemporary = [tmpdir(), "/tmp", "/var/tmp"].some((folder) => isWithin(folder, sourceRoot));
+  const folder = isTemporary ? join(homedir(), ".cache") : join(sourceRoot, "node_modules/.cache");
+  mkdirSync(folder, { recursive: true });
+  return folder;
 }
