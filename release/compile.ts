@@ -17,6 +17,15 @@ const omitGrammars: Bun.BunPlugin = {
     void build.onLoad({ filter: /[\\/]tree-sitter(-\w+)?\.wasm$/ }, () => ({ loader: "file", contents: "" })),
 };
 
+/** OpenTUI's import of its glibc library is dead code on musl, but the bundler would still embed that library. */
+const omitGlibcLibrary: Bun.BunPlugin = {
+  name: "omit the glibc library",
+  setup(build) {
+    build.onResolve({ filter: /^@opentui\/core-linux-(x64|arm64)$/ }, ({ path }) => ({ path, namespace: "omitted" }));
+    build.onLoad({ filter: /./, namespace: "omitted" }, () => ({ loader: "js", contents: 'export default "";' }));
+  },
+};
+
 /**
  * What a task and the shell touch, most important first. Laying that out together saves memory and start-up time.
  * A file that has gone stale only saves less. `bun run build:order` records them again.
@@ -50,7 +59,7 @@ export async function compile(target: Target, outfile: string, kind: Kind): Prom
     bytecode: !aot,
     minify: { syntax: true, whitespace: true },
     metafile: true,
-    plugins: [embedRipgrep(target), omitGrammars],
+    plugins: [embedRipgrep(target), omitGrammars, ...(target.musl ? [omitGlibcLibrary] : [])],
     define: { "process.env.OPENTUI_LIBC": JSON.stringify(target.musl ? "musl" : "glibc") },
     compile: options,
   });
