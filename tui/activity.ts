@@ -31,6 +31,7 @@ export class Activity {
 
   take(event: CadetEvent): void {
     this.lastOutputAt = performance.now();
+    if (event.type === "worker_start" && this.isCommand) this.doing = event.worker ? "Running workers" : "Delegating";
     if (event.worker !== undefined) return;
     switch (event.type) {
       case "request_start": {

@@ -7,13 +7,13 @@ import { Transcript } from "./transcript/transcript.ts";
 import { Viewport } from "./transcript/viewport.ts";
 
 /** One agent's transcript, with what writes it and what shows it. */
-export interface Pane {
+interface Pane {
   transcript: Transcript;
   feed: Feed;
   viewport: Viewport;
 }
 
-export interface WorkerPane extends Pane {
+interface WorkerPane extends Pane {
   number: number;
   done: boolean;
 }

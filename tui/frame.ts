@@ -58,14 +58,18 @@ function queuedRows({ queue }: Shell, width: number): Row[] {
   });
 }
 
+function placeholderOf({ dialogs, running }: Shell): string {
+  if (dialogs.current) return "";
+  return running ? "Type to queue a message" : "Ask, or describe a task";
+}
+
 function drawDraft(shell: Shell, painter: Painter, area: Area): void {
   const { editor, completion } = shell.composer;
   if (!shell.running) painter.spans([bold("›", "accent")], margin, area.y, 1);
   const caret = editor.draw(painter, area);
   painter.cursor = caret;
   const { rest = "", matches = 0 } = completion.prediction ?? {};
-  const placeholder = shell.running ? "Type to queue a message" : "Ask, or describe a task";
-  const ghost = editor.text ? rest + (matches > 1 ? `  ${formatCount(matches)} matches` : "") : placeholder;
+  const ghost = editor.text ? rest + (matches > 1 ? `  ${formatCount(matches)} matches` : "") : placeholderOf(shell);
   painter.spans([muted(ghost)], caret.x, caret.y, area.x + area.width - caret.x);
 }
 

@@ -3,6 +3,7 @@ import type { ResultEvent } from "../lib/events.ts";
 import { schema, settingNames } from "../lib/settings/schema.ts";
 import { CadetError, describeError } from "../lib/support/errors.ts";
 import { Activity } from "./activity.ts";
+import { isCommandName } from "./advice.ts";
 import { refreshBranch } from "./branch.ts";
 import { note, type Request, type Shell, showHint } from "./state.ts";
 
@@ -56,7 +57,7 @@ function withoutSecrets({ secrets }: Runtime, typed: string): string {
 /** Says, once for each name, that a message which starts with a command's name went to the model. */
 function pointOutCommand(shell: Shell, { groups }: Runtime, line: string): void {
   const word = line.split(/\s/, 1)[0] ?? "";
-  if (shell.pointedOut.has(word) || !groups.some(({ commands }) => commands.some(({ name }) => name === word))) return;
+  if (shell.pointedOut.has(word) || !isCommandName(groups, word)) return;
   shell.pointedOut.add(word);
   note(shell, "info", `Sent to the model. To run the command, type /${word}.`);
 }

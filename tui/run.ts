@@ -80,7 +80,7 @@ export async function runShell(options: ShellOptions & { unicode: boolean; first
     return exitCodes[statusOf(error)];
   });
   const parting = farewell(shell);
-  const closed = close((warning) => said.push(warning));
+  const closed = close((notice) => said.push(notice));
   renderer.destroy();
   // A terminal that has hung up cannot be restored, and the rest must still be stopped.
   await Promise.allSettled([renderer.closed, closed]);

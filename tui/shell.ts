@@ -4,6 +4,7 @@ import { defaultSettings } from "../lib/settings/schema.ts";
 import { accentedTheme } from "../lib/settings/themes.ts";
 import { exitCodes } from "../lib/support/errors.ts";
 import { within } from "../lib/support/time.ts";
+import { advised } from "./advice.ts";
 import { refreshBranch } from "./branch.ts";
 import { Composer } from "./composer/composer.ts";
 import { Conversation } from "./conversation.ts";
@@ -38,9 +39,9 @@ function receive(shell: Shell, event: CadetEvent): void {
     facts.contextShare = undefined;
     // A session resumed at launch goes under the banner and the launch's warnings.
     if (shell.runtime) conversation.clear();
-  } else if (event.type === "notice" && event.level === "warning") {
-    if (shell.running?.activity.isCommand) shell.dialogs.warning = event.text;
-    shell.onLateWarning?.(event.text);
+  } else if (event.type === "notice" && event.level !== "debug") {
+    if (event.level === "warning" && shell.running?.activity.isCommand) shell.dialogs.warning = event.text;
+    shell.onLateNotice?.(event.text);
   } else if (event.type === "request_end" && isMain) {
     facts.contextShare = (event.usage.inputTokens + event.usage.outputTokens) / event.window;
     facts.onPlan = event.plan;
@@ -50,7 +51,7 @@ function receive(shell: Shell, event: CadetEvent): void {
     else openMenu(shell, (menus) => menus.openPreferences(shell, event.section));
   }
   shell.running?.activity.take(event);
-  if (!(shell.querying && event.type === "result")) conversation.take(event);
+  if (!(shell.querying && event.type === "result")) conversation.take(advised(shell.runtime?.groups ?? [], event));
   shell.screen.redrawIn(streamFrameMs);
 }
 
@@ -128,8 +129,8 @@ export function openShell(screen: Screen, { dispatcher, home, color }: ShellOpti
   );
 
   /** Stops the run and all that the runtime started. */
-  async function close(onLateWarning?: (text: string) => void): Promise<void> {
-    Object.assign(shell, { closing: true, onLateWarning });
+  async function close(onLateNotice?: (text: string) => void): Promise<void> {
+    Object.assign(shell, { closing: true, onLateNotice });
     interrupt(shell);
     if (shell.running) await within(stopWithinMs, shell.running.finished);
     if (shell.runtime) await dispatcher.close(shell.runtime);

@@ -62,8 +62,8 @@ export interface Shell {
   /** Where the last frame put the transcript, for the mouse. */
   transcriptArea: Area;
   closing: boolean;
-  /** Takes the warnings that come once the screen is gone. */
-  onLateWarning?(text: string): void;
+  /** Takes the notices that come once the screen is gone, such as which jobs are being stopped. */
+  onLateNotice?(text: string): void;
   quit(exitCode: number): void;
 }
 

@@ -123,3 +123,12 @@ test("a command's warning shows in the dialog that follows it", async () => {
   void ui.asker.choose("Which provider?", [{ value: "a", label: "A" }], never);
   await ui.see("│ The sign-in was declined.");
 });
+
+test("a dialog leaves the banner whole, and the composer invites no typing under it", async () => {
+  await using ui = await testShell({ height: 30 });
+  await ui.send("/auth");
+  void ui.asker.text("Server address", { initial: "http://localhost" }, never);
+  const screen = await ui.see("ctrl+u clear");
+  expect(screen).toContain("F1 help");
+  expect(screen).not.toContain("Type to queue");
+});

@@ -4,10 +4,9 @@ import { isAlive } from "../../lib/process/groups.ts";
 import { sourceRoot, tempProject, until } from "../support/project.ts";
 import { call, callTool, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { keys } from "./harness.ts";
-import { openShellProcess } from "./pty.ts";
+import { openShellProcess, savedSettings } from "./pty.ts";
 
 const hang = () => new Promise(() => {});
-const savedSettings = (project) => JSON.parse(project.read(`${project.cadetHome}/config.json`));
 
 test("a first run goes through setup, an approval, an interrupt, a queue, a resize, a paste, undo and resume", async () => {
   using project = tempProject({ "notes.txt": "old\n" }, { git: true });
@@ -91,6 +90,18 @@ test("`cadet auth` leaves when setup is discarded, and saves nothing", async () 
   expect(project.exists(`${project.cadetHome}/config.json`)).toBe(false);
 });
 
+test("quit names the jobs that it stops", async () => {
+  using project = tempProject();
+  project.configure({ ai: { provider: "local", model: "m" } });
+  await using shell = openShellProcess(project, []);
+  await shell.send("/job start -f sleep 600");
+  await shell.waitFor("Started j1");
+  shell.type(keys.ctrl("q"));
+  expect(await shell.child.exited).toBe(0);
+  await shell.restored();
+  await shell.waitFor("Stopping job j1: sleep 600");
+});
+
 test("a failed request is offered another try, and a refusal's instruction reaches the model", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([
@@ -105,47 +116,6 @@ test("a failed request is offered another try, and a refusal's instruction reach
   await shell.waitFor(/declined[\s\S]*Understood\./);
   expect(provider.lastToolResult()).toContain("use make");
   expect(project.exists("x")).toBe(false);
-});
-
-test("the palette edits settings, themes and integrations, and inserts a workflow before the draft", async () => {
-  using project = tempProject();
-  project.configure({ ai: { provider: "local", model: "m" }, mine: "kept" });
-  project.write(`${project.cadetHome}/skills/tidy/SKILL.md`, "---\nname: tidy\ndescription: Tidies up\n---\nTidy.");
-  await project.run(["mcp", "add", "files", "false"]);
-  await using shell = openShellProcess(project, []);
-  async function palette(words) {
-    await shell.waitFor(/─ *\n › /);
-    await until(() => !shell.screen().includes("╭─"));
-    shell.type(keys.ctrl("p"));
-    await shell.answer("Palette", words + keys.enter);
-  }
-
-  await shell.send("/preferences");
-  await shell.answer("╭─ Settings", `performance.threads${keys.enter}`);
-  await shell.answer("╭─ performance.threads", `${keys.ctrl("u")}99${keys.enter}`);
-  await shell.answer("at most 8", `${keys.ctrl("u")}5${keys.enter}`);
-  await shell.answer("Save this setting?", "y");
-  await shell.waitFor("Saved performance.threads");
-
-  await palette("accent");
-  await shell.answer("╭─ Accent", "ember");
-  await until(() => shell.raw().includes("38;2;240;135;77"));
-  shell.type(keys.enter);
-  await shell.answer("Save ember", "y");
-  await shell.waitFor("Saved ui.accent");
-  expect(savedSettings(project)).toMatchObject({ mine: "kept", performance: { threads: 5 }, ui: { accent: "ember" } });
-
-  await palette("mcp");
-  await shell.answer("› files", keys.enter);
-  await shell.answer("› Disable", keys.enter);
-  await until(async () => (await project.runJson(["mcp", "list", "-q"])).result.data[0].enabled === false);
-
-  shell.type("the draft");
-  await palette("skills");
-  await shell.answer("Tidies up", keys.enter);
-  await shell.waitFor("› /tidy the draft");
-  await shell.answer("/tidy", `${keys.ctrl("u")}/ti`);
-  await shell.waitFor(/\/tidy +Tidies up/);
 });
 
 describe("the terminal is restored", () => {

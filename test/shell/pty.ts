@@ -2,6 +2,8 @@ import { until } from "../support/project.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { keys } from "./harness.ts";
 
+export const savedSettings = (project) => JSON.parse(project.read(`${project.cadetHome}/config.json`));
+
 /** The cadet process on a pty. Each step waits for its effect, so no two arrive as one read and pass for a paste. */
 export function openShellProcess(project, args, options = {}) {
   const terminal = openTerminal(project, args, options);

@@ -256,3 +256,21 @@ describe("frame", () => {
     expect(Bun.peek.status(ui.ended)).toBe("pending");
   });
 });
+
+test("advice names a command with its slash, and an answer stays as written", async () => {
+  await using ui = await testShell();
+  await ui.send("go");
+  ui.emit({ type: "notice", level: "info", text: "Try `job list`, not `git status`." });
+  ui.finish({ text: "Call `resume` here.", note: "`act` carries it out." });
+  await ui.see(/`\/job list`, not `git status`[\s\S]*Call `resume` here[\s\S]*`\/act` carries/);
+  await ui.send("/raed");
+  ui.finish({ status: "failed", text: "`help` lists them." });
+  await ui.see("`/help` lists them.");
+});
+
+test("the status row says when workers are running", async () => {
+  await using ui = await testShell();
+  await ui.send("/workers a b");
+  ui.emit({ type: "worker_start", worker: 1, task: "a", of: 2 });
+  await ui.see("Running workers");
+});

@@ -6,7 +6,7 @@ const mostResults = 50;
 const sliceMs = 3;
 
 /** How well a path fits a lower-case query; lower is better. Absent when its letters are not there in order. */
-export function fuzzyRank(path: string, query: string): number | undefined {
+function fuzzyRank(path: string, query: string): number | undefined {
   const lower = path.toLowerCase();
   const nameAt = lower.lastIndexOf("/") + 1;
   if (lower.startsWith(query, nameAt)) return path.length;

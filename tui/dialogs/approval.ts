@@ -31,6 +31,9 @@ function newDetail(detail: string, isDiff: boolean) {
   };
 }
 
+/** A capital answers as its small letter does. */
+const unshifted = (chord: string): string => chord.replace(/^shift\+(?=.$)/, "");
+
 const numbered = <Item extends Choice>(choices: Item[]): Item[] =>
   choices.map((choice, index) => ({ ...choice, label: `${index + 1}. ${choice.label}` }));
 
@@ -59,7 +62,7 @@ export async function askApproval(dialogs: Dialogs, request: ApprovalRequest, si
       closed: field.closed,
       paste: (text) => explaining && field.paste(text),
       key(chord, key) {
-        const letter = chord.replace(/^shift\+(?=.$)/, "");
+        const letter = unshifted(chord);
         const direct = list.items.find(({ keys }, index) => keys.includes(letter) || letter === String(index + 1));
         const move = listMoves[chord];
         if (explaining && chord === "return")
@@ -102,12 +105,12 @@ export async function askConfirmation(
       title,
       wide: isDiff,
       key(chord) {
-        const letter = chord === "return" ? list.selected?.value : chord.replace(/^shift\+(?=.$)/, "");
+        const letter = chord === "return" ? list.selected?.value : unshifted(chord);
         const move = listMoves[chord];
         if (letter === "y" || letter === "1") answer(true);
         else if (letter === "n" || letter === "2") answer(false);
         else if (move) list.move(move);
-        else detail.key(chord);
+        else detail.key(unshifted(chord));
       },
       view(width, height) {
         const top = lead(width);

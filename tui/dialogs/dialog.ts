@@ -2,7 +2,7 @@ import type { KeyEvent } from "@opentui/core";
 import type { Screen } from "../screen/screen.ts";
 import type { Row, Tone } from "../text/rows.ts";
 
-export interface DialogView {
+interface DialogView {
   rows: Row[];
   /** The keys that work, the most useful first. */
   hints: string[];

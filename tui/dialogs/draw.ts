@@ -5,6 +5,8 @@ import type { Dialog } from "./dialog.ts";
 
 const listWidth = 76;
 const pageWidth = 104;
+/** The first row under the banner, which a dialog leaves whole when there is room. */
+const belowBanner = 9;
 
 /** The place and content of a dialog in a window of this size. */
 export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: number) {
@@ -21,7 +23,7 @@ export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: n
   const rows = all.slice(-(screenHeight - 2 - padding));
   const caret = view.caret && { ...view.caret, row: view.caret.row + above.length - (all.length - rows.length) };
   const height = rows.length + 2 + padding;
-  const y = dialog.docked ? screenHeight - height : Math.min(Math.floor(screenHeight / 6), screenHeight - height - 1);
+  const y = dialog.docked ? screenHeight - height : Math.min(belowBanner, screenHeight - height - 1);
   const x = Math.floor((screenWidth - width) / 2);
   return { dialog, rows, caret, hints: view.hints, inset, x, y: Math.max(0, y), width, height };
 }

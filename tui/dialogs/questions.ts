@@ -25,12 +25,10 @@ export function newField({ screen }: Dialogs, initial = "") {
   editor.insert(harmless(initial));
   return {
     editor,
-    paste: (text: string) =>
-      editor.insert(
-        harmless(text)
-          .trim()
-          .replace(/\s*[\n\t]\s*/g, " "),
-      ),
+    paste(text: string): void {
+      const trimmed = harmless(text).trim();
+      editor.insert(trimmed.replace(/\s*[\n\t]\s*/g, " "));
+    },
     closed: () => editor.destroy(),
     row(width: number, placeholder: string, masked = false) {
       const { spans, column } = editor.line(width - 2, masked);
@@ -68,13 +66,8 @@ export function pick<Item extends Choice>(
   return dialogs.open<Item>((answer) => {
     const { title, lead } = headed(question, "Choose");
     const field = newField(dialogs);
-    let list = new List(
-      choices,
-      Math.max(
-        0,
-        choices.findIndex(({ value }) => value === initial),
-      ),
-    );
+    const start = choices.findIndex(({ value }) => value === initial);
+    let list = new List(choices, Math.max(0, start));
     function change(edit: () => void): void {
       const before = field.editor.text;
       edit();
@@ -137,7 +130,8 @@ export function askText(
         const top = [...(address ? addressRows : []), ...lead(width)];
         const input = field.row(width, "", masked);
         const caret = { row: top.length, column: input.column };
-        return { rows: [...top, input.row], hints: ["enter accept", "esc back"], caret };
+        const hints = ["enter accept", "esc back", ...(field.editor.text ? ["ctrl+u clear"] : [])];
+        return { rows: [...top, input.row], hints, caret };
       },
     };
   }, signal);

@@ -1,3 +1,4 @@
+import { withSlashes } from "../advice.ts";
 import { quoteWord } from "../composer/pastes.ts";
 import { askConfirmation } from "../dialogs/approval.ts";
 import { pick } from "../dialogs/questions.ts";
@@ -22,7 +23,7 @@ function pickListed(shell: Shell, title: string, line: string, then: (item: List
         label: item.name,
         hint: [item.enabled === false && "disabled", item.description].filter(Boolean).join(" · "),
       }));
-      if (choices.length === 0) return note(shell, "info", howToAdd);
+      if (choices.length === 0) return note(shell, "info", withSlashes(runtime.groups, howToAdd));
       const chosen = await pick(shell.dialogs, title, choices, { signal });
       if (chosen) await then(chosen.item);
     },

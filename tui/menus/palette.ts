@@ -1,5 +1,6 @@
 import type { Runtime } from "../../lib/dispatch/context.ts";
 import type { Choice } from "../../lib/events.ts";
+import { exitCodes } from "../../lib/support/errors.ts";
 import { harmless } from "../../lib/support/text.ts";
 import { pick, showPage } from "../dialogs/questions.ts";
 import { type HelpSection, shellHelp } from "../keys.ts";
@@ -67,7 +68,7 @@ function actions(shell: Shell, runtime: Runtime): Action[] {
     action("mcp", "MCP servers", "enable, disable, remove", () => manageIntegrations(shell, "MCP servers", "mcp")),
     action("plugins", "Plugins", "enable, disable, remove", () => manageIntegrations(shell, "Plugins", "plugins")),
     action("help", "Help", "F1", () => openHelp(shell)),
-    action("quit", "Quit", "ctrl+q", () => shell.quit(0)),
+    action("quit", "Quit", "ctrl+q", () => shell.quit(exitCodes.done)),
   ];
 }
 

@@ -9,7 +9,7 @@ export interface Place {
 
 export const comparePlaces = (a: Place, b: Place): number => a.entry - b.entry || a.row - b.row;
 
-export interface VisibleRow extends Place {
+interface VisibleRow extends Place {
   content: Row;
 }
 
