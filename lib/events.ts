@@ -112,6 +112,8 @@ export interface Choice {
   value: string;
   label: string;
   hint?: string;
+  /** A way to give a value of one's own, which is still offered when a search finds nothing. */
+  fallback?: boolean;
 }
 
 /** Puts questions to a person. A cancelled question answers no, or `undefined`. */

@@ -96,6 +96,18 @@ describe("questions", () => {
     expect(await answer).toBe("v431");
   });
 
+  test("a fallback is offered when the search finds nothing", async () => {
+    await using ui = await testShell();
+    const choices = [
+      { value: "a", label: "Listed" },
+      { value: "own", label: "Type one", fallback: true },
+    ];
+    const answer = ui.asker.choose("Which model?", choices, never);
+    await ui.see("Listed");
+    await ui.type("zzz", keys.enter);
+    expect(await answer).toBe("own");
+  });
+
   test("a key is masked, typed or pasted", async () => {
     await using ui = await testShell();
     const answer = ui.asker.text("API key", { masked: true }, never);

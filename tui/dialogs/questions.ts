@@ -44,8 +44,7 @@ function matching<Item extends Choice>(choices: Item[], query: string): Item[] {
   const inLabel = choices.filter(({ label }) => holds(label));
   const exact = inLabel.filter(({ label }) => label.toLowerCase() === query.toLowerCase());
   const anywhere = choices.filter(({ label, hint }) => holds(`${label} ${hint ?? ""}`));
-  // The way to type a value of one's own is most needed when the search finds nothing.
-  if (anywhere.length === 0) return choices.filter(({ label }) => label.startsWith("Enter another"));
+  if (anywhere.length === 0) return choices.filter(({ fallback }) => fallback);
   return [...new Set([...exact, ...inLabel, ...anywhere])];
 }
 

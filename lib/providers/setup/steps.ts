@@ -26,7 +26,7 @@ export async function step<A, R>(ask: () => Answer<A>, rest: (answer: A) => Answ
 }
 
 export async function pick<T>(interview: Interview, question: string, items: (Omit<Choice, "value"> & { item: T })[]) {
-  const choices = items.map(({ label, hint }, index) => ({ value: String(index), label, hint }));
+  const choices = items.map(({ label, hint, fallback }, index) => ({ value: String(index), label, hint, fallback }));
   const chosen = await interview.asker.choose(question, choices, interview.signal);
   interview.signal.throwIfAborted();
   return chosen === undefined ? undefined : items[Number(chosen)]?.item;
@@ -88,7 +88,7 @@ export async function withModel<R>(
     hint: describeModel(model).filter(Boolean).join(" · "),
     item: () => rest(model.id),
   }));
-  const other = { label: `Enter another ${question.toLowerCase()}`, item: typed };
+  const other = { label: `Enter another ${question.toLowerCase()}`, fallback: true, item: typed };
   return step(
     () => pick(interview, `Which model of ${connector.name}?`, [...items, other]),
     (next) => next(),
