@@ -45,7 +45,7 @@ test.each(pages)("in %s, every link, setting and example call is real", async (p
     return anchor && ![...textOf(target).matchAll(/^#+ (.*)/gm)].map(slug).includes(anchor);
   });
   const sections = new Set(settingNames.map((name) => name.split(".")[0]));
-  const unknown = [...text.matchAll(/`((\w+)\.(?!json|md|ts)[a-z]\w+)`/g)].filter(
+  const unknown = [...text.matchAll(/`((\w+)\.(?!json|md|ts|key`)[a-z]\w+)`/g)].filter(
     ([, name, section]) => sections.has(section) && !findSetting(name),
   );
   expect([...broken, ...unknown].map(([match]) => match)).toEqual([]);

@@ -106,7 +106,7 @@ function withoutKey(connection: Connection): string | undefined {
 
 function keyStep(interview: Interview, change: Change, rest: Rest): Answer<Change> {
   const otherwise = withoutKey(previewOf(interview, change));
-  const question = `API key for ${change.connector.name}${otherwise ? ` (leave empty to ${otherwise})` : ""}`;
+  const question = `API key for ${change.connector.name}${otherwise ? `\nLeave it empty to ${otherwise}.` : ""}`;
   return step(
     () => askText(interview, question, { masked: true }, (text) => (text === "" && otherwise ? "" : cleanKey(text))),
     (key) => {

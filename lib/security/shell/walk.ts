@@ -152,7 +152,7 @@ function checkEvaluation(node: SyntaxNode, scope: Scope, findings: Findings): vo
     for (const { value } of [node.left, node.right]) if (!isNumber(value, scope)) evaluates(value);
   } else if (node.type === "SimpleExpansion" || node.type === "ParameterExpansion") {
     const name = node.type === "SimpleExpansion" ? node.text.slice(1) : node.parameter;
-    if (Object.hasOwn(process.env, name) && (isSecretName(name) || process.env[name]?.includes("@")))
+    if (Object.hasOwn(process.env, name) && (isSecretName(name) || /^[^/]*@|:\/\/.*@/.test(process.env[name] ?? "")))
       record(findings, "printenv", `printenv ${name}`, "change");
     if (node.type === "SimpleExpansion") return;
     findings.reshapes ||= node.operation !== undefined;
