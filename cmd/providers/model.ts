@@ -31,7 +31,9 @@ export default defineCommand({
       return { text: current ?? String(active), data: { model: current ?? null } };
     }
     if (runtime.front.kind === "cli" && !runtime.scripted) {
-      throw new CadetError("That would last only for this command. Save it with `models use`, or pass --model to a task.");
+      throw new CadetError(
+        "That would last only for this command. Save it with `models use`, or pass --model to a task.",
+      );
     }
     const planning = runtime.mode === "plan" && typeof active !== "string";
     // Plan mode keeps only a name, so what is reported is what that name will mean.

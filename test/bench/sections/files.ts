@@ -62,11 +62,14 @@ export async function search() {
       grep: () => runCadet(place, ["grep", word], { expect: path }),
       rg: () => rg("-n", word),
       glob: () => runCadet(place, ["glob", name], { expect: path }),
-      files: () => rg("--files", `--glob=${name}`),
+      files: () => rg("--files", `--type-add=wanted:${name}`, "--type=wanted"),
+      // Quicker, because it does not hold the names that match to .gitignore, and so lists ignored files too.
+      anyFiles: () => rg("--files", `--glob=${name}`),
     });
     printAgainstYardsticks(`Search (${place.name})`, [
       [`\`grep ${word}\``, results.grep?.ms, " ms", { times: 1.15 }, "rg", results.rg?.ms],
-      [`\`glob ${name}\``, results.glob?.ms, " ms", { times: 1.15 }, "rg --files", results.files?.ms],
+      [`\`glob ${name}\``, results.glob?.ms, " ms", { times: 1.15 }, "rg --files --type", results.files?.ms],
+      [`\`glob ${name}\``, results.glob?.ms, " ms", { times: 1.15 }, "rg --files --glob", results.anyFiles?.ms],
     ]);
   }
 }
