@@ -58,20 +58,22 @@ async function act(agent: Agent, { message, stop }: Reply, run: Run): Promise<Ve
   return verdict || claim === undefined ? verdict : judgeAnswer(agent, claim, run);
 }
 
+/** What to tell a model whose reply is neither a call nor an answer. */
+function flawOf(text: string, stop: Reply["stop"]): string | undefined {
+  if (text.trim() === "") return "Your reply was empty. Call a tool, or give your answer.";
+  if (stop === "length") return "The token limit cut your reply off. Go on from exactly where it stopped.";
+  // Small models write calls, and even results, that their server does not recognise. Taken as an answer, one would exit 0.
+  const isMarkup = /^\s*<(tool_call>|tool_response>|function=)/.test(text);
+  return isMarkup ? "That was text, so nothing ran. Make a real tool call, or give your answer in words." : undefined;
+}
+
 async function answer(agent: Agent, { message, stop }: Reply, run: Run): Promise<Verdict> {
   if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim());
   const text = run.answerSoFar + message.text;
   run.answerSoFar = stop === "length" ? text : "";
-  if (stop === "length" || text.trim() === "") {
-    run.unusable++;
-    return {
-      tell: text.trim()
-        ? "The token limit cut your reply off. Go on from exactly where it stopped."
-        : "Your reply was empty. Call a tool, or give your answer.",
-    };
-  }
-  run.unusable = 0;
-  return judgeAnswer(agent, text, run);
+  const flaw = flawOf(text, stop);
+  run.unusable = flaw ? run.unusable + 1 : 0;
+  return flaw ? { tell: flaw } : judgeAnswer(agent, text, run);
 }
 
 async function judgeAnswer(agent: Agent, text: string, run: Run): Promise<Verdict> {
@@ -96,7 +98,7 @@ async function iterate(agent: Agent, run: Run): Promise<Outcome> {
     if (verdict && "end" in verdict) return verdict.end;
     if (run.unusable >= patience)
       return failed(
-        `The model's last ${patience} replies were empty or cut short. Raise ai.maxTokens, or try another model.`,
+        `The model's last ${patience} replies were empty, cut short or malformed. Raise ai.maxTokens, or try another model.`,
       ).end;
     if (verdict) tell(agent, verdict.tell);
   }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type CadetEvent, type Mode, noUsage } from "../events.ts";
 import { parseRule } from "../security/rules.ts";
@@ -10,7 +11,7 @@ import { settingNames } from "../settings/schema.ts";
 import { describeError } from "../support/errors.ts";
 import { expandHome, readTextIfPresent } from "../support/files.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
+import { openWorkspace, resolvePath } from "../workspace/workspace.ts";
 import type { CommandGroup } from "./command.ts";
 import { type Front, notify, type RunOptions, type Runtime } from "./context.ts";
 import { resumeSession } from "./sessions.ts";
@@ -51,11 +52,16 @@ async function loadSettings({ cwd, configDir, configFile, overrides = [], option
 }
 
 function announceIgnored(
-  { front, workspace, options, settingsFiles }: Runtime,
-  { reviewsTrust }: RuntimeRequest,
+  { front, workspace, options, settings, settingsFiles }: Runtime,
+  { reviewsTrust, configFile }: RuntimeRequest,
 ): void {
   const untrusted = options.trustProject || reviewsTrust ? [] : untrustedFiles(workspace);
   if (untrusted.length > 0) notify(front, "warning", `Ignoring ${untrusted.join(", ")} until you run \`cadet trust\`.`);
+  if (configFile && !existsSync(settingsFiles.user))
+    notify(front, "warning", `${configFile} does not exist yet, so it sets nothing.`);
+  const absent = settings["security.addDirs"].filter((folder) => !existsSync(resolvePath(workspace, folder)));
+  if (absent.length > 0)
+    notify(front, "warning", `${absent.join(", ")} does not exist, so commands cannot write there. Create it first.`);
   for (const { key, file } of settingsFiles.unknown) {
     const suggestion = didYouMean(key, settingNames);
     if (suggestion) notify(front, "warning", `${key} in ${file} is not a setting.${suggestion}`);
@@ -88,7 +94,14 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
     cleanups: [log.flush],
     openAnother: ({ front, cwd, resume }) => {
       const configDir = configFolder(request.cwd, request.configDir);
-      return openRuntime({ ...request, configDir, configFile: loaded.settingsFiles.user, front, cwd, resume });
+      return openRuntime({
+        ...request,
+        configDir,
+        configFile: request.configFile && loaded.settingsFiles.user,
+        front,
+        cwd,
+        resume,
+      });
     },
   };
   if (runtime.options.providerKey) runtime.secrets.add(runtime.options.providerKey);

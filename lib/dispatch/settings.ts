@@ -1,4 +1,4 @@
-import { keepingTrust } from "../security/trust.ts";
+import { keepingTrust, trustedText } from "../security/trust.ts";
 import { saveSettings } from "../settings/files.ts";
 import { fromFile, resolveSettings } from "../settings/load.ts";
 import { schema } from "../settings/schema.ts";
@@ -26,8 +26,12 @@ export async function chooseSetting(
   const origin = settingsFiles.origins[name];
   if (origin && origin !== file && origin !== settingsFiles.user)
     return `${done} The value from ${origin} still takes precedence.`;
-  const saved = await fromFile(file, readTextIfPresent(file), [], name);
-  Object.assign(settings, { [name]: resolveSettings([saved]).settings[name] });
-  settingsFiles.origins[name] = saved.length > 0 ? file : undefined;
+  const { user, project } = settingsFiles;
+  // Saving one value in a project's file does not make the rest of it trusted.
+  const projectText = inProject ? trustedText(workspace, project, runtime.options.trustProject ?? false) : undefined;
+  const layers = [fromFile(user, readTextIfPresent(user), [], name), fromFile(project, projectText, [], name)];
+  const resolved = resolveSettings(await Promise.all(layers));
+  Object.assign(settings, { [name]: resolved.settings[name] });
+  settingsFiles.origins[name] = resolved.origins[name];
   return done;
 }

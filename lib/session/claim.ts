@@ -1,8 +1,11 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../process/groups.ts";
-import { CadetError, errorCode } from "../support/errors.ts";
+import { CadetError, describeError, errorCode } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
+
+/** The sessions that this process has open, of which an editor's may have several. */
+const held = new Set<string>();
 
 /**
  * Takes the sole right to write a session, and gives the function that returns it.
@@ -10,7 +13,7 @@ import { makePrivateDir } from "../support/files.ts";
  * and a killed process's mark is void at once, where a timed lock would keep its session shut.
  */
 export function claimSession(sessionsDir: string, id: string): () => void {
-  const folder = makePrivateDir(join(sessionsDir, "open"));
+  const folder = join(sessionsDir, "open");
   const own = `${id}.${process.pid}`;
   const release = () => rmSync(join(folder, own), { force: true });
   const inUse = (pid: number) =>
@@ -18,9 +21,13 @@ export function claimSession(sessionsDir: string, id: string): () => void {
       `Session ${id} is open in another cadet (process ${pid}). Wait for it, or branch it with \`session fork ${id}\`.`,
     );
   try {
-    writeFileSync(join(folder, own), "", { flag: "wx" });
+    writeFileSync(join(makePrivateDir(folder), own), "", { flag: "wx" });
   } catch (error) {
-    if (errorCode(error) !== "EEXIST") throw error;
+    if (errorCode(error) !== "EEXIST") {
+      throw new CadetError(
+        `The session cannot be saved: ${describeError(error)} Set CADET_HOME to a folder that you can write in.`,
+      );
+    }
     // A mark with this process's number is either its own, or left by a dead process that had the number.
     if (held.has(id)) throw inUse(process.pid);
   }
@@ -39,5 +46,3 @@ export function claimSession(sessionsDir: string, id: string): () => void {
     release();
   };
 }
-
-const held = new Set<string>();

@@ -237,6 +237,15 @@ test("the project's .env and bunfig.toml are not loaded, and a run leaves no tem
   expect(readdirSync(project.tmp)).toEqual([]);
 });
 
+test("a home that cannot be written, and a settings file or folder that is not there, are named", async () => {
+  using project = tempProject({ file: "" });
+  await using provider = scriptedProvider([]);
+  const stderrOf = async (...args) => (await project.run(args, { provider })).stderr;
+  expect(await stderrOf("--config-dir", "file", "say ok")).toContain("Set CADET_HOME to a folder");
+  expect(await stderrOf("--config", "typo.json", "ls")).toContain("typo.json does not exist");
+  expect(await stderrOf("--add-dir", "../typo", "ls")).toContain("../typo does not exist");
+});
+
 test("CADET_HOME and --config-dir move all state", async () => {
   using project = tempProject();
   await using provider = scriptedProvider(() => say("ok"));

@@ -52,12 +52,19 @@ test("an empty reply is sent back, and a cut answer is continued and joined", as
   expect(stdout).toBe("first half\n");
 });
 
+test("a call that is only written out as text is not taken for the answer", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say('<tool_call>{"name": "read"'), say("the answer")]);
+  expect((await project.run(["answer me"], { provider })).stdout).toBe("the answer\n");
+  expect(provider.lastMessage()).toContain("nothing ran");
+});
+
 test("a model that only ever replies with nothing fails the run", async () => {
   using project = tempProject();
   await using provider = scriptedProvider(() => say(" "));
   const { code, stdout, stderr } = await project.run(["answer me"], { provider });
   expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
-  expect(stderr).toContain("empty or cut short");
+  expect(stderr).toContain("empty, cut short or malformed");
 });
 
 test("one reply's edits to a file apply in order, and a read after them sees both", async () => {

@@ -88,6 +88,13 @@ test("flags outrank variables, which outrank the project's file, which outranks 
   expect(await shown(project, "security.readOnlyMode", [], { CADET_SECURITY_READ_ONLY_MODE: "1" })).toBe("true");
 });
 
+test("removing the project's value brings back the user's at once", async () => {
+  using project = tempProject();
+  const script =
+    "config ai.model user\nconfig ai.model project --project\nconfig ai.model --project --unset\nconfig ai.model";
+  expect((await project.run(["-s", "-"], { stdin: script })).stdout).toBe("user\n");
+});
+
 test("a key is never printed, nor saved in a project", async () => {
   using project = tempProject();
   const saved = await project.run(["config", "ai.providerApiKeys.openai", "sk-canary-12345678"]);

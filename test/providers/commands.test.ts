@@ -82,6 +82,14 @@ describe("models", () => {
 });
 
 describe("model", () => {
+  test("is refused on the command line, where it would last for nothing", async () => {
+    using project = tempProject();
+    expect(await project.run(["model", "local/other"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("models use"),
+    });
+  });
+
   test("in Plan mode changes only that mode's model", async () => {
     await using provider = scriptedProvider([say("a plan")]);
     using project = tempProject({ steps: "/model local/planner\nchat think it over\n/model\n/models current\n" });
