@@ -73,8 +73,8 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
       asker: once(() => terminalAsker(() => styleFor(settings, true))),
       readStdin: hasFlag(given, "no-stdin") ? undefined : stdinReader(hasFlag(given, "stdin"), emit, signal),
     };
-    const reviewsTrust = /^\/?trust$/.test(line[0]?.text ?? "");
-    const runtime = await openRuntime({ ...runtimeOptions(given), front, groups, reviewsTrust });
+    const command = line[0]?.text.replace(/^\//, "");
+    const runtime = await openRuntime({ ...runtimeOptions(given), front, groups, command });
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();
     result = await asPerson(runtime, line.map(({ text }) => text).join(" "), { signal }, (context) =>

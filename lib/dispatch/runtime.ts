@@ -30,8 +30,8 @@ export interface RuntimeRequest {
   autoApprove?: boolean;
   /** A session to go on with: its id, or `true` for the project's latest. */
   resume?: string | true;
-  /** The person is running `trust`, and need not be told to. */
-  reviewsTrust?: boolean;
+  /** The one command that will run. Nobody is warned of what they are about to put right. */
+  command?: string;
 }
 
 async function loadSettings({ cwd, configDir, configFile, overrides = [], options }: RuntimeRequest) {
@@ -53,11 +53,11 @@ async function loadSettings({ cwd, configDir, configFile, overrides = [], option
 
 function announceIgnored(
   { front, workspace, options, settings, settingsFiles }: Runtime,
-  { reviewsTrust, configFile }: RuntimeRequest,
+  { command, configFile }: RuntimeRequest,
 ): void {
-  const untrusted = options.trustProject || reviewsTrust ? [] : untrustedFiles(workspace);
+  const untrusted = options.trustProject || command === "trust" ? [] : untrustedFiles(workspace);
   if (untrusted.length > 0) notify(front, "warning", `Ignoring ${untrusted.join(", ")} until you run \`cadet trust\`.`);
-  if (configFile && !existsSync(settingsFiles.user))
+  if (configFile && command !== "config" && !existsSync(settingsFiles.user))
     notify(front, "warning", `${configFile} does not exist yet, so it sets nothing.`);
   const absent = settings["security.addDirs"].filter((folder) => !existsSync(resolvePath(workspace, folder)));
   if (absent.length > 0)
