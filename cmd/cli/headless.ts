@@ -18,9 +18,11 @@ import { type GivenOptions, hasFlag, runtimeOptions } from "./global-options.ts"
 import { stdinReader } from "./stdin.ts";
 import { terminalAsker } from "./terminal-asker.ts";
 
+const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"];
+
 /** The first signal stops the run in order. A second one does not wait. */
 function stopOnSignals(interrupt: AbortController): void {
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  for (const signal of stopSignals) {
     process.on(signal, () => (interrupt.signal.aborted ? process.exit(exitCodes.stopped) : interrupt.abort()));
   }
   process.on("exit", killAllGroups);
@@ -86,6 +88,8 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     startPrinting();
     result = resultEvent(failure(error, { signal }));
   }
+  // A reader that has stalled holds up the last write, and a handler could not run meanwhile.
+  if (!signal.aborted) for (const name of stopSignals) process.removeAllListeners(name);
   emitAndLog(result);
   if (!lostOutput) return result.exitCode;
   stderr.write(`The output could not be written: ${describeError(lostOutput)}\n`);

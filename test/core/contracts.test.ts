@@ -200,6 +200,13 @@ test("a large answer reaches a slow reader whole, and an early close is quiet", 
   expect(closed).toEqual({ code: 0, stdout: "0123456789abcde\n", stderr: "" });
 });
 
+test("a run whose reader has stalled can still be terminated", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("0123456789abcde\n".repeat(40_000))]);
+  const line = `mkfifo out; "$@" "say a lot" </dev/null >out & exec 3<out; head -c 1 <&3; kill $!; wait $!`;
+  expect((await inShell(project, line, provider)).code).toBe(143);
+});
+
 test("an answer that cannot be written fails the run", async () => {
   using project = tempProject({ a: "a" });
   expect(await inShell(project, `"$@" read a >/dev/full`)).toMatchObject({

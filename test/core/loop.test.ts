@@ -171,6 +171,29 @@ test("budgets end a run with 1", async () => {
   expect(cost.stderr).toContain("price of local/m is unknown");
 });
 
+test("--max-cost ends a run once the catalog's price for its usage reaches the limit", async () => {
+  using project = tempProject();
+  const usage = { prompt_tokens: 50_000, completion_tokens: 10 };
+  await using provider = scriptedProvider((_body, index) => ({
+    ...callTool("bash", { command: `echo ${index}` }),
+    usage,
+  }));
+  const priced = [
+    "--provider",
+    "groq",
+    "--model",
+    "openai/gpt-oss-120b",
+    "--provider-key",
+    "test-key",
+    "--ai-endpoint",
+    provider.url,
+  ];
+  const { result } = await project.runJson([...priced, "--max-cost", "0.02", "count up"]);
+  const { cost, requests } = result.usage;
+  expect(result).toMatchObject({ status: "failed", text: expect.stringContaining("Out of budget") });
+  expect([cost >= 0.02, cost - cost / requests < 0.02]).toEqual([true, true]);
+});
+
 test("`fail` ends the run with 1 and the model's reason, and nothing after it runs", async () => {
   using project = tempProject();
   const calls = [call("cadet", { command: "fail there's no such module" }), call("write", { path: "x", content: "" })];
