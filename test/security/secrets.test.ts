@@ -159,8 +159,8 @@ describe("in a project too large to search at the start", () => {
 });
 
 test("a linked .env is read, and a named pipe or a loop of links is passed over", async () => {
-  using project = tempProject({ "../shared": `TOKEN=${canary}` });
-  symlinkSync("../shared", project.path(".env"));
+  using project = tempProject({ "../common": `TOKEN=${canary}` });
+  symlinkSync("../common", project.path(".env"));
   symlinkSync(".env.loop", project.path(".env.loop"));
   Bun.spawnSync(["mkfifo", project.path(".env.pipe")]);
   expect((await secretsOf(project)).redact(canary)).toBe(placeholder);
