@@ -1,16 +1,12 @@
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { readTextIfPresent } from "../lib/support/files.ts";
-import type { Workspace } from "../lib/workspace/workspace.ts";
+import { gitFolderOf, type Workspace } from "../lib/workspace/workspace.ts";
 import type { Shell } from "./state.ts";
 
 /** Reads HEAD itself, since starting git for one word would cost more than the shell's whole launch. */
 function branchOf({ root, isRepository }: Workspace): string | undefined {
-  const dotGit = join(root, ".git");
   if (!isRepository) return undefined;
-  const isLinked = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
-  const linked = isLinked ? readTextIfPresent(dotGit)?.replace("gitdir:", "").trim() : undefined;
-  const head = readTextIfPresent(resolve(root, linked ?? dotGit, "HEAD"))?.trim() ?? "";
+  const head = readTextIfPresent(join(gitFolderOf(root), "HEAD"))?.trim() ?? "";
   return /^ref: refs\/heads\/([^.].*)/.exec(head)?.[1] ?? /^[\da-f]{7}/.exec(head)?.[0];
 }
 

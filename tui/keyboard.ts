@@ -2,7 +2,7 @@ import type { KeyEvent } from "@opentui/core";
 import { describeError, exitCodes } from "../lib/support/errors.ts";
 import { settleWelcome } from "./frame.ts";
 import { copySelection } from "./mouse.ts";
-import { interrupt, sendDraft, switchMode, toggleApproval } from "./requests.ts";
+import { interrupt, sendDraft, toggleApproval, toggleMode } from "./requests.ts";
 import { chordOf, type InputListener } from "./screen/input.ts";
 import { currentHint, note, type Shell, showHint } from "./state.ts";
 
@@ -70,7 +70,7 @@ const atComposer: Record<string, (shell: Shell) => void> = {
   escape: backOut,
   tab: ({ composer, conversation }) => (composer.completion.isOpen ? composer.complete() : conversation.stepFocus(1)),
   "shift+tab": (shell) => (shell.conversation.hasFocus ? shell.conversation.stepFocus(-1) : toggleApproval(shell)),
-  "ctrl+t": switchMode,
+  "ctrl+t": toggleMode,
   "ctrl+l": ({ conversation }) => conversation.clear(),
   "ctrl+p": (shell) => openMenu(shell, (menus) => menus.openPalette(shell)),
   f1: (shell) => openMenu(shell, (menus) => menus.openHelp(shell)),

@@ -120,7 +120,7 @@ export async function query(shell: Shell, runtime: Runtime, line: string, signal
   return result;
 }
 
-export function switchMode(shell: Shell): void {
+export function toggleMode(shell: Shell): void {
   const { runtime } = shell;
   if (!runtime) return;
   const mode = (shell.nextMode ?? runtime.mode) === "agent" ? "plan" : "agent";

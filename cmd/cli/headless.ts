@@ -1,4 +1,4 @@
-import type { CommandResult } from "../../lib/dispatch/command.ts";
+import { type CommandResult, succeeded } from "../../lib/dispatch/command.ts";
 import type { Context, Front } from "../../lib/dispatch/context.ts";
 import { failure } from "../../lib/dispatch/dispatch.ts";
 import { closeRuntime, openRuntime } from "../../lib/dispatch/runtime.ts";
@@ -32,7 +32,7 @@ function stopOnSignals(interrupt: AbortController): void {
 async function runToEnd(words: Word[], context: Context): Promise<CommandResult> {
   const { runtime, task } = context;
   let result = await runWords(words, context);
-  if ((result.status ?? "done") !== "done") return result;
+  if (!succeeded(result)) return result;
   for (const finish of runtime.backgroundWork) {
     const late = await finish();
     if (late && !result.text) result = late;

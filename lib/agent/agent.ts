@@ -1,4 +1,4 @@
-import type { CommandEntry, CommandResult } from "../dispatch/command.ts";
+import type { Awaitable, CommandEntry, CommandResult } from "../dispatch/command.ts";
 import type { Context, Interceptor } from "../dispatch/context.ts";
 import type { Image, Message, Model, ToolCall, ToolSpec, UserMessage } from "../providers/model.ts";
 import type { Conversation } from "../session/conversation.ts";
@@ -11,8 +11,6 @@ export interface Outcome extends CommandResult {
 
 /** A supervisor lets the run go on (`undefined`), has something to tell the model, or ends the run. */
 export type Verdict = undefined | { tell: string } | { end: Outcome };
-
-type Awaitable<T> = T | Promise<T>;
 
 /** Watches over a run. Checks, uber mode, notices and the harness are all supervisors of the one loop. */
 export interface Supervisor {

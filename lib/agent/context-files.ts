@@ -3,7 +3,7 @@ import { markSeen } from "../dispatch/file-command.ts";
 import { pathRefusal } from "../security/paths.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
-import { countLines, plural } from "../support/text.ts";
+import { countLines, plural, toLf } from "../support/text.ts";
 import { loadExistingFile, looksBinary } from "../workspace/text-file.ts";
 import { displayPath, resolvePath } from "../workspace/workspace.ts";
 import { charsWithin } from "./input.ts";
@@ -18,7 +18,7 @@ export function fileForModel(person: Context, path: string, maxBytes = Number.PO
   if (looksBinary(bytes)) throw new CadetError(`${shown} is a binary file. Name a text file.`);
   markSeen(context, path, bytes);
 
-  const text = context.runtime.secrets.redact(decodeText(bytes).replaceAll("\r\n", "\n"));
+  const text = context.runtime.secrets.redact(toLf(decodeText(bytes)));
   const maxChars = charsWithin(text, maxBytes);
   const fitting = text.length > maxChars ? text.slice(0, text.lastIndexOf("\n", maxChars) + 1) : text;
   const kept = fitting.split("\n", context.settings["context.maxLinesPerFile"]).join("\n").replace(/\n$/, "");

@@ -1,5 +1,6 @@
 import type { CommandResult } from "../dispatch/command.ts";
 import type { ToolCall } from "../providers/model.ts";
+import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
 
 const longestCycle = 8;
@@ -18,8 +19,8 @@ export interface LoopGuard {
 }
 
 function callKey({ name, arguments: text }: ToolCall): Hash {
-  const [input] = Bun.JSONL.parseChunk(text).values;
-  if (typeof input !== "object" || input === null) return Bun.hash(name + text);
+  const input = parseObject(text);
+  if (!input) return Bun.hash(name + text);
   // A reworded description does not make a command a different one.
   const fields = Object.entries(input).filter(([field]) => field !== "description");
   return Bun.hash(name + JSON.stringify(fields.sort(([a], [b]) => (a < b ? -1 : 1))));

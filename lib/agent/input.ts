@@ -4,7 +4,7 @@ import { modelOf } from "../dispatch/model.ts";
 import type { Image } from "../providers/model.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText, uniqueId, writeAtomic } from "../support/files.ts";
-import { charsPerToken, countLines, formatBytes, keepEnds, plural } from "../support/text.ts";
+import { charsPerToken, countLines, formatBytes, keepEnds, plural, toLf } from "../support/text.ts";
 import { looksBinary } from "../workspace/text-file.ts";
 
 /** What a person asks: their words, and what they piped along with them. */
@@ -27,7 +27,7 @@ export async function readRequest(words: string | undefined, context: Context): 
   if (bytes && looksBinary(bytes)) task.images.push(await pipedImage(bytes));
   const piped = bytes && !looksBinary(bytes) ? decodeText(bytes) : "";
 
-  const text = given || piped.replaceAll("\r\n", "\n").trim();
+  const text = given || toLf(piped).trim();
   if (!text) throw new CadetError('There is no task. Give one as in `cadet "fix the failing test"`, or pipe it in.');
   if (caller === "person" && !resumed) task.request = text;
   return { text, piped: given && piped.trim() ? piped : undefined };

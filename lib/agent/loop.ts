@@ -1,3 +1,4 @@
+import { succeeded } from "../dispatch/command.ts";
 import { failure } from "../dispatch/dispatch.ts";
 import type { Reply } from "../providers/model.ts";
 import { plural } from "../support/text.ts";
@@ -112,7 +113,7 @@ export async function runLoop(agent: Agent): Promise<Outcome> {
   const [block] = run.blocks;
   if (!block || outcome.status === "stopped" || outcome.status === "blocked") return outcome;
   // Whatever the model made of it, a run that was denied something it asked for has not succeeded.
-  const answered = (outcome.status ?? "done") === "done";
+  const answered = succeeded(outcome);
   return { ...outcome, status: "blocked", text: answered ? outcome.text : block, error: answered ? block : undefined };
 }
 

@@ -5,6 +5,7 @@ import { dispatch, frozenBecause } from "../dispatch/dispatch.ts";
 import { writePlanned } from "../dispatch/file-command.ts";
 import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
+import { toLf } from "../support/text.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import { type Block, findEdits } from "../workspace/edit-blocks.ts";
 import { patchedPaths, planPatch } from "../workspace/patch/plan.ts";
@@ -33,8 +34,7 @@ function planBlocks(context: Context, blocks: Block[], planned: PlannedChange[])
     }
     const { text, encode } = editable(Buffer.from(change.after ?? []), shown);
     // Blocks are whole lines, but the file's last one may have no newline.
-    const unended =
-      search !== "" && !text.endsWith("\n") && text.replaceAll("\r\n", "\n").endsWith(search.slice(0, -1));
+    const unended = search !== "" && !text.endsWith("\n") && toLf(text).endsWith(search.slice(0, -1));
     const [oldText, newText] = unended ? [search.slice(0, -1), replace.replace(/\n$/, "")] : [search, replace];
     byPath.set(path, {
       ...change,

@@ -1,3 +1,4 @@
+import { withNote } from "../dispatch/command.ts";
 import type { Context } from "../dispatch/context.ts";
 import { currentSession } from "../dispatch/sessions.ts";
 import type { ResumePoint } from "../session/log.ts";
@@ -39,9 +40,7 @@ export async function resumable<State extends object>(
     const outcome = await work({ state, save });
     unfinished =
       outcome.status === "stopped" || (outcome.lostProvider === true && (task.steps > 0 || resumed !== undefined));
-    return unfinished
-      ? { ...outcome, note: [outcome.note, "`resume` carries on from here."].filter(Boolean).join("\n") }
-      : outcome;
+    return unfinished ? withNote(outcome, "`resume` carries on from here.") : outcome;
   } catch (error) {
     unfinished = signal.aborted || resumed !== undefined;
     throw error;

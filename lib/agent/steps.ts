@@ -2,6 +2,7 @@ import { type CommandResult, succeeded } from "../dispatch/command.ts";
 import type { Action, Context, Interceptor } from "../dispatch/context.ts";
 import { chain, dispatch, failure } from "../dispatch/dispatch.ts";
 import type { ToolCall } from "../providers/model.ts";
+import { parseObject } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
 import { type Agent, append } from "./agent.ts";
@@ -31,7 +32,7 @@ interface StepLabel {
 }
 
 function describeCall({ name, arguments: text }: ToolCall): StepLabel {
-  const [input] = Bun.JSONL.parseChunk(text).values as (Record<string, unknown> | undefined)[];
+  const input = parseObject(text);
   const field = (key: string) => (typeof input?.[key] === "string" ? input[key] : undefined);
   const subject = field("command") ?? [field("pattern"), field("path")].filter(Boolean).join(" ");
   const label = headline(name === "cadet" && subject ? subject : `${name} ${subject}`, 200);

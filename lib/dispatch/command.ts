@@ -50,7 +50,7 @@ export interface Arg {
   commandLineOnly?: boolean;
 }
 
-type Awaitable<T> = T | Promise<T>;
+export type Awaitable<T> = T | Promise<T>;
 
 /**
  * The one declaration behind a command's argv, `/name`, help, completion and tool.

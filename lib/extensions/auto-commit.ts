@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type } from "arktype";
 import { actWithGit, pathspecs, pathspecsOnStdin } from "../dispatch/acting-git.ts";
-import type { CommandResult } from "../dispatch/command.ts";
+import { type CommandResult, succeeded } from "../dispatch/command.ts";
 import { type Context, notify, type Runtime } from "../dispatch/context.ts";
 import { frozenBecause } from "../dispatch/dispatch.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
@@ -138,9 +138,9 @@ export async function withAutoCommit<T extends CommandResult>(context: Context, 
   await state.committing;
   state.running++;
   const outcome = await work().finally(() => state.running--);
-  const succeeded = (outcome.status ?? "done") === "done";
   // Nobody looks at this commit, and a model can edit its hooks: they are confined, and get no provider key.
   const unwatched: Context = { ...context, caller: "model", unwatched: true };
-  if (!context.signal.aborted) await attempt(unwatched, succeeded && task.changedFiles.size > 0 ? [task.id] : []);
+  if (!context.signal.aborted)
+    await attempt(unwatched, succeeded(outcome) && task.changedFiles.size > 0 ? [task.id] : []);
   return outcome;
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CadetError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
-import { formatCount, plural } from "../support/text.ts";
+import { formatCount, plural, toLf } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** All of it is in every request. */
@@ -12,7 +12,7 @@ const bullet = /^[-*+] +(?=\S)/;
 export const memoryPath = ({ stateDir }: Workspace): string => join(stateDir, "memory.md");
 
 export function readMemory(workspace: Workspace): string {
-  return readTextIfPresent(memoryPath(workspace))?.replaceAll("\r\n", "\n").trim() ?? "";
+  return toLf(readTextIfPresent(memoryPath(workspace)) ?? "").trim();
 }
 
 /** The file in pieces that join up to it again: each list item with its indented lines, and each other line. */

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { parseDocument } from "../settings/files.ts";
 import { CadetError } from "../support/errors.ts";
 import { readTextIfPresent } from "../support/files.ts";
+import { toLf } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import agent from "./templates/agent.txt" with { type: "text" };
 import analyze from "./templates/analyze.txt" with { type: "text" };
@@ -41,7 +42,7 @@ export async function loadTemplate(workspace: Workspace, name: TemplateName): Pr
   const text = readTextIfPresent(file);
   if (text === undefined) return builtInTemplates[name].trim();
   const content = Object.entries(await parseDocument(text, file)).find(([key]) => key.toLowerCase() === "content")?.[1];
-  if (typeof content === "string") return content.replaceAll("\r\n", "\n").trim();
+  if (typeof content === "string") return toLf(content).trim();
   throw new CadetError(`${file} needs a "content" string. Add one, or run \`cadet prompt reset ${name}\`.`);
 }
 

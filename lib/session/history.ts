@@ -2,6 +2,7 @@ import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Status } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
+import { parseObject } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { readTail, withFile } from "./log.ts";
 import { sessionFile } from "./session.ts";
@@ -50,7 +51,7 @@ function latestBy(
   function collect(bytes: Buffer): number {
     // Each entry begins with a newline, so what precedes the first is only the end of an entry.
     for (const line of bytes.toString().split("\n").slice(1).reverse()) {
-      const [entry] = Bun.JSONL.parseChunk(line).values as (Entry | undefined)[];
+      const entry = parseObject(line) as Entry | undefined;
       const name = entry?.[key];
       if (name && !latest.has(name) && wanted(entry) && existsSync(sessionFile(workspace, entry.session)))
         latest.set(name, entry);

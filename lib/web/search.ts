@@ -2,6 +2,7 @@ import { type } from "arktype";
 import { createParser } from "eventsource-parser";
 import { CadetError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
+import { parseJson } from "../support/json.ts";
 import { download, parseWebAddress } from "./download.ts";
 
 const timeoutMs = 30_000;
@@ -22,7 +23,7 @@ const ToolReply = type({
 });
 
 function parsed<T>(schema: (data: unknown) => T | type.errors, text: string, service: URL): T {
-  const reply = schema(Bun.JSONL.parseChunk(text.replaceAll("\n", " ")).values[0]);
+  const reply = schema(parseJson(text));
   if (!(reply instanceof type.errors)) return reply;
   throw new CadetError(`${service.host} did not answer as a search service does. Check web.searchUrl.`);
 }

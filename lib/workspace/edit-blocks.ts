@@ -1,4 +1,5 @@
 import { CadetError } from "../support/errors.ts";
+import { toLf } from "../support/text.ts";
 
 /** Whole lines to find in a file, and the lines to put there. */
 export interface Block {
@@ -15,7 +16,7 @@ function pathOn(line: string): string | undefined {
 
 /** The SEARCH/REPLACE blocks and the fenced diffs in a model's answer. A block that names no file is for the one before, or `file`. */
 export function findEdits(answer: string, file?: string): { blocks: Block[]; diff: string } {
-  const lines = answer.replaceAll("\r\n", "\n").split("\n");
+  const lines = toLf(answer).split("\n");
   const blocks: Block[] = [];
   let diff = "";
   let named: string | undefined;

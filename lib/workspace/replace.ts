@@ -1,5 +1,5 @@
 import { CadetError, describeError } from "../support/errors.ts";
-import { countLines } from "../support/text.ts";
+import { countLines, toLf } from "../support/text.ts";
 import type { PlannedChange } from "./changes.ts";
 import { editable, loadExistingFile, type Place } from "./text-file.ts";
 import { displayPath } from "./workspace.ts";
@@ -9,8 +9,6 @@ export interface Replacement {
   newText: string;
   all?: boolean;
 }
-
-export const toLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
 /** The line ending in use at a position: that of its own line, else of the line before. */
 export function endingAt(text: string, position: number): string {

@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CadetError, errorCode } from "../support/errors.ts";
-import { expandHome, isWithin, sha256 } from "../support/files.ts";
+import { expandHome, isWithin, readTextIfPresent, sha256 } from "../support/files.ts";
 
 /** Where a run works. Every path here is absolute, with its links resolved. */
 export interface Workspace {
@@ -27,6 +27,13 @@ export function findProject(startingFolder: string): Pick<Workspace, "root" | "c
     if (folder === dirname(folder)) break;
   }
   return { root: cwd, cwd, isRepository: false };
+}
+
+/** Where a work tree keeps its HEAD and index. In a linked one, or a submodule, `.git` is a file that says where. */
+export function gitFolderOf(root: string): string {
+  const dotGit = join(root, ".git");
+  const pointer = statSync(dotGit).isFile() && /^gitdir: (.*)/.exec(readTextIfPresent(dotGit) ?? "")?.[1];
+  return pointer ? resolve(root, pointer) : dotGit;
 }
 
 export function openWorkspace(startingFolder: string, cadetHome: string): Workspace {

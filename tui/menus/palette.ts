@@ -4,7 +4,7 @@ import { exitCodes } from "../../lib/support/errors.ts";
 import { harmless } from "../../lib/support/text.ts";
 import { pick, showPage } from "../dialogs/questions.ts";
 import { type HelpSection, shellHelp } from "../keys.ts";
-import { enqueue, lineRequest, switchMode, toggleApproval } from "../requests.ts";
+import { enqueue, lineRequest, toggleApproval, toggleMode } from "../requests.ts";
 import type { Shell } from "../state.ts";
 import { blank, bold, hang, muted, type Row, row, spaces, span, wrap } from "../text/rows.ts";
 import { chooseLook } from "./appearance.ts";
@@ -52,7 +52,7 @@ function actions(shell: Shell, runtime: Runtime): Action[] {
   const { mode, autoApprove, settings } = runtime;
   return [
     command("model", "Choose a model", "/model"),
-    action("mode", `Switch to ${mode === "agent" ? "Plan" : "Agent"} mode`, "ctrl+t", () => switchMode(shell)),
+    action("mode", `Switch to ${mode === "agent" ? "Plan" : "Agent"} mode`, "ctrl+t", () => toggleMode(shell)),
     action("approval", `Turn automatic approval ${autoApprove ? "off" : "on"}`, "shift+tab", () =>
       toggleApproval(shell),
     ),

@@ -1,5 +1,6 @@
 import { relative, sep } from "node:path";
 import { isWithin } from "../../support/files.ts";
+import { toLf } from "../../support/text.ts";
 import { gitList } from "../git/git.ts";
 import { commitId, untrackedNames } from "../git/repository.ts";
 import type { Workspace } from "../workspace.ts";
@@ -40,7 +41,7 @@ export async function findCommittable(workspace: Workspace, policy: Policy, chan
     const is = (hash: string) => blob === `${gitMode(version)} ${hash}`;
     if (is(version.hash)) return true;
     const text = (bytes ?? getObject(workspace, version.hash))?.toString("latin1");
-    return text !== undefined && is(blobHash(Buffer.from(text.replaceAll("\r\n", "\n"), "latin1")));
+    return text !== undefined && is(blobHash(Buffer.from(toLf(text), "latin1")));
   }
 
   const found: Committable = { names: [], untracked: [], leftOut: [] };

@@ -1,8 +1,9 @@
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { CadetError } from "../../support/errors.ts";
 import { uniqueId } from "../../support/files.ts";
+import { toLf } from "../../support/text.ts";
 import { splitLines } from "../diff.ts";
-import { endingAt, toLf } from "../replace.ts";
+import { endingAt } from "../replace.ts";
 import { asStrictJson, findCell, parseNotebook } from "./notebook.ts";
 
 export interface CellEdit {

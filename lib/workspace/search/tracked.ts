@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { readTextIfPresent, sha256, writeAtomic } from "../../support/files.ts";
 import { readVersioned, writeVersioned } from "../../support/json.ts";
-import type { Workspace } from "../workspace.ts";
+import { gitFolderOf, type Workspace } from "../workspace.ts";
 import { foldersOf } from "./folders.ts";
 
 /* ripgrep reads git's ignore rules but not its index, so it passes over a tracked file that a rule matches. */
@@ -20,12 +20,6 @@ interface Kept {
 
 function stampOf(paths: string[]): string {
   return sha256(paths.map((path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs).join());
-}
-
-function gitFolderOf(root: string): string {
-  const dotGit = join(root, ".git");
-  const pointer = statSync(dotGit).isFile() && /^gitdir: (.*)/.exec(readTextIfPresent(dotGit) ?? "")?.[1];
-  return pointer ? resolve(root, pointer) : dotGit;
 }
 
 function keptNames(file: string): string[] | undefined {
