@@ -3,7 +3,7 @@ import { defineCommand } from "../../lib/dispatch/command.ts";
 import { forgetModels } from "../../lib/dispatch/model.ts";
 import { setUpConnection } from "../../lib/providers/setup/flow.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { changesSetup, interviewOf, switching, warnIfOverridden } from "./shared.ts";
+import { changesSetup, interviewOf, switchProvider, warnIfOverridden } from "./shared.ts";
 
 export default defineCommand({
   input: type({}),
@@ -12,7 +12,7 @@ export default defineCommand({
   access: changesSetup,
   async run(_input, context) {
     const instead = "In a script, use `cadet login <provider> --key-stdin` and `cadet models use <provider> <model>`.";
-    const change = await switching(context, () => setUpConnection(interviewOf(context, instead)));
+    const change = await switchProvider(context, () => setUpConnection(interviewOf(context, instead)));
     // Even a discarded setup may have signed an account out.
     forgetModels(context.runtime);
     if (!change) throw new CadetError("Setup was discarded. No setting changed.", "stopped");

@@ -1,3 +1,4 @@
+// The commands that choose a provider and a model, and sign in. Their logic is in lib/providers/.
 import type { CommandGroup } from "../../lib/dispatch/command.ts";
 
 export const providers: CommandGroup = {

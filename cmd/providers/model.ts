@@ -1,15 +1,24 @@
 import { type } from "arktype";
 import { defineCommand } from "../../lib/dispatch/command.ts";
 import { askerOf, type Context } from "../../lib/dispatch/context.ts";
-import { currentModelName, resolveModelName, type Selection, splitModelName } from "../../lib/providers/selection.ts";
+import {
+  currentModelName,
+  type ModelSelection,
+  resolveModelName,
+  splitModelName,
+} from "../../lib/providers/selection.ts";
 import { checkModelId } from "../../lib/providers/setup/steps.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { adviceOn, chooseModel } from "./choosing.ts";
-import { activeSelection, changesSetup, setupOf, switching } from "./shared.ts";
+import { activeSelection, changesSetup, setupOf, switchProvider } from "./shared.ts";
 
-const fullName = ({ connector, model }: Required<Selection>): string => `${connector.id}/${model}`;
+const fullName = ({ connector, model }: Required<ModelSelection>): string => `${connector.id}/${model}`;
 
-async function named(name: string, active: Selection | string, context: Context): Promise<Required<Selection>> {
+async function named(
+  name: string,
+  active: ModelSelection | string,
+  context: Context,
+): Promise<Required<ModelSelection>> {
   if (typeof active !== "string") return resolveModelName(name, active.connector, setupOf(context), context.signal);
   const qualified = splitModelName(name);
   if (qualified) return qualified;
@@ -40,7 +49,8 @@ export default defineCommand({
     const { connector, model } = planning ? await named(fullName(chosen), active, context) : chosen;
     const qualified = fullName({ connector, model });
     if (planning) settings["ai.planModel"] = qualified;
-    else await switching(context, () => Object.assign(settings, { "ai.provider": connector.id, "ai.model": model }));
+    else
+      await switchProvider(context, () => Object.assign(settings, { "ai.provider": connector.id, "ai.model": model }));
     return {
       text: `${runtime.mode === "plan" ? "Plan" : "Agent"} mode uses ${qualified} for this session.`,
       note: await adviceOn({ connector, model }, context),

@@ -5,7 +5,7 @@ import { connectorNamed, isLocalServer } from "../../lib/providers/connectors/co
 import { credentialFor } from "../../lib/providers/connectors/credentials.ts";
 import { authState, retentionState } from "../../lib/providers/connectors/status.ts";
 import { modelDetails } from "../../lib/providers/model-details.ts";
-import { defaultModelOf, type Selection, splitModelName } from "../../lib/providers/selection.ts";
+import { defaultModelOf, type ModelSelection, splitModelName } from "../../lib/providers/selection.ts";
 import { saveChange } from "../../lib/providers/setup/change.ts";
 import { checkModelId } from "../../lib/providers/setup/steps.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -26,7 +26,7 @@ function parseTokens(text: string): number {
   );
 }
 
-async function detailsOf({ connector, model }: Selection, context: Context) {
+async function detailsOf({ connector, model }: ModelSelection, context: Context) {
   const { settings, signal } = context;
   const connection = await connectionOf(connector, context);
   // Only a local server is asked, which is free and quick.

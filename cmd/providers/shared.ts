@@ -1,10 +1,10 @@
 import { askerOf, type Context, notify } from "../../lib/dispatch/context.ts";
-import type { Visitor } from "../../lib/providers/accounts/browser.ts";
-import { type Connection, type ProviderSetup, reach } from "../../lib/providers/connectors/connection.ts";
+import type { SignInUi } from "../../lib/providers/accounts/browser.ts";
+import { type Connection, findConnection, type ProviderSetup } from "../../lib/providers/connectors/connection.ts";
 import type { Connector } from "../../lib/providers/connectors/connector.ts";
 import { findConnector } from "../../lib/providers/connectors/table.ts";
 import { findCandidates } from "../../lib/providers/discovery.ts";
-import { type Selection, selectedInSettings } from "../../lib/providers/selection.ts";
+import { type ModelSelection, selectedInSettings } from "../../lib/providers/selection.ts";
 import { type SaveTarget, withChange } from "../../lib/providers/setup/change.ts";
 import { adopt, noChoiceMessage } from "../../lib/providers/setup/first-run.ts";
 import type { Interview } from "../../lib/providers/setup/steps.ts";
@@ -20,22 +20,22 @@ export function setupOf({ settings, workspace, runtime }: Context): ProviderSetu
 }
 
 export function connectionOf(connector: Connector, context: Context): Promise<Connection> {
-  return reach(connector, setupOf(context), context.signal);
+  return findConnection(connector, setupOf(context), context.signal);
 }
 
-export function visitorOf(context: Context): Visitor {
+export function signInUiOf(context: Context): SignInUi {
   return { emit: context.emit, signal: context.signal, asker: askerOf(context) };
 }
 
 /** `instead` says how to do the same with nobody to ask. */
 export function interviewOf(context: Context, instead: string): Interview {
-  const { asker, ...visitor } = visitorOf(context);
+  const { asker, ...ui } = signInUiOf(context);
   if (!asker) throw new CadetError(`This needs a terminal, to ask questions. ${instead}`);
-  return { ...setupOf(context), ...visitor, asker, onSecret: (value) => context.runtime.secrets.add(value) };
+  return { ...setupOf(context), ...ui, asker, onSecret: (value) => context.runtime.secrets.add(value) };
 }
 
 /** The provider that a task would use now, or why there is none. */
-export async function activeSelection(context: Context): Promise<Selection | string> {
+export async function activeSelection(context: Context): Promise<ModelSelection | string> {
   const setup = setupOf(context);
   const candidates = context.settings["ai.provider"] ? [] : await findCandidates(setup, context.signal);
   if (candidates.length === 1 && candidates[0]) adopt(candidates[0], setup);
@@ -43,7 +43,7 @@ export async function activeSelection(context: Context): Promise<Selection | str
 }
 
 /** Runs what may change the provider. `--ai-endpoint` and `--provider-key` stay with the one they were given for. */
-export async function switching<T>({ runtime, settings }: Context, work: () => T | Promise<T>): Promise<T> {
+export async function switchProvider<T>({ runtime, settings }: Context, work: () => T | Promise<T>): Promise<T> {
   const connector = findConnector(settings["ai.provider"]);
   const result = await work();
   if (connector && connector !== findConnector(settings["ai.provider"])) {

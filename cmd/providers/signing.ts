@@ -11,7 +11,7 @@ import { askText } from "../../lib/providers/setup/steps.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { activate, chooseModel } from "./choosing.ts";
-import { interviewOf, setupOf, visitorOf } from "./shared.ts";
+import { interviewOf, setupOf, signInUiOf } from "./shared.ts";
 
 async function readKey(connector: Connector, fromStdin: boolean, context: Context): Promise<string> {
   if (fromStdin) {
@@ -32,13 +32,13 @@ async function authenticate(connector: Connector, keyStdin: boolean, context: Co
     throw new CadetError(`${connector.name} takes a sign-in, not a key. Leave out --key-stdin.`);
   if (connector.auth === "copilot") {
     const { signInToCopilot } = await import("../../lib/providers/accounts/copilot-sign-in.ts");
-    await signInToCopilot(connection, visitorOf(context));
+    await signInToCopilot(connection, signInUiOf(context));
     return `Signed in to ${connector.name}.`;
   }
   if (connector.auth === "chatgpt") {
     const { chosenAccount } = await import("../../lib/providers/accounts/chatgpt.ts");
     const { signInToChatGpt } = await import("../../lib/providers/accounts/chatgpt-sign-in.ts");
-    const account = await signInToChatGpt(connection, visitorOf(context), chosenAccount(connection));
+    const account = await signInToChatGpt(connection, signInUiOf(context), chosenAccount(connection));
     await saveChange({ connector, options: { account: account.clientId } }, setup);
     return `Signed in to ${connector.name} as ${account.label}.`;
   }
@@ -84,7 +84,7 @@ export async function logOut(connector: Connector, context: Context): Promise<Co
   } else {
     const { chatGptAccounts } = await import("../../lib/providers/accounts/chatgpt.ts");
     const { signOutOfChatGpt } = await import("../../lib/providers/accounts/chatgpt-sign-in.ts");
-    for (const account of chatGptAccounts(connection)) await signOutOfChatGpt(connection, account, visitorOf(context));
+    for (const account of chatGptAccounts(connection)) await signOutOfChatGpt(connection, account, signInUiOf(context));
   }
   const note =
     ready && auth === "copilot" ? "GitHub keeps the grant until you revoke it in your account's settings." : undefined;

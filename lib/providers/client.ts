@@ -2,16 +2,16 @@ import type { Settings } from "../settings/schema.ts";
 import { once } from "../support/scoped.ts";
 import { addressOf, type Endpoint, type Outgoing, type ProtocolName } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
-import { Fault } from "./failures.ts";
-import { fallbackFor, refusesEcho } from "./fallbacks.ts";
+import { ErrorReply } from "./failures.ts";
 import { createMeter } from "./metering.ts";
 import type { Model, ModelRequest, Reply } from "./model.ts";
-import { type Lessons, planRequest, seesImages } from "./plan.ts";
+import { refusedFeature, refusesEcho } from "./optional-features.ts";
+import { type LearnedTraits, planRequest, seesImages } from "./plan.ts";
 import { Body } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
 import { opensThinking, withoutUnopenedThink } from "./protocols/markup.ts";
-import type { Plan, Protocol } from "./protocols/protocol.ts";
+import type { Protocol, RequestPlan } from "./protocols/protocol.ts";
 import { callFilter, withTextCalls } from "./protocols/text-form.ts";
 import { createRetrier } from "./retry.ts";
 
@@ -32,7 +32,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   );
   const retention = settings["ai.zeroDataRetention"] ? endpoint.retention : undefined;
   const extraFields = retention?.body ?? {};
-  const lessons: Lessons = {
+  const learned: LearnedTraits = {
     refused: new Set(),
     generation: 0,
     opensThinking: endpoint.isLocal && opensThinking(endpoint.model),
@@ -45,7 +45,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   async function send(
     request: ModelRequest,
     protocol: Protocol,
-    plan: Plan,
+    plan: RequestPlan,
     draft: Draft,
     renew: boolean,
   ): Promise<Reply> {
@@ -67,35 +67,35 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     }
     const drafted = draft.message(plan.owner);
     const text = endpoint.isLocal ? withoutUnopenedThink(drafted.text) : drafted.text;
-    lessons.opensThinking ||= text !== drafted.text;
+    learned.opensThinking ||= text !== drafted.text;
     const written = { ...drafted, text };
     const message = withDistinctIds(plan.textForm ? withTextCalls(written) : written, request.messages);
     return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
   }
 
   /** Learns from a refusal that names something the request can do without. Says whether to send it again. */
-  function learnFrom(fault: Fault, plan: Plan, { emit }: ModelRequest): boolean {
-    const fallback = fallbackFor(fault, plan, settings);
-    if (fallback) {
-      const text = `${endpoint.model} ${fallback.warning}`;
-      if (fallback.warning && !lessons.refused.has(fallback.feature)) emit({ type: "notice", level: "warning", text });
-      lessons.refused.add(fallback.feature);
+  function learnFrom(error: ErrorReply, plan: RequestPlan, { emit }: ModelRequest): boolean {
+    const refusal = refusedFeature(error, plan, settings);
+    if (refusal) {
+      const text = `${endpoint.model} ${refusal.warning}`;
+      if (refusal.warning && !learned.refused.has(refusal.feature)) emit({ type: "notice", level: "warning", text });
+      learned.refused.add(refusal.feature);
       return true;
     }
-    if (!refusesEcho(fault, plan)) return false;
-    lessons.generation++;
+    if (!refusesEcho(error, plan)) return false;
+    learned.generation++;
     return true;
   }
 
   async function attempt(request: ModelRequest): Promise<Reply> {
     const protocol = await loadProtocol();
     for (let renew = false; ; ) {
-      const plan = planRequest(request, protocol, endpoint, settings, lessons);
-      const draft = new Draft(request.emit, plan.textForm ? callFilter() : undefined, lessons.opensThinking);
+      const plan = planRequest(request, protocol, endpoint, settings, learned);
+      const draft = new Draft(request.emit, plan.textForm ? callFilter() : undefined, learned.opensThinking);
       try {
         return await send(request, protocol, plan, draft, renew);
       } catch (error) {
-        if (!(error instanceof Fault) || draft.parts.length > 0) throw error;
+        if (!(error instanceof ErrorReply) || draft.parts.length > 0) throw error;
         if (error.status === 401 && endpoint.renewable && !renew) renew = true;
         else if (!learnFrom(error, plan, request)) throw error;
       }
@@ -107,7 +107,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     id: endpoint.model,
     window: endpoint.window,
     get seesImages() {
-      return seesImages(endpoint, settings, lessons.refused);
+      return seesImages(endpoint, settings, learned.refused);
     },
     isLocal: endpoint.isLocal,
     billing: endpoint.billing,

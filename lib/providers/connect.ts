@@ -1,28 +1,32 @@
+// This folder owns all talk with model providers. `connectModel` turns the settings into an `Endpoint`, and that into
+// a `Model` (model.ts), which is all that the rest of cadet sees. A request then passes through client.ts, retry.ts,
+// plan.ts, a protocol and exchange.ts.
 import { formatCount } from "../support/text.ts";
+import type { Credential } from "./accounts/credential.ts";
 import { createModel } from "./client.ts";
 import {
   baseUrlOf,
   type Connection,
+  findConnection,
   isLocalServer,
   protocolAddress,
   protocolFor,
-  reach,
   usesAccount,
 } from "./connectors/connection.ts";
-import { type Credential, credentialFor } from "./connectors/credentials.ts";
+import { credentialFor } from "./connectors/credentials.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";
 import type { Model } from "./model.ts";
 import { type ModelDetails, modelDetails } from "./model-details.ts";
-import { resolveModelName, type Selection, selectedInSettings } from "./selection.ts";
-import type { Launch } from "./setup/first-run.ts";
+import { type ModelSelection, resolveModelName, selectedInSettings } from "./selection.ts";
+import type { ConnectingRun } from "./setup/first-run.ts";
 
-export interface ConnectOptions extends Launch {
+export interface ConnectOptions extends ConnectingRun {
   /** `provider/model` or `model`, in place of the one in the settings. */
   model?: string;
 }
 
 /** Below this, the fixed prompt and one source file leave a model no room to work. */
-const crampedWindow = 8192;
+const smallestUsableWindow = 8192;
 
 /** Works out which model answers and how to reach it. */
 export async function connectModel(options: ConnectOptions): Promise<Model> {
@@ -34,18 +38,18 @@ export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
   const notify = (level: "info" | "warning", text: string) => emit({ type: "notice", level, text });
   const found = settings["ai.provider"]
     ? undefined
-    : await (await import("./setup/first-run.ts")).settleProvider(options);
-  const selected = selectedInSettings(options) as Selection;
+    : await (await import("./setup/first-run.ts")).chooseProviderForRun(options);
+  const selected = selectedInSettings(options) as ModelSelection;
   const { connector, model } = options.model
     ? await resolveModelName(options.model, selected.connector, options, signal)
     : selected;
 
-  const connection = await reach(connector, options, signal);
+  const connection = await findConnection(connector, options, signal);
   const baseUrl = baseUrlOf(connection);
   const credential = await credentialFor(connection, options.onSecret);
   const onLoading = (id: string) => notify("info", `Loading ${id} into Ollama.`);
   const details = await modelDetails({ settings, connection, credential, signal, onLoading }, model);
-  // The server's own choice is kept for the session, so that it has a name and does not change midway.
+  // A model that the server chose is kept in the settings, so that it can be shown and does not change mid-session.
   if (!model) settings["ai.model"] = details.id;
   if (found) notify("info", `Using ${found} with ${details.id}. Run \`cadet auth\` to choose another.`);
   const warning = isLocalServer(connection) && (await windowWarning(details));
@@ -58,7 +62,7 @@ export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
 async function windowWarning({ id, window, server, assumed }: ModelDetails): Promise<string | undefined> {
   const tokens = `${formatCount(window)} tokens`;
   if (assumed) return `The server did not give its window, so ${tokens} are assumed. Set it with --context-tokens.`;
-  if (!server || window >= crampedWindow) return undefined;
+  if (!server || window >= smallestUsableWindow) return undefined;
   const { windowAdvice } = await import("./local-servers.ts");
   return `${server.kind} gives ${id} only ${tokens}. ${windowAdvice[server.kind]}`;
 }
@@ -78,9 +82,9 @@ function endpointOf(connection: Connection, baseUrl: string, credential: Credent
     baseUrl: protocolAddress(connector, baseUrl, protocol),
     headers: connector.headers,
     async authorize(outgoing) {
-      const pass = await credential.pass(outgoing.renew);
-      if (pass.baseUrl) outgoing.url = addressOf(protocolAddress(connector, pass.baseUrl, protocol), outgoing.path);
-      for (const [name, value] of Object.entries(pass.headers)) outgoing.headers.set(name, value);
+      const auth = await credential.requestAuth(outgoing.renew);
+      if (auth.baseUrl) outgoing.url = addressOf(protocolAddress(connector, auth.baseUrl, protocol), outgoing.path);
+      for (const [name, value] of Object.entries(auth.headers)) outgoing.headers.set(name, value);
       if (connector.sessionHeader) outgoing.headers.set(connector.sessionHeader, outgoing.request.conversation);
       await credential.authorize?.(outgoing);
     },

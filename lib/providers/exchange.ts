@@ -12,7 +12,7 @@ import { responseSink } from "./response.ts";
 const maxReplyBytes = 128 * 1024 ** 2;
 const longestTimerMs = 2 ** 31 - 1;
 
-/** After the stop reason only the usage is still to come, and a whole reply is not given up for want of it. */
+/** How long to wait for the usage after the stop reason. The reply counts as complete without it. */
 const usageWaitMs = 2000;
 
 /** After the last event, the end of the body is worth this wait, since it frees the connection for the next request. */
@@ -58,7 +58,7 @@ export async function exchange({ endpoint, protocol, outgoing, draft, settings }
       silence.refresh();
       const next = await (draft.stop ? within(usageWaitMs, reader.read()) : reader.read()).catch(() => undefined);
       control.signal.throwIfAborted();
-      // A connection that breaks is judged by what had arrived.
+      // If the connection breaks, `sink.end` decides whether a complete reply had arrived.
       if (!next) control.abort();
       if (!next || next.done) return sink.end();
       // This starts with the reply, so that a slow local model gets all of its wait for the first token.

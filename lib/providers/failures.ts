@@ -13,7 +13,7 @@ interface ErrorNode {
 }
 
 /** An error that the provider sent, as a status, or inside a 200. */
-export class Fault extends Error {
+export class ErrorReply extends Error {
   /** The whole error as text. Wording is looked for only here, never in what a model wrote. */
   readonly evidence: string;
   readonly status?: number;
@@ -44,7 +44,7 @@ export interface Failure {
   /** One sentence that names the provider and what went wrong. */
   cause: string;
   advice: string;
-  /** How long the provider asked to be left alone. */
+  /** The delay that the provider asked for. */
   waitMs?: number;
   /** Google names the time until its limit for the minute ends. Unlike `Retry-After`, that forbids no earlier try. */
   mayTryEarly?: boolean;
@@ -63,7 +63,7 @@ const unauthorised =
 const invalid = /invalid_request|invalid_prompt|invalid_argument|not_found|validationException/i;
 const retained = /cmd_zdr_no_providers|zero.data.retention|\bzdr\b/i;
 
-function kindOf({ status, evidence, response }: Fault, endpoint: Endpoint): FailureKind {
+function kindOf({ status, evidence, response }: ErrorReply, endpoint: Endpoint): FailureKind {
   const bare = endpoint.provider === "cerebras" && status === 400 && evidence === "";
   if (status === 402 || spent.test(evidence)) return "refused";
   if (status === 413 || bare || (status !== 429 && !throttled.test(evidence) && overflowed.test(evidence)))
@@ -76,7 +76,7 @@ function kindOf({ status, evidence, response }: Fault, endpoint: Endpoint): Fail
   return passing ? "transient" : "rejected";
 }
 
-function adviceFor(kind: FailureKind, { status, evidence }: Fault, endpoint: Endpoint): string {
+function adviceFor(kind: FailureKind, { status, evidence }: ErrorReply, endpoint: Endpoint): string {
   if (kind === "transient") return "Try again later, or choose another model with --model.";
   if (kind === "overflow") return "Shorten the request, or set the model's real window with --context-tokens.";
   if (kind === "refused" && (status === 402 || spent.test(evidence))) {
@@ -93,7 +93,7 @@ function adviceFor(kind: FailureKind, { status, evidence }: Fault, endpoint: End
 }
 
 /** `Retry-After-Ms`, then `Retry-After` as seconds or a date, then the delay that Google puts in the body. */
-function askedWait({ response, evidence }: Fault): Pick<Failure, "waitMs" | "mayTryEarly"> {
+function askedWait({ response, evidence }: ErrorReply): Pick<Failure, "waitMs" | "mayTryEarly"> {
   const after = response?.headers.get("retry-after") || undefined;
   const waits = [
     Number(response?.headers.get("retry-after-ms") || undefined),
@@ -106,7 +106,7 @@ function askedWait({ response, evidence }: Fault): Pick<Failure, "waitMs" | "may
   return wait === undefined ? {} : { waitMs: Math.max(0, wait), mayTryEarly: !after && wait === waits.at(-1) };
 }
 
-/** What a failed attempt means. Anything that is not the provider's doing is thrown on. */
+/** What a failed attempt means. An error that did not come from the provider or the network is rethrown. */
 export function failureOf(error: unknown, endpoint: Endpoint): Failure {
   const { name, model } = endpoint;
   if (error instanceof BrokenReply) {
@@ -120,7 +120,7 @@ export function failureOf(error: unknown, endpoint: Endpoint): Failure {
       : "Check the network.";
     return { kind: "transient", cause, advice };
   }
-  if (!(error instanceof Fault)) throw error;
+  if (!(error instanceof ErrorReply)) throw error;
   const status = error.response ? ` (HTTP ${error.response.status})` : "";
   if (endpoint.retention && retained.test(error.evidence) && (error.status ?? 400) < 429) {
     return {

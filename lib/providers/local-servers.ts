@@ -8,12 +8,12 @@ export interface LocalServer {
   root: string;
   /** The models in memory, with the window that each was loaded with. llama.cpp serves any name, given as "". */
   loaded: { id: string; window?: number }[];
-  /** llama.cpp drops tools without a word when the model's template has no place for them. */
+  /** llama.cpp silently drops tools when the model's template has no place for them. */
   toolCalling?: boolean;
   images?: boolean;
 }
 
-type Asking = Pick<GuardedInit, "headers" | "signal">;
+type ProbeOptions = Pick<GuardedInit, "headers" | "signal">;
 
 /** A closed port answers at once. This bounds only a program that accepts the connection and stays silent. */
 const probeTimeoutMs = 2000;
@@ -36,16 +36,16 @@ function loadedModel(id: unknown, window: unknown): LocalServer["loaded"] {
 }
 
 /** Tells which server is at an address, by the paths that only it serves. */
-export async function identifyServer(address: string, asking: Asking): Promise<LocalServer | undefined> {
+export async function identifyServer(address: string, probe: ProbeOptions): Promise<LocalServer | undefined> {
   const root = address.replace(/(\/v1)?\/*$/, "");
   const ask = async (path: string) => {
-    const { ok, body } = await requestJson(addressOf(root, path), { ...asking, timeoutMs: probeTimeoutMs });
+    const { ok, body } = await requestJson(addressOf(root, path), { ...probe, timeoutMs: probeTimeoutMs });
     return ok ? body : undefined;
   };
   const [props, running, studio] = await Promise.all(
     ["/props", "/api/ps", "/api/v1/models"].map((path) => ask(path).catch(() => undefined)),
   );
-  asking.signal?.throwIfAborted();
+  probe.signal?.throwIfAborted();
 
   const llama = at(props, "default_generation_settings");
   if (llama) {
@@ -75,13 +75,13 @@ export function loadedWindow({ loaded }: LocalServer, model: string): number | u
   return loaded.find(({ id }) => id === "" || id === model || id === `${model}:latest`)?.window;
 }
 
-/** Ollama settles a model's window only as it loads it. The first request would wait for that load anyway. */
+/** Ollama decides a model's window only as it loads it. The first request would wait for that load anyway. */
 export async function loadIntoOllama(
   server: LocalServer,
   model: string,
-  asking: Asking & { timeoutMs: number },
+  probe: ProbeOptions & { timeoutMs: number },
 ): Promise<LocalServer> {
   const body = JSON.stringify({ model, stream: false });
-  await requestJson(addressOf(server.root, "/api/generate"), { ...asking, method: "POST", body });
-  return (await identifyServer(server.root, asking)) ?? server;
+  await requestJson(addressOf(server.root, "/api/generate"), { ...probe, method: "POST", body });
+  return (await identifyServer(server.root, probe)) ?? server;
 }

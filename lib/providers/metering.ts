@@ -2,12 +2,12 @@ import type { Usage } from "../events.ts";
 import { charsPerToken, formatCount } from "../support/text.ts";
 import type { Endpoint, Price } from "./endpoint.ts";
 import type { AssistantMessage, Message, ModelRequest } from "./model.ts";
-import type { Counts } from "./protocols/draft.ts";
+import type { TokenCounts } from "./protocols/draft.ts";
 
 /** Enough for a session, its workers and their summaries. */
 const rememberedConversations = 16;
 
-export function costOf({ input, cached, written, output }: Counts, price: Price): number {
+export function costOf({ input, cached, written, output }: TokenCounts, price: Price): number {
   const tiers = price.tiers?.filter(({ above }) => input > above).sort((a, b) => b.above - a.above);
   const rates = tiers?.[0] ?? price;
   const dollars =
@@ -34,7 +34,7 @@ export function createMeter({ name, price, billing, isLocal }: Endpoint) {
   const previous = new Map<string, { preamble: string; messages: Message[] }>();
   let hasWarned = false;
 
-  function estimate(request: ModelRequest, reply: AssistantMessage): Counts {
+  function estimate(request: ModelRequest, reply: AssistantMessage): TokenCounts {
     const { conversation, messages } = request;
     const preamble = preambleOf(request);
     const last = previous.get(conversation);
@@ -51,7 +51,7 @@ export function createMeter({ name, price, billing, isLocal }: Endpoint) {
     };
   }
 
-  /** A local server may drop the tools, or the start of the prompt, without a word. Its count gives that away. */
+  /** A local server may drop the tools, or the start of the prompt, in silence. A low token count reveals that. */
   function suspectedLoss(request: ModelRequest, reply: AssistantMessage, read: number): string | undefined {
     const sent = tokensOf(preambleOf(request), request.messages);
     const counted = `${name} read ${formatCount(read)} tokens of about ${formatCount(sent)}`;
@@ -65,7 +65,7 @@ export function createMeter({ name, price, billing, isLocal }: Endpoint) {
     return `${counted}, so it is probably cutting the prompt. Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or pass --context-tokens ${read} so that cadet compacts in time.`;
   }
 
-  return function usageOf(request: ModelRequest, reply: AssistantMessage, reported: Counts | undefined): Usage {
+  return function usageOf(request: ModelRequest, reply: AssistantMessage, reported: TokenCounts | undefined): Usage {
     const estimated = !reported?.input;
     const counts = reported?.input ? reported : estimate(request, reply);
     const loss = isLocal && !estimated && !hasWarned && suspectedLoss(request, reply, counts.input);

@@ -1,9 +1,9 @@
 import type { Settings } from "../settings/schema.ts";
 import { CadetError } from "../support/errors.ts";
 import { once } from "../support/scoped.ts";
+import type { Credential } from "./accounts/credential.ts";
 import type { ModelFacts } from "./catalog/catalog.ts";
 import { baseUrlOf, type Connection, isLocalServer } from "./connectors/connection.ts";
-import type { Credential } from "./connectors/credentials.ts";
 import { NetworkError } from "./http.ts";
 import type { LocalServer } from "./local-servers.ts";
 
@@ -17,7 +17,7 @@ export interface ModelDetails extends ModelFacts {
   server?: LocalServer;
 }
 
-export interface Inquiry {
+export interface ModelLookup {
   settings: Settings;
   connection: Connection;
   /** Without one, the provider itself is not asked. */
@@ -35,9 +35,9 @@ function chosenWindow(settings: Settings, name: string): Pick<ModelDetails, "win
   return forModel ? { window: forModel, windowSource: `set for ${name}` } : undefined;
 }
 
-/** What the provider can be asked, each at most once and only if it is needed. */
-function questionsFor({ connection, credential, signal }: Inquiry) {
-  const headers = async () => (await credential?.pass())?.headers;
+/** Lazy requests to the provider, each made at most once. */
+function providerQueries({ connection, credential, signal }: ModelLookup) {
+  const headers = async () => (await credential?.requestAuth())?.headers;
   return {
     headers,
     server: once(async () => {
@@ -52,10 +52,10 @@ function questionsFor({ connection, credential, signal }: Inquiry) {
   };
 }
 
-type Questions = ReturnType<typeof questionsFor>;
+type ProviderQueries = ReturnType<typeof providerQueries>;
 
 /** With no model named and no default, a local server's own is used: the one in memory, else its first. */
-async function servedModel({ connector }: Connection, ask: Questions): Promise<string> {
+async function servedModel({ connector }: Connection, ask: ProviderQueries): Promise<string> {
   const next = `Pass --model, or run \`cadet models use ${connector.id} <model>\`.`;
   if (connector.id !== "local") throw new CadetError(`${connector.name} has no default model. ${next}`, "unreachable");
   const [server, listed] = await Promise.all([ask.server(), ask.list()]).catch((error) => {
@@ -70,31 +70,31 @@ async function servedModel({ connector }: Connection, ask: Questions): Promise<s
   );
 }
 
-async function localWindow(inquiry: Inquiry, ask: Questions, model: string) {
+async function localWindow(lookup: ModelLookup, ask: ProviderQueries, model: string) {
   let server = await ask.server();
   if (!server) return undefined;
   const { loadedWindow, loadIntoOllama } = await import("./local-servers.ts");
-  if (server.kind === "Ollama" && !loadedWindow(server, model) && inquiry.onLoading) {
-    inquiry.onLoading(model);
-    const timeoutMs = inquiry.settings["ai.completionTimeoutSeconds"] * 1000;
-    server = await loadIntoOllama(server, model, { headers: await ask.headers(), signal: inquiry.signal, timeoutMs });
+  if (server.kind === "Ollama" && !loadedWindow(server, model) && lookup.onLoading) {
+    lookup.onLoading(model);
+    const timeoutMs = lookup.settings["ai.completionTimeoutSeconds"] * 1000;
+    server = await loadIntoOllama(server, model, { headers: await ask.headers(), signal: lookup.signal, timeoutMs });
   }
   const window = loadedWindow(server, model);
   return window ? { window, windowSource: `reported by ${server.kind}`, server } : undefined;
 }
 
 /** Everything known about a model, with its window from the best source. An unknown model gets defaults. */
-export async function modelDetails(inquiry: Inquiry, named: string | undefined): Promise<ModelDetails> {
-  const { settings, connection, signal } = inquiry;
+export async function modelDetails(lookup: ModelLookup, named: string | undefined): Promise<ModelDetails> {
+  const { settings, connection, signal } = lookup;
   const { connector, home } = connection;
-  const ask = questionsFor(inquiry);
+  const ask = providerQueries(lookup);
   const id = named ?? (await servedModel(connection, ask));
   const name = `${connector.id}/${id}`;
   const published =
     connector.catalog === false ? undefined : (await import("./catalog/catalog.ts")).lookUpModel(connector, id, home);
-  const known = chosenWindow(settings, name) ?? (await localWindow(inquiry, ask, id));
+  const known = chosenWindow(settings, name) ?? (await localWindow(lookup, ask, id));
   if (known) {
-    // A window given for the whole run also spares the server any question.
+    // A window given for the whole run also skips probing the server.
     const server = settings["ai.contextTokens"] ? undefined : await ask.server();
     return { id, toolCalling: server?.toolCalling, images: server?.images, ...published, ...known };
   }

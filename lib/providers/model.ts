@@ -18,7 +18,7 @@ export interface UserMessage {
   role: "user";
   text: string;
   images?: Image[];
-  /** `task` is what a person asked. `summary` stands for compacted turns. The rest is cadet speaking. */
+  /** `task` is what a person asked. `summary` stands for compacted turns. Without a kind, cadet wrote it. */
   kind?: "task" | "summary";
 }
 

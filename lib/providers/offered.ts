@@ -3,7 +3,7 @@ import { catalogModels, type ModelFacts } from "./catalog/catalog.ts";
 import { type Connection, usesAccount } from "./connectors/connection.ts";
 import { credentialFor } from "./connectors/credentials.ts";
 
-export interface Offer {
+export interface OfferedModels {
   models: ModelFacts[];
   /** The provider itself gave the list. */
   live: boolean;
@@ -15,7 +15,11 @@ export interface Offer {
  * The models of a provider. It is asked itself when the catalog cannot know them (a server of the user's, an account,
  * a provider that the catalog lacks) or on `askFirst`. If that fails, the catalog answers.
  */
-export async function offeredModels(connection: Connection, signal: AbortSignal, askFirst = false): Promise<Offer> {
+export async function offeredModels(
+  connection: Connection,
+  signal: AbortSignal,
+  askFirst = false,
+): Promise<OfferedModels> {
   const { connector, options, home } = connection;
   const published = catalogModels(connector, home);
   const ask = askFirst || options.baseURL || usesAccount(connector) || published.length === 0;

@@ -2,14 +2,14 @@ import type { Settings } from "../settings/schema.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { lengthOf } from "./metering.ts";
 import type { ModelRequest } from "./model.ts";
-import { mended } from "./protocols/history.ts";
-import type { Effort, Feature, Plan, Protocol } from "./protocols/protocol.ts";
+import { normalizeHistory } from "./protocols/history.ts";
+import type { Effort, Feature, Protocol, RequestPlan } from "./protocols/protocol.ts";
 import { describeTools, inTextForm } from "./protocols/text-form.ts";
 
-/** What a model's refusals and replies have taught so far. */
-export interface Lessons {
+/** What this model's errors and replies have revealed so far. */
+export interface LearnedTraits {
   refused: Set<Feature>;
-  /** Goes up when signed reasoning is refused, which disowns all that came before. */
+  /** Incremented when the provider refuses a signature, so that no earlier reasoning is sent again. */
   generation: number;
   /** The server's template opens a reasoning block in the prompt. */
   opensThinking: boolean;
@@ -37,15 +37,15 @@ export function planRequest(
   protocol: Protocol,
   endpoint: Endpoint,
   settings: Settings,
-  { refused, generation }: Lessons,
-): Plan {
+  { refused, generation }: LearnedTraits,
+): RequestPlan {
   const quirks = endpoint.quirks ?? {};
   const form = settings["ai.toolCalling"];
   const lacksTools = form === "auto" ? endpoint.toolCalling === false || refused.has("tools") : form === "text";
   const hasTools = request.tools.length > 0;
   const flattened = lacksTools || !protocol.history || (!hasTools && Boolean(protocol.needsTools));
   const textForm = flattened && hasTools;
-  const mending = {
+  const normalizing = {
     images: seesImages(endpoint, settings, refused),
     bridged: Boolean(quirks.mistralHistory) && !flattened,
   };
@@ -61,7 +61,8 @@ export function planRequest(
     quirks,
     system: textForm ? `${request.system}\n\n${describeTools(request.tools)}`.trimStart() : request.system,
     messages: request.messages,
-    shape: (messages) => (flattened ? inTextForm(mended(messages, mending)) : mended(messages, mending)),
+    shape: (messages) =>
+      flattened ? inTextForm(normalizeHistory(messages, normalizing)) : normalizeHistory(messages, normalizing),
     tools: flattened
       ? []
       : request.tools.map(({ name, description, parameters }) => ({ name, description, parameters })),

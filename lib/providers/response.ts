@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import { parseJson } from "../support/json.ts";
 import { harmless, headline } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { BrokenReply, Fault } from "./failures.ts";
+import { BrokenReply, ErrorReply } from "./failures.ts";
 import { ProviderError } from "./model.ts";
 import { type Draft, inputOf } from "./protocols/draft.ts";
 import type { Framer, Framing, Protocol } from "./protocols/protocol.ts";
@@ -26,7 +26,7 @@ function collected(onEnd: (text: string) => void): Framing {
 
 function errorSink(response: Response): Framing {
   return collected((text) => {
-    throw new Fault(parseJson(text) ?? text.trim(), response);
+    throw new ErrorReply(parseJson(text) ?? text.trim(), response);
   });
 }
 
@@ -34,7 +34,7 @@ function serverSentEvents(onEvent: (json: string) => void): Framing {
   const decoder = new TextDecoder();
   const parser = createParser({
     onEvent({ event, data }) {
-      if (event === "error") throw new Fault(parseJson(data) ?? data);
+      if (event === "error") throw new ErrorReply(parseJson(data) ?? data);
       if (data.trim() && event !== "ping") onEvent(data);
     },
   });
@@ -53,7 +53,7 @@ function replySink(response: Response, { endpoint, protocol, draft, framer = ser
   function take(json: string, read: (value: unknown) => void): void {
     const value = parseJson(json) as { error?: unknown } | undefined;
     if (!value) throw new BrokenReply("sent a reply that broke off");
-    if (value.error) throw new Fault(value.error);
+    if (value.error) throw new ErrorReply(value.error);
     try {
       read(value);
     } catch (error) {
@@ -65,7 +65,7 @@ function replySink(response: Response, { endpoint, protocol, draft, framer = ser
     if (draft.closed) return;
     draft.closed = json.trim() === "[DONE]";
     if (!draft.closed) take(json, reader.event);
-    // A few servers give no stop reason. Their end marker is believed unless the reply is plainly unfinished.
+    // A few servers give no stop reason. `[DONE]` then counts as one, unless the reply is empty or a call is incomplete.
     else if (draft.parts.length > 0 && draft.calls.every(inputOf)) draft.stop ??= "end";
   }
 

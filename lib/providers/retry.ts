@@ -6,13 +6,13 @@ import { failureOf } from "./failures.ts";
 import { NetworkError } from "./http.ts";
 import { type ModelRequest, ProviderError } from "./model.ts";
 
-/** A local port that has never answered is a server that is not running, which waiting seldom cures. */
+/** A local port that has never answered means that the server is not running, so retries end early. */
 const attemptsAtClosedPort = 3;
 
 const isNetworkError = (error: unknown, code: string) => error instanceof NetworkError && error.code === code;
 
 /**
- * Retries what may pass. All requests to one model share the count of failures and the pause, as they share the
+ * Retries transient failures. All requests to one model share the count of failures and the pause, as they share the
  * account's rate limit. Attempts that were under way together and all failed count once.
  */
 export function createRetrier(endpoint: Endpoint, settings: Settings) {

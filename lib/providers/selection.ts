@@ -1,10 +1,10 @@
 import type { Mode } from "../events.ts";
 import type { Settings } from "../settings/schema.ts";
-import { connectionTo, connectorNamed, type ProviderSetup, reach } from "./connectors/connection.ts";
+import { connectionTo, connectorNamed, findConnection, type ProviderSetup } from "./connectors/connection.ts";
 import type { Connector } from "./connectors/connector.ts";
 import { findConnector } from "./connectors/table.ts";
 
-export interface Selection {
+export interface ModelSelection {
   connector: Connector;
   /** Absent when the provider has no default and none was named. */
   model?: string;
@@ -18,7 +18,7 @@ export function defaultModelOf(connector: Connector, settings: Settings): string
 }
 
 /** Reads `provider/model`, if the part before the slash is a connector. */
-export function splitModelName(name: string): Required<Selection> | undefined {
+export function splitModelName(name: string): Required<ModelSelection> | undefined {
   const [, provider = "", model] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
   const connector = findConnector(provider);
   return connector && model ? { connector, model } : undefined;
@@ -30,7 +30,7 @@ function takesVendorNames(connector: Connector, setup: ProviderSetup): boolean {
 }
 
 /** What `ai.provider` and `ai.model` say. `ai.model` moves to another provider only where it can mean nothing else. */
-export function selectedInSettings(setup: ProviderSetup): Selection | undefined {
+export function selectedInSettings(setup: ProviderSetup): ModelSelection | undefined {
   const { "ai.provider": provider, "ai.model": model } = setup.settings;
   if (!provider) return undefined;
   const connector = connectorNamed(provider);
@@ -48,7 +48,7 @@ export async function resolveModelName(
   current: Connector,
   setup: ProviderSetup,
   signal: AbortSignal,
-): Promise<Required<Selection>> {
+): Promise<Required<ModelSelection>> {
   const whole = { connector: current, model: name };
   const qualified = splitModelName(name);
   if (!qualified || name === current.defaultModel) return whole;
@@ -59,7 +59,7 @@ export async function resolveModelName(
     import("./offered.ts"),
   ]);
   if (connector !== current && vendors.has(connector.id) && !lookUpModel(connector, model, setup.home)) return whole;
-  const { models } = await offeredModels(await reach(current, setup, signal), signal);
+  const { models } = await offeredModels(await findConnection(current, setup, signal), signal);
   return models.some(({ id }) => id === name) ? whole : qualified;
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { BrokenReply, Fault } from "../../lib/providers/failures.ts";
+import { BrokenReply, ErrorReply } from "../../lib/providers/failures.ts";
 import { ProviderError } from "../../lib/providers/model.ts";
 import { Draft } from "../../lib/providers/protocols/draft.ts";
 import { responseSink } from "../../lib/providers/response.ts";
@@ -114,7 +114,7 @@ describe.each(protocolNames)("%s", (name) => {
           decode([Uint8Array.from(bytes).fill(byte, at, at + 1)]);
           return true;
         } catch (error) {
-          return [BrokenReply, Fault, ProviderError].some((kind) => error instanceof kind);
+          return [BrokenReply, ErrorReply, ProviderError].some((kind) => error instanceof kind);
         }
       }),
       { seed: 4, numRuns: 200 },

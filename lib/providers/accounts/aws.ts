@@ -1,8 +1,8 @@
 import { AwsV4Signer } from "aws4fetch";
 import { describeError } from "../../support/errors.ts";
 import { type Connection, optionValue } from "../connectors/connection.ts";
-import type { Credential, OnSecret } from "../connectors/credentials.ts";
 import { ProviderError } from "../model.ts";
+import type { Credential, OnSecret } from "./credential.ts";
 
 interface AwsKeys {
   accessKeyId: string;
@@ -46,7 +46,7 @@ export async function awsCredential(connection: Connection, onSecret: OnSecret):
 
   return {
     credentialHint,
-    pass: () => ({ headers: {} }),
+    requestAuth: () => ({ headers: {} }),
     async authorize({ url, headers, body, renew }) {
       const request = { method: "POST", url: url.href, headers, body };
       const signed = await new AwsV4Signer({

@@ -3,8 +3,8 @@ import { html } from "hono/html";
 import type { Asker, Emit } from "../../events.ts";
 import { within } from "../../support/time.ts";
 
-/** The person who is signing in. */
-export interface Visitor {
+/** How a sign-in talks to the person. */
+export interface SignInUi {
   emit: Emit;
   asker?: Asker;
   signal: AbortSignal;

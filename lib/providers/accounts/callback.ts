@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { within } from "../../support/time.ts";
-import { openBrowser, outcomeText, pageStart, serveOnLoopback, type Visitor } from "./browser.ts";
+import { openBrowser, outcomeText, pageStart, type SignInUi, serveOnLoopback } from "./browser.ts";
 
 const callbackPath = "/auth/callback";
 const patienceMs = 10 * 60_000;
@@ -21,7 +21,7 @@ export interface Authorization<T> {
 }
 
 /** Sends a person to sign in, and takes the redirect from the browser or, on a remote machine, as pasted. */
-export async function authorizeInBrowser<T>(authorization: Authorization<T>, visitor: Visitor): Promise<T> {
+export async function authorizeInBrowser<T>(authorization: Authorization<T>, ui: SignInUi): Promise<T> {
   const { service, retry, port, state } = authorization;
   const redirect = Promise.withResolvers<URLSearchParams>();
   const app = new Hono().get(callbackPath, async (context) => {
@@ -35,16 +35,13 @@ export async function authorizeInBrowser<T>(authorization: Authorization<T>, vis
   await using server = serveOnLoopback(app, port);
   const redirectUri = server.origin + callbackPath;
   const address = await authorization.address(redirectUri);
-  visitor.emit({ type: "notice", level: "info", text: `Sign in to ${service} at this address:\n${address}` });
+  ui.emit({ type: "notice", level: "info", text: `Sign in to ${service} at this address:\n${address}` });
   openBrowser(address);
 
   const waiting = new AbortController();
-  const signal = AbortSignal.any([visitor.signal, waiting.signal]);
-  askForRedirect(address, state, { ...visitor, signal }).then(
-    (query) => query && redirect.resolve(query),
-    redirect.reject,
-  );
-  const outcome: Promise<T> = within(patienceMs, redirect.promise, visitor.signal)
+  const signal = AbortSignal.any([ui.signal, waiting.signal]);
+  askForRedirect(address, state, { ...ui, signal }).then((query) => query && redirect.resolve(query), redirect.reject);
+  const outcome: Promise<T> = within(patienceMs, redirect.promise, ui.signal)
     .finally(() => waiting.abort())
     .then((query) => {
       if (query) return authorization.finish(query, redirectUri);
@@ -56,7 +53,7 @@ export async function authorizeInBrowser<T>(authorization: Authorization<T>, vis
 async function askForRedirect(
   link: string,
   state: string,
-  { asker, signal }: Visitor,
+  { asker, signal }: SignInUi,
 ): Promise<URLSearchParams | undefined> {
   if (!asker) return undefined;
   // Masked, because the pasted address holds a one-time code.

@@ -6,7 +6,7 @@ import { sleep } from "../../support/time.ts";
 import { type Connection, parseAddress } from "../connectors/connection.ts";
 import { addressOf } from "../endpoint.ts";
 import { requestJson } from "../json-request.ts";
-import type { Visitor } from "./browser.ts";
+import type { SignInUi } from "./browser.ts";
 import { authorizeInBrowser } from "./callback.ts";
 import { type ChatGptAccount, resource, tokenAddress, tokensOf, updateAccounts } from "./chatgpt.ts";
 import { oauthError, postForm } from "./oauth.ts";
@@ -52,7 +52,7 @@ async function verifyIdentity(
 /** Registers a new account and workspace, or authorizes a `known` one again. */
 export async function signInToChatGpt(
   connection: Connection,
-  visitor: Visitor,
+  ui: SignInUi,
   known?: ChatGptAccount,
 ): Promise<ChatGptAccount> {
   const issuer = known?.issuer ?? parseAddress(connection.options.issuer ?? "https://auth.openai.com").origin;
@@ -77,11 +77,11 @@ export async function signInToChatGpt(
     if (error === "access_denied") throw new CadetError("The sign-in was declined.", "stopped");
     if (error || !code || !clientId) throw refusal(headline(error ?? "the redirect is incomplete"));
     const fields = { client_id: clientId, code, code_verifier: verifier, redirect_uri: redirectUri, resource };
-    const reply = await postForm(tokenAddress(issuer), { grant_type: "authorization_code", ...fields }, visitor.signal);
+    const reply = await postForm(tokenAddress(issuer), { grant_type: "authorization_code", ...fields }, ui.signal);
     const { body } = reply;
     const tokens = tokensOf(body);
     if (!tokens || !grantedIdentity.allows(body)) throw refusal(oauthError(reply));
-    const identity = await verifyIdentity(body.id_token, { issuer, clientId, nonce }, visitor.signal);
+    const identity = await verifyIdentity(body.id_token, { issuer, clientId, nonce }, ui.signal);
     if (!planScopes.every((needed) => body.scope.split(" ").includes(needed))) {
       throw new CadetError("This account did not let cadet use its plan. Allow that when asked, or use an API key.");
     }
@@ -97,7 +97,7 @@ export async function signInToChatGpt(
 
   return authorizeInBrowser(
     { service: "ChatGPT", retry: "cadet login chatgpt", port: 1455, state, address, finish },
-    visitor,
+    ui,
   );
 }
 
@@ -106,17 +106,17 @@ function refusal(cause: string): CadetError {
 }
 
 /** Clears an account's tokens here, then asks the issuer to revoke them. Warns if that was not confirmed. */
-export async function signOutOfChatGpt(connection: Connection, { clientId }: ChatGptAccount, visitor: Visitor) {
+export async function signOutOfChatGpt(connection: Connection, { clientId }: ChatGptAccount, ui: SignInUi) {
   const cleared = await updateAccounts(connection, ({ accounts }) => {
     const account = accounts.find((saved) => saved.clientId === clientId);
     const before = account && { ...account };
     delete account?.tokens;
     return before;
   });
-  if (!cleared?.tokens || (await revoke(cleared, cleared.tokens.refresh, visitor.signal).catch(() => false))) return;
+  if (!cleared?.tokens || (await revoke(cleared, cleared.tokens.refresh, ui.signal).catch(() => false))) return;
   const text =
     "OpenAI did not confirm that the tokens are revoked. To be sure, disconnect cadet in ChatGPT's settings.";
-  visitor.emit({ type: "notice", level: "warning", text });
+  ui.emit({ type: "notice", level: "warning", text });
 }
 
 async function revoke({ issuer, clientId }: ChatGptAccount, token: string, signal: AbortSignal): Promise<boolean> {

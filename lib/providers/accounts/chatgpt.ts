@@ -2,9 +2,9 @@ import { type } from "arktype";
 import { withLock } from "../../support/files.ts";
 import { writeVersioned } from "../../support/json.ts";
 import type { Connection } from "../connectors/connection.ts";
-import type { Credential, OnSecret } from "../connectors/credentials.ts";
 import { addressOf } from "../endpoint.ts";
 import { ProviderError } from "../model.ts";
+import type { Credential, OnSecret } from "./credential.ts";
 import { oauthError, postForm } from "./oauth.ts";
 import { accountFile, readAccountFile } from "./store.ts";
 
@@ -110,7 +110,7 @@ export function chatGptCredential(connection: Connection, onSecret: OnSecret): C
   return {
     renewable: true,
     credentialHint,
-    async pass(renew) {
+    async requestAuth(renew) {
       if (renew || !isFresh(tokens)) tokens = await updateAccounts(connection, renewed);
       onSecret(tokens.access);
       onSecret(tokens.refresh);

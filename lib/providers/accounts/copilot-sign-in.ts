@@ -6,7 +6,7 @@ import { CadetError, describeError } from "../../support/errors.ts";
 import { sleep } from "../../support/time.ts";
 import { type Connection, parseAddress } from "../connectors/connection.ts";
 import { addressOf } from "../endpoint.ts";
-import { browserCommand, openBrowser, outcomeText, pageStart, serveOnLoopback, type Visitor } from "./browser.ts";
+import { browserCommand, openBrowser, outcomeText, pageStart, type SignInUi, serveOnLoopback } from "./browser.ts";
 import { saveCopilotLogin } from "./copilot.ts";
 import { oauthError, postForm } from "./oauth.ts";
 
@@ -28,7 +28,7 @@ const deviceGrant = type({
 type DeviceGrant = typeof deviceGrant.infer;
 
 /** GitHub's device flow. It needs no browser on this machine: the address and the code are printed. */
-export async function signInToCopilot(connection: Connection, { emit, asker, signal }: Visitor): Promise<void> {
+export async function signInToCopilot(connection: Connection, { emit, asker, signal }: SignInUi): Promise<void> {
   if (!asker) emit({ type: "notice", level: "warning", text: notice });
   else if (!(await asker.confirm("Sign in to GitHub Copilot?", { detail: notice, byDefault: true }, signal))) {
     throw new CadetError("The sign-in was called off.", "stopped");

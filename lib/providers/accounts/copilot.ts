@@ -3,10 +3,10 @@ import { type } from "arktype";
 import { withLock } from "../../support/files.ts";
 import { writeVersioned } from "../../support/json.ts";
 import type { Connection } from "../connectors/connection.ts";
-import type { Credential, OnSecret } from "../connectors/credentials.ts";
 import { addressOf } from "../endpoint.ts";
 import { requestJson } from "../json-request.ts";
 import { ProviderError } from "../model.ts";
+import type { Credential, OnSecret } from "./credential.ts";
 import { accountFile, readAccountFile } from "./store.ts";
 
 const sessionToken = type({ token: /^[!-~]+$/, expires_at: "number" });
@@ -77,7 +77,7 @@ export function copilotCredential(connection: Connection, onSecret: OnSecret): C
   return {
     renewable: true,
     credentialHint,
-    async pass(renew) {
+    async requestAuth(renew) {
       if (renew || !isFresh(session)) session = await withLock(fileOf(connection), renewed);
       onSecret(session.token);
       const baseUrl = connection.options.baseURL ? undefined : copilotAddress(session.token);

@@ -1,3 +1,5 @@
+// This folder owns the published facts about models: window, price and abilities. A snapshot is built into the binary,
+// and a newer copy is downloaded into the home folder in the background.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../../support/json.ts";

@@ -55,7 +55,11 @@ export function connectionTo(connector: Connector, { settings, home, endpoint, k
 }
 
 /** Like `connectionTo`, but the local connector with no address gets that of a server that is running. */
-export async function reach(connector: Connector, setup: ProviderSetup, signal: AbortSignal): Promise<Connection> {
+export async function findConnection(
+  connector: Connector,
+  setup: ProviderSetup,
+  signal: AbortSignal,
+): Promise<Connection> {
   const connection = connectionTo(connector, setup);
   if (connector.id !== "local" || connection.options.baseURL) return connection;
   const { findLocalServers } = await import("../local-servers.ts");

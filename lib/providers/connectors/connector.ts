@@ -1,3 +1,5 @@
+// This folder owns the list of providers. A `Connector` is one provider as data (table.ts), and a `Connection` is a
+// connector with the user's address, options and key applied (connection.ts).
 import type { ProtocolName, Quirks, RetentionControl } from "../endpoint.ts";
 
 /** A value that an address needs, written there as `{name}`. */
@@ -12,7 +14,7 @@ export interface Retention extends RetentionControl {
   promise: "zero retention" | "no storage" | "no project logs" | "no bodies in logs";
 }
 
-/** All that tells one provider from another. */
+/** One provider, as data. */
 export interface Connector {
   id: string;
   name: string;

@@ -1,21 +1,8 @@
 import { CadetError } from "../../support/errors.ts";
-import type { Endpoint } from "../endpoint.ts";
+import type { Credential, OnSecret } from "../accounts/credential.ts";
 import { ProviderError } from "../model.ts";
 import { type Connection, onLoopback } from "./connection.ts";
 import { variablesOf } from "./table.ts";
-
-export type OnSecret = (value: string) => void;
-
-/** What lets one request in. An account may also say where its requests go. */
-export interface Pass {
-  headers: Record<string, string>;
-  baseUrl?: string;
-}
-
-export interface Credential extends Pick<Endpoint, "authorize" | "renewable" | "credentialHint"> {
-  /** `renew` says that the last one was refused. */
-  pass(renew?: boolean): Pass | Promise<Pass>;
-}
 
 /** A key as typed or piped, without the white space around it. The error never repeats the key. */
 export function cleanKey(text: string, source = "The key"): string {
@@ -36,11 +23,11 @@ export async function credentialFor(connection: Connection, onSecret: OnSecret):
     onSecret(value);
     const headers = { [keyHeader]: keyHeader.endsWith("authorization") ? `Bearer ${value}` : value };
     const credentialHint = `Check the key (${key.source}), or save another with \`cadet login ${id}\`.`;
-    return { pass: () => ({ headers }), credentialHint };
+    return { requestAuth: () => ({ headers }), credentialHint };
   }
   if (auth === "aws") return (await import("../accounts/aws.ts")).awsCredential(connection, onSecret);
   const variable = variablesOf(connector)[0];
   const credentialHint = `${variable ? `Set ${variable}, or run` : "Run"} \`cadet login ${id}\`.`;
-  if (auth === "none" || onLoopback(connection)) return { pass: () => ({ headers: {} }), credentialHint };
+  if (auth === "none" || onLoopback(connection)) return { requestAuth: () => ({ headers: {} }), credentialHint };
   throw new ProviderError(`${name} needs a key. ${credentialHint}`, "refused");
 }

@@ -1,10 +1,10 @@
 import { type } from "arktype";
 import { CadetError } from "../../support/errors.ts";
+import type { Credential } from "../accounts/credential.ts";
 import type { ModelFacts } from "../catalog/catalog.ts";
 import { addressOf, type ProtocolName } from "../endpoint.ts";
 import { requestJson } from "../json-request.ts";
 import { baseUrlOf, type Connection } from "./connection.ts";
-import type { Credential } from "./credentials.ts";
 
 const size = "number.integer | null";
 const text = "string | null";
@@ -75,7 +75,7 @@ export async function listModels(
 ): Promise<ModelFacts[]> {
   const { name, protocol, headers: fixed, listing = "/models" } = connection.connector;
   if (!listing) throw new CadetError(`${name} does not list its models.`);
-  const { headers, baseUrl = baseUrlOf(connection) } = await credential.pass();
+  const { headers, baseUrl = baseUrlOf(connection) } = await credential.requestAuth();
   const version: Record<string, string> = protocol === "messages" ? { "anthropic-version": "2023-06-01" } : {};
   const url = addressOf(baseUrl, listing);
   const { ok, status, body } = await requestJson(url, { headers: { ...fixed, ...version, ...headers }, signal });

@@ -1,6 +1,6 @@
 import type { Message } from "../model.ts";
-import { isSpoken } from "./history.ts";
-import type { History, Plan, Protocol } from "./protocol.ts";
+import { isNonEmptyReply } from "./history.ts";
+import type { HistoryFormat, Protocol, RequestPlan } from "./protocol.ts";
 
 /** Providers refuse half a surrogate pair, which cutting a long output can leave. */
 function serialise(value: unknown): string {
@@ -30,7 +30,7 @@ export class Body {
   #settledAt = this.#at;
 
   /** The bytes are valid until the next call. */
-  write(protocol: Protocol, plan: Plan, extra: Record<string, unknown>): Uint8Array<ArrayBuffer> {
+  write(protocol: Protocol, plan: RequestPlan, extra: Record<string, unknown>): Uint8Array<ArrayBuffer> {
     const { history } = protocol;
     const { messages } = plan;
     const fields = serialise({ ...protocol.fields(plan), ...extra });
@@ -39,10 +39,10 @@ export class Body {
     const opening = history.opening?.(plan);
     const start = `${fields.slice(0, -1)},"${history.field}":[${opening ? serialise(opening) : ""}`;
     const basis = `${plan.owner} ${plan.refused.size} ${start}`;
-    const lastReply = Math.max(0, messages.findLastIndex(isSpoken));
+    const lastReply = Math.max(0, messages.findLastIndex(isNonEmptyReply));
     const isExtension =
       basis === this.#basis &&
-      (this.#settled.length === 0 || isSpoken(messages[this.#settled.length])) &&
+      (this.#settled.length === 0 || isNonEmptyReply(messages[this.#settled.length])) &&
       this.#settled.every((message, index) => message === messages[index]);
     this.#at = isExtension ? { ...this.#settledAt } : { length: 0, hasEntries: Boolean(opening) };
     if (!isExtension) {
@@ -59,7 +59,7 @@ export class Body {
     return this.#buffer.subarray(0, this.#at.length);
   }
 
-  #append(history: History, plan: Plan, messages: Message[], marksLast: boolean): void {
+  #append(history: HistoryFormat, plan: RequestPlan, messages: Message[], marksLast: boolean): void {
     const at = this.#at;
     const shaped = plan.shape(messages);
     for (const [index, message] of shaped.entries()) {

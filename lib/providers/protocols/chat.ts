@@ -1,8 +1,8 @@
-import { BrokenReply, Fault } from "../failures.ts";
+import { BrokenReply, ErrorReply } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
-import { argumentsOf, type CallPart, type Counts, type Draft, partsOf } from "./draft.ts";
+import { argumentsOf, type CallPart, type Draft, partsOf, type TokenCounts } from "./draft.ts";
 import { dataUrl, wireId, wireName } from "./history.ts";
-import type { Plan, Protocol } from "./protocol.ts";
+import type { Protocol, RequestPlan } from "./protocol.ts";
 
 export interface ChatUsage {
   prompt_tokens?: number;
@@ -30,13 +30,13 @@ type Delta = { [Field in (typeof reasoningFields)[number]]?: unknown } & {
   reasoning_details?: Detail[] | null;
 };
 
-interface Chunk {
+interface ChatChunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
   usage?: ChatUsage | null;
   x_groq?: { usage?: ChatUsage; error?: unknown };
 }
 
-export function chatCounts(usage: ChatUsage): Counts {
+export function chatCounts(usage: ChatUsage): TokenCounts {
   const input = usage.prompt_tokens ?? 0;
   return {
     input,
@@ -47,18 +47,18 @@ export function chatCounts(usage: ChatUsage): Counts {
   };
 }
 
-function callId(id: string, { quirks }: Plan): string {
+function callId(id: string, { quirks }: RequestPlan): string {
   return wireId(id, quirks.mistralHistory ? /^[a-z\d]{9}$/i : /^[\w.:-]{1,40}$/);
 }
 
-function content(text: string, { quirks }: Plan, marked: boolean, images: unknown[] = []): unknown {
+function content(text: string, { quirks }: RequestPlan, marked: boolean, images: unknown[] = []): unknown {
   // Where breakpoints are used, text is always a part, so that only the marker moves from one request to the next.
   if (images.length === 0 && !quirks.cacheControl) return text;
   const marker = marked && quirks.cacheControl ? { type: "ephemeral" } : undefined;
   return [...images, ...(text ? [{ type: "text", text, cache_control: marker }] : [])];
 }
 
-function assistantEntry(message: AssistantMessage, plan: Plan): unknown {
+function assistantEntry(message: AssistantMessage, plan: RequestPlan): unknown {
   const parts = partsOf(message, plan.owner);
   const unsigned = /gemini-(?![12]\D)/.test(plan.endpoint.model) && message.echo?.owner !== plan.owner;
   const calls = parts
@@ -79,7 +79,7 @@ function assistantEntry(message: AssistantMessage, plan: Plan): unknown {
   };
 }
 
-function entry(message: Message, plan: Plan, marked: boolean): unknown {
+function entry(message: Message, plan: RequestPlan, marked: boolean): unknown {
   if (message.role === "assistant") return assistantEntry(message, plan);
   if (message.role === "tool") {
     return { role: "tool", tool_call_id: callId(message.callId, plan), content: content(message.text, plan, marked) };
@@ -141,12 +141,12 @@ function reader(draft: Draft) {
     }
   }
 
-  function event({ choices, usage, x_groq }: Chunk): void {
+  function event({ choices, usage, x_groq }: ChatChunk): void {
     const choice = choices?.[0];
     const reason = choice?.finish_reason;
     const error = choice?.error ?? x_groq?.error;
     if (error || reason === "error" || reason === "network_error" || reason === "insufficient_system_resource") {
-      throw new Fault(error ?? `The reply ended with "${reason}".`);
+      throw new ErrorReply(error ?? `The reply ended with "${reason}".`);
     }
     read(choice?.delta ?? choice?.message ?? {});
     if (reason === "length" || reason === "model_length") draft.stop = "length";
@@ -155,7 +155,7 @@ function reader(draft: Draft) {
     if (counted) draft.counts = chatCounts(counted);
   }
 
-  function whole({ choices, usage }: Chunk): void {
+  function whole({ choices, usage }: ChatChunk): void {
     if (!choices) return;
     if (choices.length === 0) throw new BrokenReply("sent a reply with no choices");
     // Copilot gives the text and the calls as separate choices.
@@ -169,7 +169,7 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-export const protocol: Protocol<Chunk, Chunk> = {
+export const protocol: Protocol<ChatChunk, ChatChunk> = {
   title: "Chat Completions",
   path: () => "/chat/completions",
   fields({ endpoint, quirks, refused, stream, tools, effort, ...plan }) {

@@ -1,4 +1,4 @@
-import type { Effort, Plan } from "./protocol.ts";
+import type { Effort, RequestPlan } from "./protocol.ts";
 
 /** Reasoning tokens, for models that take a budget in place of a level. */
 export const budgets: Record<Effort, number> = {
@@ -21,12 +21,12 @@ function claudeVersion(model: string): number {
 }
 
 /** For a protocol that needs a limit. It leaves room for the prompt where the catalog's figure is the whole window. */
-export function outputLimit({ maxTokens, endpoint }: Plan): number {
+export function outputLimit({ maxTokens, endpoint }: RequestPlan): number {
   return maxTokens ?? Math.min(endpoint.maxOutput ?? usualLimit, Math.max(usualLimit, Math.floor(endpoint.window / 2)));
 }
 
 /** How much to think, in the fields of Messages. Claude refuses a temperature while it thinks, and always from 4.7. */
-export function thinkingOf(plan: Plan): { fields?: Record<string, unknown>; temperature?: number } {
+export function thinkingOf(plan: RequestPlan): { fields?: Record<string, unknown>; temperature?: number } {
   const { effort } = plan;
   const version = claudeVersion(plan.endpoint.model);
   const temperature = plan.temperature === undefined || version >= 4.7 ? undefined : Math.min(1, plan.temperature);

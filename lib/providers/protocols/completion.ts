@@ -1,10 +1,10 @@
 import { type ChatUsage, chatCounts } from "./chat.ts";
 import type { Draft } from "./draft.ts";
-import type { Plan, Protocol } from "./protocol.ts";
-import { render, type TemplateName, templates } from "./templates.ts";
+import type { Protocol, RequestPlan } from "./protocol.ts";
+import { type ChatTemplateName, render, templates } from "./templates.ts";
 
 /** A piece of llama.cpp's own reply, or of the OpenAI one that other servers give. */
-interface Chunk {
+interface CompletionChunk {
   content?: string;
   stop?: boolean;
   stop_type?: string;
@@ -15,9 +15,9 @@ interface Chunk {
   usage?: ChatUsage | null;
 }
 
-const asksLlama = ({ refused }: Plan) => !refused.has("llamaCompletion");
+const asksLlama = ({ refused }: RequestPlan) => !refused.has("llamaCompletion");
 
-function read(chunk: Chunk, draft: Draft): void {
+function read(chunk: CompletionChunk, draft: Draft): void {
   const { text = chunk.content, finish_reason: reason } = chunk.choices?.[0] ?? {};
   draft.write(text);
   if (reason) draft.stop = reason === "length" ? "length" : "end";
@@ -30,7 +30,7 @@ function read(chunk: Chunk, draft: Draft): void {
 }
 
 /** Raw completion: llama.cpp's `/completion` beside the versioned base, or `/completions` under it after a 404. */
-export function completionWith(name: TemplateName): Protocol<Chunk, Chunk> {
+export function completionWith(name: ChatTemplateName): Protocol<CompletionChunk, CompletionChunk> {
   const template = templates[name];
   return {
     title: "raw completion",

@@ -1,30 +1,34 @@
-import { Fault } from "../failures.ts";
+import { ErrorReply } from "../failures.ts";
 import type { Message, Reply } from "../model.ts";
 import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
 import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
-import type { Plan, Protocol } from "./protocol.ts";
+import type { Protocol, RequestPlan } from "./protocol.ts";
 
-type Usage = Partial<Record<"inputTokens" | "outputTokens" | "cacheReadInputTokens" | "cacheWriteInputTokens", number>>;
+type ConverseUsage = Partial<
+  Record<"inputTokens" | "outputTokens" | "cacheReadInputTokens" | "cacheWriteInputTokens", number>
+>;
 type Reasoning = { text?: string; signature?: string; redactedContent?: string };
 type ToolUse = { toolUseId?: string; name?: string; input?: unknown };
 
-interface Block {
+interface ConverseBlock {
   text?: string;
   toolUse?: ToolUse;
   reasoningContent?: Reasoning & { reasoningText?: Reasoning };
 }
 
 /** The events have no field in common, so one shape covers them all. */
-interface Event {
+interface ConverseEvent {
   contentBlockIndex?: number;
-  start?: Block;
-  delta?: Block;
+  start?: ConverseBlock;
+  delta?: ConverseBlock;
   stopReason?: string;
-  usage?: Usage;
+  usage?: ConverseUsage;
 }
 
-type Whole = Pick<Event, "stopReason" | "usage"> & { output?: { message?: { content?: Block[] } } };
+type WholeReply = Pick<ConverseEvent, "stopReason" | "usage"> & {
+  output?: { message?: { content?: ConverseBlock[] } };
+};
 
 const cachePoint = { cachePoint: { type: "default" } };
 
@@ -35,7 +39,7 @@ const stops: Record<string, Reply["stop"]> = {
   content_filtered: "refusal",
 };
 
-function blocksOf(message: Message, { owner, endpoint, refused }: Plan): unknown[] {
+function blocksOf(message: Message, { owner, endpoint, refused }: RequestPlan): unknown[] {
   if (message.role === "tool") {
     // The other models refuse the field.
     const status = message.isError && /anthropic|nova/.test(endpoint.model) ? "error" : undefined;
@@ -59,7 +63,7 @@ function blocksOf(message: Message, { owner, endpoint, refused }: Plan): unknown
   });
 }
 
-function reasoningFields(plan: Plan): { fields?: object; temperature?: number } {
+function reasoningFields(plan: RequestPlan): { fields?: object; temperature?: number } {
   const { endpoint, effort, temperature } = plan;
   if (/claude|anthropic/.test(endpoint.model)) return thinkingOf(plan);
   if (!effort || effort === "none") return { temperature };
@@ -71,7 +75,7 @@ function reasoningFields(plan: Plan): { fields?: object; temperature?: number } 
 function reader(draft: Draft) {
   const open = new Map<number | undefined, Part>();
 
-  function read({ text, toolUse, reasoningContent }: Block, index: number | undefined): void {
+  function read({ text, toolUse, reasoningContent }: ConverseBlock, index: number | undefined): void {
     draft.write(text);
     if (toolUse?.name) {
       open.set(index, draft.add({ type: "call", id: toolUse.toolUseId ?? "", name: toolUse.name, arguments: "" }));
@@ -89,9 +93,9 @@ function reader(draft: Draft) {
     }
   }
 
-  function event({ contentBlockIndex, start, delta, stopReason, usage }: Event): void {
+  function event({ contentBlockIndex, start, delta, stopReason, usage }: ConverseEvent): void {
     read(start ?? delta ?? {}, contentBlockIndex);
-    if (stopReason?.startsWith("malformed")) throw new Fault(`The reply ended with ${stopReason}.`);
+    if (stopReason?.startsWith("malformed")) throw new ErrorReply(`The reply ended with ${stopReason}.`);
     if (stopReason) draft.stop = stops[stopReason] ?? "end";
     if (!usage) return;
     const {
@@ -104,7 +108,7 @@ function reader(draft: Draft) {
     draft.closed = draft.stop !== undefined;
   }
 
-  function whole({ output, stopReason, usage }: Whole): void {
+  function whole({ output, stopReason, usage }: WholeReply): void {
     for (const [index, block] of (output?.message?.content ?? []).entries()) read(block, index);
     event({ stopReason, usage });
   }
@@ -112,7 +116,7 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-export const protocol: Protocol<Event, Whole> = {
+export const protocol: Protocol<ConverseEvent, WholeReply> = {
   title: "Bedrock Converse",
   needsTools: true,
   path: ({ endpoint, stream }) => `/model/${encodeURIComponent(endpoint.model)}/converse${stream ? "-stream" : ""}`,

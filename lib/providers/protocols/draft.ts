@@ -11,9 +11,9 @@ export type CallPart = { type: "call"; extra?: Extra } & ToolCall;
 export type Part = TextPart | CallPart | { type: "reasoning"; extra: Extra };
 
 /** A part as the echo stores it. Text and calls stay in the message, so that nothing is kept twice. */
-type Slot = { type: Part["type"]; length?: number; extra?: Extra };
+type StoredPart = { type: Part["type"]; length?: number; extra?: Extra };
 
-export interface Counts {
+export interface TokenCounts {
   /** All input, cached or not. */
   input: number;
   cached: number;
@@ -28,7 +28,7 @@ export class Draft {
   stop?: Reply["stop"];
   /** The last event has come. */
   closed = false;
-  counts?: Counts;
+  counts?: TokenCounts;
   #reasoning = false;
   readonly #think: Filter;
 
@@ -77,7 +77,7 @@ export class Draft {
     const message: AssistantMessage = { role: "assistant", text, calls };
     if (!this.parts.some((part) => part.extra)) return message;
     const slots = this.parts.map(
-      (part): Slot => ({
+      (part): StoredPart => ({
         type: part.type,
         length: part.type === "text" ? part.text.length : undefined,
         extra: part.extra,
@@ -100,9 +100,9 @@ export class Draft {
   }
 }
 
-/** A past reply's parts in the order written. Reasoning and signatures are there only for their owner. */
+/** A past reply's parts in the order written. Reasoning and signatures are included only if they were signed for `owner`. */
 export function partsOf({ text, calls, echo }: AssistantMessage, owner: string): Part[] {
-  const slots = echo?.owner === owner ? (echo.data as Slot[]) : [];
+  const slots = echo?.owner === owner ? (echo.data as StoredPart[]) : [];
   const waiting = [...calls];
   const parts: Part[] = [];
   let at = 0;

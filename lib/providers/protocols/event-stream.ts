@@ -1,6 +1,6 @@
 import { EventStreamCodec } from "@smithy/eventstream-codec";
 import { parseObject } from "../../support/json.ts";
-import { BrokenReply, Fault } from "../failures.ts";
+import { BrokenReply, ErrorReply } from "../failures.ts";
 import type { Framing } from "./protocol.ts";
 
 const largestFrame = 25 * 1024 ** 2;
@@ -22,13 +22,13 @@ export function eventStream(onEvent: (json: string) => void): Framing {
       held = Buffer.concat([held, bytes]);
       while (held.length >= 4) {
         const length = held.readUInt32BE();
-        // This is not a frame. What it is, the caller tells from the missing stop reason.
+        // These bytes are not a frame, so they are dropped. The caller then reports the missing stop reason.
         if (length > largestFrame) held = Buffer.alloc(0);
         if (held.length < length) return;
         const { headers, body } = decode(held.subarray(0, length));
         held = held.subarray(length);
         const type = (headers[":exception-type"] ?? headers[":error-code"])?.value;
-        if (type) throw new Fault({ type, message: parseObject(textOf(body))?.message ?? type });
+        if (type) throw new ErrorReply({ type, message: parseObject(textOf(body))?.message ?? type });
         onEvent(textOf(body));
       }
     },

@@ -1,9 +1,9 @@
-import { Fault } from "../failures.ts";
+import { ErrorReply } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
 import { budgets } from "./claude.ts";
 import { type Draft, inputOf, partsOf } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
-import type { Plan, Protocol, Turn } from "./protocol.ts";
+import type { Protocol, RequestPlan, Turn } from "./protocol.ts";
 
 interface WirePart {
   text?: string;
@@ -12,7 +12,7 @@ interface WirePart {
   functionCall?: { id?: string; name: string; args?: object };
 }
 
-interface Chunk {
+interface GeminiChunk {
   candidates?: { content?: { parts?: WirePart[] }; finishReason?: string; finishMessage?: string }[];
   promptFeedback?: { blockReason?: string };
   usageMetadata?: Partial<
@@ -21,11 +21,11 @@ interface Chunk {
 }
 
 /** Before Gemini 3, calls had no ids and needed no signatures, and thinking was a budget. */
-const isBefore3 = ({ endpoint }: Plan) => /gemini-[12]\D/.test(endpoint.model);
+const isBefore3 = ({ endpoint }: RequestPlan) => /gemini-[12]\D/.test(endpoint.model);
 
-const idOf = (id: string, plan: Plan) => (isBefore3(plan) ? undefined : wireId(id));
+const idOf = (id: string, plan: RequestPlan) => (isBefore3(plan) ? undefined : wireId(id));
 
-function thinkingConfig(plan: Plan): object | undefined {
+function thinkingConfig(plan: RequestPlan): object | undefined {
   const { effort } = plan;
   if (!effort) return undefined;
   const isPro = plan.endpoint.model.includes("-pro");
@@ -46,7 +46,7 @@ function withoutConst(schema: unknown, holdsNames = false): unknown {
   return Object.fromEntries(entries);
 }
 
-function modelParts(message: AssistantMessage, plan: Plan): unknown[] {
+function modelParts(message: AssistantMessage, plan: RequestPlan): unknown[] {
   const parts = partsOf(message, plan.owner);
   const firstCall = parts.find((part) => part.type === "call");
   return parts.map((part) => {
@@ -54,14 +54,14 @@ function modelParts(message: AssistantMessage, plan: Plan): unknown[] {
     if (part.type === "text") return { text: part.text, ...part.extra };
     return {
       functionCall: { id: idOf(part.id, plan), name: wireName(part.name), args: inputOf(part) ?? {} },
-      // Gemini signs the first call of a reply, and takes this word for one that another model made.
+      // Gemini signs the first call of a reply, and accepts this placeholder on a call that another model made.
       thoughtSignature: part === firstCall && !isBefore3(plan) ? "skip_thought_signature_validator" : undefined,
       ...part.extra,
     };
   });
 }
 
-function turn(message: Message, plan: Plan): Turn {
+function turn(message: Message, plan: RequestPlan): Turn {
   if (message.role === "assistant") return { role: "model", items: modelParts(message, plan) };
   if (message.role === "tool") {
     const response = { [message.isError ? "error" : "output"]: message.text };
@@ -88,11 +88,11 @@ function readPart(part: WirePart, draft: Draft): void {
   } else draft.write(text);
 }
 
-function read({ candidates, promptFeedback, usageMetadata: usage }: Chunk, draft: Draft): void {
+function read({ candidates, promptFeedback, usageMetadata: usage }: GeminiChunk, draft: Draft): void {
   const { content, finishReason: reason, finishMessage = "" } = candidates?.[0] ?? {};
   for (const part of content?.parts ?? []) readPart(part, draft);
   if (reason && /MALFORMED|UNEXPECTED_TOOL_CALL|MISSING_THOUGHT_SIGNATURE|^OTHER$/.test(reason)) {
-    throw new Fault(`The reply ended with ${reason}. ${finishMessage}`.slice(0, 80));
+    throw new ErrorReply(`The reply ended with ${reason}. ${finishMessage}`.slice(0, 80));
   }
   if (reason === "MAX_TOKENS" || reason === "CONTINUATION") draft.stop = "length";
   else if (reason === "STOP" || (reason && draft.calls.length > 0 && !/SAFETY|PROHIBITED/.test(reason)))
@@ -103,7 +103,7 @@ function read({ candidates, promptFeedback, usageMetadata: usage }: Chunk, draft
   draft.counts = { input: usage.promptTokenCount, cached: usage.cachedContentTokenCount ?? 0, written: 0, output };
 }
 
-export const protocol: Protocol<Chunk, Chunk> = {
+export const protocol: Protocol<GeminiChunk, GeminiChunk> = {
   title: "Gemini generateContent",
   path({ endpoint, stream }) {
     const model = encodeURIComponent(endpoint.model.replace(/^models\//, ""));

@@ -2,8 +2,8 @@ import type { AssistantMessage, Image, Message, ToolCall, UserMessage } from "..
 
 const isBlank = (text: string) => !/\S/.test(text);
 
-/** A reply with something in it. What comes before one is mended without regard to what comes after. */
-export function isSpoken(message: Message | undefined): boolean {
+/** History can be split before such a reply: the messages on each side are normalised independently. */
+export function isNonEmptyReply(message: Message | undefined): boolean {
   return message?.role === "assistant" && (message.calls.length > 0 || !isBlank(message.text));
 }
 
@@ -11,7 +11,10 @@ export function isSpoken(message: Message | undefined): boolean {
  * The conversation in the shape that every provider accepts: each call followed by its result, and nothing empty.
  * A result's images follow in a user message, because Chat takes none in a result and Messages none in an error.
  */
-export function mended(messages: readonly Message[], options: { images: boolean; bridged: boolean }): Message[] {
+export function normalizeHistory(
+  messages: readonly Message[],
+  options: { images: boolean; bridged: boolean },
+): Message[] {
   const out: Message[] = [];
   const open: ToolCall[] = [];
   const afterResults: UserMessage[] = [];
@@ -42,7 +45,7 @@ export function mended(messages: readonly Message[], options: { images: boolean;
         out.push(isBlank(text) ? { ...message, text: "(no output)" } : message);
         if (images?.length) afterResults.push({ role: "user", text: `From the ${name} call above:`, images });
       }
-    } else if (isSpoken(message)) {
+    } else if (isNonEmptyReply(message)) {
       settle();
       out.push(message);
       open.push(...message.calls);

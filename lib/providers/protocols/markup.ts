@@ -50,7 +50,7 @@ export function thinkFilter(onReasoning: () => void, mayBeOpen = () => false): F
   };
 }
 
-/** The model families whose own templates open the block in the prompt. Any other is learned from its first reply. */
+/** The model families whose own templates open the block in the prompt. For other models, cadet detects this in the first reply. */
 export const opensThinking = (model: string): boolean => /\br1\b|qwq|thinking|minimax-m2/i.test(model);
 
 /** Some templates open the block in the prompt, so the reply holds only its end, on a line of its own. */

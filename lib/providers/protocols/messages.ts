@@ -2,32 +2,32 @@ import type { Message, Reply } from "../model.ts";
 import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
 import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
-import type { Plan, Protocol } from "./protocol.ts";
+import type { Protocol, RequestPlan } from "./protocol.ts";
 
-type Usage = Partial<
+type MessagesUsage = Partial<
   Record<"input_tokens" | "output_tokens" | "cache_read_input_tokens" | "cache_creation_input_tokens", number | null>
 >;
 
-type Block =
+type MessagesBlock =
   | { type: "text"; text: string }
   | { type: "tool_use"; id: string; name: string; input?: object }
   | { type: "thinking" | "redacted_thinking" };
 
-interface Whole {
-  content?: Block[];
+interface WholeReply {
+  content?: MessagesBlock[];
   stop_reason?: string | null;
-  usage?: Usage;
+  usage?: MessagesUsage;
 }
 
-type Event =
-  | { type: "message_start"; message: Whole }
-  | { type: "content_block_start"; index: number; content_block: Block }
+type MessagesEvent =
+  | { type: "message_start"; message: WholeReply }
+  | { type: "content_block_start"; index: number; content_block: MessagesBlock }
   | {
       type: "content_block_delta";
       index: number;
       delta: { text?: string; partial_json?: string; thinking?: string; signature?: string };
     }
-  | { type: "message_delta"; delta: Whole; usage?: Usage }
+  | { type: "message_delta"; delta: WholeReply; usage?: MessagesUsage }
   | { type: "message_stop" };
 
 const breakpoint = { cache_control: { type: "ephemeral" } };
@@ -39,7 +39,7 @@ const stops: Record<string, Reply["stop"]> = {
   refusal: "refusal",
 };
 
-function blocksOf(message: Message, { owner }: Plan): object[] {
+function blocksOf(message: Message, { owner }: RequestPlan): object[] {
   if (message.role === "tool") {
     const { callId, text, isError } = message;
     return [{ type: "tool_result", tool_use_id: wireId(callId), content: text, is_error: isError || undefined }];
@@ -60,9 +60,9 @@ function blocksOf(message: Message, { owner }: Plan): object[] {
 
 function reader(draft: Draft) {
   const open = new Map<number, Part>();
-  const usage: Usage = {};
+  const usage: MessagesUsage = {};
 
-  function start(block: Block): Part | undefined {
+  function start(block: MessagesBlock): Part | undefined {
     if (block.type === "text") {
       const part = draft.add({ type: "text", text: "" });
       draft.write(block.text);
@@ -78,7 +78,7 @@ function reader(draft: Draft) {
     return draft.add({ type: "reasoning", extra: { ...block } });
   }
 
-  function conclude(reason: string | null | undefined, counted: Usage = {}): void {
+  function conclude(reason: string | null | undefined, counted: MessagesUsage = {}): void {
     if (reason) draft.stop = stops[reason] ?? "end";
     Object.assign(usage, Object.fromEntries(Object.entries(counted).filter(([, count]) => count)));
     const [cached, written] = [usage.cache_read_input_tokens ?? 0, usage.cache_creation_input_tokens ?? 0];
@@ -90,7 +90,7 @@ function reader(draft: Draft) {
     };
   }
 
-  function event(event: Event): void {
+  function event(event: MessagesEvent): void {
     if (event.type === "message_start") conclude(undefined, event.message.usage);
     if (event.type === "message_delta") conclude(event.delta.stop_reason, event.usage);
     if (event.type === "message_stop") draft.closed = true;
@@ -109,7 +109,7 @@ function reader(draft: Draft) {
     }
   }
 
-  function whole({ content, stop_reason, usage }: Whole): void {
+  function whole({ content, stop_reason, usage }: WholeReply): void {
     for (const block of content ?? []) start(block);
     if (content) conclude(stop_reason ?? "end_turn", usage);
   }
@@ -117,7 +117,7 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-export const protocol: Protocol<Event, Whole> = {
+export const protocol: Protocol<MessagesEvent, WholeReply> = {
   title: "Anthropic Messages",
   // Gateways know this version, and it takes a temperature.
   headers: { "anthropic-version": "2023-06-01" },

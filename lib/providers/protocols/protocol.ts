@@ -1,3 +1,5 @@
+// This folder owns the wire formats. A `Protocol` writes a `RequestPlan` as a request body, and reads the reply into a
+// `Draft`. It knows nothing of credentials or retries, and learns of a host's differences only through `Quirks`.
 import type { Settings } from "../../settings/schema.ts";
 import type { Endpoint, Quirks } from "../endpoint.ts";
 import type { Message, ToolSpec } from "../model.ts";
@@ -18,7 +20,7 @@ export type Feature =
   | "llamaCompletion";
 
 /** One request with every choice made, ready for a protocol to write. */
-export interface Plan {
+export interface RequestPlan {
   endpoint: Endpoint;
   quirks: Quirks;
   system: string;
@@ -46,15 +48,15 @@ export interface Turn {
   items: unknown[];
 }
 
-export interface History {
+export interface HistoryFormat {
   /** The body's field for the conversation. */
   field: string;
   /** A turn's field for its items. Without one, the items are the conversation's entries. */
   blocks?: string;
   /** The system prompt, where it is an entry of the conversation. */
-  opening?(plan: Plan): unknown;
+  opening?(plan: RequestPlan): unknown;
   /** `marked` asks for a cache breakpoint at the message's end. */
-  turn(message: Message, plan: Plan, marked: boolean): Turn;
+  turn(message: Message, plan: RequestPlan, marked: boolean): Turn;
 }
 
 /** Cuts a response into the JSON text of its events. */
@@ -65,16 +67,16 @@ export interface Framing {
 
 export type Framer = (onEvent: (json: string) => void) => Framing;
 
-export interface Protocol<Event = unknown, Whole = unknown> {
+export interface Protocol<Event = unknown, WholeReply = unknown> {
   title: string;
   headers?: Record<string, string>;
   /** Calls in the history are refused unless the request declares tools. */
   needsTools?: boolean;
-  path(plan: Plan): string;
+  path(plan: RequestPlan): string;
   /** The body, less the conversation. */
-  fields(plan: Plan): Record<string, unknown>;
-  history?: History;
+  fields(plan: RequestPlan): Record<string, unknown>;
+  history?: HistoryFormat;
   /** For a stream that is not server-sent events. It is loaded while the request is under way. */
   loadFramer?(): Promise<Framer>;
-  reader(draft: Draft): { event(event: Event): void; whole(body: Whole): void };
+  reader(draft: Draft): { event(event: Event): void; whole(body: WholeReply): void };
 }

@@ -1,8 +1,8 @@
-import { Fault } from "../failures.ts";
+import { ErrorReply } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
 import { argumentsOf, type Draft, type Part, partsOf } from "./draft.ts";
 import { dataUrl, wireId, wireName } from "./history.ts";
-import type { Plan, Protocol } from "./protocol.ts";
+import type { Protocol, RequestPlan } from "./protocol.ts";
 
 interface Item {
   type: string;
@@ -17,7 +17,7 @@ interface Item {
   encrypted_content?: string | null;
 }
 
-interface Whole {
+interface WholeReply {
   status?: string;
   error?: unknown;
   output?: Item[];
@@ -29,18 +29,18 @@ interface Whole {
   } | null;
 }
 
-interface Event {
+interface ResponsesEvent {
   type: string;
   output_index?: number;
   delta?: string;
   item?: Item;
-  response?: Whole;
+  response?: WholeReply;
 }
 
 const namespace = "cadet";
 const smallestLimit = 16;
 
-function assistantItems(message: AssistantMessage, plan: Plan): unknown[] {
+function assistantItems(message: AssistantMessage, plan: RequestPlan): unknown[] {
   const parts = partsOf(message, plan.owner);
   // Nothing is stored, so reasoning can be sent back only with its content. An item's id needs its reasoning.
   const isWhole = ({ extra }: Part) =>
@@ -67,7 +67,7 @@ function assistantItems(message: AssistantMessage, plan: Plan): unknown[] {
   });
 }
 
-function itemsOf(message: Message, plan: Plan): unknown[] {
+function itemsOf(message: Message, plan: RequestPlan): unknown[] {
   if (message.role === "assistant") return assistantItems(message, plan);
   if (message.role === "tool") {
     return [{ type: "function_call_output", call_id: wireId(message.callId), output: message.text }];
@@ -118,8 +118,9 @@ function reader(draft: Draft) {
     }
   }
 
-  function whole({ status, error, output, incomplete_details, usage }: Whole): void {
-    if (error || status === "failed" || status === "cancelled") throw new Fault(error ?? `The response ${status}.`);
+  function whole({ status, error, output, incomplete_details, usage }: WholeReply): void {
+    if (error || status === "failed" || status === "cancelled")
+      throw new ErrorReply(error ?? `The response ${status}.`);
     if (!output && !status) return;
     const wasStreamed = parts.size > 0;
     for (const [index, item] of (output ?? []).entries()) {
@@ -135,9 +136,9 @@ function reader(draft: Draft) {
     if (usage) draft.counts = { input: usage.input_tokens, cached, written, output: usage.output_tokens };
   }
 
-  function event(event: Event): void {
+  function event(event: ResponsesEvent): void {
     const { type, item, response, output_index, delta = "" } = event;
-    if (type === "error") throw new Fault(event);
+    if (type === "error") throw new ErrorReply(event);
     if (item && type.startsWith("response.output_item."))
       take(item, output_index ?? item.call_id ?? item.id, type.endsWith("done"));
     if (type === "response.output_text.delta" || type === "response.refusal.delta") {
@@ -153,7 +154,7 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-export const protocol: Protocol<Event, Whole> = {
+export const protocol: Protocol<ResponsesEvent, WholeReply> = {
   title: "OpenAI Responses",
   path: () => "/responses",
   fields({ endpoint, quirks, effort, maxTokens, ...plan }) {

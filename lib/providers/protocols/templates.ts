@@ -1,7 +1,7 @@
 import type { Settings } from "../../settings/schema.ts";
 import type { Message } from "../model.ts";
 
-export type TemplateName = NonNullable<Settings["ai.chatTemplate"]>;
+export type ChatTemplateName = NonNullable<Settings["ai.chatTemplate"]>;
 
 /** The text before and after a turn. */
 type Frame = readonly [string, string];
@@ -25,7 +25,7 @@ const alpaca: Omit<Template, "system"> = {
 };
 
 // The server adds the token that begins a text, so no template does.
-export const templates: Record<TemplateName, Template> = {
+export const templates: Record<ChatTemplateName, Template> = {
   plain: { system: ["", "\n\n"], user: ["User: ", "\n\n"], assistant: ["Assistant:\n", "\n\n"], stop: ["\nUser:"] },
   chatml: { system: chatml("system"), user: chatml("user"), assistant: chatml("assistant"), stop: ["<|im_end|>"] },
   "chatml-advanced": {

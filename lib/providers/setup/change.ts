@@ -8,7 +8,7 @@ import { isWithin } from "../../support/files.ts";
 import type { Connector } from "../connectors/connector.ts";
 
 /** A change to one provider's setup. What is absent stays as it is, and `null` removes. */
-export interface Change {
+export interface SetupChange {
   connector: Connector;
   options?: Record<string, string | null>;
   key?: string | null;
@@ -29,7 +29,10 @@ function changed<T>(record: Record<string, T> | undefined, changes: Record<strin
 }
 
 /** The settings that a change gives. Assigning them makes it last for the session. */
-export function withChange(settings: Settings, { connector: { id }, options, key, model, window }: Change): Settings {
+export function withChange(
+  settings: Settings,
+  { connector: { id }, options, key, model, window }: SetupChange,
+): Settings {
   const next = { ...settings };
   const { "ai.providerOptions": allOptions, "ai.providerApiKeys": keys, "ai.modelContextTokens": windows } = settings;
   if (options) next["ai.providerOptions"] = { ...allOptions, [id]: changed(allOptions[id], options) };
@@ -51,7 +54,7 @@ export async function checkKeyCanBeSaved({ home, settingsFile }: SaveTarget): Pr
 }
 
 /** Saves a change in one atomic write, and applies it to the session. */
-export async function saveChange(change: Change, target: SaveTarget): Promise<void> {
+export async function saveChange(change: SetupChange, target: SaveTarget): Promise<void> {
   const { connector, options = {}, key, model, window } = change;
   const values: Record<string, unknown> = {};
   if (key) await checkKeyCanBeSaved(target);

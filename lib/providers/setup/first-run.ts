@@ -6,7 +6,7 @@ import { ProviderError } from "../model.ts";
 import { withChange } from "./change.ts";
 
 /** A run that is about to connect. */
-export interface Launch extends ProviderSetup {
+export interface ConnectingRun extends ProviderSetup {
   /** The user's settings file, where a setup at the terminal is saved. */
   settingsFile?: string;
   emit: Emit;
@@ -35,7 +35,7 @@ export function adopt({ connector, address, model }: Candidate, { settings }: Pr
 }
 
 /** Gives the session a provider when none is chosen. Returns how it was found, unless a person set it up. */
-export async function settleProvider(run: Launch): Promise<string | undefined> {
+export async function chooseProviderForRun(run: ConnectingRun): Promise<string | undefined> {
   const { key, endpoint, settingsFile, signal } = run;
   if (key && !endpoint) throw new CadetError("--provider-key needs --provider, to say whose key it is.");
   const candidates = await findCandidates(run, signal);

@@ -1,3 +1,4 @@
+// This folder owns choosing a provider: the questions of `cadet auth`, the choice on a first run, and saving either.
 import { CadetError } from "../../support/errors.ts";
 import { columns } from "../../support/text.ts";
 import { type ChatGptAccount, chatGptAccounts } from "../accounts/chatgpt.ts";
@@ -5,18 +6,18 @@ import { baseUrlOf, connectorNamed, usesAccount } from "../connectors/connection
 import type { Connector } from "../connectors/connector.ts";
 import { authState, retentionState } from "../connectors/status.ts";
 import { connectors } from "../connectors/table.ts";
-import { type Change, saveChange } from "./change.ts";
+import { type SetupChange, saveChange } from "./change.ts";
 import { hostedSteps, localSteps, previewOf } from "./own-provider.ts";
-import { type Answer, type Interview, pick, step, withModel } from "./steps.ts";
+import { type AnswerOrBack, type Interview, pick, step, withModel } from "./steps.ts";
 
 interface MenuItem {
   label: string;
   hint?: string;
-  item(): Answer<Change>;
+  item(): AnswerOrBack<SetupChange>;
 }
 
 /** `items` is called each time, as a step that came back may have changed them. */
-function menu(interview: Interview, question: string, items: () => MenuItem[]): Answer<Change> {
+function menu(interview: Interview, question: string, items: () => MenuItem[]): AnswerOrBack<SetupChange> {
   return step(
     () => pick(interview, question, items()),
     (next) => next(),
@@ -24,7 +25,7 @@ function menu(interview: Interview, question: string, items: () => MenuItem[]): 
 }
 
 /** Guides a person to a connection, and saves it once they confirm. Until then no setting changes. */
-export async function setUpConnection(interview: Interview): Answer<Change> {
+export async function setUpConnection(interview: Interview): AnswerOrBack<SetupChange> {
   const change = await menu(interview, "How should cadet reach a model?", () => [
     { label: "Use your own provider", hint: "an API key or a local server", item: () => ownProvider(interview) },
     { label: "Continue with ChatGPT", hint: "your ChatGPT plan", item: () => chatGpt(interview) },
@@ -33,8 +34,8 @@ export async function setUpConnection(interview: Interview): Answer<Change> {
   return change;
 }
 
-function ownProvider(interview: Interview): Answer<Change> {
-  const rest = (change: Change) => modelAndConfirmation(interview, change);
+function ownProvider(interview: Interview): AnswerOrBack<SetupChange> {
+  const rest = (change: SetupChange) => modelAndConfirmation(interview, change);
   const hosted = connectors
     .filter(({ id }) => id !== "local" && id !== "chatgpt")
     .map((connector) => ({
@@ -49,7 +50,7 @@ function ownProvider(interview: Interview): Answer<Change> {
 }
 
 /** A sign-in that fails or is called off goes back a step, with its reason. */
-async function orBack<T>({ emit, signal }: Interview, signingIn: Promise<T>): Answer<T> {
+async function orBack<T>({ emit, signal }: Interview, signingIn: Promise<T>): AnswerOrBack<T> {
   try {
     return await signingIn;
   } catch (error) {
@@ -60,7 +61,7 @@ async function orBack<T>({ emit, signal }: Interview, signingIn: Promise<T>): An
   }
 }
 
-async function copilot(interview: Interview, connector: Connector): Answer<Change> {
+async function copilot(interview: Interview, connector: Connector): AnswerOrBack<SetupChange> {
   const connection = previewOf(interview, { connector });
   const { signInToCopilot } = await import("../accounts/copilot-sign-in.ts");
   const { ready } = await authState(connection);
@@ -73,13 +74,13 @@ async function copilot(interview: Interview, connector: Connector): Answer<Chang
   return signedIn ? modelAndConfirmation(interview, { connector }) : undefined;
 }
 
-async function chatGpt(interview: Interview): Answer<Change> {
+async function chatGpt(interview: Interview): AnswerOrBack<SetupChange> {
   const connector = connectorNamed("chatgpt");
   const connection = previewOf(interview, { connector });
   const { signInToChatGpt, signOutOfChatGpt } = await import("../accounts/chatgpt-sign-in.ts");
   const use = ({ clientId }: ChatGptAccount) =>
     modelAndConfirmation(interview, { connector, options: { account: clientId } });
-  async function signIn(known?: ChatGptAccount): Answer<Change> {
+  async function signIn(known?: ChatGptAccount): AnswerOrBack<SetupChange> {
     const account = await orBack(interview, signInToChatGpt(connection, interview, known));
     return account && use(account);
   }
@@ -102,7 +103,7 @@ async function chatGpt(interview: Interview): Answer<Change> {
   ]);
 }
 
-function modelAndConfirmation(interview: Interview, change: Change): Answer<Change> {
+function modelAndConfirmation(interview: Interview, change: SetupChange): AnswerOrBack<SetupChange> {
   const { asker, settings, settingsFile, signal } = interview;
   const connection = previewOf(interview, change);
   return withModel(interview, connection, async (model) => {

@@ -13,26 +13,26 @@ import type { Connector } from "../connectors/connector.ts";
 import { cleanKey } from "../connectors/credentials.ts";
 import { isLoopback } from "../http.ts";
 import { findLocalServers } from "../local-servers.ts";
-import { type Change, withChange } from "./change.ts";
-import { type Answer, askText, type Interview, pick, step } from "./steps.ts";
+import { type SetupChange, withChange } from "./change.ts";
+import { type AnswerOrBack, askText, type Interview, pick, step } from "./steps.ts";
 
 /** The steps that follow, given the change so far. */
-export type Rest = (change: Change) => Answer<Change>;
+export type NextSteps = (change: SetupChange) => AnswerOrBack<SetupChange>;
 
 /** The connection as it would be with the change saved. */
-export function previewOf({ settings, home }: Interview, change: Change): Connection {
+export function previewOf({ settings, home }: Interview, change: SetupChange): Connection {
   return connectionTo(change.connector, { settings: withChange(settings, change), home });
 }
 
-function withOptions(change: Change, options: Change["options"]): Change {
+function withOptions(change: SetupChange, options: SetupChange["options"]): SetupChange {
   return { ...change, options: { ...change.options, ...options } };
 }
 
 const carriesKeys = (url: URL): boolean => url.protocol === "https:" || isLoopback(url);
 
 /** Asks for a hosted provider's options, address and key. */
-export function hostedSteps(interview: Interview, connector: Connector, rest: Rest): Answer<Change> {
-  function ask(change: Change, [name, ...later]: string[]): Answer<Change> {
+export function hostedSteps(interview: Interview, connector: Connector, rest: NextSteps): AnswerOrBack<SetupChange> {
+  function ask(change: SetupChange, [name, ...later]: string[]): AnswerOrBack<SetupChange> {
     if (!name) return addressStep(interview, change, baseUrlOf(previewOf(interview, change)), rest);
     const label = connector.options?.[name]?.label ?? name;
     const read = (text: string) => {
@@ -47,7 +47,7 @@ export function hostedSteps(interview: Interview, connector: Connector, rest: Re
   return ask({ connector }, Object.keys(connector.options ?? {}));
 }
 
-export async function localSteps(interview: Interview, rest: Rest): Answer<Change> {
+export async function localSteps(interview: Interview, rest: NextSteps): AnswerOrBack<SetupChange> {
   const change = { connector: connectorNamed("local") };
   const current = baseUrlOf(previewOf(interview, change));
   const servers = await findLocalServers(interview.settings["ai.localServers"], interview.signal);
@@ -59,7 +59,12 @@ export async function localSteps(interview: Interview, rest: Rest): Answer<Chang
   );
 }
 
-function addressStep(interview: Interview, before: Change, initial: string, rest: Rest): Answer<Change> {
+function addressStep(
+  interview: Interview,
+  before: SetupChange,
+  initial: string,
+  rest: NextSteps,
+): AnswerOrBack<SetupChange> {
   const { connector } = before;
   const own = baseUrlOf(previewOf(interview, withOptions(before, { baseURL: null })));
   const previous = new URL(baseUrlOf(previewOf(interview, before)));
@@ -76,7 +81,7 @@ function addressStep(interview: Interview, before: Change, initial: string, rest
       const change = withOptions(before, { baseURL });
       // A saved key was given for the old host, and must not follow to a new one.
       if (url.origin !== previous.origin) change.key = null;
-      const next: Rest = (soFar) =>
+      const next: NextSteps = (soFar) =>
         carriesKeys(url) ? keyStep(interview, soFar, rest) : rest({ ...soFar, key: null });
       if (!baseURL) return next(withOptions(change, { protocol: null }));
       return connector.id === "openai" ? protocolStep(interview, change, next) : next(change);
@@ -85,7 +90,7 @@ function addressStep(interview: Interview, before: Change, initial: string, rest
 }
 
 /** "Compatible with OpenAI" nearly always means its older protocol. */
-function protocolStep(interview: Interview, change: Change, rest: Rest): Answer<Change> {
+function protocolStep(interview: Interview, change: SetupChange, rest: NextSteps): AnswerOrBack<SetupChange> {
   const protocols = [
     { label: "Chat Completions", hint: "most compatible servers", item: "chat" },
     { label: "Responses", hint: "a proxy for OpenAI itself", item: "responses" },
@@ -104,7 +109,7 @@ function withoutKey(connection: Connection): string | undefined {
   return connector.auth === "none" || onLoopback(connection) ? "send none" : undefined;
 }
 
-function keyStep(interview: Interview, change: Change, rest: Rest): Answer<Change> {
+function keyStep(interview: Interview, change: SetupChange, rest: NextSteps): AnswerOrBack<SetupChange> {
   const otherwise = withoutKey(previewOf(interview, change));
   const question = `API key for ${change.connector.name}${otherwise ? `\nLeave it empty to ${otherwise}.` : ""}`;
   return step(

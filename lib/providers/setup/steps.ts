@@ -1,23 +1,23 @@
 import type { Asker, Choice } from "../../events.ts";
 import { CadetError } from "../../support/errors.ts";
 import { formatCount, harmless } from "../../support/text.ts";
-import type { Visitor } from "../accounts/browser.ts";
+import type { SignInUi } from "../accounts/browser.ts";
 import type { ModelFacts } from "../catalog/catalog.ts";
 import type { Connection } from "../connectors/connection.ts";
 import { offeredModels } from "../offered.ts";
 import { defaultModelOf } from "../selection.ts";
 import type { SaveTarget } from "./change.ts";
 
-export interface Interview extends SaveTarget, Visitor {
+export interface Interview extends SaveTarget, SignInUi {
   asker: Asker;
   onSecret(value: string): void;
 }
 
 /** An answer, or `undefined` to go back a step. */
-export type Answer<T> = Promise<T | undefined>;
+export type AnswerOrBack<T> = Promise<T | undefined>;
 
 /** Asks, then goes on to the rest. When the rest goes back, this is asked again. */
-export async function step<A, R>(ask: () => Answer<A>, rest: (answer: A) => Answer<R>): Answer<R> {
+export async function step<A, R>(ask: () => AnswerOrBack<A>, rest: (answer: A) => AnswerOrBack<R>): AnswerOrBack<R> {
   for (let answer = await ask(); answer !== undefined; answer = await ask()) {
     const result = await rest(answer);
     if (result !== undefined) return result;
@@ -38,7 +38,7 @@ export async function askText<T>(
   question: string,
   options: { masked?: boolean; initial?: string },
   read: (text: string) => T,
-): Answer<T> {
+): AnswerOrBack<T> {
   for (let objection = ""; ; ) {
     const text = await asker.text(objection + question, options, signal);
     signal.throwIfAborted();
@@ -69,8 +69,8 @@ export function describeModel({ window, price }: ModelFacts): [window: string, p
 export async function withModel<R>(
   interview: Interview,
   connection: Connection,
-  rest: (model: string) => Answer<R>,
-): Answer<R> {
+  rest: (model: string) => AnswerOrBack<R>,
+): AnswerOrBack<R> {
   const { connector } = connection;
   const { settings, signal, emit } = interview;
   const { models, live, problem } = await offeredModels(connection, signal, true);

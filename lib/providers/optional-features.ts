@@ -1,17 +1,17 @@
 import type { Settings } from "../settings/schema.ts";
-import type { Fault } from "./failures.ts";
-import type { Feature, Plan } from "./protocols/protocol.ts";
+import type { ErrorReply } from "./failures.ts";
+import type { Feature, RequestPlan } from "./protocols/protocol.ts";
 
-interface Fallback {
+interface OptionalFeature {
   feature: Feature;
   /** The refusal's wording. */
   sign: RegExp;
-  isUsed(plan: Plan, settings: Settings): boolean;
+  isUsed(plan: RequestPlan, settings: Settings): boolean;
   /** Follows the model's name in a warning. Absent when the user loses nothing. */
   warning?: string;
 }
 
-const fallbacks: Fallback[] = [
+const optionalFeatures: OptionalFeature[] = [
   {
     feature: "breakpoints",
     sign: /cache_control|cachePoint|prompt.caching/i,
@@ -57,22 +57,22 @@ const fallbacks: Fallback[] = [
 ];
 
 /** The optional part of the request that this refusal names, if any. */
-export function fallbackFor(
-  { status, evidence }: Fault,
-  plan: Plan,
+export function refusedFeature(
+  { status, evidence }: ErrorReply,
+  plan: RequestPlan,
   settings: Settings,
-): Pick<Fallback, "feature" | "warning"> | undefined {
+): Pick<OptionalFeature, "feature" | "warning"> | undefined {
   if (status === 401 || status === 429) return undefined;
   if (status === 404 && settings["ai.chatTemplate"] && !plan.refused.has("llamaCompletion")) {
     return { feature: "llamaCompletion" };
   }
-  return fallbacks.find(
+  return optionalFeatures.find(
     ({ feature, sign, isUsed }) => !plan.refused.has(feature) && sign.test(evidence) && isUsed(plan, settings),
   );
 }
 
 /** The provider no longer honours reasoning that it signed, as after a compaction or a change of account. */
-export function refusesEcho({ status = 400, evidence }: Fault, plan: Plan): boolean {
+export function refusesEcho({ status = 400, evidence }: ErrorReply, plan: RequestPlan): boolean {
   return (
     status === 400 &&
     /signature|encrypted.content|thinking.{0,3} block|reasoning.{0,3} item/i.test(evidence) &&
