@@ -95,6 +95,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
       try {
         return await send(request, protocol, plan, draft, renew);
       } catch (error) {
+        if (String(error).includes("schema_enforcement_failed")) learned.refused.add("answerSchema");
         if (!(error instanceof ErrorReply) || draft.parts.length > 0) throw error;
         if (error.status === 401 && endpoint.renewable && !renew) renew = true;
         else if (!learnFrom(error, plan, request)) throw error;

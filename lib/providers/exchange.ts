@@ -55,7 +55,6 @@ export async function exchange({ endpoint, protocol, outgoing, draft, settings }
     const reader = response.body?.getReader();
     let size = 0;
     while (reader && !draft.closed) {
-      silence.refresh();
       const next = await (draft.stop ? within(usageWaitMs, reader.read()) : reader.read()).catch(() => undefined);
       control.signal.throwIfAborted();
       // If the connection breaks, `sink.end` decides whether a complete reply had arrived.
@@ -68,7 +67,10 @@ export async function exchange({ endpoint, protocol, outgoing, draft, settings }
         const message = `${endpoint.name} sent over ${formatBytes(maxReplyBytes)} in one reply. Set ai.maxTokens.`;
         throw new ProviderError(message, "rejected");
       }
+      const before = draft.progress;
       sink.feed(next.value);
+      // Comments, pings and empty events keep a connection open while the model writes nothing.
+      if (draft.progress > before) silence.refresh();
     }
     sink.end();
     if (!reader || !(await within(lingerMs, reader.read()).catch(() => undefined))?.done) control.abort();

@@ -63,7 +63,7 @@ const unauthorised =
 const invalid = /invalid_request|invalid_prompt|invalid_argument|not_found|validationException/i;
 const retained = /cmd_zdr_no_providers|zero.data.retention|\bzdr\b/i;
 
-function kindOf({ status, evidence, response }: ErrorReply, endpoint: Endpoint): FailureKind {
+export function kindOf({ status, evidence, response }: ErrorReply, endpoint: Endpoint): FailureKind {
   const bare = endpoint.provider === "cerebras" && status === 400 && evidence === "";
   if (status === 402 || spent.test(evidence)) return "refused";
   if (status === 413 || bare || (status !== 429 && !throttled.test(evidence) && overflowed.test(evidence)))

@@ -53,6 +53,11 @@ export interface ModelRequest {
   system: string;
   messages: readonly Message[];
   tools: readonly ToolSpec[];
+  /**
+   * A JSON Schema for the final answer. It is sent as the provider's structured output where that is possible, so the
+   * caller must still describe it in the prompt and validate the answer.
+   */
+  answerSchema?: Record<string, unknown>;
   /** The same for every request of one conversation, for providers that route or cache by it. */
   conversation: string;
   signal: AbortSignal;

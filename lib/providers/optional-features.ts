@@ -1,12 +1,12 @@
 import type { Settings } from "../settings/schema.ts";
-import type { ErrorReply } from "./failures.ts";
+import { type ErrorReply, kindOf } from "./failures.ts";
 import type { Feature, RequestPlan } from "./protocols/protocol.ts";
 
 interface OptionalFeature {
   feature: Feature;
   /** The refusal's wording. */
   sign: RegExp;
-  isUsed(plan: RequestPlan, settings: Settings): boolean;
+  isUsed(plan: RequestPlan, settings: Settings, error: ErrorReply): boolean;
   /** Follows the model's name in a warning. Absent when the user loses nothing. */
   warning?: string;
 }
@@ -54,20 +54,28 @@ const optionalFeatures: OptionalFeature[] = [
     isUsed: ({ tools }, settings) => tools.length > 0 && settings["ai.toolCalling"] === "auto",
     warning: "has no tool calling, so tools are called through text.",
   },
+  // Hosts refuse structured output in too many wordings to list, so any refusal that is left is taken for one.
+  {
+    feature: "answerSchema",
+    sign: /./,
+    isUsed: ({ answerFormat, endpoint }, _, error) =>
+      answerFormat !== undefined && kindOf(error, endpoint) === "rejected",
+  },
 ];
 
 /** The optional part of the request that this refusal names, if any. */
 export function refusedFeature(
-  { status, evidence }: ErrorReply,
+  error: ErrorReply,
   plan: RequestPlan,
   settings: Settings,
 ): Pick<OptionalFeature, "feature" | "warning"> | undefined {
+  const { status, evidence } = error;
   if (status === 401 || status === 429) return undefined;
   if (status === 404 && settings["ai.chatTemplate"] && !plan.refused.has("llamaCompletion")) {
     return { feature: "llamaCompletion" };
   }
   return optionalFeatures.find(
-    ({ feature, sign, isUsed }) => !plan.refused.has(feature) && sign.test(evidence) && isUsed(plan, settings),
+    ({ feature, sign, isUsed }) => !plan.refused.has(feature) && sign.test(evidence) && isUsed(plan, settings, error),
   );
 }
 

@@ -5,6 +5,7 @@ import type { ModelRequest } from "./model.ts";
 import { normalizeHistory } from "./protocols/history.ts";
 import type { Effort, Feature, Protocol, RequestPlan } from "./protocols/protocol.ts";
 import { describeTools, inTextForm } from "./protocols/text-form.ts";
+import { answerFormatFor } from "./schemas/answer.ts";
 
 /** What this model's errors and replies have revealed so far. */
 export interface LearnedTraits {
@@ -49,6 +50,7 @@ export function planRequest(
     images: seesImages(endpoint, settings, refused),
     bridged: Boolean(quirks.mistralHistory) && !flattened,
   };
+  const answerSchema = textForm || !protocol.history || refused.has("answerSchema") ? undefined : request.answerSchema;
   const effort = endpoint.reasoning === false || refused.has("effort") ? undefined : settings["ai.effort"];
   const maxTokens = Math.min(settings["ai.maxTokens"], endpoint.maxOutput ?? Infinity);
   let length = request.tools.reduce((sum, tool) => sum + tool.description.length, request.system.length);
@@ -67,6 +69,7 @@ export function planRequest(
       ? []
       : request.tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
     textForm,
+    answerFormat: answerSchema && answerFormatFor(answerSchema, endpoint, hasTools),
     conversation: request.conversation,
     stream: settings["ai.stream"] || Boolean(quirks.chatGptPlan),
     maxTokens: maxTokens || undefined,

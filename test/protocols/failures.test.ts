@@ -43,11 +43,41 @@ describe("what is retried", () => {
     expect(provider.emitted("retry")[1].reason).toContain("sent nothing for 100ms");
   });
 
-  test("a stream that only ever pings meets the deadline", async () => {
-    const pull = (controller) => Bun.sleep(5).then(() => controller.enqueue(": ping\n\n"));
+  const repeating = (event) => {
+    const pull = (controller) => Bun.sleep(5).then(() => controller.enqueue(event));
+    return new Response(new ReadableStream({ pull }), { headers: { "content-type": "text/event-stream" } });
+  };
+
+  test.each([
+    ["chat", ": keep-alive\n\n"],
+    ["chat", vendors.chat.chunk({ content: "" })],
+    ["chat", "\n  "],
+    ["messages", 'event: ping\ndata: {"type":"ping"}\n\n'],
+    ["responses", 'data: {"type":"keepalive"}\n\n'],
+    ["gemini", "data: {}\n\n"],
+  ])("a %s stream of nothing but %j is silent", async (protocol, event) => {
+    const settings = { "ai.completionTimeoutSeconds": 0.1, "ai.maxAttempts": 1 };
+    await using provider = wire(protocol, [repeating(event)], { settings });
+    expect((await provider.failure()).message).toContain("ai.completionTimeoutSeconds");
+  });
+
+  test("a reply that never ends meets the deadline", async () => {
     const settings = { "ai.responseDeadlineSeconds": 0.1, "ai.maxAttempts": 1 };
-    await using provider = wire("chat", [new Response(new ReadableStream({ pull }))], { settings });
+    await using provider = wire("chat", [repeating(vendors.chat.chunk({ reasoning: "hm" }))], { settings });
     expect((await provider.failure()).message).toContain("ai.responseDeadlineSeconds");
+  });
+
+  test.each([
+    ["chat", '"stop"'],
+    ["responses", '"completed"(?=,"error")'],
+    ["messages", '"end_turn"'],
+    ["gemini", '"STOP"'],
+    ["converse", '"end_turn"'],
+  ])("a stop reason that %s does not have, until the attempts are spent", async (protocol, usual) => {
+    const whole = JSON.stringify(vendors[protocol].whole(complete({ text: "Half of" })));
+    const aborted = () => new Response(whole.replace(new RegExp(usual), '"abort"'));
+    await using provider = wire(protocol, aborted, { settings: { "ai.maxAttempts": 2 } });
+    expect((await provider.failure()).message).toContain('ended its reply with "abort". Gave up after 2 attempts');
   });
 
   test("a kept connection that the server has dropped, at no cost in attempts", async () => {

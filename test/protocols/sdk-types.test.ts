@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { finished, sourceRoot, tempProject } from "../support/project.ts";
 import { protocolNames } from "./vendors.ts";
-import { image, readCall, result, user, wire } from "./wire.ts";
+import { image, readCall, readTool, result, user, wire } from "./wire.ts";
 
 // The SDKs hold enums and bytes where JSON holds strings, and fold some of Gemini's body into one `config`.
 const declarations = `
@@ -43,7 +43,7 @@ async function bodiesOf(protocol, options) {
   messages.push((await provider.ask(messages)).message);
   messages.push(result("one", "a picture", { images: [image] }), result("two", "missing", { isError: true }));
   messages.push((await provider.ask(messages)).message, user("More"));
-  await provider.ask(messages);
+  await provider.ask(messages, { answerSchema: readTool.parameters });
   return provider.sent.map(({ text }) => text);
 }
 

@@ -1,6 +1,15 @@
 import { BrokenReply, ErrorReply } from "../failures.ts";
+import { isCurrentGemini } from "../families.ts";
 import type { AssistantMessage, Message } from "../model.ts";
-import { argumentsOf, type CallPart, type Draft, partsOf, type TokenCounts } from "./draft.ts";
+import {
+  argumentsOf,
+  type CallPart,
+  type Draft,
+  partsOf,
+  type StopReasons,
+  stopFor,
+  type TokenCounts,
+} from "./draft.ts";
 import { dataUrl, wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
@@ -36,6 +45,26 @@ interface ChatChunk {
   x_groq?: { usage?: ChatUsage; error?: unknown };
 }
 
+/** Beside OpenAI's own reasons, those that compatible hosts pass on from their engines. */
+export const chatStops: StopReasons = {
+  stop: "end",
+  tool_calls: "end",
+  function_call: "end",
+  end: "end",
+  end_turn: "end",
+  eos: "end",
+  eos_token: "end",
+  stop_sequence: "end",
+  tool_call: "end",
+  tool_use: "end",
+  length: "length",
+  max_tokens: "length",
+  model_length: "length",
+  content_filter: "refusal",
+  refusal: "refusal",
+  sensitive: "refusal",
+};
+
 export function chatCounts(usage: ChatUsage): TokenCounts {
   const input = usage.prompt_tokens ?? 0;
   return {
@@ -60,7 +89,7 @@ function content(text: string, { quirks }: RequestPlan, marked: boolean, images:
 
 function assistantEntry(message: AssistantMessage, plan: RequestPlan): unknown {
   const parts = partsOf(message, plan.owner);
-  const unsigned = /gemini-(?![12]\D)/.test(plan.endpoint.model) && message.echo?.owner !== plan.owner;
+  const unsigned = isCurrentGemini(plan.endpoint.model) && message.echo?.owner !== plan.owner;
   const calls = parts
     .filter((part) => part.type === "call")
     .map((call) => ({
@@ -145,12 +174,11 @@ function reader(draft: Draft) {
     const choice = choices?.[0];
     const reason = choice?.finish_reason;
     const error = choice?.error ?? x_groq?.error;
-    if (error || reason === "error" || reason === "network_error" || reason === "insufficient_system_resource") {
-      throw new ErrorReply(error ?? `The reply ended with "${reason}".`);
-    }
+    if (error) throw new ErrorReply(error);
     read(choice?.delta ?? choice?.message ?? {});
-    if (reason === "length" || reason === "model_length") draft.stop = "length";
-    else if (reason) draft.stop ??= reason === "content_filter" ? "refusal" : "end";
+    const stop = reason ? stopFor(reason, chatStops) : undefined;
+    if (stop === "end") draft.stop ??= stop;
+    else if (stop) draft.stop = stop;
     const counted = usage ?? x_groq?.usage;
     if (counted) draft.counts = chatCounts(counted);
   }
@@ -183,6 +211,10 @@ export const protocol: Protocol<ChatChunk, ChatChunk> = {
       temperature: plan.temperature,
       ...(effort && (quirks.nestedEffort ? { reasoning: { effort } } : { reasoning_effort: effort })),
       prompt_cache_key: quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
+      response_format: plan.answerFormat && {
+        type: "json_schema",
+        json_schema: { name: "answer", ...plan.answerFormat },
+      },
       tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : undefined,
     };
   },

@@ -1,3 +1,4 @@
+import { claudeVersion } from "../families.ts";
 import type { Effort, RequestPlan } from "./protocol.ts";
 
 /** Reasoning tokens, for models that take a budget in place of a level. */
@@ -14,19 +15,16 @@ export const budgets: Record<Effort, number> = {
 const smallestBudget = budgets.minimal;
 const usualLimit = 16_384;
 
-/** Such as 4.5 for `claude-sonnet-4-5-20250929`. A Claude without a number is taken to be the newest. */
-function claudeVersion(model: string): number {
-  const [, major, minor = "0"] = /claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)(?!\d))?/.exec(model) ?? [];
-  return major ? Number(`${major}.${minor}`) : model.includes("claude") ? Infinity : 0;
-}
-
 /** For a protocol that needs a limit. It leaves room for the prompt where the catalog's figure is the whole window. */
 export function outputLimit({ maxTokens, endpoint }: RequestPlan): number {
   return maxTokens ?? Math.min(endpoint.maxOutput ?? usualLimit, Math.max(usualLimit, Math.floor(endpoint.window / 2)));
 }
 
 /** How much to think, in the fields of Messages. Claude refuses a temperature while it thinks, and always from 4.7. */
-export function thinkingOf(plan: RequestPlan): { fields?: Record<string, unknown>; temperature?: number } {
+export function thinkingOf(plan: RequestPlan): {
+  fields?: { thinking: object; output_config?: object };
+  temperature?: number;
+} {
   const { effort } = plan;
   const version = claudeVersion(plan.endpoint.model);
   const temperature = plan.temperature === undefined || version >= 4.7 ? undefined : Math.min(1, plan.temperature);

@@ -1,5 +1,5 @@
-import { type ChatUsage, chatCounts } from "./chat.ts";
-import type { Draft } from "./draft.ts";
+import { type ChatUsage, chatCounts, chatStops } from "./chat.ts";
+import { type Draft, type StopReasons, stopFor } from "./draft.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 import { type ChatTemplateName, render, templates } from "./templates.ts";
 
@@ -15,15 +15,17 @@ interface CompletionChunk {
   usage?: ChatUsage | null;
 }
 
+const llamaStops: StopReasons = { eos: "end", word: "end", limit: "length" };
+
 const asksLlama = ({ refused }: RequestPlan) => !refused.has("llamaCompletion");
 
 function read(chunk: CompletionChunk, draft: Draft): void {
   const { text = chunk.content, finish_reason: reason } = chunk.choices?.[0] ?? {};
   draft.write(text);
-  if (reason) draft.stop = reason === "length" ? "length" : "end";
+  if (reason) draft.stop = stopFor(reason, chatStops);
   if (chunk.usage) draft.counts = chatCounts(chunk.usage);
   if (chunk.stop !== true) return;
-  draft.stop = chunk.stop_type === "limit" ? "length" : "end";
+  draft.stop = stopFor(chunk.stop_type ?? "eos", llamaStops);
   draft.closed = true;
   const { tokens_evaluated: input = 0, tokens_predicted: output = 0 } = chunk;
   draft.counts = { input, cached: chunk.timings?.cache_n ?? 0, written: 0, output };

@@ -1,7 +1,6 @@
-import { ErrorReply } from "../failures.ts";
-import type { Message, Reply } from "../model.ts";
+import type { Message } from "../model.ts";
 import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
-import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
+import { type Draft, inputOf, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
@@ -32,7 +31,10 @@ type WholeReply = Pick<ConverseEvent, "stopReason" | "usage"> & {
 
 const cachePoint = { cachePoint: { type: "default" } };
 
-const stops: Record<string, Reply["stop"]> = {
+const stops: StopReasons = {
+  end_turn: "end",
+  stop_sequence: "end",
+  tool_use: "end",
   max_tokens: "length",
   model_context_window_exceeded: "length",
   guardrail_intervened: "refusal",
@@ -95,8 +97,7 @@ function reader(draft: Draft) {
 
   function event({ contentBlockIndex, start, delta, stopReason, usage }: ConverseEvent): void {
     read(start ?? delta ?? {}, contentBlockIndex);
-    if (stopReason?.startsWith("malformed")) throw new ErrorReply(`The reply ended with ${stopReason}.`);
-    if (stopReason) draft.stop = stops[stopReason] ?? "end";
+    if (stopReason) draft.stop = stopFor(stopReason, stops);
     if (!usage) return;
     const {
       inputTokens = 0,
@@ -127,9 +128,11 @@ export const protocol: Protocol<ConverseEvent, WholeReply> = {
     }));
     // Bedrock's own default is far below what the models can write.
     const limited = plan.maxTokens ?? plan.endpoint.maxOutput ?? fields;
+    const jsonSchema = plan.answerFormat && { name: "answer", schema: JSON.stringify(plan.answerFormat.schema) };
     return {
       inferenceConfig: { maxTokens: limited && outputLimit(plan), temperature },
       additionalModelRequestFields: fields,
+      outputConfig: jsonSchema && { textFormat: { type: "json_schema", structure: { jsonSchema } } },
       toolConfig: tools.length > 0 ? { tools } : undefined,
       system: plan.system ? [{ text: plan.system }, ...(plan.breakpoints ? [cachePoint] : [])] : undefined,
     };

@@ -1,5 +1,7 @@
 import type { Emit } from "../../events.ts";
 import { parseObject } from "../../support/json.ts";
+import { headline } from "../../support/text.ts";
+import { BrokenReply } from "../failures.ts";
 import type { AssistantMessage, Reply, ToolCall } from "../model.ts";
 import { type Filter, thinkFilter } from "./markup.ts";
 
@@ -12,6 +14,17 @@ export type Part = TextPart | CallPart | { type: "reasoning"; extra: Extra };
 
 /** A part as the echo stores it. Text and calls stay in the message, so that nothing is kept twice. */
 type StoredPart = { type: Part["type"]; length?: number; extra?: Extra };
+
+/** What each of a protocol's stop reasons means, by its name in lower case. */
+export type StopReasons = Record<string, Reply["stop"]>;
+
+/** A reason that is not listed may mean that the reply was aborted, so it fails the attempt. */
+export function stopFor(reason: string, known: StopReasons): Reply["stop"] {
+  const name = reason.toLowerCase();
+  const stop = Object.hasOwn(known, name) && known[name];
+  if (stop) return stop;
+  throw new BrokenReply(`ended its reply with ${JSON.stringify(headline(reason))}`);
+}
 
 export interface TokenCounts {
   /** All input, cached or not. */
@@ -30,6 +43,7 @@ export class Draft {
   closed = false;
   counts?: TokenCounts;
   #reasoning = false;
+  #pieces = 0;
   readonly #think: Filter;
 
   /** `shown` keeps part of the text out of the deltas, though not out of the message. */
@@ -51,12 +65,20 @@ export class Draft {
   }
 
   write(text: string | null | undefined): void {
-    if (text) this.#append(this.#think.feed(text));
+    if (!text) return;
+    this.#pieces++;
+    this.#append(this.#think.feed(text));
   }
 
   reason(): void {
+    this.#pieces++;
     if (!this.#reasoning) this.emit({ type: "reasoning" });
     this.#reasoning = true;
+  }
+
+  /** Grows with everything that the model writes, and not with keep-alive events. */
+  get progress(): number {
+    return this.calls.reduce((sum, call) => sum + call.arguments.length, this.#pieces + this.parts.length);
   }
 
   get calls(): CallPart[] {

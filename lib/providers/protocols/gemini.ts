@@ -1,7 +1,9 @@
 import { ErrorReply } from "../failures.ts";
+import { isEarlyGemini } from "../families.ts";
 import type { AssistantMessage, Message } from "../model.ts";
+import { mapSchema, type Schema } from "../schemas/walk.ts";
 import { budgets } from "./claude.ts";
-import { type Draft, inputOf, partsOf } from "./draft.ts";
+import { type Draft, inputOf, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan, Turn } from "./protocol.ts";
 
@@ -13,15 +15,29 @@ interface WirePart {
 }
 
 interface GeminiChunk {
-  candidates?: { content?: { parts?: WirePart[] }; finishReason?: string; finishMessage?: string }[];
+  candidates?: { content?: { parts?: WirePart[] }; finishReason?: string }[];
   promptFeedback?: { blockReason?: string };
   usageMetadata?: Partial<
     Record<"promptTokenCount" | "cachedContentTokenCount" | "candidatesTokenCount" | "thoughtsTokenCount", number>
   >;
 }
 
-/** Before Gemini 3, calls had no ids and needed no signatures, and thinking was a budget. */
-const isBefore3 = ({ endpoint }: RequestPlan) => /gemini-[12]\D/.test(endpoint.model);
+const stops: StopReasons = {
+  stop: "end",
+  function_call: "end",
+  max_tokens: "length",
+  continuation: "length",
+  safety: "refusal",
+  recitation: "refusal",
+  language: "refusal",
+  blocklist: "refusal",
+  prohibited_content: "refusal",
+  spii: "refusal",
+  image_safety: "refusal",
+  image_prohibited_content: "refusal",
+};
+
+const isBefore3 = ({ endpoint }: RequestPlan) => isEarlyGemini(endpoint.model);
 
 const idOf = (id: string, plan: RequestPlan) => (isBefore3(plan) ? undefined : wireId(id));
 
@@ -35,15 +51,9 @@ function thinkingConfig(plan: RequestPlan): object | undefined {
   return { thinkingLevel: effort === "low" || effort === "medium" ? effort.toUpperCase() : "HIGH" };
 }
 
-/** Gemini ignores `const`. A key of that name under `properties` is a parameter, not the keyword. */
-function withoutConst(schema: unknown, holdsNames = false): unknown {
-  if (Array.isArray(schema)) return schema.map((item) => withoutConst(item));
-  if (typeof schema !== "object" || schema === null) return schema;
-  const entries = Object.entries(schema).map(([key, value]) => {
-    if (holdsNames) return [key, withoutConst(value)];
-    return key === "const" ? ["enum", [value]] : [key, withoutConst(value, key === "properties")];
-  });
-  return Object.fromEntries(entries);
+/** Gemini ignores `const`. */
+function withoutConst(schema: Schema): Schema {
+  return mapSchema(schema, ({ const: only, ...node }) => (only === undefined ? node : { ...node, enum: [only] }));
 }
 
 function modelParts(message: AssistantMessage, plan: RequestPlan): unknown[] {
@@ -89,15 +99,11 @@ function readPart(part: WirePart, draft: Draft): void {
 }
 
 function read({ candidates, promptFeedback, usageMetadata: usage }: GeminiChunk, draft: Draft): void {
-  const { content, finishReason: reason, finishMessage = "" } = candidates?.[0] ?? {};
+  const { content, finishReason: reason } = candidates?.[0] ?? {};
   for (const part of content?.parts ?? []) readPart(part, draft);
-  if (reason && /MALFORMED|UNEXPECTED_TOOL_CALL|MISSING_THOUGHT_SIGNATURE|^OTHER$/.test(reason)) {
-    throw new ErrorReply(`The reply ended with ${reason}. ${finishMessage}`.slice(0, 80));
-  }
-  if (reason === "MAX_TOKENS" || reason === "CONTINUATION") draft.stop = "length";
-  else if (reason === "STOP" || (reason && draft.calls.length > 0 && !/SAFETY|PROHIBITED/.test(reason)))
-    draft.stop = "end";
-  else if (promptFeedback?.blockReason || (reason && reason !== "FINISH_REASON_UNSPECIFIED")) draft.stop = "refusal";
+  if (reason === "MISSING_THOUGHT_SIGNATURE") throw new ErrorReply(`The reply ended with ${reason}.`);
+  if (promptFeedback?.blockReason) draft.stop = "refusal";
+  else if (reason && reason !== "FINISH_REASON_UNSPECIFIED") draft.stop = stopFor(reason, stops);
   if (!usage?.promptTokenCount) return;
   const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
   draft.counts = { input: usage.promptTokenCount, cached: usage.cachedContentTokenCount ?? 0, written: 0, output };
@@ -119,6 +125,10 @@ export const protocol: Protocol<GeminiChunk, GeminiChunk> = {
         maxOutputTokens: plan.maxTokens,
         temperature: plan.temperature,
         thinkingConfig: thinkingConfig(plan),
+        ...(plan.answerFormat && {
+          responseMimeType: "application/json",
+          responseJsonSchema: withoutConst(plan.answerFormat.schema),
+        }),
       },
       tools: plan.tools.length > 0 ? [{ functionDeclarations }] : undefined,
       systemInstruction: plan.system ? { parts: [{ text: plan.system }] } : undefined,

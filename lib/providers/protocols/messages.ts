@@ -1,6 +1,6 @@
-import type { Message, Reply } from "../model.ts";
+import type { Message } from "../model.ts";
 import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
-import { type Draft, inputOf, type Part, partsOf } from "./draft.ts";
+import { type Draft, inputOf, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
@@ -32,11 +32,15 @@ type MessagesEvent =
 
 const breakpoint = { cache_control: { type: "ephemeral" } };
 
-const stops: Record<string, Reply["stop"]> = {
+const stops: StopReasons = {
+  end_turn: "end",
+  stop_sequence: "end",
+  tool_use: "end",
   max_tokens: "length",
   model_context_window_exceeded: "length",
   pause_turn: "length",
   refusal: "refusal",
+  sensitive: "refusal",
 };
 
 function blocksOf(message: Message, { owner }: RequestPlan): object[] {
@@ -79,7 +83,7 @@ function reader(draft: Draft) {
   }
 
   function conclude(reason: string | null | undefined, counted: MessagesUsage = {}): void {
-    if (reason) draft.stop = stops[reason] ?? "end";
+    if (reason) draft.stop = stopFor(reason, stops);
     Object.assign(usage, Object.fromEntries(Object.entries(counted).filter(([, count]) => count)));
     const [cached, written] = [usage.cache_read_input_tokens ?? 0, usage.cache_creation_input_tokens ?? 0];
     draft.counts = {
@@ -104,6 +108,7 @@ function reader(draft: Draft) {
     draft.write(text);
     if (part?.type === "call") part.arguments += partial_json;
     if (part?.type === "reasoning") {
+      if (thinking) draft.reason();
       part.extra.thinking = (part.extra.thinking ?? "") + thinking;
       part.extra.signature = (part.extra.signature ?? "") + signature;
     }
@@ -126,12 +131,14 @@ export const protocol: Protocol<MessagesEvent, WholeReply> = {
   fields(plan) {
     const { fields, temperature } = thinkingOf(plan);
     const tools = plan.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: objectSchema(parameters) }));
+    const format = plan.answerFormat && { type: "json_schema", schema: plan.answerFormat.schema };
     return {
       model: plan.endpoint.model,
       stream: plan.stream,
       max_tokens: outputLimit(plan),
       temperature,
       ...fields,
+      ...(format && { output_config: { ...fields?.output_config, format } }),
       tools: tools.length > 0 ? tools : undefined,
       system: plan.system ? [{ type: "text", text: plan.system, ...(plan.breakpoints && breakpoint) }] : undefined,
     };

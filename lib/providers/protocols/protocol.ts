@@ -11,6 +11,7 @@ export type Effort = NonNullable<Settings["ai.effort"]>;
 export type Feature =
   | "breakpoints"
   | "tools"
+  | "answerSchema"
   | "images"
   | "temperature"
   | "effort"
@@ -18,6 +19,12 @@ export type Feature =
   | "maxTokensField"
   | "reasoningEcho"
   | "llamaCompletion";
+
+/** The answer's schema in the form that this provider takes. `strict` is OpenAI's flag for enforcing it. */
+export interface AnswerFormat {
+  schema: Record<string, unknown>;
+  strict?: boolean;
+}
 
 /** One request with every choice made, ready for a protocol to write. */
 export interface RequestPlan {
@@ -30,6 +37,7 @@ export interface RequestPlan {
   tools: readonly ToolSpec[];
   /** The tools are described in the prompt, and called in the reply's text. */
   textForm: boolean;
+  answerFormat?: AnswerFormat;
   conversation: string;
   stream: boolean;
   maxTokens?: number;

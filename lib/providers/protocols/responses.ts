@@ -1,6 +1,6 @@
 import { ErrorReply } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
-import { argumentsOf, type Draft, type Part, partsOf } from "./draft.ts";
+import { argumentsOf, type Draft, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { dataUrl, wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
@@ -36,6 +36,16 @@ interface ResponsesEvent {
   item?: Item;
   response?: WholeReply;
 }
+
+/** A response's status, or its reason for being incomplete. */
+const stops: StopReasons = {
+  completed: "end",
+  incomplete: "length",
+  max_output_tokens: "length",
+  max_tokens: "length",
+  length: "length",
+  content_filter: "refusal",
+};
 
 const namespace = "cadet";
 const smallestLimit = 16;
@@ -129,8 +139,8 @@ function reader(draft: Draft) {
       const known = draft.parts.find(({ extra }) => extra?.id === item.id)?.extra;
       if (known && item.encrypted_content) known.encrypted_content ||= item.encrypted_content;
     }
-    const filtered = refused || incomplete_details?.reason === "content_filter";
-    draft.stop = filtered ? "refusal" : status === "incomplete" ? "length" : "end";
+    const stop = stopFor((status === "incomplete" && incomplete_details?.reason) || status || "completed", stops);
+    draft.stop = refused ? "refusal" : stop;
     draft.closed = true;
     const { cached_tokens: cached = 0, cache_write_tokens: written = 0 } = usage?.input_tokens_details ?? {};
     if (usage) draft.counts = { input: usage.input_tokens, cached, written, output: usage.output_tokens };
@@ -145,6 +155,7 @@ function reader(draft: Draft) {
       streamsText = true;
       draft.write(delta);
     }
+    if (delta && /^response\.reasoning_(summary_)?text\.delta$/.test(type)) draft.reason();
     const call = type === "response.function_call_arguments.delta" && parts.get(output_index);
     if (call && call.type === "call") call.arguments += delta;
     const status = /^response\.(completed|incomplete|failed)$/.exec(type)?.[1];
@@ -172,6 +183,7 @@ export const protocol: Protocol<ResponsesEvent, WholeReply> = {
         temperature: plan.temperature,
       }),
       prompt_cache_key: quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
+      text: plan.answerFormat && { format: { type: "json_schema", name: "answer", ...plan.answerFormat } },
       tools: functions.length === 0 ? undefined : quirks.chatGptPlan ? namespaced : functions,
       instructions: plan.system || undefined,
     };
