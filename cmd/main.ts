@@ -1,6 +1,6 @@
 #!/usr/bin/env bun
-import type { Front } from "../lib/dispatch/context.ts";
-import { fromArgv, type Word } from "../lib/dispatch/words.ts";
+import { fromArgv, type Word } from "../lib/commands/words.ts";
+import type { Front } from "../lib/runtime/context.ts";
 import { configFolder } from "../lib/settings/files.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { version } from "../package.json";
@@ -20,7 +20,7 @@ async function openShell(given: GivenOptions, firstLine?: string): Promise<numbe
   const request = runtimeOptions(given);
   const { startShell } = await import("./shell/start.ts");
   const open = async (front: Front) =>
-    (await import("../lib/dispatch/runtime.ts")).openRuntime({ ...request, front, groups });
+    (await import("../lib/runtime/runtime.ts")).openRuntime({ ...request, front, groups });
   return startShell({
     open,
     home: configFolder(request.cwd, textOption(given, "base-dir") ?? request.configDir),

@@ -1,4 +1,4 @@
-import type { CommandGroup } from "../lib/dispatch/command.ts";
+import type { CommandGroup } from "../lib/runtime/context.ts";
 import { ai } from "./ai/group.ts";
 import { configuration } from "./configuration/group.ts";
 import { extensions } from "./extensions/group.ts";

@@ -1,10 +1,10 @@
-import { entriesOf } from "../lib/dispatch/lookup.ts";
-import { closeRuntime, openRuntime } from "../lib/dispatch/runtime.ts";
+import { entriesOf } from "../lib/commands/lookup.ts";
 import { submit } from "../lib/dispatch/submit.ts";
 import type { Approval, ApprovalRequest, Asker, CadetEvent, Emit, Mode } from "../lib/events.ts";
 import type { MappedFile } from "../lib/extensions/project-map.ts";
 import { killAllGroups } from "../lib/process/groups.ts";
 import type { Image } from "../lib/providers/model.ts";
+import { closeRuntime, openRuntime } from "../lib/runtime/runtime.ts";
 import type { Settings } from "../lib/settings/schema.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { once } from "../lib/support/scoped.ts";

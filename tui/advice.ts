@@ -1,5 +1,5 @@
-import type { CommandGroup } from "../lib/dispatch/command.ts";
 import type { CadetEvent } from "../lib/events.ts";
+import type { CommandGroup } from "../lib/runtime/context.ts";
 
 export const isCommandName = (groups: CommandGroup[], word: string): boolean =>
   groups.some(({ commands }) => commands.some(({ name }) => name === word));

@@ -1,5 +1,6 @@
-import type { Runtime } from "../lib/dispatch/context.ts";
 import type { ResultEvent } from "../lib/events.ts";
+import type { Runtime } from "../lib/runtime/context.ts";
+import { setAutoApprove, switchMode } from "../lib/runtime/mode.ts";
 import { schema, settingNames } from "../lib/settings/schema.ts";
 import { CadetError, describeError } from "../lib/support/errors.ts";
 import { Activity } from "./activity.ts";
@@ -32,7 +33,7 @@ export function runNext(shell: Shell): void {
     .then(() => {
       shell.running = undefined;
       shell.dialogs.warning = undefined;
-      runtime.mode = shell.nextMode ?? runtime.mode;
+      if (shell.nextMode) switchMode(runtime, shell.nextMode);
       shell.nextMode = undefined;
       refreshBranch(shell);
       runNext(shell);
@@ -86,7 +87,7 @@ export function lineRequest(shell: Shell, typed: string): Request {
 
 async function remember(shell: Shell, runtime: Runtime, typed: string): Promise<void> {
   try {
-    await runtime.secrets.refresh();
+    runtime.secrets.markStale();
     shell.composer.history.add(withoutSecrets(runtime, typed));
   } catch (error) {
     showHint(shell, `History is not saved: ${describeError(error)}`);
@@ -124,7 +125,7 @@ export function toggleMode(shell: Shell): void {
   const { runtime } = shell;
   if (!runtime) return;
   const mode = (shell.nextMode ?? runtime.mode) === "agent" ? "plan" : "agent";
-  if (!shell.running) runtime.mode = mode;
+  if (!shell.running) switchMode(runtime, mode);
   else {
     shell.nextMode = mode;
     showHint(shell, `${mode === "plan" ? "Plan" : "Agent"} mode applies when this run ends`);
@@ -132,5 +133,5 @@ export function toggleMode(shell: Shell): void {
 }
 
 export function toggleApproval({ runtime }: Shell): void {
-  if (runtime) runtime.autoApprove = !runtime.autoApprove;
+  if (runtime) setAutoApprove(runtime, !runtime.autoApprove);
 }

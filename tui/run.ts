@@ -1,9 +1,9 @@
-import type { Runtime } from "../lib/dispatch/context.ts";
 import type { ResultEvent } from "../lib/events.ts";
 import { describeUsage } from "../lib/metrics.ts";
 import { killAllGroups, stopAllGroups } from "../lib/process/groups.ts";
+import type { Runtime } from "../lib/runtime/context.ts";
 import { describeError, exitCodes, statusOf } from "../lib/support/errors.ts";
-import { harmless } from "../lib/support/text.ts";
+import { stripControlCharacters } from "../lib/support/text.ts";
 import { enqueue } from "./requests.ts";
 import { Screen } from "./screen/screen.ts";
 import { createRenderer, handleSuspension } from "./screen/terminal.ts";
@@ -35,9 +35,7 @@ async function setUpIfNeeded(shell: Shell, { settings, workspace, options }: Run
 }
 
 async function keepIndexUpToDate(runtime: Runtime): Promise<void> {
-  const { keepIndexFresh } = await import("../lib/workspace/index/refresh.ts");
-  const { indexSecrecy } = await import("../lib/dispatch/indexing.ts");
-  runtime.cleanups.push(keepIndexFresh(runtime, indexSecrecy(runtime)));
+  (await import("../lib/actions/index-refresh.ts")).startIndexRefresh(runtime);
 }
 
 /** The index's refresh is minutes away, so its code need not load with the shell's. */
@@ -85,5 +83,5 @@ export async function runShell(options: ShellOptions & { unicode: boolean; first
   // A terminal that has hung up cannot be restored, and the rest must still be stopped.
   await Promise.allSettled([renderer.closed, closed]);
   await stopAllGroups();
-  return { exitCode, farewell: harmless([...said, ...parting].filter(Boolean).join("\n")) };
+  return { exitCode, farewell: stripControlCharacters([...said, ...parting].filter(Boolean).join("\n")) };
 }

@@ -1,5 +1,5 @@
-import type { Front, Runtime } from "../lib/dispatch/context.ts";
 import type { CadetEvent } from "../lib/events.ts";
+import type { Front, Runtime } from "../lib/runtime/context.ts";
 import { defaultSettings } from "../lib/settings/schema.ts";
 import { accentedTheme } from "../lib/settings/themes.ts";
 import { exitCodes } from "../lib/support/errors.ts";

@@ -1,6 +1,6 @@
-import type { Front, Runtime } from "../lib/dispatch/context.ts";
 import type { Mode, NoticeLevel, ResultEvent } from "../lib/events.ts";
 import type { Image } from "../lib/providers/model.ts";
+import type { Front, Runtime } from "../lib/runtime/context.ts";
 import type { Settings } from "../lib/settings/schema.ts";
 import type { Activity } from "./activity.ts";
 import type { Composer } from "./composer/composer.ts";

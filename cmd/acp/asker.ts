@@ -1,7 +1,7 @@
 import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Asker } from "../../lib/events.ts";
 import { uniqueId } from "../../lib/support/files.ts";
-import { revealed } from "../../lib/support/text.ts";
+import { showControlCharacters } from "../../lib/support/text.ts";
 import { untilAborted } from "../../lib/support/time.ts";
 import { diffContent, fenced, textContent } from "./updates.ts";
 
@@ -20,7 +20,7 @@ export function editorAsker(client: AgentContext, sessionId: () => string): Aske
     const toolCall = {
       toolCallId: `question-${uniqueId()}`,
       title,
-      content: detail ? [textContent(fenced(revealed(detail)))] : [],
+      content: detail ? [textContent(fenced(showControlCharacters(detail)))] : [],
     };
     await client.notify("session/update", {
       sessionId: sessionId(),
@@ -39,7 +39,7 @@ export function editorAsker(client: AgentContext, sessionId: () => string): Aske
         ? [{ optionId: "session", name: `Allow ${tool} for this session`, kind: "allow_always" }]
         : [];
       const options = [allow, ...always, reject];
-      const shown = files?.length ? diffContent(files) : [textContent(fenced(revealed(detail)))];
+      const shown = files?.length ? diffContent(files) : [textContent(fenced(showControlCharacters(detail)))];
       const content = reason ? [...shown, textContent(reason)] : shown;
       const choice = await (step
         ? ask({ toolCallId: step, content }, options, signal)

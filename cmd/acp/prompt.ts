@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, McpServer } from "@agentclientprotocol/sdk";
-import type { Runtime } from "../../lib/dispatch/context.ts";
 import type { Image } from "../../lib/providers/model.ts";
-import { pathRefusal } from "../../lib/security/paths.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
+import { modelReadRefusal } from "../../lib/security/paths.ts";
 import { fitImage } from "../../lib/workspace/image.ts";
 import { displayPath, realPath } from "../../lib/workspace/workspace.ts";
 
@@ -18,7 +18,7 @@ function blockText(block: ContentBlock, { workspace, settings }: Runtime): strin
   if (block.type === "resource_link" || !("text" in block.resource)) {
     return path ? ` @"${displayPath(workspace, path)}" ` : ` ${uri} `;
   }
-  const refusal = path && pathRefusal({ caller: "model", tools: [], workspace, settings }, "read", path);
+  const refusal = path && modelReadRefusal({ workspace, settings }, path);
   return `\n<context from="${uri}">\n${refusal ?? block.resource.text}\n</context>\n`;
 }
 

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
-import type { Context } from "../../lib/dispatch/context.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { recentSessions } from "../../lib/session/history.ts";
 import { describeError } from "../../lib/support/errors.ts";
 import { untilAborted } from "../../lib/support/time.ts";

@@ -1,11 +1,12 @@
 import * as acp from "@agentclientprotocol/sdk";
-import type { Runtime } from "../../lib/dispatch/context.ts";
-import { entriesOf } from "../../lib/dispatch/lookup.ts";
-import { closeRuntime } from "../../lib/dispatch/runtime.ts";
-import { currentSession } from "../../lib/dispatch/sessions.ts";
+import { entriesOf } from "../../lib/commands/lookup.ts";
 import { submit, userCommands } from "../../lib/dispatch/submit.ts";
 import { hostServers } from "../../lib/extensions/setup-files.ts";
 import type { Message } from "../../lib/providers/model.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
+import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
+import { closeRuntime } from "../../lib/runtime/runtime.ts";
+import { currentSession } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { editorAsker } from "./asker.ts";
 import { readPrompt, serverDefinitions } from "./prompt.ts";
@@ -61,7 +62,7 @@ export async function openSession(
   const { emit, watch } = createTranslator(send);
   const asker = editorAsker(client, () => id);
   const runtime = await launcher.openAnother({ front: { kind: "host", emit, asker: () => asker }, cwd, resume });
-  runtime.interceptors.push(watch);
+  runtime.interceptors.editor = watch;
   Object.assign(hostServers(runtime), serverDefinitions(mcpServers));
   const { id, messages } = currentSession(runtime);
   for (const update of replay ? replayed(messages) : []) await post(update);
@@ -103,8 +104,8 @@ export async function openSession(
       if (!availableModes.some((mode) => mode.id === wanted)) {
         throw new acp.RequestError(-32602, `There is no mode "${wanted}". The modes are agent, auto and plan.`);
       }
-      runtime.mode = wanted === "plan" ? "plan" : "agent";
-      runtime.autoApprove = wanted === "auto";
+      switchMode(runtime, wanted === "plan" ? "plan" : "agent");
+      setAutoApprove(runtime, wanted === "auto");
       return {};
     },
     async prompt(blocks, signal) {

@@ -1,8 +1,8 @@
 import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
-import type { Interceptor } from "../../lib/dispatch/context.ts";
 import type { ApprovalRequest, Emit } from "../../lib/events.ts";
+import type { Interceptor } from "../../lib/runtime/context.ts";
 import { decodeText } from "../../lib/support/files.ts";
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 
 const kinds: [RegExp, ToolKind][] = [
   [/^(read|multiread|notebookread|ls|stat|diff)$/, "read"],
@@ -100,13 +100,13 @@ export function createTranslator(send: (update: SessionUpdate) => void): Transla
         step.output = (step.output + event.text).slice(-liveOutputChars);
         if (Date.now() - step.shownAt < liveOutputEveryMs) return;
         step.shownAt = Date.now();
-        const content = [textContent(fenced(harmless(step.output).toWellFormed()))];
+        const content = [textContent(fenced(stripControlCharacters(step.output).toWellFormed()))];
         return send({ sessionUpdate: "tool_call_update", toolCallId: event.id, content });
       }
       case "step_end": {
         const diffs = (event.ok && steps.get(event.id)?.diffs) || [];
         steps.delete(event.id);
-        const content = diffs.length > 0 ? diffs : [textContent(fenced(harmless(event.text)))];
+        const content = diffs.length > 0 ? diffs : [textContent(fenced(stripControlCharacters(event.text)))];
         return send({
           sessionUpdate: "tool_call_update",
           toolCallId: event.id,
@@ -118,7 +118,9 @@ export function createTranslator(send: (update: SessionUpdate) => void): Transla
         const { status, text, error, note, format } = event;
         const isOutput = status === "done" || error !== undefined;
         if (isOutput && text && !(streamed && format === "markdown")) {
-          sayApart(format === "markdown" ? text : fenced(harmless(text), format === "diff" ? "diff" : ""));
+          sayApart(
+            format === "markdown" ? text : fenced(stripControlCharacters(text), format === "diff" ? "diff" : ""),
+          );
         }
         if (status !== "stopped") sayApart(error);
         sayApart(note);

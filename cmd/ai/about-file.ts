@@ -1,7 +1,8 @@
 import { type } from "arktype";
 import { readRequest } from "../../lib/agent/input.ts";
 import { runOneShot } from "../../lib/agent/one-shot.ts";
-import { type Command, defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Command } from "../../lib/runtime/context.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 /** `explain`, `analyze` and `refactor` differ only in their prompts, and in that the last applies its answer. */

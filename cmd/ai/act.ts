@@ -1,8 +1,9 @@
 import { type } from "arktype";
 import { carryOutProposal, requireProposal } from "../../lib/agent/chat.ts";
 import { asTask } from "../../lib/agent/task.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { impliedSession, impliedState } from "../../lib/dispatch/sessions.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { switchMode } from "../../lib/runtime/mode.ts";
+import { impliedSession, impliedState } from "../../lib/runtime/sessions.ts";
 
 export default defineCommand({
   input: type({ "instructions?": "string", "force?": "boolean" }),
@@ -20,7 +21,7 @@ export default defineCommand({
   run({ instructions }, context) {
     const { runtime, task } = context;
     task.request = `Carry out the plan: ${requireProposal(impliedSession(runtime).state).request}`;
-    runtime.mode = "agent";
+    switchMode(runtime, "agent");
     return asTask(context, (bounded) => carryOutProposal(bounded, instructions));
   },
 });

@@ -1,7 +1,7 @@
 import { type } from "arktype";
 import { converse } from "../../lib/agent/chat.ts";
 import { readRequest } from "../../lib/agent/input.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 
 export default defineCommand({
   input: type({ "request?": "string" }),

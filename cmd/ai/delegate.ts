@@ -2,7 +2,7 @@ import { type } from "arktype";
 import { readRequest } from "../../lib/agent/input.ts";
 import { runAssignment, withDeadline } from "../../lib/agent/task.ts";
 import { asSubAgent, refuseSchema } from "../../lib/agent/workers.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { scratchConversation } from "../../lib/session/conversation.ts";
 
 export default defineCommand({

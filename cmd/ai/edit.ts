@@ -2,7 +2,7 @@ import { type } from "arktype";
 import { readRequest } from "../../lib/agent/input.ts";
 import { runOneShot } from "../../lib/agent/one-shot.ts";
 import { editApplier } from "../../lib/agent/prose-edits.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 
 export default defineCommand({
   input: type({ "request?": "string" }),

@@ -1,4 +1,4 @@
-import type { CommandGroup } from "../../lib/dispatch/command.ts";
+import type { CommandGroup } from "../../lib/runtime/context.ts";
 import { workerConcurrency } from "../../lib/settings/sections/agent.ts";
 
 const aboutFile = async (template: "explain" | "analyze" | "refactor", verb: string) =>

@@ -1,7 +1,8 @@
 import { type } from "arktype";
 import { readRequest } from "../../lib/agent/input.ts";
 import { runPasses } from "../../lib/agent/passes.ts";
-import { type Command, defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Command } from "../../lib/runtime/context.ts";
 
 export function loopCommand(name: "loop" | "loopfresh"): { default: Command } {
   const command = defineCommand({

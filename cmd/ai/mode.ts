@@ -1,6 +1,6 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { switchMode } from "../../lib/dispatch/sessions.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { switchMode } from "../../lib/runtime/mode.ts";
 
 export default defineCommand({
   input: type({ "mode?": "'agent' | 'plan'" }),

@@ -1,8 +1,8 @@
 import { type } from "arktype";
 import { converse } from "../../lib/agent/chat.ts";
 import { readRequest } from "../../lib/agent/input.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { switchMode } from "../../lib/dispatch/sessions.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { switchMode } from "../../lib/runtime/mode.ts";
 
 export default defineCommand({
   input: type({ "description?": "string" }),

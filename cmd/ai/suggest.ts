@@ -1,7 +1,7 @@
 import { type } from "arktype";
 import { readRequest } from "../../lib/agent/input.ts";
 import { runOneShot } from "../../lib/agent/one-shot.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
-import { splitWords } from "../../lib/dispatch/arguments.ts";
-import { entriesOf, findEntry, resolveCommand } from "../../lib/dispatch/lookup.ts";
-import { looksLikeOption } from "../../lib/dispatch/options.ts";
-import { fromArgv, tokenize, type Word } from "../../lib/dispatch/words.ts";
+import { splitWords } from "../../lib/commands/arguments.ts";
+import { entriesOf, findEntry, resolveCommand } from "../../lib/commands/lookup.ts";
+import { looksLikeOption } from "../../lib/commands/options.ts";
+import { fromArgv, tokenize, type Word } from "../../lib/commands/words.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { groups } from "../registry.ts";
 import { type GivenOptions, globalOptions, leadingOptions, textOption } from "./global-options.ts";

@@ -4,8 +4,8 @@ import {
   type OptionTable,
   readOption,
   unknownOption,
-} from "../../lib/dispatch/options.ts";
-import type { RuntimeRequest } from "../../lib/dispatch/runtime.ts";
+} from "../../lib/commands/options.ts";
+import type { RuntimeRequest } from "../../lib/runtime/runtime.ts";
 import type { Override } from "../../lib/settings/load.ts";
 import type { SettingName } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";

@@ -1,11 +1,11 @@
-import { type CommandResult, succeeded } from "../../lib/dispatch/command.ts";
-import type { Context, Front } from "../../lib/dispatch/context.ts";
-import { failure } from "../../lib/dispatch/dispatch.ts";
-import { closeRuntime, openRuntime } from "../../lib/dispatch/runtime.ts";
+import type { Word } from "../../lib/commands/words.ts";
 import { asPerson, resultEvent, runWords } from "../../lib/dispatch/submit.ts";
-import type { Word } from "../../lib/dispatch/words.ts";
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
 import { killAllGroups, stopAllGroups } from "../../lib/process/groups.ts";
+import type { Context, Front } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
+import { failure, succeeded } from "../../lib/runtime/result.ts";
+import { closeRuntime, openRuntime } from "../../lib/runtime/runtime.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { describeError, errorCode, exitCodes } from "../../lib/support/errors.ts";
 import { once } from "../../lib/support/scoped.ts";
@@ -33,8 +33,8 @@ async function runToEnd(words: Word[], context: Context): Promise<CommandResult>
   const { runtime, task } = context;
   let result = await runWords(words, context);
   if (!succeeded(result)) return result;
-  for (const finish of runtime.backgroundWork) {
-    const late = await finish();
+  if (runtime.services.has("workers")) {
+    const late = await (await import("../../lib/agent/workers.ts")).uncollectedAnswers(context);
     if (late && !result.text) result = late;
   }
   const { check } = runtime.options;

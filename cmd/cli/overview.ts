@@ -1,5 +1,5 @@
-import { describeOptions } from "../../lib/dispatch/options.ts";
-import { listCommands } from "../../lib/dispatch/usage.ts";
+import { describeOptions } from "../../lib/commands/options.ts";
+import { listCommands } from "../../lib/commands/usage.ts";
 import { groups } from "../registry.ts";
 import { globalOptions } from "./global-options.ts";
 

@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
-import { type Front, notify } from "../../lib/dispatch/context.ts";
 import type { Emit } from "../../lib/events.ts";
+import { type Front, notify } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatBytes } from "../../lib/support/text.ts";
 import { within } from "../../lib/support/time.ts";

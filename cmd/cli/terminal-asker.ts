@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import type { Approval, Asker } from "../../lib/events.ts";
 import { errorCode } from "../../lib/support/errors.ts";
-import { columns, revealed } from "../../lib/support/text.ts";
+import { columns, showControlCharacters } from "../../lib/support/text.ts";
 import type { Style } from "../output/style.ts";
 
 const [inputDevice, outputDevice] =
@@ -69,8 +69,8 @@ export function terminalAsker(style: () => Style): Asker | undefined {
     async approve({ title, detail, format, reason, tool }, signal): Promise<Approval> {
       const { paint, paintDiff } = style();
       show(paint("warning", title));
-      show(indented(format === "diff" ? paintDiff(revealed(detail)) : revealed(detail)));
-      show(reason && indented(paint("muted", revealed(reason))));
+      show(indented(format === "diff" ? paintDiff(showControlCharacters(detail)) : showControlCharacters(detail)));
+      show(reason && indented(paint("muted", showControlCharacters(reason))));
       const choices = `1 yes${tool ? `, 2 yes to ${tool} for this session` : ""}, 3 no`;
       for (;;) {
         const answer = (await readLine(output, `${choices}: `, signal))?.toLowerCase();
@@ -85,13 +85,17 @@ export function terminalAsker(style: () => Style): Asker | undefined {
       }
     },
     async confirm(question, { detail, byDefault = false }, signal) {
-      show(detail && indented(revealed(detail)));
-      const answer = await readLine(output, `${revealed(question)} ${byDefault ? "[Y/n]" : "[y/N]"} `, signal);
+      show(detail && indented(showControlCharacters(detail)));
+      const answer = await readLine(
+        output,
+        `${showControlCharacters(question)} ${byDefault ? "[Y/n]" : "[y/N]"} `,
+        signal,
+      );
       return answer === "" ? byDefault : /^(y|yes|retry)$/i.test(answer ?? "");
     },
     async choose(question, choices, signal) {
       show(
-        revealed(
+        showControlCharacters(
           `${question}\n${columns(choices.map(({ label, hint = "" }, index) => [`  ${index + 1}`, label, hint]))}`,
         ),
       );
@@ -109,7 +113,7 @@ export function terminalAsker(style: () => Style): Asker | undefined {
     async text(question, { masked, initial }, signal) {
       const answer = await readLine(
         output,
-        `${revealed(question)}${initial && !masked ? ` [${initial}]` : ""} `,
+        `${showControlCharacters(question)}${initial && !masked ? ` [${initial}]` : ""} `,
         signal,
         masked,
       );

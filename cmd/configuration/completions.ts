@@ -1,9 +1,10 @@
 import { type } from "arktype";
-import { optionsOf } from "../../lib/dispatch/arguments.ts";
-import { type CommandEntry, defineCommand } from "../../lib/dispatch/command.ts";
-import { entriesOf } from "../../lib/dispatch/lookup.ts";
-import type { OptionTable } from "../../lib/dispatch/options.ts";
-import { quote } from "../../lib/dispatch/words.ts";
+import { optionsOf } from "../../lib/commands/arguments.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { entriesOf } from "../../lib/commands/lookup.ts";
+import type { OptionTable } from "../../lib/commands/options.ts";
+import { quote } from "../../lib/commands/words.ts";
+import type { CommandEntry } from "../../lib/runtime/context.ts";
 import { settingNames } from "../../lib/settings/schema.ts";
 import { globalOptions } from "../cli/global-options.ts";
 

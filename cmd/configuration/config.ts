@@ -1,7 +1,7 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { chooseSetting } from "../../lib/dispatch/settings.ts";
+import { chooseSetting } from "../../lib/actions/settings.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { placeholder } from "../../lib/security/secrets.ts";
 import { type SettingName, schema, settingNames } from "../../lib/settings/schema.ts";
 import { parseValue, requireSetting, valueAt } from "../../lib/settings/values.ts";

@@ -1,9 +1,9 @@
 import { accessSync, constants } from "node:fs";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { askOnce, modelOf } from "../../lib/dispatch/model.ts";
-import { confinementFor } from "../../lib/dispatch/shell.ts";
+import { confinementFor } from "../../lib/actions/shell.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import { askOnce, modelOf } from "../../lib/runtime/model.ts";
 import { untrustedFiles } from "../../lib/security/trust.ts";
 import { describeError } from "../../lib/support/errors.ts";
 import { makePrivateDir } from "../../lib/support/files.ts";

@@ -1,7 +1,7 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { entriesOf, requireEntry } from "../../lib/dispatch/lookup.ts";
-import { describeCommand, listCommands } from "../../lib/dispatch/usage.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { entriesOf, requireEntry } from "../../lib/commands/lookup.ts";
+import { describeCommand, listCommands } from "../../lib/commands/usage.ts";
 import { columns } from "../../lib/support/text.ts";
 import { shellHelp } from "../../tui/keys.ts";
 

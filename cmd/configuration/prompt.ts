@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { builtInTemplates, loadTemplate, overrideFile, type TemplateName } from "../../lib/prompts/templates.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText, writeAtomic } from "../../lib/support/files.ts";
 import { columns, headline, plural } from "../../lib/support/text.ts";

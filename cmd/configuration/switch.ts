@@ -1,6 +1,7 @@
 import { type } from "arktype";
-import { type Command, defineCommand } from "../../lib/dispatch/command.ts";
-import { chooseSetting } from "../../lib/dispatch/settings.ts";
+import { chooseSetting } from "../../lib/actions/settings.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Command } from "../../lib/runtime/context.ts";
 
 /** A verb that saves a setting as on or off, or with no value flips it. */
 export function switchCommand(name: "compaction.enabled" | "ai.uberMode", label: string, value?: boolean): Command {

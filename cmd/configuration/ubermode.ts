@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { switchCommand } from "./switch.ts";
 
 const setTo = (value?: boolean) => switchCommand("ai.uberMode", "Uber mode", value);

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type } from "arktype";
-import { type CommandResult, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { writePlanned } from "../../lib/dispatch/file-command.ts";
+import { writePlanned } from "../../lib/actions/files.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { readGuidance } from "../../lib/extensions/guidance.ts";
 import { reloadExtensions, sendsInstructions } from "../../lib/extensions/lifecycle.ts";
 import { starterInstructions } from "../../lib/prompts/starter.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, estimateTokens, plural } from "../../lib/support/text.ts";
 import { displayPath, realPath } from "../../lib/workspace/workspace.ts";

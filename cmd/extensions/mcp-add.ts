@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
 import { configuredServers } from "../../lib/extensions/mcp/servers.ts";
 import type { Fields } from "../../lib/extensions/setup-files.ts";

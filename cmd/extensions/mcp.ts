@@ -1,6 +1,5 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Runtime } from "../../lib/dispatch/context.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
 import { parseToolInput } from "../../lib/extensions/mcp/command.ts";
 import { forgetSignIn } from "../../lib/extensions/mcp/oauth.ts";
@@ -14,6 +13,7 @@ import {
 } from "../../lib/extensions/mcp/servers.ts";
 import { cachedListing } from "../../lib/extensions/mcp/tool-cache.ts";
 import { toolName } from "../../lib/extensions/mcp/tools.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
 import { columns, headline } from "../../lib/support/text.ts";

@@ -1,8 +1,8 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
 import { addNote, memoryNotes, memoryPath, removeNote } from "../../lib/prompts/memory.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { columns } from "../../lib/support/text.ts";
 
 /** A model knows of its own change, so its prompt, and the provider's cache of it, can stay. */
@@ -38,7 +38,6 @@ const add = defineCommand({
   ],
   async run({ note }, context) {
     const { secrets } = context.runtime;
-    await secrets.refresh();
     await addNote(context.workspace, secrets.redact(note));
     return changed(context, "Remembered.");
   },

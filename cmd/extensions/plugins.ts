@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { describePlugin, findPlugin, installPlugin } from "../../lib/extensions/plugins.ts";
 import { installedPlugins } from "../../lib/extensions/sources.ts";
 import { CadetError } from "../../lib/support/errors.ts";

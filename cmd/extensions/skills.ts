@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { sourcesOf } from "../../lib/extensions/sources.ts";
 import { loadSkills, type Skill, skillPrompt } from "../../lib/prompts/skills.ts";
 import { loadWorkflows } from "../../lib/prompts/workflows.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { isWithin } from "../../lib/support/files.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";

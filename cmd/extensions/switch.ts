@@ -1,7 +1,7 @@
 import { type } from "arktype";
-import { type Command, defineCommand } from "../../lib/dispatch/command.ts";
-import type { Runtime } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
+import type { Command, Runtime } from "../../lib/runtime/context.ts";
 import { saveSettings } from "../../lib/settings/files.ts";
 
 type Switches = "mcp.enabled" | "plugins.enabled";

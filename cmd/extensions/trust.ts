@@ -1,8 +1,8 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
 import { acceptFiles, type GatedFile, gatedFiles, revokeTrust } from "../../lib/security/trust.ts";
-import { columns, plural, revealed } from "../../lib/support/text.ts";
+import { columns, plural, showControlCharacters } from "../../lib/support/text.ts";
 
 const input = type({ "force?": "boolean" });
 
@@ -20,7 +20,9 @@ const accept = defineCommand({
     shown: gatedFiles(workspace).filter(({ state }) => state !== "trusted"),
   }),
   access({ force, shown = [] }: Input) {
-    const detail = shown.map(({ path, state, text }) => revealed(`── ${path} (${state})\n${text.trim()}`)).join("\n\n");
+    const detail = shown
+      .map(({ path, state, text }) => showControlCharacters(`── ${path} (${state})\n${text.trim()}`))
+      .join("\n\n");
     const question = "These files can run programs as you and change what needs approval. Trust them?";
     return shown.length > 0 ? [{ kind: "consent", question, detail, forced: force }] : [];
   },

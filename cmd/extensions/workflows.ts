@@ -1,12 +1,12 @@
 import { type } from "arktype";
-import { type CommandEntry, defineCommand } from "../../lib/dispatch/command.ts";
-import type { Runtime } from "../../lib/dispatch/context.ts";
-import { entriesOf, findEntry } from "../../lib/dispatch/lookup.ts";
-import { tokenize } from "../../lib/dispatch/words.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { entriesOf, findEntry } from "../../lib/commands/lookup.ts";
+import { tokenize } from "../../lib/commands/words.ts";
 import { sourcesOf } from "../../lib/extensions/sources.ts";
 import { loadSkills, skillPrompt } from "../../lib/prompts/skills.ts";
 import { firstByName } from "../../lib/prompts/source.ts";
 import { fillArguments, loadWorkflows } from "../../lib/prompts/workflows.ts";
+import type { CommandEntry, Runtime } from "../../lib/runtime/context.ts";
 import { headline } from "../../lib/support/text.ts";
 
 function wordsOf(typed: string): string[] {

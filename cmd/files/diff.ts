@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { diffContents } from "../../lib/workspace/diff.ts";
 import { loadExistingFile } from "../../lib/workspace/text-file.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";

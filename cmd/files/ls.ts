@@ -1,10 +1,10 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatBytes, plural } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
-import { type Entry, entryAt, listEntries, permissionsOf } from "../../lib/workspace/entries.ts";
+import { entryAt, type FolderEntry, listEntries, permissionsOf } from "../../lib/workspace/entries.ts";
 import { foldersOf } from "../../lib/workspace/search/folders.ts";
 import { filesIn, globMatcher, openScope } from "../../lib/workspace/search/scope.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
@@ -23,12 +23,12 @@ const input = type({
   "max_depth?": "number.integer >= 1",
 });
 
-async function entriesOf(folder: string, options: typeof input.infer, context: Context): Promise<Entry[]> {
+async function entriesOf(folder: string, options: typeof input.infer, context: Context): Promise<FolderEntry[]> {
   const { all, recursive, reverse, size, time, ignore = [] } = options;
   const depth = options.max_depth ?? (recursive ? Number.POSITIVE_INFINITY : 1);
   const searched = new Set(depth > 1 ? foldersOf(await filesIn(openScope(context, folder, context))) : []);
   const ignored = ignore.map((pattern) => globMatcher(pattern.replace(/\/$/, "")));
-  const measure = (entry: Entry) => (size ? entry.size : time ? entry.modified.getTime() : 0);
+  const measure = (entry: FolderEntry) => (size ? entry.size : time ? entry.modified.getTime() : 0);
   return listEntries(folder, {
     shows: (path, name) => (all || !name.startsWith(".")) && !ignored.some((matches) => matches(path)),
     enters: (path) => searched.has(path) && path.split("/").length < depth,
@@ -36,7 +36,7 @@ async function entriesOf(folder: string, options: typeof input.infer, context: C
   });
 }
 
-function row(entry: Entry, long: boolean | undefined): string {
+function row(entry: FolderEntry, long: boolean | undefined): string {
   const name = entry.kind === "folder" ? `${entry.path}/` : entry.path;
   if (!long) return name;
   const size = entry.kind === "file" ? formatBytes(entry.size) : "-";

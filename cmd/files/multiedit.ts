@@ -1,6 +1,6 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { writePlanned } from "../../lib/dispatch/file-command.ts";
+import { writePlanned } from "../../lib/actions/files.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { planReplacements, type Replacement } from "../../lib/workspace/replace.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";

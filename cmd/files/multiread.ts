@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { mayShow, roomFor } from "../../lib/dispatch/file-command.ts";
+import { mayShow, roomFor } from "../../lib/actions/files.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import type { Access } from "../../lib/security/access.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { plural } from "../../lib/support/text.ts";

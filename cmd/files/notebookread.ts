@@ -1,6 +1,6 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { markSeen } from "../../lib/dispatch/file-command.ts";
+import { markSeen } from "../../lib/actions/files.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { keepEnds, plural } from "../../lib/support/text.ts";
 import { type Cell, cellsOf, findCell, parseNotebook } from "../../lib/workspace/notebook/notebook.ts";

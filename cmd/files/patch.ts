@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { reportChanges, writePlanned } from "../../lib/dispatch/file-command.ts";
+import { reportChanges, writePlanned } from "../../lib/actions/files.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 import { pipedInput } from "./piped.ts";

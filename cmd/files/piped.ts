@@ -1,4 +1,4 @@
-import type { Context } from "../../lib/dispatch/context.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 
 /** Standard input, which belongs to the person who started cadet and never to a model's command. */
 export async function pipedInput({ caller, runtime }: Context, required = false): Promise<Uint8Array | undefined> {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 const input = type({ path: "string", "offset?": "number.integer >= 0", "limit?": "number.integer >= 1" });

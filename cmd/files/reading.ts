@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { markSeen, redactorFor, roomFor } from "../../lib/dispatch/file-command.ts";
+import { markSeen, redactorFor, roomFor } from "../../lib/actions/files.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount, plural } from "../../lib/support/text.ts";
 import { isImagePath, loadImage } from "../../lib/workspace/image.ts";

@@ -1,14 +1,14 @@
 import { basename, dirname, join } from "node:path";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { columns, formatBytes, plural } from "../../lib/support/text.ts";
-import { type Entry, entryAt, permissionsOf } from "../../lib/workspace/entries.ts";
+import { entryAt, type FolderEntry, permissionsOf } from "../../lib/workspace/entries.ts";
 import { readPage } from "../../lib/workspace/read.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 /** `lines` is absent for all but a readable text file. */
-type Details = (Entry & { lines?: number }) | { path: string; kind: "missing" };
+type Details = (FolderEntry & { lines?: number }) | { path: string; kind: "missing" };
 
 /** The path with every link resolved but the last, which is the thing to describe. */
 const locate = (written: string, { workspace }: Context) =>

@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { pathspecsOnStdin } from "../../lib/dispatch/acting-git.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { mayShow } from "../../lib/dispatch/file-command.ts";
-import { askOnce, modelOf } from "../../lib/dispatch/model.ts";
+import { pathspecsOnStdin } from "../../lib/actions/git.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import { askOnce, modelOf } from "../../lib/runtime/model.ts";
+import { modelReadRefusal } from "../../lib/security/paths.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { makePrivateDir, uniqueId } from "../../lib/support/files.ts";
 import { charsPerToken, keepEnds } from "../../lib/support/text.ts";
@@ -22,8 +22,7 @@ async function describeStaged(context: Context, options: GitOptions): Promise<st
   const { workspace, runtime } = context;
   const names = await diffNames(workspace, ["--cached"], options);
   if (names.length === 0) return undefined;
-  const asModel = { ...context, caller: "model" as const };
-  const open = names.filter((name) => mayShow(asModel, join(workspace.root, name))).slice(0, maxFilesDiffed);
+  const open = names.filter((name) => !modelReadRefusal(context, join(workspace.root, name))).slice(0, maxFilesDiffed);
   const diff = ["diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv"];
   const [stat, patch, subjects, { window }] = await Promise.all([
     git(workspace, [...diff, "--stat=120", "--stat-count=100"], options),
@@ -32,7 +31,6 @@ async function describeStaged(context: Context, options: GitOptions): Promise<st
       : "",
     log(workspace, 8, "%s"),
     modelOf(context),
-    runtime.secrets.refresh(),
   ]);
   // Secrets go before the cut, which could leave half of one unrecognised.
   const room = Math.min(maxDiffChars, (window * charsPerToken) / 3);

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type } from "arktype";
-import { actWithGit, pathspecs, pathspecsOnStdin } from "../../lib/dispatch/acting-git.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { actWithGit, pathspecs, pathspecsOnStdin } from "../../lib/actions/git.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { isCredentialFile } from "../../lib/security/credential-files.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { someOf } from "../../lib/support/text.ts";
@@ -63,7 +63,7 @@ export default defineCommand({
   },
   async run({ message: given, all = false, skipHooks }, approved) {
     // Whoever approved a model's commit saw its message, not the hooks that it runs.
-    const context = { ...approved, unwatched: approved.caller === "model" };
+    const context = { ...approved, confined: approved.caller === "model" };
     const { fresh = [], toStage } = all ? await withheldFromAll(context) : {};
     const message = given?.trim() || (await (await import("./commit-message.ts")).writeMessage(context, toStage));
     if (!message) throw nothingToCommit(all);

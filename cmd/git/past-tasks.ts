@@ -1,10 +1,10 @@
-import type { Runtime } from "../../lib/dispatch/context.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { recentTasks, type SavedTask } from "../../lib/session/history.ts";
 import type { Mark } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { headline, someOf } from "../../lib/support/text.ts";
-import { changedFiles, findJournal, type Journal, journals } from "../../lib/workspace/checkpoints/history.ts";
-import { journalFiles } from "../../lib/workspace/checkpoints/store.ts";
+import { changedFiles, findJournal, type Journal, journals } from "../../lib/undo/history.ts";
+import { journalFiles } from "../../lib/undo/store.ts";
 import { displayPath, type Workspace } from "../../lib/workspace/workspace.ts";
 
 /** A model's task has a conversation. It, or a direct command, has a journal if it tried to change something. */

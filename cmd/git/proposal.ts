@@ -1,5 +1,5 @@
-import type { Command, CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import type { Command, Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 
 /** Something worked out in full, shown to a person, and then done just as it was shown. */
 export interface Proposal {

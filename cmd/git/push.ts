@@ -1,7 +1,7 @@
 import { type } from "arktype";
-import { actWithGit } from "../../lib/dispatch/acting-git.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { quote } from "../../lib/dispatch/words.ts";
+import { actWithGit } from "../../lib/actions/git.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { quote } from "../../lib/commands/words.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { askGit } from "../../lib/workspace/git/git.ts";
 import { commitId, currentBranch, requireRepository } from "../../lib/workspace/git/repository.ts";

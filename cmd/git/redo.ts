@@ -1,4 +1,4 @@
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { byConsent } from "./proposal.ts";
 import { proposeReversal, type RestoreInput, restoreArgs, restoreInput } from "./take-back.ts";
 

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { askerOf, type Context } from "../../lib/dispatch/context.ts";
-import { branchFrom } from "../../lib/dispatch/sessions.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import type { Choice } from "../../lib/events.ts";
+import { askerOf, type Context } from "../../lib/runtime/context.ts";
+import { branchFrom } from "../../lib/runtime/sessions.ts";
 import { sessionFile } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { headline } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
-import { journals, ownChanges } from "../../lib/workspace/checkpoints/history.ts";
+import { journals, ownChanges } from "../../lib/undo/history.ts";
 import { continueHint, findTask, type Moment, momentsOf, type PastTask, pastTasks } from "./past-tasks.ts";
 import { byConsent, type Proposal } from "./proposal.ts";
 import { proposeRestore, restoreArgs, restoreInput } from "./take-back.ts";

@@ -1,19 +1,13 @@
 import { type } from "arktype";
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { isCredentialFile } from "../../lib/security/credential-files.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, formatCount, headline, plural } from "../../lib/support/text.ts";
-import {
-  type Checkpoint,
-  concernsFile,
-  type Journal,
-  ownChanges,
-  standing,
-} from "../../lib/workspace/checkpoints/history.ts";
-import { applyRestore, type Obstacle, planRestore } from "../../lib/workspace/checkpoints/restore.ts";
-import type { JournalHeader } from "../../lib/workspace/checkpoints/store.ts";
-import { type Change, isFolder, policyOf } from "../../lib/workspace/checkpoints/version.ts";
+import { type Checkpoint, concernsFile, type Journal, ownChanges, standing } from "../../lib/undo/history.ts";
+import { applyRestore, type Obstacle, planRestore } from "../../lib/undo/restore.ts";
+import type { JournalHeader } from "../../lib/undo/store.ts";
+import { type Change, isFolder, policyOf } from "../../lib/undo/version.ts";
 import { displayPath, type Workspace } from "../../lib/workspace/workspace.ts";
 import { forceArg, type Proposal } from "./proposal.ts";
 

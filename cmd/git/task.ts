@@ -1,11 +1,11 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import { branchFrom } from "../../lib/dispatch/sessions.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import { branchFrom } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, headline } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
-import { ownChanges } from "../../lib/workspace/checkpoints/history.ts";
-import { summarize } from "../../lib/workspace/checkpoints/timeline.ts";
+import { ownChanges } from "../../lib/undo/history.ts";
+import { summarize } from "../../lib/undo/timeline.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
 import { continueHint, findTask, momentsOf, pastTasks } from "./past-tasks.ts";
 import restore from "./restore.ts";

@@ -1,8 +1,8 @@
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { isCredentialFile } from "../../lib/security/credential-files.ts";
-import { type Discard, planDiscard } from "../../lib/workspace/checkpoints/discard.ts";
-import { policyOf } from "../../lib/workspace/checkpoints/version.ts";
+import { type Discard, planDiscard } from "../../lib/undo/discard.ts";
+import { policyOf } from "../../lib/undo/version.ts";
 import { requireRepository } from "../../lib/workspace/git/repository.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
 import { byConsent, type Proposal } from "./proposal.ts";

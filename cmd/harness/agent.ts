@@ -1,13 +1,15 @@
 import { type } from "arktype";
 import type { Outcome } from "../../lib/agent/agent.ts";
 import { carryOn, converse } from "../../lib/agent/chat.ts";
-import { type Request, readRequest } from "../../lib/agent/input.ts";
+import { readRequest, type UserRequest } from "../../lib/agent/input.ts";
 import { resumable } from "../../lib/agent/resumable.ts";
 import { asTask } from "../../lib/agent/task.ts";
-import { defineCommand, withNote } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { shellCommandOf } from "../../lib/harness/check.ts";
 import { runRecorded } from "../../lib/harness/run.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import { deriveContext } from "../../lib/runtime/context.ts";
+import { withNote } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 
 const input = type({
@@ -22,22 +24,22 @@ const input = type({
 
 type Options = typeof input.infer;
 
-async function underHarness(person: Context, request: Request, options: Options): Promise<Outcome> {
-  const { runtime, task, resumed } = person;
+async function underHarness(person: Context, request: UserRequest, options: Options): Promise<Outcome> {
+  const { runtime, task } = person;
   if (runtime.options.executePlan)
     throw new CadetError("agent makes no plan to execute. Leave --execute-plan out, or run the task without agent.");
   let record: string | undefined;
   // The conversation and the record hold the request, so the resume point needs only a name for it.
   const point = { command: "agent", input: { ...options, task: task.title } };
   const outcome = await asTask(person, (context) =>
-    resumable(context, point, {} as { record?: string; uberAsked?: number }, ({ state, save }) =>
+    resumable(context, point, {} as { record?: string; uberAsked?: number }, ({ state, save, isResumed }) =>
       runRecorded(context, {
         request,
         check: options.check,
         verbose: options.verbose,
         progress: state,
         resumes: state.record,
-        continuation: resumed && state.record && carryOn,
+        continuation: isResumed && state.record ? carryOn : undefined,
         onRecord(name) {
           record = state.record = name;
           save();
@@ -68,23 +70,23 @@ export default defineCommand({
     const check = given.check ? shellCommandOf(given.check, workspace) : runtime.options.check;
     const maxSteps = given.maxSteps ?? settings["agent.maxSteps"];
     const timeout = given.timeout ?? settings["agent.maxSeconds"];
-    const budgeted = { ...context, settings: { ...settings, "agent.maxSteps": maxSteps, "agent.maxSeconds": timeout } };
+    const budgeted = deriveContext(context, {
+      settings: {
+        ...settings,
+        "agent.maxSteps": maxSteps,
+        "agent.maxSeconds": timeout,
+        "security.requireConfirmation": settings["security.requireConfirmation"] && !given.yes,
+      },
+    });
 
     const { options } = runtime;
-    const grantsApproval = given.yes && !runtime.autoApprove;
-    if (grantsApproval) runtime.autoApprove = true;
     if (given.classic) runtime.options = { ...options, check };
     try {
-      const outcome = await (given.classic
+      return await (given.classic
         ? converse(budgeted, request)
         : underHarness(budgeted, request, { ...given, check, maxSteps, timeout }));
-      // Workers that were left running still need the approval that they started with.
-      if (grantsApproval && runtime.front.kind === "cli" && !outcome.status)
-        for (const finish of runtime.backgroundWork) await finish();
-      return outcome;
     } finally {
       runtime.options = options;
-      if (grantsApproval) runtime.autoApprove = false;
     }
   },
 });

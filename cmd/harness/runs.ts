@@ -1,11 +1,11 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { certificateDetails, certificateHeadline } from "../../lib/harness/certificate.ts";
 import { entryRow } from "../../lib/harness/describe.ts";
 import { findRun, listRuns, readRun, readSummary } from "../../lib/harness/record/store.ts";
 import { reportMarkdown, reportOf } from "../../lib/harness/report.ts";
 import { verify } from "../../lib/harness/verify.ts";
-import { columns, harmless, headline, plural } from "../../lib/support/text.ts";
+import { columns, headline, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
 
 const shownByDefault = 20;
@@ -30,7 +30,7 @@ const list = defineCommand({
     const older =
       all.length > count ? `${plural(all.length - count, "older run")} not shown. Pass -n ${all.length}.` : undefined;
     return {
-      text: harmless(columns(rows)),
+      text: stripControlCharacters(columns(rows)),
       data: runs,
       note: all.length === 0 ? 'No runs yet. `cadet agent "<task>"` makes one.' : older,
     };
@@ -45,7 +45,7 @@ const show = defineCommand({
   run({ name }, { workspace }) {
     const report = reportOf(readRun(findRun(workspace, name)));
     const damaged = report.problem && { status: "failed" as const, error: report.problem };
-    return { text: harmless(reportMarkdown(report)), format: "markdown", data: report, ...damaged };
+    return { text: stripControlCharacters(reportMarkdown(report)), format: "markdown", data: report, ...damaged };
   },
 });
 
@@ -59,7 +59,7 @@ const ledger = defineCommand({
     const { entries, problem } = readRun(findRun(workspace, isCount ? undefined : name));
     const shown = entries.slice(-(isCount ? Number(name) : (count ?? shownByDefault)));
     const damaged = problem && { status: "failed" as const, error: problem };
-    return { text: harmless(columns(shown.map(entryRow))), data: shown, ...damaged };
+    return { text: stripControlCharacters(columns(shown.map(entryRow))), data: shown, ...damaged };
   },
 });
 
@@ -87,7 +87,7 @@ const verifyRun = defineCommand({
       certificateHeadline(certificate),
       ...certificateDetails(certificate),
     ];
-    return { text: harmless(lines.join("\n")), data };
+    return { text: stripControlCharacters(lines.join("\n")), data };
   },
 });
 

@@ -1,4 +1,4 @@
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Stream } from "./streams.ts";
 import type { Style } from "./style.ts";
 
@@ -6,7 +6,7 @@ const frameMs = 30;
 
 export function renderMarkdown(text: string, { color, width }: Style): string {
   const columns = width || 80;
-  const rendered = Bun.markdown.ansi(harmless(text), { colors: color, columns });
+  const rendered = Bun.markdown.ansi(stripControlCharacters(text), { colors: color, columns });
   // An entity such as `&#27;` is a control character again once rendered.
   return Bun.wrapAnsi(rendered.replace(/\p{Cc}(?<![\n\t])(?!\[[\d;]*m)/gu, ""), columns, {
     hard: true,

@@ -1,5 +1,5 @@
 import { type ConsolaInstance, createConsola, type LogObject } from "consola/core";
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Stream } from "./streams.ts";
 import type { Style } from "./style.ts";
 
@@ -16,7 +16,7 @@ const looks = {
 } as const;
 
 function format({ type, args }: LogObject, { markers, width, paint, plain }: Style): string {
-  const text = plain(harmless(args.join(" ")));
+  const text = plain(stripControlCharacters(args.join(" ")));
   const look = looks[type as keyof typeof looks];
   const marker = look ? `${markers[look.marker]} ` : "";
   // With every line marked, a fence inside a message cannot open a code block in whatever shows the log.

@@ -1,7 +1,7 @@
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
 import { describeUsage, requestDescriber } from "../../lib/metrics.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
-import { countLines, formatCount, harmless, headline, plural } from "../../lib/support/text.ts";
+import { countLines, formatCount, headline, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
 import { renderMarkdown, streamMarkdown } from "./markdown-stream.ts";
 import { createMessages } from "./messages.ts";
@@ -38,10 +38,10 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
       format === "markdown"
         ? renderMarkdown(text, outStyle)
         : format === "diff"
-          ? outStyle.paintDiff(harmless(text))
+          ? outStyle.paintDiff(stripControlCharacters(text))
           : format === "colors"
-            ? outStyle.paintColors(harmless(text))
-            : harmless(text);
+            ? outStyle.paintColors(stripControlCharacters(text))
+            : stripControlCharacters(text);
     const output = stdout.isTerminal ? onTerminal() : text;
     if (output) stdout.write(output.endsWith("\n") ? output : `${output}\n`);
   }
@@ -104,7 +104,9 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
         return messages.start(event.reason ? `${event.label}\n${event.reason}` : event.label);
       case "output":
         shownLive ||= event.id === undefined;
-        return event.id === undefined ? stdout.write(stdout.isTerminal ? harmless(event.text) : event.text) : undefined;
+        return event.id === undefined
+          ? stdout.write(stdout.isTerminal ? stripControlCharacters(event.text) : event.text)
+          : undefined;
       case "step_end":
         return printStepEnd(event);
       case "notice":

@@ -1,7 +1,7 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { forgetModels } from "../../lib/dispatch/model.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { setUpConnection } from "../../lib/providers/setup/flow.ts";
+import { forgetModels } from "../../lib/runtime/model.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { changesSetup, interviewOf, switchProvider, warnIfOverridden } from "./shared.ts";
 

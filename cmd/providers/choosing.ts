@@ -1,5 +1,3 @@
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
 import { catalogModels } from "../../lib/providers/catalog/catalog.ts";
 import { connectionTo } from "../../lib/providers/connectors/connection.ts";
 import type { Connector } from "../../lib/providers/connectors/connector.ts";
@@ -8,6 +6,8 @@ import { connectors } from "../../lib/providers/connectors/table.ts";
 import type { ModelSelection } from "../../lib/providers/selection.ts";
 import { saveChange } from "../../lib/providers/setup/change.ts";
 import { type AnswerOrBack, type Interview, pick, step, withModel } from "../../lib/providers/setup/steps.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
 import { connectionOf, interviewOf, setupOf, switchProvider, warnIfOverridden } from "./shared.ts";
 

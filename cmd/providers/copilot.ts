@@ -1,7 +1,8 @@
 import { type } from "arktype";
-import { type Command, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { connectionTo, connectorNamed } from "../../lib/providers/connectors/connection.ts";
 import { authState } from "../../lib/providers/connectors/status.ts";
+import type { Command } from "../../lib/runtime/context.ts";
 import { changesSetup, readsOnly, setupOf } from "./shared.ts";
 import { logIn, logOut } from "./signing.ts";
 

@@ -1,5 +1,5 @@
 // The commands that choose a provider and a model, and sign in. Their logic is in lib/providers/.
-import type { CommandGroup } from "../../lib/dispatch/command.ts";
+import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const providers: CommandGroup = {
   title: "Providers",

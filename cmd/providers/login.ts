@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { connectorNamed } from "../../lib/providers/connectors/connection.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns } from "../../lib/support/text.ts";

@@ -1,6 +1,5 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { askerOf, type Context } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import {
   currentModelName,
   type ModelSelection,
@@ -8,6 +7,8 @@ import {
   splitModelName,
 } from "../../lib/providers/selection.ts";
 import { checkModelId } from "../../lib/providers/setup/steps.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import { askerOf } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { adviceOn, chooseModel } from "./choosing.ts";
 import { activeSelection, changesSetup, setupOf, switchProvider } from "./shared.ts";

@@ -1,6 +1,5 @@
 import { type } from "arktype";
-import { type CommandResult, defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { cachePath, catalogHeader, catalogModels, type ModelFacts } from "../../lib/providers/catalog/catalog.ts";
 import { connectionTo, connectorNamed, protocolsOf, usesAccount } from "../../lib/providers/connectors/connection.ts";
 import type { Connector } from "../../lib/providers/connectors/connector.ts";
@@ -8,6 +7,8 @@ import { retentionState } from "../../lib/providers/connectors/status.ts";
 import { connectors, variablesOf } from "../../lib/providers/connectors/table.ts";
 import { offeredModels } from "../../lib/providers/offered.ts";
 import { describeModel } from "../../lib/providers/setup/steps.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { writeAtomic } from "../../lib/support/files.ts";
 import { columns, plural } from "../../lib/support/text.ts";

@@ -1,6 +1,5 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import { askerOf, type Context } from "../../lib/dispatch/context.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { connectorNamed, isLocalServer } from "../../lib/providers/connectors/connection.ts";
 import { credentialFor } from "../../lib/providers/connectors/credentials.ts";
 import { authState, retentionState } from "../../lib/providers/connectors/status.ts";
@@ -8,6 +7,7 @@ import { modelDetails } from "../../lib/providers/model-details.ts";
 import { defaultModelOf, type ModelSelection, splitModelName } from "../../lib/providers/selection.ts";
 import { saveChange } from "../../lib/providers/setup/change.ts";
 import { checkModelId } from "../../lib/providers/setup/steps.ts";
+import { askerOf, type Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, formatCount } from "../../lib/support/text.ts";
 import { activate, chooseModel } from "./choosing.ts";

@@ -1,4 +1,3 @@
-import { askerOf, type Context, notify } from "../../lib/dispatch/context.ts";
 import type { SignInUi } from "../../lib/providers/accounts/browser.ts";
 import { type Connection, findConnection, type ProviderSetup } from "../../lib/providers/connectors/connection.ts";
 import type { Connector } from "../../lib/providers/connectors/connector.ts";
@@ -8,6 +7,8 @@ import { type ModelSelection, selectedInSettings } from "../../lib/providers/sel
 import { type SaveTarget, withChange } from "../../lib/providers/setup/change.ts";
 import { adopt, noChoiceMessage } from "../../lib/providers/setup/first-run.ts";
 import type { Interview } from "../../lib/providers/setup/steps.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import { askerOf, notify } from "../../lib/runtime/context.ts";
 import type { Access } from "../../lib/security/access.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 

@@ -1,6 +1,3 @@
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import { askerOf, type Context } from "../../lib/dispatch/context.ts";
-import { forgetModels } from "../../lib/dispatch/model.ts";
 import { connectionTo, usesAccount } from "../../lib/providers/connectors/connection.ts";
 import type { Connector } from "../../lib/providers/connectors/connector.ts";
 import { cleanKey } from "../../lib/providers/connectors/credentials.ts";
@@ -8,6 +5,9 @@ import { authState } from "../../lib/providers/connectors/status.ts";
 import { variablesOf } from "../../lib/providers/connectors/table.ts";
 import { checkKeyCanBeSaved, saveChange } from "../../lib/providers/setup/change.ts";
 import { askText } from "../../lib/providers/setup/steps.ts";
+import { askerOf, type Context } from "../../lib/runtime/context.ts";
+import { forgetModels } from "../../lib/runtime/model.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { activate, chooseModel } from "./choosing.ts";

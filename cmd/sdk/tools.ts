@@ -1,6 +1,6 @@
 import { type } from "arktype";
-import type { Command, CommandEntry } from "../../lib/dispatch/command.ts";
 import type { FileChange } from "../../lib/events.ts";
+import type { Command, CommandEntry } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 

@@ -1,6 +1,6 @@
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { redactorFor, roomFor } from "../../lib/dispatch/file-command.ts";
+import { redactorFor, roomFor } from "../../lib/actions/files.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { plural } from "../../lib/support/text.ts";
 
 const maxLines = 300;

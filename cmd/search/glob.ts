@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { plural } from "../../lib/support/text.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";

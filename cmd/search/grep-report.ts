@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { mayShow } from "../../lib/dispatch/file-command.ts";
+import { mayShow } from "../../lib/actions/files.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { plural } from "../../lib/support/text.ts";
 import { type FileMatches, type GrepOptions, grep } from "../../lib/workspace/search/grep.ts";
 import { openScope, type WalkOptions } from "../../lib/workspace/search/scope.ts";

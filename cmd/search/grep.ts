@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 const input = type({
@@ -43,7 +43,7 @@ export default defineCommand({
     column: { help: "Show the column of each match", commandLineOnly: true },
     max_depth: { help: "Levels of folders to enter", commandLineOnly: true },
   },
-  access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path) }],
+  access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path), recursive: true }],
   async run(given, context) {
     const { reportMatches } = await import("./grep-report.ts");
     const { path = ".", context: around, before = around, after = around } = given;

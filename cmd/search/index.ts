@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { indexingOptions } from "../../lib/dispatch/indexing.ts";
+import { indexingOptions } from "../../lib/actions/indexing.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount, plural } from "../../lib/support/text.ts";
 import { refreshIndex } from "../../lib/workspace/index/refresh.ts";

@@ -1,6 +1,6 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { indexingOptions } from "../../lib/dispatch/indexing.ts";
+import { indexingOptions } from "../../lib/actions/indexing.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { searchIndex } from "../../lib/workspace/index/search.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
 import { shortLine } from "./bounded.ts";
@@ -12,7 +12,7 @@ export default defineCommand({
     limit: { help: "Most files to show (default 10)", alias: "l" },
   },
   about: "Brings the index up to date, then ranks the files. One that defines a name comes before those that use it.",
-  access: (_input, { workspace }) => [{ kind: "read", path: workspace.cwd }],
+  access: (_input, { workspace }) => [{ kind: "read", path: workspace.cwd, recursive: true }],
   async run({ words, limit = 10 }, context) {
     const found = await searchIndex(context, words, { ...indexingOptions(context), limit });
     const hits = found.map(({ path, score, lines }) => ({

@@ -1,7 +1,8 @@
 import { type } from "arktype";
-import { type Command, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import { impliedSession, impliedSessionId } from "../../lib/dispatch/sessions.ts";
-import { chooseSetting } from "../../lib/dispatch/settings.ts";
+import { chooseSetting } from "../../lib/actions/settings.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import type { Command } from "../../lib/runtime/context.ts";
+import { impliedSession, impliedSessionId } from "../../lib/runtime/sessions.ts";
 import { type SettingName, schema } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, formatCount } from "../../lib/support/text.ts";

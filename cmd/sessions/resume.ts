@@ -1,10 +1,10 @@
 import { type } from "arktype";
 import { restoreBackground } from "../../lib/agent/resumable.ts";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import { entriesOf, requireEntry, resolveCommand } from "../../lib/commands/lookup.ts";
+import { fromArgv } from "../../lib/commands/words.ts";
 import { dispatch } from "../../lib/dispatch/dispatch.ts";
-import { entriesOf, requireEntry, resolveCommand } from "../../lib/dispatch/lookup.ts";
-import { impliedSession, impliedState } from "../../lib/dispatch/sessions.ts";
-import { fromArgv } from "../../lib/dispatch/words.ts";
+import { impliedSession, impliedState } from "../../lib/runtime/sessions.ts";
 import type { ResumePoint, SessionState } from "../../lib/session/log.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatAge } from "../../lib/support/time.ts";
@@ -33,10 +33,8 @@ const run = defineCommand({
     );
     task.request = point.title;
     restoreBackground(context, point);
-    return dispatch(
-      { name: point.command, verb, command, input: point.input },
-      { ...context, resumed: point.progress },
-    );
+    task.resumed = point.progress;
+    return dispatch({ name: point.command, verb, command, input: point.input }, context);
   },
 });
 

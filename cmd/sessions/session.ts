@@ -1,9 +1,9 @@
 import { type } from "arktype";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import { askerOf } from "../../lib/dispatch/context.ts";
-import { branchFrom, impliedSessionId, markLatest, resumeSession, switchSession } from "../../lib/dispatch/sessions.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { noUsage } from "../../lib/events.ts";
 import { describeUsage } from "../../lib/metrics.ts";
+import { askerOf } from "../../lib/runtime/context.ts";
+import { branchFrom, impliedSessionId, markLatest, resumeSession, switchSession } from "../../lib/runtime/sessions.ts";
 import { recentSessions, recentTasks } from "../../lib/session/history.ts";
 import { readSession } from "../../lib/session/log.ts";
 import { findSession, sessionFile } from "../../lib/session/session.ts";

@@ -1,4 +1,4 @@
-import type { CommandGroup } from "../../lib/dispatch/command.ts";
+import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const shell: CommandGroup = {
   title: "Interactive shell",

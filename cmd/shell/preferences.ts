@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 
 export default defineCommand({

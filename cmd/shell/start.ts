@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Front, Runtime } from "../../lib/dispatch/context.ts";
+import type { Front, Runtime } from "../../lib/runtime/context.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { writeAtomic } from "../../lib/support/files.ts";
@@ -48,7 +48,7 @@ export async function startShell({ open, home, firstLine, color }: Launch): Prom
     dispatcher: {
       open,
       submit: async (...call) => (await import("../../lib/dispatch/submit.ts")).submit(...call),
-      close: async (runtime) => (await import("../../lib/dispatch/runtime.ts")).closeRuntime(runtime),
+      close: async (runtime) => (await import("../../lib/runtime/runtime.ts")).closeRuntime(runtime),
     },
   });
   if (farewell) openStream(2, () => {}).write(`${style.plain(farewell)}\n`);

@@ -1,7 +1,8 @@
 import { type } from "arktype";
-import { type CommandResult, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { chooseSetting } from "../../lib/dispatch/settings.ts";
+import { chooseSetting } from "../../lib/actions/settings.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import {
   contrast,

@@ -1,7 +1,7 @@
-import type { CommandResult } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { askOnce, modelOf } from "../../lib/dispatch/model.ts";
 import { composePrompt } from "../../lib/prompts/templates.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import { askOnce, modelOf } from "../../lib/runtime/model.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
 import { charsPerToken, keepEnds, plural } from "../../lib/support/text.ts";
 
 /** The model's answer to a question about something from the web. It has no tools, so the content can make it do nothing. */

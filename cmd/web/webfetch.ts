@@ -1,8 +1,8 @@
 import { type } from "arktype";
+import { roomFor } from "../../lib/actions/files.ts";
 import { inlineOrFile } from "../../lib/agent/input.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { roomFor } from "../../lib/dispatch/file-command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { denial } from "../../lib/security/policy.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { download, parseWebAddress } from "../../lib/web/download.ts";

@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
 
 const defaultTimeoutMs = 120_000;
 
@@ -19,7 +19,7 @@ export default defineCommand({
   about: "Quote the command when it ends in an option that bash has too.",
   access: ({ command, force }) => [{ kind: "shell", command, forced: force }],
   async run({ command, timeout = defaultTimeoutMs }, context) {
-    const { runShell } = await import("../../lib/dispatch/shell.ts");
+    const { runShell } = await import("../../lib/actions/shell.ts");
     return runShell(command, context, timeout);
   },
 });

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type } from "arktype";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import type { Runtime } from "../../lib/dispatch/context.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { tokenize } from "../../lib/commands/words.ts";
 import { asPerson, runWords } from "../../lib/dispatch/submit.ts";
-import { tokenize } from "../../lib/dispatch/words.ts";
 import { addUsage } from "../../lib/events.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText, expandHome } from "../../lib/support/files.ts";
 import { scoped } from "../../lib/support/scoped.ts";

@@ -1,6 +1,6 @@
 import { type } from "arktype";
 import { findJob, isRunning, type Job, jobState, jobsOf, reportJob, startJob } from "../../lib/agent/jobs.ts";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { columns, headline, plural } from "../../lib/support/text.ts";
 import { within } from "../../lib/support/time.ts";
 
@@ -58,7 +58,7 @@ const output = defineCommand({
   access: () => [],
   async run({ id, all, lines = all ? Number.POSITIVE_INFINITY : 200 }, context) {
     // The job may have made a credential file since it was started.
-    await context.runtime.secrets.refresh("anything");
+    context.runtime.secrets.refresh("anything");
     const job = findJob(context, id);
     const { text, droppedLines } = job.output.read(lines, all);
     const unread = job.output.unreadLines();

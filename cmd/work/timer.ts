@@ -1,6 +1,6 @@
 import { type } from "arktype";
 import { cancelTimers, createTimer, takeFirings, timersOf } from "../../lib/agent/timers.ts";
-import { defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, plural } from "../../lib/support/text.ts";
 import { formatDuration, parseDuration, sleep } from "../../lib/support/time.ts";

@@ -1,7 +1,7 @@
 import { type } from "arktype";
 import { formatTodos } from "../../lib/agent/todos.ts";
-import { defineCommand } from "../../lib/dispatch/command.ts";
-import { impliedState } from "../../lib/dispatch/sessions.ts";
+import { defineCommand } from "../../lib/commands/command.ts";
+import { impliedState } from "../../lib/runtime/sessions.ts";
 
 export default defineCommand({
   input: type({}),

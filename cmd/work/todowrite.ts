@@ -1,8 +1,9 @@
 import { type } from "arktype";
 import { formatTodos } from "../../lib/agent/todos.ts";
-import { type CommandResult, defineCommand, defineVerbs } from "../../lib/dispatch/command.ts";
-import type { Context } from "../../lib/dispatch/context.ts";
-import { impliedSession } from "../../lib/dispatch/sessions.ts";
+import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
+import { impliedSession } from "../../lib/runtime/sessions.ts";
 import type { Todo } from "../../lib/session/log.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 

@@ -1,7 +1,9 @@
-import type { Awaitable, CommandEntry, CommandResult } from "../dispatch/command.ts";
-import type { Context, Interceptor } from "../dispatch/context.ts";
 import type { Image, Message, Model, ToolCall, ToolSpec, UserMessage } from "../providers/model.ts";
+import type { CommandEntry, Context, Gate } from "../runtime/context.ts";
+import { redactMessage } from "../runtime/redaction.ts";
+import type { CommandResult } from "../runtime/result.ts";
 import type { Conversation } from "../session/conversation.ts";
+import type { Awaitable } from "../support/types.ts";
 
 /** How a run ended. Its text is the answer, or the reason when it is not `done` and has no `error`. */
 export interface Outcome extends CommandResult {
@@ -18,7 +20,7 @@ export interface Supervisor {
   /** May put a reply's calls in another order. */
   beforeCalls?(calls: ToolCall[]): ToolCall[];
   /** Stands in front of the dispatch path, for each call that passed screening. */
-  gate?: Interceptor;
+  gate?: Gate;
   afterCalls?(): Awaitable<Verdict>;
   /** The answer that a reply's calls amount to, if they do. It is judged as one given in words is. */
   claim?(): string | undefined;
@@ -41,13 +43,9 @@ export interface Agent {
   maxSteps: number;
 }
 
-/** Adds to the conversation. Nothing enters it, and so no request or log, with a known secret in it. */
+/** Adds to the conversation, which is saved, so it is redacted here. */
 export function append({ conversation, context }: Pick<Agent, "conversation" | "context">, message: Message): void {
-  const { redact } = context.runtime.secrets;
-  const calls = message.role === "assistant" && {
-    calls: message.calls.map((call) => ({ ...call, arguments: redact(call.arguments) })),
-  };
-  conversation.append({ ...message, ...calls, text: redact(message.text) });
+  conversation.append(redactMessage(message, context.runtime.secrets.redact));
 }
 
 export function tell(agent: Agent, text: string): void {

@@ -1,10 +1,11 @@
-import type { Context } from "../dispatch/context.ts";
-import { currentSession, switchMode } from "../dispatch/sessions.ts";
+import type { Context } from "../runtime/context.ts";
+import { switchMode } from "../runtime/mode.ts";
+import { currentSession } from "../runtime/sessions.ts";
 import type { SessionState } from "../session/log.ts";
 import { CadetError } from "../support/errors.ts";
 import { keepEnds } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
-import type { Request } from "./input.ts";
+import type { UserRequest } from "./input.ts";
 import { resumable } from "./resumable.ts";
 import { asTask, runAssignment } from "./task.ts";
 
@@ -14,11 +15,15 @@ export const carryOn =
 /** The most of a request that its resume point holds. */
 const savedChars = 20_000;
 
-function takeTurn(context: Context, request: Request): Promise<Outcome> {
+function takeTurn(context: Context, request: UserRequest): Promise<Outcome> {
   const point = { command: "chat", input: { request: keepEnds(request.text, savedChars, () => "…") } };
-  const continuation = context.resumed && carryOn;
-  return resumable(context, point, {}, ({ state }) =>
-    runAssignment(context, { request, template: "chat", progress: state, continuation }),
+  return resumable(context, point, {}, ({ state, isResumed }) =>
+    runAssignment(context, {
+      request,
+      template: "chat",
+      progress: state,
+      continuation: isResumed ? carryOn : undefined,
+    }),
   );
 }
 
@@ -46,7 +51,7 @@ export async function carryOutProposal(context: Context, instructions = ""): Pro
 }
 
 /** One task in the session's conversation. In Plan mode its answer is saved as the proposal. */
-export function converse(person: Context, request: Request): Promise<Outcome> {
+export function converse(person: Context, request: UserRequest): Promise<Outcome> {
   return asTask(person, async (context) => {
     const { runtime, emit, task } = context;
     const session = currentSession(runtime);
@@ -61,6 +66,6 @@ export function converse(person: Context, request: Request): Promise<Outcome> {
     });
     if (!runtime.options.executePlan) return { ...outcome, note: "Nothing was changed. `act` carries out this plan." };
     emit({ type: "commentary", text: outcome.text });
-    return carryOutProposal({ ...context, resumed: undefined });
+    return carryOutProposal(context);
   });
 }

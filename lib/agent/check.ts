@@ -1,6 +1,6 @@
-import type { CommandResult } from "../dispatch/command.ts";
-import type { Context } from "../dispatch/context.ts";
-import { checkpointed } from "../dispatch/recording.ts";
+import { checkpointed } from "../actions/recording.ts";
+import type { ActionContext, Context } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
 import { keepEnds } from "../support/text.ts";
 import type { Agent, Supervisor } from "./agent.ts";
 import { asStep, resultText } from "./steps.ts";
@@ -9,14 +9,15 @@ const maxIdleClaims = 3;
 
 /** Runs the user's check as a step. It is confined, because it runs code that the model may have written. */
 export async function runCheck(command: string, context: Context): Promise<CommandResult> {
-  const { runShell } = await import("../dispatch/shell.ts");
+  const { runShell } = await import("../actions/shell.ts");
   const { task, runtime, actor } = context;
   const result = await asStep(context, { command: "check", label: `check ${command}` }, async (step) => {
-    await runtime.secrets.refresh("anything");
-    (await import("../dispatch/confining.ts")).prepareForBuilds(context);
-    const run = () => runShell(command, { ...step, caller: "model", unwatched: true });
-    const ran = await checkpointed(step, { label: `check ${command}` }, run);
-    await runtime.secrets.refresh("anything");
+    const running: ActionContext = { ...context, step, caller: "model", confined: true };
+    runtime.secrets.refresh("anything");
+    (await import("../actions/confining.ts")).prepareForBuilds(context);
+    const run = () => runShell(command, running);
+    const ran = await checkpointed(running, { label: `check ${command}` }, run);
+    runtime.secrets.refresh("anything");
     const limit = actor.resultChars ?? Number.POSITIVE_INFINITY;
     return { text: keepEnds(runtime.secrets.redact(resultText(ran)), limit, () => "…"), status: ran.status };
   });

@@ -1,6 +1,7 @@
-import type { Context } from "../dispatch/context.ts";
-import { markSeen } from "../dispatch/file-command.ts";
-import { pathRefusal } from "../security/paths.ts";
+import { markSeen } from "../actions/files.ts";
+import type { Context } from "../runtime/context.ts";
+import { deriveContext } from "../runtime/context.ts";
+import { modelReadRefusal } from "../security/paths.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { countLines, plural, toLf } from "../support/text.ts";
@@ -10,9 +11,9 @@ import { charsWithin } from "./input.ts";
 
 /** A file as it is put in front of a model, under the rules for a model's own reading, and cut at a line. */
 export function fileForModel(person: Context, path: string, maxBytes = Number.POSITIVE_INFINITY): string {
-  const context: Context = { ...person, caller: "model" };
+  const context = deriveContext(person, { caller: "model" });
   const shown = displayPath(context.workspace, path);
-  const refusal = pathRefusal({ ...context, tools: [] }, "read", path);
+  const refusal = modelReadRefusal(context, path);
   if (refusal) throw new CadetError(`It cannot be sent to the model: ${refusal}`);
   const bytes = loadExistingFile(context, path);
   if (looksBinary(bytes)) throw new CadetError(`${shown} is a binary file. Name a text file.`);

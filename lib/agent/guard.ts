@@ -1,5 +1,5 @@
-import type { CommandResult } from "../dispatch/command.ts";
 import type { ToolCall } from "../providers/model.ts";
+import type { CommandResult } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
 

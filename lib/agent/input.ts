@@ -1,23 +1,24 @@
 import { join } from "node:path";
-import { type Context, notify } from "../dispatch/context.ts";
-import { modelOf } from "../dispatch/model.ts";
 import type { Image } from "../providers/model.ts";
+import { type Context, notify } from "../runtime/context.ts";
+import { modelOf } from "../runtime/model.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText, uniqueId, writeAtomic } from "../support/files.ts";
 import { charsPerToken, countLines, formatBytes, keepEnds, plural, toLf } from "../support/text.ts";
 import { looksBinary } from "../workspace/text-file.ts";
 
 /** What a person asks: their words, and what they piped along with them. */
-export interface Request {
+export interface UserRequest {
   text: string;
   piped?: string;
 }
 
 /** With no words, standard input is the task. With words, it is attached to them. */
-export async function readRequest(words: string | undefined, context: Context): Promise<Request> {
-  const { runtime, task, caller, resumed } = context;
+export async function readRequest(words: string | undefined, context: Context): Promise<UserRequest> {
+  const { runtime, task, caller } = context;
+  const isTyped = caller === "person" && !task.resumed;
   const given = words?.trim() ?? "";
-  const bytes = caller === "person" && !resumed ? await runtime.front.readStdin?.(given === "") : undefined;
+  const bytes = isTyped ? await runtime.front.readStdin?.(given === "") : undefined;
   if (given && bytes?.length)
     notify(
       context,
@@ -29,7 +30,7 @@ export async function readRequest(words: string | undefined, context: Context): 
 
   const text = given || toLf(piped).trim();
   if (!text) throw new CadetError('There is no task. Give one as in `cadet "fix the failing test"`, or pipe it in.');
-  if (caller === "person" && !resumed) task.request = text;
+  if (isTyped) task.request = text;
   return { text, piped: given && piped.trim() ? piped : undefined };
 }
 
@@ -68,8 +69,8 @@ export function inlineOrFile(text: string, maxBytes: number, context: Context): 
 export const stdinBlock = (piped: string): string => `<stdin>\n${piped}\n</stdin>`;
 
 /** What was piped, for work that repeats it in many conversations and in its resume point. A long text is filed once. */
-export async function sharedInput({ piped }: Request, context: Context): Promise<string | undefined> {
+export async function sharedInput({ piped }: UserRequest, context: Context): Promise<string | undefined> {
   if (!piped) return undefined;
-  const [{ window }] = await Promise.all([modelOf(context), context.runtime.secrets.refresh()]);
+  const { window } = await modelOf(context);
   return inlineOrFile(piped, (window * charsPerToken) / 4, context);
 }

@@ -1,7 +1,8 @@
-import { type Actor, type Context, notify, type Runtime } from "../dispatch/context.ts";
 import { createJobOutput, type JobOutput } from "../process/job.ts";
+import type { ActionContext } from "../runtime/context.ts";
+import { type Actor, type Context, notify, type Runtime } from "../runtime/context.ts";
+import { defineService } from "../runtime/services.ts";
 import { CadetError } from "../support/errors.ts";
-import { scoped } from "../support/scoped.ts";
 import { headline, plural } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
 import { noticeSources } from "./notices.ts";
@@ -24,15 +25,15 @@ export interface Job {
   stop(): Promise<void>;
 }
 
-const registryOf = scoped((runtime: Runtime) => {
-  const registry = { jobs: [] as Job[], started: 0, watched: new WeakSet<Actor>() };
-  runtime.cleanups.push(async () => {
-    const running = registry.jobs.filter(isRunning);
-    for (const job of running) notify(runtime.front, "info", `Stopping job ${job.id}: ${headline(job.command)}`);
-    await Promise.all(running.map((job) => job.stop()));
-  });
-  return registry;
-});
+const registryOf = defineService(
+  "jobs",
+  (_runtime: Runtime) => ({ jobs: [] as Job[], started: 0, watched: new WeakSet<Actor>() }),
+  ({ jobs }, { front }) => {
+    const running = jobs.filter(isRunning);
+    for (const job of running) notify(front, "info", `Stopping job ${job.id}: ${headline(job.command)}`);
+    return Promise.all(running.map((job) => job.stop()));
+  },
+);
 
 export const isRunning = ({ ending }: Job): boolean => !ending;
 
@@ -101,13 +102,13 @@ function watchFor(context: Context): void {
 }
 
 /** Starts a shell line and lets it go. Access must have been decided already. */
-export async function startJob(context: Context, command: string, description?: string): Promise<Job> {
+export async function startJob(context: ActionContext, command: string, description?: string): Promise<Job> {
   const { runtime, actor } = context;
   const registry = registryOf(runtime);
   const running = () => registry.jobs.filter(isRunning).length;
   const announceCount = () => runtime.front.emit({ type: "background", kind: "jobs", count: running() });
   const [{ shellLaunch }, { startProcess }] = await Promise.all([
-    import("../dispatch/shell.ts"),
+    import("../actions/shell.ts"),
     import("../process/run.ts"),
   ]);
   const launch = await shellLaunch(command, context);
@@ -131,8 +132,8 @@ export async function startJob(context: Context, command: string, description?: 
         ({ finished }) => finished,
         () => 127,
       )
-      .then(async (exitCode) => {
-        await runtime.secrets.refresh("anything");
+      .then((exitCode) => {
+        runtime.secrets.refresh("anything");
         output.add(redacted.end());
         job.ending = { exitCode, stopped, durationMs: Date.now() - job.startedAt };
         announceCount();

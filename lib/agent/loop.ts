@@ -1,6 +1,5 @@
-import { succeeded } from "../dispatch/command.ts";
-import { failure } from "../dispatch/dispatch.ts";
 import type { Reply } from "../providers/model.ts";
+import { failure, succeeded } from "../runtime/result.ts";
 import { plural } from "../support/text.ts";
 import { type Agent, append, failed, type Outcome, type Supervisor, tell, type Verdict } from "./agent.ts";
 import { createRequester } from "./compaction/requester.ts";
@@ -9,7 +8,7 @@ import { guardOf, runCalls } from "./steps.ts";
 /** How many unusable replies in a row, or blocked replies in all, end a run. */
 const patience = 4;
 
-interface Run {
+interface LoopState {
   unusable: number;
   /** The part of an answer that a token limit cut short. */
   answerSoFar: string;
@@ -37,7 +36,7 @@ function everyVerdict(agent: Agent, ask: (supervisor: Supervisor) => Verdict | P
   });
 }
 
-async function act(agent: Agent, { message, stop }: Reply, run: Run): Promise<Verdict> {
+async function runReplyCalls(agent: Agent, { message, stop }: Reply, run: LoopState): Promise<Verdict> {
   if (message.text.trim()) agent.context.emit({ type: "commentary", text: message.text });
   const cutOff = stop === "length" ? message.calls.at(-1) : undefined;
   run.unusable = cutOff && message.calls.length === 1 ? run.unusable + 1 : 0;
@@ -60,7 +59,7 @@ async function act(agent: Agent, { message, stop }: Reply, run: Run): Promise<Ve
 }
 
 /** What to tell a model whose reply is neither a call nor an answer. */
-function flawOf(text: string, stop: Reply["stop"]): string | undefined {
+function whyUnusable(text: string, stop: Reply["stop"]): string | undefined {
   if (text.trim() === "") return "Your reply was empty. Call a tool, or give your answer.";
   if (stop === "length") return "The token limit cut your reply off. Go on from exactly where it stopped.";
   // Small models write calls, and even results, that their server does not recognise. Taken as an answer, one would exit 0.
@@ -68,16 +67,16 @@ function flawOf(text: string, stop: Reply["stop"]): string | undefined {
   return isMarkup ? "That was text, so nothing ran. Make a real tool call, or give your answer in words." : undefined;
 }
 
-async function answer(agent: Agent, { message, stop }: Reply, run: Run): Promise<Verdict> {
+async function answer(agent: Agent, { message, stop }: Reply, run: LoopState): Promise<Verdict> {
   if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim());
   const text = run.answerSoFar + message.text;
   run.answerSoFar = stop === "length" ? text : "";
-  const flaw = flawOf(text, stop);
+  const flaw = whyUnusable(text, stop);
   run.unusable = flaw ? run.unusable + 1 : 0;
   return flaw ? { tell: flaw } : judgeAnswer(agent, text, run);
 }
 
-async function judgeAnswer(agent: Agent, text: string, run: Run): Promise<Verdict> {
+async function judgeAnswer(agent: Agent, text: string, run: LoopState): Promise<Verdict> {
   // Sending the model back to work that it is not allowed to do would only spend requests.
   const verdict =
     run.blocks.length > 0 ? undefined : await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
@@ -85,7 +84,7 @@ async function judgeAnswer(agent: Agent, text: string, run: Run): Promise<Verdic
   return verdict ?? { end: { text, format: "markdown" } };
 }
 
-async function iterate(agent: Agent, run: Run): Promise<Outcome> {
+async function iterate(agent: Agent, run: LoopState): Promise<Outcome> {
   const request = createRequester(agent);
   for (let iteration = 1; agent.maxSteps === 0 || iteration <= agent.maxSteps; iteration++) {
     const early = await everyVerdict(agent, (supervisor) => supervisor.beforeRequest?.());
@@ -95,7 +94,7 @@ async function iterate(agent: Agent, run: Run): Promise<Outcome> {
     const { text, calls } = reply.message;
     if (text.trim() || calls.length > 0) append(agent, reply.message);
 
-    const verdict = await (calls.length > 0 ? act : answer)(agent, reply, run);
+    const verdict = await (calls.length > 0 ? runReplyCalls : answer)(agent, reply, run);
     if (verdict && "end" in verdict) return verdict.end;
     if (run.unusable >= patience)
       return failed(
@@ -108,7 +107,7 @@ async function iterate(agent: Agent, run: Run): Promise<Outcome> {
 
 /** The one loop: ask the model, run its calls, and go on until it answers and every supervisor agrees. */
 export async function runLoop(agent: Agent): Promise<Outcome> {
-  const run: Run = { unusable: 0, answerSoFar: "", blocks: [] };
+  const run: LoopState = { unusable: 0, answerSoFar: "", blocks: [] };
   const outcome = await iterate(agent, run).catch((error) => runFailure(error, agent));
   const [block] = run.blocks;
   if (!block || outcome.status === "stopped" || outcome.status === "blocked") return outcome;

@@ -1,4 +1,4 @@
-import type { Actor } from "../dispatch/context.ts";
+import type { Actor } from "../runtime/context.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Supervisor } from "./agent.ts";
 

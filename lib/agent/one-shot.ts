@@ -1,11 +1,11 @@
-import type { Context } from "../dispatch/context.ts";
-import { indexingOptions } from "../dispatch/indexing.ts";
-import { currentSession } from "../dispatch/sessions.ts";
+import { indexingOptions } from "../actions/indexing.ts";
 import type { TemplateName } from "../prompts/templates.ts";
+import type { Context } from "../runtime/context.ts";
+import { currentSession } from "../runtime/sessions.ts";
 import { scratchConversation } from "../session/conversation.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage } from "./agent.ts";
 import { fileForModel, filesForModel, priorityPaths } from "./context-files.ts";
-import type { Request } from "./input.ts";
+import type { UserRequest } from "./input.ts";
 import { asTask, runAssignment } from "./task.ts";
 
 const readingTools = ["read", "grep", "glob"];
@@ -33,7 +33,7 @@ async function relevantFiles(context: Context, words: string): Promise<string[]>
 
 export interface OneShot {
   template: TemplateName;
-  request: Request;
+  request: UserRequest;
   /** The file that it is about. Without one, the index picks files that fit the request. */
   path?: string;
   /** It turns the answer into changes. Without one, the task is read-only. */

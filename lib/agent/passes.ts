@@ -1,8 +1,8 @@
-import { type Context, notify } from "../dispatch/context.ts";
+import { type Context, notify } from "../runtime/context.ts";
 import { scratchConversation } from "../session/conversation.ts";
 import { plural } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
-import { type Request, sharedInput } from "./input.ts";
+import { sharedInput, type UserRequest } from "./input.ts";
 import { noteInSession } from "./one-shot.ts";
 import { resumable } from "./resumable.ts";
 import { asTask, runAssignment } from "./task.ts";
@@ -13,7 +13,7 @@ const carriedChars = 2000;
 export async function runPasses(
   person: Context,
   command: "loop" | "loopfresh",
-  goal: Request,
+  goal: UserRequest,
   times: number,
 ): Promise<Outcome> {
   const point = { command, input: { goal: goal.text, times } };

@@ -1,8 +1,9 @@
 import { type } from "arktype";
-import { defineCommand } from "../dispatch/command.ts";
-import type { Context } from "../dispatch/context.ts";
-import { dispatch, frozenBecause } from "../dispatch/dispatch.ts";
-import { writePlanned } from "../dispatch/file-command.ts";
+import { writePlanned } from "../actions/files.ts";
+import { defineCommand } from "../commands/command.ts";
+import { dispatch } from "../dispatch/dispatch.ts";
+import type { Context } from "../runtime/context.ts";
+import { readOnlyReason } from "../runtime/mode.ts";
 import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { toLf } from "../support/text.ts";
@@ -77,7 +78,7 @@ export function editApplier({ context }: Agent, file?: string): Supervisor {
       const isAllowed = offeredCommands(context).some(({ name }) => name === "replace");
       if (!isAllowed)
         return ending(
-          `Nothing was changed. ${frozenBecause(context) ?? "security.allowedActions does not allow edit."}`,
+          `Nothing was changed. ${readOnlyReason(context) ?? "security.allowedActions does not allow edit."}`,
         );
 
       // After a check or a hook has objected, an answer without edits is for them to judge.
@@ -86,13 +87,13 @@ export function editApplier({ context }: Agent, file?: string): Supervisor {
 
       const invocation = { name: "replace", tool: "edit", command: applyAnswer, input: { answer, file } };
       const { status = "done", text } = await asStep(context, { command: "edit", label: "apply the edits" }, (step) =>
-        dispatch(invocation, step),
+        dispatch({ ...invocation, step }, context),
       );
       applied ||= status === "done";
       if (status === "done") return undefined;
       if (status === "blocked" || status === "stopped") return ending(text, status);
       if (++attempts === maxAttempts) return ending(`The edits did not apply in ${maxAttempts} attempts. ${text}`);
-      // The id keeps a provider that answers alike to alike from giving the same bytes once more.
+      // A unique id stops a deterministic provider from repeating its reply.
       const repeated =
         answer === previous ? `\nYou gave this very reply before. Give a different one. (${uniqueId()})` : "";
       previous = answer;

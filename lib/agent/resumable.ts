@@ -1,6 +1,6 @@
-import { withNote } from "../dispatch/command.ts";
-import type { Context } from "../dispatch/context.ts";
-import { currentSession } from "../dispatch/sessions.ts";
+import type { Context } from "../runtime/context.ts";
+import { withNote } from "../runtime/result.ts";
+import { currentSession } from "../runtime/sessions.ts";
 import type { ResumePoint } from "../session/log.ts";
 import type { Outcome } from "./agent.ts";
 import { noticeSources } from "./notices.ts";
@@ -9,13 +9,14 @@ import { createTimer, timersOf } from "./timers.ts";
 export interface Progress<State> {
   /** Starts as the interrupted run left it, when this one is a resume. */
   state: State;
+  isResumed: boolean;
   /** Writes the state now, so that it survives a kill as well as an interrupt. */
   save(): void;
 }
 
 /**
  * Keeps a resume point for as long as a run goes on. It stays when the run is interrupted or loses its provider.
- * `resume` then dispatches the same command and input again, with the state in `context.resumed`.
+ * `resume` then dispatches the same command and input again, with the state in `task.resumed`.
  */
 export async function resumable<State extends object>(
   context: Context,
@@ -23,7 +24,10 @@ export async function resumable<State extends object>(
   initial: State,
   work: (progress: Progress<State>) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { runtime, actor, task, resumed, signal } = context;
+  const { runtime, actor, task, signal } = context;
+  const { resumed } = task;
+  // A later run in this task, such as a plan being carried out, starts afresh.
+  task.resumed = undefined;
   const session = currentSession(runtime);
   const earlier = resumed ? null : (session.state.resume ?? null);
   const state = { ...initial, ...resumed };
@@ -37,7 +41,7 @@ export async function resumable<State extends object>(
   save();
   let unfinished = true;
   try {
-    const outcome = await work({ state, save });
+    const outcome = await work({ state, save, isResumed: resumed !== undefined });
     unfinished =
       outcome.status === "stopped" || (outcome.lostProvider === true && (task.steps > 0 || resumed !== undefined));
     return unfinished ? withNote(outcome, "`resume` carries on from here.") : outcome;

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { dereference, type Schema, Validator } from "@cfworker/json-schema";
-import type { Context } from "../dispatch/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { parseDocument } from "../settings/files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { expandHome, readTextIfPresent } from "../support/files.ts";

@@ -1,7 +1,8 @@
-import { type CommandResult, succeeded } from "../dispatch/command.ts";
-import type { Action, Context, Interceptor } from "../dispatch/context.ts";
-import { chain, dispatch, failure } from "../dispatch/dispatch.ts";
+import { chain, dispatch } from "../dispatch/dispatch.ts";
 import type { ToolCall } from "../providers/model.ts";
+import type { Action, Context, Gate } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { failure, succeeded } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
@@ -50,14 +51,14 @@ const onlyReads = ({ readOnly, questions, access }: Action): boolean =>
 export async function asStep(
   parent: Context,
   shown: StepLabel,
-  work: (context: Context) => Promise<CommandResult>,
+  work: (step: string) => Promise<CommandResult>,
 ): Promise<CommandResult> {
   const { emit, task } = parent;
   const index = ++task.steps;
   const id = `${task.id}-${index}`;
   const started = performance.now();
   emit({ type: "step_start", id, index, ...shown });
-  const result = await work({ ...parent, step: id });
+  const result = await work(id);
   const durationMs = performance.now() - started;
   emit({
     type: "step_end",
@@ -71,18 +72,19 @@ export async function asStep(
   return result;
 }
 
-async function runCall(agent: Agent, call: ToolCall, context: Context, first: Interceptor): Promise<CommandResult> {
+async function runCall(agent: Agent, call: ToolCall, step: string, first: Gate): Promise<CommandResult> {
+  const { context } = agent;
   const guard = guardOf(agent);
   const gates = agent.supervisors.flatMap(({ gate }) => gate ?? []);
   const refusal = guard.refusal(call);
   if (refusal) return refused(refusal);
   let mayHaveChanged = false;
-  const watch: Interceptor = (action, _context, next) => {
+  const watch: Gate = (action, _context, next) => {
     mayHaveChanged = !onlyReads(action) && action.access.length > 0;
     return next();
   };
   const result = await invocationFor(call, agent).then(
-    (invocation) => dispatch(invocation, { ...context, call }, chain([first, ...gates, watch])),
+    (invocation) => dispatch({ ...invocation, step, call }, context, chain([first, ...gates, watch])),
     (error) => failure(error, context),
   );
   guard.record(call, result, mayHaveChanged && (succeeded(result) || result.error !== undefined));
@@ -90,9 +92,9 @@ async function runCall(agent: Agent, call: ToolCall, context: Context, first: In
 }
 
 /** Runs one call as a step, through `first` and every supervisor's gate. `held` is a reason not to run it. */
-export function runStep(agent: Agent, call: ToolCall, first = chain([]), held?: string): Promise<CommandResult> {
+export function runStep(agent: Agent, call: ToolCall, first: Gate = chain([]), held?: string): Promise<CommandResult> {
   const shown = describeCall({ ...call, arguments: agent.context.runtime.secrets.redact(call.arguments) });
-  return asStep(agent.context, shown, async (context) => (held ? refused(held) : runCall(agent, call, context, first)));
+  return asStep(agent.context, shown, async (step) => (held ? refused(held) : runCall(agent, call, step, first)));
 }
 
 /**
@@ -106,7 +108,7 @@ export async function runCalls(agent: Agent, calls: ToolCall[], cutOff?: ToolCal
   for (const call of calls) {
     const before = earlier;
     const mayGoOn = Promise.withResolvers<void>();
-    const inOrder: Interceptor = async (action, _context, next) => {
+    const inOrder: Gate = async (action, _context, next) => {
       if (onlyReads(action)) mayGoOn.resolve();
       else await before;
       return next();

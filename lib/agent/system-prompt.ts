@@ -1,6 +1,6 @@
-import { type Context, notify } from "../dispatch/context.ts";
 import { loadGuidance } from "../extensions/lifecycle.ts";
 import { composePrompt, type TemplateName } from "../prompts/templates.ts";
+import { type Context, notify } from "../runtime/context.ts";
 import { filesForModel, priorityPaths } from "./context-files.ts";
 import { isUber } from "./uber.ts";
 
@@ -20,5 +20,5 @@ export async function systemPrompt(context: Context, template: TemplateName, max
     notify(context, "warning", `context.priorityFiles: ${reason}`),
   );
   const parts = [await composePrompt(workspace, names), place, await loadGuidance(context), priority];
-  return runtime.secrets.redact(parts.filter(Boolean).join("\n\n"));
+  return parts.filter(Boolean).join("\n\n");
 }

@@ -1,10 +1,11 @@
-import type { CommandEntry } from "../dispatch/command.ts";
-import { type Context, notify } from "../dispatch/context.ts";
-import { failure } from "../dispatch/dispatch.ts";
-import { modelOf } from "../dispatch/model.ts";
-import { currentSession } from "../dispatch/sessions.ts";
 import { attachmentsFor, objectionToAnswer } from "../extensions/lifecycle.ts";
 import type { TemplateName } from "../prompts/templates.ts";
+import type { CommandEntry } from "../runtime/context.ts";
+import { type Context, deriveContext, notify } from "../runtime/context.ts";
+import { switchMode } from "../runtime/mode.ts";
+import { modelOf } from "../runtime/model.ts";
+import { failure } from "../runtime/result.ts";
+import { currentSession } from "../runtime/sessions.ts";
 import { type Conversation, latestRequest } from "../session/conversation.ts";
 import { addToHistory } from "../session/history.ts";
 import { CadetError } from "../support/errors.ts";
@@ -15,7 +16,7 @@ import { displayPath } from "../workspace/workspace.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage, tell } from "./agent.ts";
 import { checkSupervisor } from "./check.ts";
 import { messageBudget } from "./compaction/requester.ts";
-import { inlineOrFile, type Request, stdinBlock } from "./input.ts";
+import { inlineOrFile, stdinBlock, type UserRequest } from "./input.ts";
 import { runLoop } from "./loop.ts";
 import { noticeSupervisor } from "./notices.ts";
 import { systemPrompt } from "./system-prompt.ts";
@@ -24,7 +25,7 @@ import { isUber, uberSupervisor } from "./uber.ts";
 
 /** All that tells `chat`, `agent`, a worker and a one-shot AI command apart. */
 export interface Assignment {
-  request: Request;
+  request: UserRequest;
   template: TemplateName;
   /** More to put after the request, such as files. It is given the characters that there is room for. */
   material?(maxChars: number): Promise<string>;
@@ -45,15 +46,8 @@ export interface Assignment {
 
 /** An agent for a context, with no supervisors and nothing said yet. */
 export async function createAgent(person: Context, assignment: Omit<Assignment, "request">): Promise<Agent> {
-  const context: Context = {
-    ...person,
-    caller: "model",
-    step: undefined,
-    planned: undefined,
-    unwatched: undefined,
-    resumed: undefined,
-  };
-  const [model] = await Promise.all([modelOf(context), context.runtime.secrets.refresh()]);
+  const context = deriveContext(person, { caller: "model" });
+  const model = await modelOf(context);
   // Guidance comes first, because it adds the tools of MCP servers.
   const system = await systemPrompt(context, assignment.template, (model.window * charsPerToken) / 4);
   const offered = offeredCommands(context);
@@ -111,7 +105,7 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
   return instructions;
 }
 
-async function brief(agent: Agent, assignment: Assignment, instructions: string[]): Promise<void> {
+async function sendRequest(agent: Agent, assignment: Assignment, instructions: string[]): Promise<void> {
   const { context, model } = agent;
   const { text, piped } = assignment.request;
   const isMain = context.actor.worker === undefined;
@@ -138,14 +132,14 @@ async function brief(agent: Agent, assignment: Assignment, instructions: string[
 }
 
 /** Another request may have come since a run was interrupted, or its own may never have reached the conversation. */
-function isLatestRequest({ conversation }: Agent, { text }: Request): boolean {
+function isLatestRequest({ conversation }: Agent, { text }: UserRequest): boolean {
   return latestRequest(conversation.messages)?.text.startsWith(text.slice(0, 100)) ?? false;
 }
 
 /** What a first step will need is made ready while the model thinks. */
 function warmUp({ context, commands }: Agent): void {
   if (commands.some(({ name }) => name === "bash")) {
-    Promise.all([import("../dispatch/shell.ts"), import("../security/shell-access.ts")])
+    Promise.all([import("../actions/shell.ts"), import("../security/shell-access.ts")])
       .then(([{ confinementFor }]) => confinementFor(context))
       // The step that needs it reports the failure.
       .catch(() => {});
@@ -157,7 +151,7 @@ export async function runAssignment(context: Context, assignment: Assignment): P
   const agent = await createAgent(context, assignment);
   const instructions = await supervise(agent, assignment);
   const { request, continuation } = assignment;
-  if (!continuation || !isLatestRequest(agent, request)) await brief(agent, assignment, instructions);
+  if (!continuation || !isLatestRequest(agent, request)) await sendRequest(agent, assignment, instructions);
   if (continuation) tell(agent, continuation);
   const warming = setTimeout(warmUp, 1, agent);
   return runLoop(agent).finally(() => clearTimeout(warming));
@@ -188,11 +182,11 @@ export async function asTask(
 ): Promise<Outcome> {
   const { runtime, task, workspace, emit } = context;
   // A run that cannot reach a model should leave no empty session for --continue to find.
-  await Promise.all([modelOf(context), runtime.secrets.refresh()]);
+  await modelOf(context);
   const session = currentSession(runtime);
   const saved = { id: task.id, session: session.id, title: task.title, time: Date.now(), start: session.offset };
   session.record({ type: "task", id: task.id, title: saved.title, time: saved.time });
-  if ((session.state.mode ?? "agent") !== runtime.mode) session.update({ mode: runtime.mode });
+  switchMode(runtime, runtime.mode);
   addToHistory(workspace, saved);
   emit({ type: "task_start", task: task.id, session: session.id, text: saved.title, mode: runtime.mode });
 

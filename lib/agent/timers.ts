@@ -1,4 +1,4 @@
-import type { Actor, Context } from "../dispatch/context.ts";
+import type { Actor, Context } from "../runtime/context.ts";
 import type { SavedTimer } from "../session/log.ts";
 import { CadetError } from "../support/errors.ts";
 import { scoped } from "../support/scoped.ts";

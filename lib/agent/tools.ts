@@ -1,10 +1,9 @@
-import { schemaOf } from "../dispatch/arguments.ts";
-import type { Command, CommandEntry } from "../dispatch/command.ts";
-import type { Context, Invocation } from "../dispatch/context.ts";
-import { frozenBecause } from "../dispatch/dispatch.ts";
-import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../dispatch/lookup.ts";
-import { tokenize } from "../dispatch/words.ts";
+import { schemaOf } from "../commands/arguments.ts";
+import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../commands/lookup.ts";
+import { tokenize } from "../commands/words.ts";
 import type { ToolCall, ToolSpec } from "../providers/model.ts";
+import type { Command, CommandEntry, Context, Invocation } from "../runtime/context.ts";
+import { readOnlyReason } from "../runtime/mode.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -26,7 +25,7 @@ function closedBecause(entry: CommandEntry, context: Context): string | undefine
   }
   if (entry.needs && !settings[entry.needs]) return `${entry.name} is turned off (${entry.needs}).`;
   if (entry.needs === "agent.subagents" && actor.worker !== undefined) return "A sub-agent cannot start more of them.";
-  return entry.changes ? frozenBecause(context) : undefined;
+  return entry.changes ? readOnlyReason(context) : undefined;
 }
 
 export function offeredCommands(context: Context): CommandEntry[] {

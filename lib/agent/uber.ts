@@ -1,5 +1,5 @@
-import type { Context } from "../dispatch/context.ts";
 import type { TemplateName } from "../prompts/templates.ts";
+import type { Context } from "../runtime/context.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import type { Agent, Supervisor } from "./agent.ts";
 

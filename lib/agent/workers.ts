@@ -1,14 +1,15 @@
 import { join } from "node:path";
-import { type Actor, type Context, notify, type Runtime } from "../dispatch/context.ts";
-import { failure } from "../dispatch/dispatch.ts";
 import type { CadetEvent } from "../events.ts";
 import { captureEnds } from "../process/capture.ts";
+import { type Actor, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
+import { failure } from "../runtime/result.ts";
+import { defineService } from "../runtime/services.ts";
 import { workerConcurrency } from "../settings/sections/agent.ts";
 import { CadetError, describeError, type Status } from "../support/errors.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
-import { scoped } from "../support/scoped.ts";
-import { headline } from "../support/text.ts";
+import { headline, plural } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
+import type { NoticeSource } from "./notices.ts";
 import { noticeSources } from "./notices.ts";
 import { withDeadline } from "./task.ts";
 
@@ -46,8 +47,8 @@ export async function asSubAgent(
 ): Promise<Outcome> {
   const actor: Actor = { ...traits, seen: new Map() };
   const emit = (event: CadetEvent) => parent.emit({ ...event, worker: actor.worker });
-  const context: Context = { ...parent, actor, emit, step: undefined, resumed: undefined };
-  emit({ type: "worker_start", ...announced, task: parent.runtime.secrets.redact(announced.task) });
+  const context = deriveContext(parent, { actor, emit });
+  emit({ type: "worker_start", ...announced });
   const outcome = await work(context).catch((error): Outcome => failure(error, context));
   await Promise.all([...noticeSources(actor)].map((source) => source.close?.()));
   const text = parent.runtime.secrets.redact([outcome.text, outcome.error].filter(Boolean).join("\n"));
@@ -55,11 +56,14 @@ export async function asSubAgent(
   return { text, status: outcome.status, lostProvider: outcome.lostProvider };
 }
 
-const slotOf = scoped((runtime: Runtime) => {
-  const slot: { run?: WorkerRun } = {};
-  runtime.cleanups.push(() => slot.run?.stop());
-  return slot;
-});
+const slotOf = defineService(
+  "workers",
+  (runtime: Runtime): { run?: WorkerRun } => {
+    noticeSources(runtime.mainActor).add(workerNotices(runtime));
+    return {};
+  },
+  ({ run }) => run?.stop(),
+);
 
 export const currentWorkers = (runtime: Runtime): WorkerRun | undefined => slotOf(runtime).run;
 
@@ -158,13 +162,12 @@ export function startWorkers(
   };
   const run: WorkerRun = { reports, finished: runAll(), isOver: false, collected: false, stop };
   slotOf(runtime).run = run;
-  watchWorkers(runtime);
   return run;
 }
 
 /** Only the main agent can start workers, so it is the one to hear of them. */
-const watchWorkers = scoped((runtime: Runtime) => {
-  noticeSources(runtime.mainActor).add({
+function workerNotices(runtime: Runtime): NoticeSource {
+  return {
     take() {
       const run = currentWorkers(runtime);
       if (!run?.isOver || run.collected) return [];
@@ -172,9 +175,45 @@ const watchWorkers = scoped((runtime: Runtime) => {
       return [`[workers] All have ended. \`workers wait\` gives their answers.\n${summariseWorkers(run.reports)}`];
     },
     unfinished: () =>
-      currentWorkers(runtime)?.collected
+      currentWorkers(runtime)?.collected !== false
         ? undefined
         : "You have not read your workers' answers. Use `workers wait`, or `workers stop`.",
     summary: () => summariseWorkers(currentWorkers(runtime)?.reports ?? []),
-  });
-});
+  };
+}
+
+export const withoutLogs = (reports: WorkerReport[]) => reports.map(({ log: _, ...report }) => report);
+
+export function collectAnswers(run: WorkerRun, { task }: Context): Outcome {
+  const { reports } = run;
+  run.collected = true;
+  const text = reports
+    .map(({ number, status, task, text }) => `## Worker ${number} (${status}): ${headline(task)}\n\n${text}`.trim())
+    .join("\n\n");
+  const worst = (["stopped", "unreachable", "blocked", "failed"] as Status[]).find((status) =>
+    reports.some((report) => report.status === status),
+  );
+  const lostProvider = worst === "unreachable";
+  const error =
+    worst &&
+    `${reports.filter(({ status }) => status !== "done").length} of ${plural(reports.length, "worker")} did not succeed.`;
+  return {
+    text,
+    format: "markdown",
+    data: withoutLogs(reports),
+    status: lostProvider && task.steps > 0 ? "failed" : worst,
+    error,
+    lostProvider,
+  };
+}
+
+export async function awaitAnswers(run: WorkerRun, context: Context): Promise<Outcome> {
+  await run.finished;
+  return collectAnswers(run, context);
+}
+
+/** Waits for workers that were started and left running, and gives their answers. */
+export async function uncollectedAnswers(context: Context): Promise<Outcome | undefined> {
+  const run = currentWorkers(context.runtime);
+  return run && !run.collected ? awaitAnswers(run, context) : undefined;
+}

@@ -1,10 +1,10 @@
 import type { ApprovalRequest } from "../events.ts";
+import { type Action, askerOf, type Context } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
 import type { Question } from "../security/policy.ts";
 import { CadetError } from "../support/errors.ts";
 import { headline } from "../support/text.ts";
 import { describeChange, type PlannedChange } from "../workspace/changes.ts";
-import type { CommandResult } from "./command.ts";
-import { type Action, askerOf, type Context } from "./context.ts";
 
 type Answer = { seenByPerson: boolean } | { declined: CommandResult };
 
@@ -57,7 +57,7 @@ export async function obtainApproval(
     return (await asker.confirm(title, { detail: shown.detail }, signal)) ? { seenByPerson: true } : stopped;
 
   const answer = await asker.approve(
-    { ...shown, title, reason, tool: needs === "approval" ? tool : undefined, step: context.step, files: planned },
+    { ...shown, title, reason, tool: needs === "approval" ? tool : undefined, step: action.step, files: planned },
     signal,
   );
   emit({ type: "approval", title, subject: headline(question.detail), choice: answer.choice });

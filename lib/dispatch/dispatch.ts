@@ -1,52 +1,21 @@
-import { type } from "arktype";
+// The one path that runs a command, whoever calls it: validate, decide access, ask, record for undo, run, redact, bound.
+
+import { refuseStaleWrites } from "../actions/files.ts";
+import { recorded } from "../actions/recording.ts";
+import { validateInput } from "../commands/validate.ts";
+import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
+import { deriveContext, interceptorOrder } from "../runtime/context.ts";
+import { readOnlyReason } from "../runtime/mode.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { failure } from "../runtime/result.ts";
 import { decide } from "../security/decide.ts";
-import type { Policy } from "../security/policy.ts";
+import type { AccessPolicy } from "../security/policy.ts";
 import { type Exposure, placeholder } from "../security/secrets.ts";
-import { CadetError, describeError, statusOf } from "../support/errors.ts";
+import { CadetError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import { obtainApproval } from "./approval.ts";
-import { coerce, optionName, schemaOf } from "./arguments.ts";
-import type { CommandResult } from "./command.ts";
-import type { Action, Context, Interceptor, Invocation } from "./context.ts";
-import { refuseStaleWrites } from "./file-command.ts";
-import { recorded } from "./recording.ts";
-
-/** Why this caller may change nothing, when that is so. */
-export function frozenBecause({ runtime, settings, caller, actor }: Context): string | undefined {
-  if (settings["security.readOnlyMode"]) return "Read-only mode is on (--read-only, security.readOnlyMode).";
-  if (caller === "person") return undefined;
-  if (actor.readOnly) return "This task is read-only. Describe the change instead.";
-  return runtime.mode === "plan" ? "Plan mode is read-only. Describe the change instead." : undefined;
-}
-
-function validate({ name, verb, tool, command, input }: Invocation): unknown {
-  const { properties } = schemaOf(command);
-  const given = Object.entries(input as object).filter(([, value]) => value !== null && value !== undefined);
-  const declared = Object.keys(command.args);
-  // A command with no `args`, such as an MCP tool, is validated by whoever wrote its schema.
-  if (tool && declared.length === 0) return input;
-  const unknown = given.find(([field]) => !declared.includes(field));
-  const checked = command.input(
-    Object.fromEntries(given.map(([field, value]) => [field, coerce(properties[field], value)])),
-  );
-  if (!unknown && !(checked instanceof type.errors)) return checked;
-  const errors = checked instanceof type.errors ? checked.issues : [];
-  // A model knows a field by its name, and a person as it is written on a command line.
-  const spelled = (field: string) =>
-    tool ? field : command.args[field]?.positional ? `<${field}>` : `--${optionName(field)}`;
-  const missing = errors.filter(({ code }) => code === "required").map(({ path }) => spelled(String(path[0])));
-  const wrong = errors.map(({ path: [field], message }) => `${spelled(String(field))} ${message}`);
-  const problem = unknown
-    ? `: there is no field "${unknown[0]}"`
-    : missing.length > 0
-      ? ` needs ${missing.join(" and ")}`
-      : `: ${wrong.join("; ")}`;
-  const fields = declared.filter((field) => !command.args[field]?.commandLineOnly);
-  const next = tool ? `Its fields are ${fields.join(", ")}.` : `See \`help ${name}\`.`;
-  throw new CadetError(`${tool ?? (verb && verb !== "run" ? `${name} ${verb}` : name)}${problem}. ${next}`);
-}
 
 interface ScreenedAction extends Action {
   /** What its output may show, and so where secrets are looked for. */
@@ -63,10 +32,16 @@ function combine(exposures: Exposure[]): Exposure {
 async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
   const { command, name, tool } = invocation;
   const { caller, settings, workspace } = context;
-  const valid = validate(invocation);
+  const valid = validateInput(invocation);
   const input = (await command.prepare?.(valid, context)) ?? valid;
   const access = await command.access(input, context);
-  const policy: Policy = { caller, settings, workspace, tools: [tool ?? name, name], frozen: frozenBecause(context) };
+  const policy: AccessPolicy = {
+    caller,
+    settings,
+    workspace,
+    tools: [tool ?? name, name],
+    frozen: readOnlyReason(context),
+  };
   const decisions = await Promise.all(access.map((each) => decide(each, policy)));
   const refused = decisions.find(({ refusal }) => refusal);
   if (refused) throw new CadetError(`Refused: ${refused.refusal}`);
@@ -91,6 +66,14 @@ function refusePlaceholders({ access, readOnly }: Action, planned: PlannedChange
   }
 }
 
+/** Runs the command itself. What it may change is recorded for undo. */
+async function execute(action: Action, context: ActionContext): Promise<CommandResult> {
+  const execution: CommandResult["execution"] = {};
+  const run = async () => action.command.run(action.input, context);
+  const result = await recorded(action, context, run, execution).catch((error) => failure(error, context));
+  return { ...result, execution };
+}
+
 async function perform(action: ScreenedAction, context: Context): Promise<CommandResult> {
   const { command, input } = action;
   const planned = await command.plan?.(input, context);
@@ -101,37 +84,32 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   if ("declined" in approval) return approval.declined;
   context.signal.throwIfAborted();
 
-  const running: Context = { ...context, planned, unwatched: context.caller === "model" && !approval.seenByPerson };
+  const confined = context.caller === "model" && !approval.seenByPerson;
+  const running: ActionContext = { ...context, step: action.step, planned, confined };
   if (context.caller === "model" && action.access.some(({ kind }) => kind === "shell" || kind === "effect")) {
     // Live output is redacted as it comes, and a program may remove the file that it printed.
-    await context.runtime.secrets.refresh(action.exposes);
-    if (running.unwatched && !action.readOnly && action.access.some(({ kind }) => kind === "shell"))
-      (await import("./confining.ts")).prepareForBuilds(context);
+    context.runtime.secrets.refresh(action.exposes);
+    if (confined && !action.readOnly && action.access.some(({ kind }) => kind === "shell"))
+      (await import("../actions/confining.ts")).prepareForBuilds(context);
   }
-  const run = () => recorded(action, running, async () => command.run(input, running));
-  return chain(context.runtime.interceptors)(action, running, run);
+  const interceptors = interceptorOrder.flatMap((name) => context.runtime.interceptors[name] ?? []);
+  return chain(interceptors)(action, running, () => execute(action, running));
 }
 
 /** Several interceptors as one. The first is the outermost. */
-export function chain(interceptors: Interceptor[]): Interceptor {
+export function chain<Given extends Context>(interceptors: Interceptor<Given>[]): Interceptor<Given> {
   return (action, context, last) =>
     interceptors.reduceRight<typeof last>((next, interceptor) => () => interceptor(action, context, next), last)();
 }
 
-export function failure(error: unknown, { signal }: Pick<Context, "signal">): CommandResult {
-  if (signal.aborted && !(signal.reason instanceof CadetError)) return { text: "Stopped.", status: "stopped" };
-  const cause = signal.aborted ? signal.reason : error;
-  return { text: describeError(cause), status: statusOf(cause) };
-}
-
 /** What a model may be told of a result: no secrets, and no more than it has room for. */
-async function presentable(
+function presentable(
   result: CommandResult,
   { caller, runtime, settings, actor }: Context,
   exposed?: Exposure,
-): Promise<CommandResult> {
+): CommandResult {
   if (caller === "person") return result;
-  await runtime.secrets.refresh(exposed);
+  if (exposed) runtime.secrets.refresh(exposed);
   const { redact } = runtime.secrets;
   const limit = Math.min(
     settings["agent.maxOutputChars"] || Number.POSITIVE_INFINITY,
@@ -144,15 +122,16 @@ async function presentable(
     text: keepEnds(redact(result.text), limit, note),
     note: result.note && redact(result.note),
     error: result.error && redact(result.error),
-    changes: result.changes?.map((change) => ({ ...change, diff: redact(change.diff) })),
   };
 }
 
-/**
- * The one path that runs a command: validate, decide access, ask, checkpoint, run, redact, bound.
- * It never throws. `gate` stands between screening and the rest, and may hold an action back.
- */
-export async function dispatch(invocation: Invocation, context: Context, gate = chain([])): Promise<CommandResult> {
+/** Runs a command, and never throws. `gate` stands between screening and the rest, and may hold an action back. */
+export async function dispatch(
+  invocation: Invocation,
+  caller: Context,
+  gate: Gate = chain([]),
+): Promise<CommandResult> {
+  const context = deriveContext(caller);
   const failed = (error: unknown) => failure(error, context);
   try {
     const action = await screen(invocation, context);

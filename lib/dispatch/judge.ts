@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
-import { pathRefusal } from "../security/paths.ts";
+import type { Action, Context } from "../runtime/context.ts";
+import { askOnce } from "../runtime/model.ts";
+import { modelReadRefusal } from "../security/paths.ts";
 import type { Question } from "../security/policy.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { headline } from "../support/text.ts";
 import { loadFile, looksBinary } from "../workspace/text-file.ts";
 import { resolvePath } from "../workspace/workspace.ts";
-import type { Action, Context } from "./context.ts";
-import { askOnce } from "./model.ts";
 
 const instructions = `You approve actions for a coding agent while its user is away. You are shown one action as JSON.
 Allow ordinary development work inside the project: building, testing, formatting, installing its dependencies, reading documentation.
@@ -25,7 +25,7 @@ function scriptRunBy(line: string, context: Context): string | undefined {
   const script = interpreted ?? direct;
   if (!script) return undefined;
   const path = resolvePath(context.workspace, resolve(context.workspace.cwd, folder, script));
-  const bytes = pathRefusal({ ...context, tools: [] }, "read", path) ? undefined : loadFile(context, path);
+  const bytes = modelReadRefusal(context, path) ? undefined : loadFile(context, path);
   if (!bytes || looksBinary(bytes)) return undefined;
   const text = decodeText(bytes);
   return text.length > maxScriptChars ? `${text.slice(0, maxScriptChars)}\n[the rest is cut]` : text;
@@ -40,7 +40,7 @@ export async function judge(action: Action, question: Question, context: Context
     const script = action.access.some(({ kind }) => kind === "shell")
       ? scriptRunBy(question.detail, context)
       : undefined;
-    await context.runtime.secrets.refresh("anything");
+    context.runtime.secrets.refresh("anything");
     const shown = { tool: action.tool ?? action.name, action: question.detail, warning: question.reason, script };
     verdict = (await askOnce(context, instructions, JSON.stringify(shown, null, 2))).trim();
   } catch (error) {

@@ -1,14 +1,15 @@
+import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../commands/lookup.ts";
+import { fromArgv, tokenize, type Word } from "../commands/words.ts";
 import { noUsage, type ResultEvent } from "../events.ts";
 import type { Image } from "../providers/model.ts";
+import type { CommandEntry, Context, Runtime } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { failure } from "../runtime/result.ts";
 import { exitCodes } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { headline } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";
-import type { CommandEntry, CommandResult } from "./command.ts";
-import type { Context, Runtime } from "./context.ts";
-import { dispatch, failure } from "./dispatch.ts";
-import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "./lookup.ts";
-import { fromArgv, tokenize, type Word } from "./words.ts";
+import { dispatch } from "./dispatch.ts";
 
 export interface Submission {
   signal: AbortSignal;
@@ -68,6 +69,7 @@ export async function asPerson(
   work: (context: Context) => Promise<CommandResult>,
 ): Promise<ResultEvent> {
   const { settings, workspace, front, mainActor, secrets } = runtime;
+  secrets.markStale();
   const task = {
     id: uniqueId(),
     get title() {

@@ -1,18 +1,20 @@
 import { join } from "node:path";
 import { type } from "arktype";
-import { actWithGit, pathspecs, pathspecsOnStdin } from "../dispatch/acting-git.ts";
-import { type CommandResult, succeeded } from "../dispatch/command.ts";
-import { type Context, notify, type Runtime } from "../dispatch/context.ts";
-import { frozenBecause } from "../dispatch/dispatch.ts";
+import { actWithGit, pathspecs, pathspecsOnStdin } from "../actions/git.ts";
+import type { ActionContext } from "../runtime/context.ts";
+import { type Context, notify, type Runtime } from "../runtime/context.ts";
+import { readOnlyReason } from "../runtime/mode.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { succeeded } from "../runtime/result.ts";
+import { defineService } from "../runtime/services.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
-import { scoped } from "../support/scoped.ts";
 import { someOf } from "../support/text.ts";
 import { within } from "../support/time.ts";
-import { findCommittable } from "../workspace/checkpoints/committable.ts";
-import { findJournal, ownChanges } from "../workspace/checkpoints/history.ts";
-import { policyOf } from "../workspace/checkpoints/version.ts";
+import { findCommittable } from "../undo/committable.ts";
+import { findJournal, ownChanges } from "../undo/history.ts";
+import { policyOf } from "../undo/version.ts";
 import { currentBranch, describeLastCommit } from "../workspace/git/repository.ts";
 
 /** The tasks that wait for the next commit at an interval, and when the first of them ended. It outlives the process. */
@@ -22,22 +24,25 @@ type Waiting = typeof savedWaiting.infer;
 /** How long closing waits for a commit that a timer has begun, before it stops it. */
 const finishMs = 10_000;
 
-const schedule = scoped((runtime: Runtime) => {
-  const state = { running: 0, timer: undefined as Timer | undefined, committing: Promise.resolve() };
-  runtime.cleanups.push(() => clearTimeout(state.timer));
-  return state;
-});
-
-function commitByTimer(context: Context): void {
-  const { runtime } = context;
-  // A task that is running when the time comes makes the commit at its end.
-  if (schedule(runtime).running > 0) return;
-  const closing = new AbortController();
-  const committing = attempt({ ...context, signal: closing.signal }, []);
-  runtime.cleanups.push(async () => {
+const schedule = defineService(
+  "autoCommit",
+  (_runtime: Runtime) => ({
+    running: 0,
+    timer: undefined as Timer | undefined,
+    committing: Promise.resolve(),
+    closing: new AbortController(),
+  }),
+  async ({ timer, committing, closing }) => {
+    clearTimeout(timer);
     await within(finishMs, committing);
     closing.abort();
-  });
+  },
+);
+
+function commitByTimer(context: ActionContext): void {
+  const { running, closing } = schedule(context.runtime);
+  // A task that is running when the time comes makes the commit at its end.
+  if (running === 0) void attempt({ ...context, signal: closing.signal }, []);
 }
 
 function messageFor({ settings }: Context, titles: string[]): string {
@@ -49,7 +54,7 @@ function messageFor({ settings }: Context, titles: string[]): string {
   );
 }
 
-async function commitTasks(context: Context, tasks: string[]): Promise<void> {
+async function commitTasks(context: ActionContext, tasks: string[]): Promise<void> {
   const { workspace, settings } = context;
   const journals = tasks.flatMap((task) => findJournal(workspace, task) ?? []);
   const changes = journals.flatMap((journal) => ownChanges(journal));
@@ -94,7 +99,7 @@ function readWaiting(file: string): Waiting {
 }
 
 /** Commits the waiting tasks once the first has waited an interval: now, by a timer, or after a later task. */
-async function commitWhenDue(context: Context, finished: string[]): Promise<void> {
+async function commitWhenDue(context: ActionContext, finished: string[]): Promise<void> {
   const { workspace, settings, runtime } = context;
   const file = join(workspace.stateDir, "auto-commit.json");
   const state = schedule(runtime);
@@ -112,12 +117,12 @@ async function commitWhenDue(context: Context, finished: string[]): Promise<void
 }
 
 /** A commit that fails leaves the work in place, and does not fail the task. */
-function attempt(context: Context, finished: string[]): Promise<void> {
+function attempt(context: ActionContext, finished: string[]): Promise<void> {
   const { settings, runtime } = context;
   const state = schedule(runtime);
   const commit = settings["git.commitTrigger"] === "interval" ? commitWhenDue : commitTasks;
   state.committing = state.committing
-    .then(() => (settings["git.autoCommitEnabled"] && !frozenBecause(context) ? commit(context, finished) : undefined))
+    .then(() => (settings["git.autoCommitEnabled"] && !readOnlyReason(context) ? commit(context, finished) : undefined))
     .catch((error) => notify(context, "warning", `Auto-commit failed: ${describeError(error)}`));
   return state.committing;
 }
@@ -139,8 +144,8 @@ export async function withAutoCommit<T extends CommandResult>(context: Context, 
   state.running++;
   const outcome = await work().finally(() => state.running--);
   // Nobody looks at this commit, and a model can edit its hooks: they are confined, and get no provider key.
-  const unwatched: Context = { ...context, caller: "model", unwatched: true };
+  const unattended: ActionContext = { ...context, caller: "model", confined: true };
   if (!context.signal.aborted)
-    await attempt(unwatched, succeeded(outcome) && task.changedFiles.size > 0 ? [task.id] : []);
+    await attempt(unattended, succeeded(outcome) && task.changedFiles.size > 0 ? [task.id] : []);
   return outcome;
 }

@@ -1,8 +1,8 @@
-import type { Runtime } from "../dispatch/context.ts";
 import { startingInstructions } from "../prompts/instructions.ts";
 import { readMemory } from "../prompts/memory.ts";
-import { loadRules, type Rule } from "../prompts/rules.ts";
+import { type InstructionRule, loadRules } from "../prompts/rules.ts";
 import type { Document } from "../prompts/source.ts";
+import type { Runtime } from "../runtime/context.ts";
 import { formatCount, headline } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { skillList } from "./skill-list.ts";
@@ -17,7 +17,7 @@ export interface Guidance {
   /** The instruction files and rules that are in it. */
   documents: Document[];
   /** The rules that wait for their files. */
-  waiting: Rule[];
+  waiting: InstructionRule[];
 }
 
 /** Instruction files as a model is given them. A file that does not fit is named, so that the model can read it. */

@@ -1,7 +1,6 @@
-import type { CommandGroup } from "../dispatch/command.ts";
-import type { Context, Interceptor, Runtime } from "../dispatch/context.ts";
 import type { Image } from "../providers/model.ts";
-import { scoped } from "../support/scoped.ts";
+import type { CommandGroup, Context, Runtime } from "../runtime/context.ts";
+import { defineService } from "../runtime/services.ts";
 import { readGuidance } from "./guidance.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import { createNearby } from "./nearby.ts";
@@ -9,7 +8,6 @@ import { hostServers, setupFiles } from "./setup-files.ts";
 
 interface Extensions {
   guidance: string;
-  nearby?: Interceptor;
   hooks?: Hooks;
 }
 
@@ -23,14 +21,10 @@ interface State {
   tools: CommandGroup;
 }
 
-const stateOf = scoped((runtime: Runtime) => {
-  const state: State = { withInstructions: true, tools: { title: "MCP tools", commands: [] } };
-  runtime.interceptors.push(
-    (action, context, next) => state.loaded?.nearby?.(action, context, next) ?? next(),
-    (action, context, next) => state.loaded?.hooks?.aroundTool(action, context, next) ?? next(),
-  );
-  return state;
-});
+const stateOf = defineService(
+  "extensions",
+  (_runtime: Runtime): State => ({ withInstructions: true, tools: { title: "MCP tools", commands: [] } }),
+);
 
 /** Hooks and the MCP code load only for someone who has configured them. */
 async function load({ runtime, settings, signal }: Context, state: State): Promise<Extensions> {
@@ -42,11 +36,9 @@ async function load({ runtime, settings, signal }: Context, state: State): Promi
 
   state.tools.commands = mcp?.entries ?? [];
   if (mcp && !runtime.groups.includes(state.tools)) runtime.groups.push(state.tools);
-  state.loaded = {
-    guidance: [guidance.text, mcp?.guidance].filter(Boolean).join("\n\n"),
-    nearby: state.withInstructions ? createNearby(runtime, guidance) : undefined,
-    hooks,
-  };
+  runtime.interceptors.instructions = state.withInstructions ? createNearby(runtime, guidance) : undefined;
+  runtime.interceptors.hooks = hooks?.aroundTool;
+  state.loaded = { guidance: [guidance.text, mcp?.guidance].filter(Boolean).join("\n\n"), hooks };
   return state.loaded;
 }
 

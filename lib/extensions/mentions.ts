@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Command } from "../dispatch/command.ts";
-import { type Context, notify } from "../dispatch/context.ts";
+import { entriesOf, requireEntry } from "../commands/lookup.ts";
 import { dispatch } from "../dispatch/dispatch.ts";
-import { entriesOf, requireEntry } from "../dispatch/lookup.ts";
 import { findMentions } from "../prompts/mentions.ts";
 import type { Image } from "../providers/model.ts";
+import type { Command } from "../runtime/context.ts";
+import { type Context, notify } from "../runtime/context.ts";
 import { expandHome } from "../support/files.ts";
 
 const maxMentions = 50;

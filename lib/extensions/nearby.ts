@@ -1,8 +1,8 @@
-import { withNote } from "../dispatch/command.ts";
-import type { Action, Actor, Context, Interceptor, Runtime } from "../dispatch/context.ts";
 import { instructionsIn } from "../prompts/instructions.ts";
 import { ruleCovers } from "../prompts/rules.ts";
 import { type Document, foldersDownTo } from "../prompts/source.ts";
+import type { Action, Actor, Context, Interceptor, Runtime } from "../runtime/context.ts";
+import { withNote } from "../runtime/result.ts";
 import { scoped } from "../support/scoped.ts";
 import { type Guidance, renderDocuments } from "./guidance.ts";
 import { sourcesOf } from "./sources.ts";

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, lstatSync, readlinkSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
-import type { Context, Runtime } from "../dispatch/context.ts";
 import { commandName } from "../prompts/source.ts";
+import type { Context, Runtime } from "../runtime/context.ts";
 import { pluginFiles } from "../security/trust.ts";
 import { CadetError } from "../support/errors.ts";
 import { isWithin, makePrivateDir, readTextIfPresent, uniqueId } from "../support/files.ts";

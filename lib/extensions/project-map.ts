@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
-import { readRefusal } from "../security/protected-paths.ts";
-import { decodeText, isWithin } from "../support/files.ts";
+import { modelReadRefusal } from "../security/paths.ts";
+import { decodeText } from "../support/files.ts";
 import { listFiles } from "../workspace/search/scope.ts";
-import type { Place } from "../workspace/text-file.ts";
+import type { Project } from "../workspace/text-file.ts";
 import { realPath } from "../workspace/workspace.ts";
 
 export interface Definition {
@@ -65,19 +65,14 @@ function definitionsOf(text: string, pattern: RegExp): Definition[] {
 }
 
 /** The project's files, as search sees them, each with its top-level definitions. */
-export async function mapProject(place: Place, signal?: AbortSignal): Promise<MappedFile[]> {
+export async function mapProject(place: Project, signal?: AbortSignal): Promise<MappedFile[]> {
   const { workspace } = place;
   const files: MappedFile[] = [];
   for (const path of await listFiles(place, { signal })) {
     const pattern = languages.find(([extension]) => extension.test(extname(path)))?.[1];
     const real = pattern && realPath(join(workspace.cwd, path));
     const stats = real ? statSync(real, { throwIfNoEntry: false }) : undefined;
-    const readable =
-      real &&
-      stats?.isFile() &&
-      stats.size <= maxFileBytes &&
-      isWithin(workspace.root, real) &&
-      !readRefusal(workspace, real);
+    const readable = real && stats?.isFile() && stats.size <= maxFileBytes && !modelReadRefusal(place, real);
     files.push({ path, definitions: readable ? definitionsOf(decodeText(readFileSync(real)), pattern) : [] });
     // A large project takes seconds, in which the host must stay responsive.
     if (files.length % 200 === 0) await new Promise(setImmediate);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Runtime } from "../dispatch/context.ts";
+import type { Runtime } from "../runtime/context.ts";
 import { pluginFiles, projectHookFiles, projectServerFiles, trustedText } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent } from "../support/files.ts";

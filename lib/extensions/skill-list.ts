@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { version as release } from "../../package.json";
-import type { Runtime } from "../dispatch/context.ts";
 import { describeSkills, findSkillFiles, readSkills } from "../prompts/skills.ts";
+import type { Runtime } from "../runtime/context.ts";
 import { sha256 } from "../support/files.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { sourcesOf } from "./sources.ts";

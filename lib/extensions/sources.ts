@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Runtime } from "../dispatch/context.ts";
 import { namesIn, type Shelf, type Source, type Sources } from "../prompts/source.ts";
+import type { Runtime } from "../runtime/context.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
-import { pathRefusal } from "../security/paths.ts";
+import { modelReadRefusal } from "../security/paths.ts";
 import { projectPluginsFolder } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
@@ -29,13 +29,13 @@ const warned = scoped((_: Runtime) => new Set<string>());
 export function warnOnce(runtime: Runtime, text: string): void {
   if (warned(runtime).has(text)) return;
   warned(runtime).add(text);
-  runtime.front.emit({ type: "notice", level: "warning", text: runtime.secrets.redact(text) });
+  runtime.front.emit({ type: "notice", level: "warning", text });
 }
 
 /** Why a real path may not be read as guidance. A project's guidance gets no further than `read` would. */
-function refusal({ workspace, settings }: Runtime, scope: Scope, path: string): string | undefined {
+function refusal(runtime: Runtime, scope: Scope, path: string): string | undefined {
   if (scope === "user") return isCredentialFile(path) ? `${path} is a credential file.` : undefined;
-  return pathRefusal({ caller: "model", tools: [], workspace, settings }, "read", path);
+  return modelReadRefusal(runtime, path);
 }
 
 function createSource(runtime: Runtime, scope: Scope): Source {

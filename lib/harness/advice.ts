@@ -1,8 +1,8 @@
 import { sha256 } from "../support/files.ts";
 import { plural } from "../support/text.ts";
 import { certificateDetails, certificateHeadline, describeListed } from "./certificate.ts";
-import type { Certificate, Deed, Listed } from "./record/entries.ts";
-import { certify, type Run } from "./state.ts";
+import type { Certificate, EntryFinding, GatedAction } from "./record/entries.ts";
+import { certify, type HarnessRun } from "./state.ts";
 
 // What the agent is told. Each message ends in something that it can send as it stands.
 
@@ -11,7 +11,7 @@ const filesRule = "(a) => ({ ok: a.applies, changed: a.paths })";
 const unknownRule = '() => ({ ok: "unknown", changed: "unknown" })';
 
 /** A rule that the gate would accept for an action, and that is true of it if it has run. */
-export function suggestRule({ tool, command, paths, irreversible }: Deed): string {
+export function suggestRule({ tool, command, paths, irreversible }: GatedAction): string {
   if (paths.length > 0) return `rule("${tool}", { on: "${tool}" }, ${filesRule});`;
   const predict = irreversible ? "() => ({ ok: true, changed: [] })" : unknownRule;
   if (tool !== "bash" && tool !== "job") return `rule("${tool.slice(-60)}", { on: "${tool}" }, ${predict});`;
@@ -23,8 +23,8 @@ export function suggestRule({ tool, command, paths, irreversible }: Deed): strin
 
 export const thenProceed = "and `proceed` in the same reply.";
 
-export function sendRule(deed: Deed): string {
-  return `Send \`model\` with a rule for it, ${thenProceed} This one will do:\n${suggestRule(deed)}`;
+export function sendRule(gated: GatedAction): string {
+  return `Send \`model\` with a rule for it, ${thenProceed} This one will do:\n${suggestRule(gated)}`;
 }
 
 /** What an irreversible action still needs when no prediction has held. */
@@ -33,14 +33,14 @@ In one reply send \`model\` with a rule for a reversible command, then that comm
 rule("stage", { on: "bash", match: /^git add [^;&|]*$/ }, () => ({ ok: true, changed: [] }));`;
 
 /** How to turn a red model green. */
-export function repairAdvice({ ledger }: Run, mismatches: Listed[]): string {
+export function repairAdvice({ ledger }: HarnessRun, mismatches: EntryFinding[]): string {
   const cases = mismatches.slice(0, maxListed).flatMap((listed) => {
     const entry = ledger.entries[listed.entry];
-    return entry?.type === "action" ? { ...listed, deed: entry.action } : [];
+    return entry?.type === "action" ? { ...listed, gated: entry.action } : [];
   });
   // Giving up on an irreversible action's outcome would bar the next one.
-  const byRule = cases.filter(({ verdict, deed }) => verdict === "unmatched" || !deed.irreversible);
-  const rules = new Set(byRule.map(({ deed }) => suggestRule(deed)));
+  const byRule = cases.filter(({ verdict, gated }) => verdict === "unmatched" || !gated.irreversible);
+  const rules = new Set(byRule.map(({ gated }) => suggestRule(gated)));
   const waivable = cases.find(({ verdict }) => verdict === "mismatch");
   const ways = [
     rules.size > 0 &&
@@ -51,14 +51,14 @@ export function repairAdvice({ ledger }: Run, mismatches: Listed[]): string {
   return ways.filter(Boolean).join("\n");
 }
 
-export function redAdvice(run: Run, { mismatches }: Certificate): string {
+export function redAdvice(run: HarnessRun, { mismatches }: Certificate): string {
   const listed = mismatches.slice(0, maxListed).map((each) => `- ${describeListed(each)}`);
   const more = mismatches.length > maxListed ? [`- and ${plural(mismatches.length - maxListed, "other")}`] : [];
   return ["The model is red, so only reads run:", ...listed, ...more, repairAdvice(run, mismatches)].join("\n");
 }
 
 /** The certificate as the agent reads it. */
-export function certificateText(run: Run, limit = maxListed): string {
+export function certificateText(run: HarnessRun, limit = maxListed): string {
   const certificate = certify(run);
   const advice = certificate.state === "red" ? [repairAdvice(run, certificate.mismatches)] : [];
   return [certificateHeadline(certificate), ...certificateDetails(certificate, limit), ...advice].join("\n");

@@ -1,21 +1,21 @@
 import { columns, plural } from "../support/text.ts";
 import { certificateText } from "./advice.ts";
 import { excerpt } from "./commit.ts";
-import { describeNote, entryRow, standingNotes } from "./describe.ts";
-import { heldSteps, type Run } from "./state.ts";
+import { describeNote, entryRow, unrefutedNotes } from "./describe.ts";
+import { type HarnessRun, heldSteps } from "./state.ts";
 
 const maxPartChars = 4000;
 
-export function rulesText({ standing: { model } }: Run): string {
+export function rulesText({ evaluation: { model } }: HarnessRun): string {
   return [...model.sources].map(([revision, source]) => `// Revision ${revision}\n${source}`).join("\n");
 }
 
-export const latestEntries = ({ ledger }: Run, count: number): string =>
+export const latestEntries = ({ ledger }: HarnessRun, count: number): string =>
   columns(ledger.entries.slice(-count).map(entryRow));
 
 /** Where the run stands, for a model that has not seen it all: after a hand-over, a compaction or a resume. */
-export function briefing(run: Run): string {
-  const notes = standingNotes(run.ledger.entries).map((note) => `- entry ${note.index}: ${describeNote(note)}`);
+export function briefing(run: HarnessRun): string {
+  const notes = unrefutedNotes(run.ledger.entries).map((note) => `- entry ${note.index}: ${describeNote(note)}`);
   const held = heldSteps(run).length;
   const parts = [
     certificateText(run),

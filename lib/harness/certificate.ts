@@ -1,56 +1,63 @@
 import { join } from "node:path";
-import type { Context } from "../dispatch/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { plural } from "../support/text.ts";
-import { type Place, pastFiles } from "./before.ts";
-import { judge } from "./model/judge.ts";
-import { ModelFault, noModel, predict, revise, type WorldModel } from "./model/rules.ts";
-import { createSandbox, type Sandbox } from "./model/sandbox.ts";
+import { type ProjectView, pastFiles } from "./before.ts";
 import {
   type Certificate,
-  type Deed,
-  type Entry,
+  type EntryFinding,
   type EntryOf,
   type Finding,
-  type Listed,
+  type GatedAction,
+  type LedgerEntry,
   type Observed,
   ofType,
   transitionsOf,
 } from "./record/entries.ts";
+import { judge } from "./world-model/judge.ts";
+import { ModelFault, noModel, predict, revise, type WorldModel } from "./world-model/rules.ts";
+import { createSandbox, type Sandbox } from "./world-model/sandbox.ts";
 
 /** A model, and how it fares on each recorded action. While the model stays, a new action only adds a finding. */
-export interface Standing {
+export interface Evaluation {
   model: WorldModel;
-  findings: Listed[];
+  findings: EntryFinding[];
 }
 
-export interface Bench extends Place {
+export interface ReplayEnvironment extends ProjectView {
   sandbox: Sandbox;
 }
 
 /** Where a run's models are tried: a sandbox, and the workspace as seen from the folder where the run began. */
-export function openBench({ runtime, settings, workspace, signal }: Context, folder: string): Bench {
+export function openReplayEnvironment(
+  { runtime, settings, workspace, signal }: Context,
+  folder: string,
+): ReplayEnvironment {
   const cwd = join(workspace.root, folder);
   return { runtime, settings, workspace: { ...workspace, cwd }, sandbox: createSandbox(signal) };
 }
 
 /** Runs a model on one action, against the workspace as it was then. */
 export async function replayOne(
-  bench: Bench,
+  environment: ReplayEnvironment,
   model: WorldModel,
-  action: Deed,
+  action: GatedAction,
   outcome: Observed & Pick<EntryOf<"outcome">, "checkpoint">,
 ): Promise<Finding> {
   if (model.rules.length === 0) return { verdict: "unmatched" };
-  const forecast = await predict(bench.sandbox, model, action, pastFiles(bench, outcome.checkpoint));
+  const forecast = await predict(environment.sandbox, model, action, pastFiles(environment, outcome.checkpoint));
   if (forecast.kind === "predicted") return judge(forecast.rule.name, forecast.prediction, outcome);
   return forecast.kind === "unmatched" ? { verdict: "unmatched" } : { verdict: "unchecked", why: forecast.why };
 }
 
 /** Runs the whole ledger through a model. */
-export async function replay(bench: Bench, model: WorldModel, entries: readonly Entry[]): Promise<Standing> {
-  const findings: Listed[] = [];
+export async function replay(
+  environment: ReplayEnvironment,
+  model: WorldModel,
+  entries: readonly LedgerEntry[],
+): Promise<Evaluation> {
+  const findings: EntryFinding[] = [];
   for (const { action, outcome } of transitionsOf(entries)) {
-    const finding = await replayOne(bench, model, action.action, outcome).catch((error) => {
+    const finding = await replayOne(environment, model, action.action, outcome).catch((error) => {
       throw error instanceof ModelFault
         ? new ModelFault(`On entry ${action.index} (${action.label}): ${error.message}`)
         : error;
@@ -61,13 +68,16 @@ export async function replay(bench: Bench, model: WorldModel, entries: readonly 
 }
 
 /** Builds a ledger's final model from its sources, and replays it. */
-export async function replayRecord(bench: Bench, entries: readonly Entry[]): Promise<Standing> {
+export async function replayRecord(
+  environment: ReplayEnvironment,
+  entries: readonly LedgerEntry[],
+): Promise<Evaluation> {
   let model = noModel;
-  for (const { source } of ofType(entries, "model")) model = await revise(bench.sandbox, model, source);
-  return replay(bench, model, entries);
+  for (const { source } of ofType(entries, "model")) model = await revise(environment.sandbox, model, source);
+  return replay(environment, model, entries);
 }
 
-export function certificateOf({ model, findings }: Standing, entries: readonly Entry[]): Certificate {
+export function certificateOf({ model, findings }: Evaluation, entries: readonly LedgerEntry[]): Certificate {
   const waivers = new Set(ofType(entries, "note").map(({ waive }) => waive));
   const groups = Object.groupBy(model.revision === 0 ? [] : findings, ({ entry, verdict }) =>
     verdict === "mismatch" && waivers.has(entry) ? "waived" : verdict === "unmatched" ? "mismatch" : verdict,
@@ -95,7 +105,7 @@ export function describeFinding({ verdict, rule, why }: Finding): string {
   return rule ? `rule "${rule}": ${why ?? plain}` : (why ?? plain);
 }
 
-export const describeListed = (listed: Listed): string =>
+export const describeListed = (listed: EntryFinding): string =>
   `entry ${listed.entry} (${listed.label}): ${describeFinding(listed)}`;
 
 export function certificateHeadline({ state, revision, actions, held, mismatches }: Certificate): string {
@@ -109,7 +119,7 @@ export function certificateHeadline({ state, revision, actions, held, mismatches
 /** The lines under a certificate's headline. Each list keeps its latest `limit` entries. */
 export function certificateDetails(certificate: Certificate, limit = Number.POSITIVE_INFINITY): string[] {
   const rules = (title: string, names: string[]) => (names.length > 0 ? [`${title} rules: ${names.join(", ")}`] : []);
-  const list = (title: string, listed: Listed[]) => [
+  const list = (title: string, listed: EntryFinding[]) => [
     ...listed.slice(-limit).map((each) => `${title}: ${describeListed(each)}`),
     ...(listed.length > limit ? [`${title}: ${listed.length - limit} earlier ones too`] : []),
   ];

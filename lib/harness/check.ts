@@ -3,7 +3,7 @@ import { runCheck } from "../agent/check.ts";
 import { resolvePath, type Workspace } from "../workspace/workspace.ts";
 import { excerpt } from "./commit.ts";
 import type { EntryOf } from "./record/entries.ts";
-import type { Run } from "./state.ts";
+import type { HarnessRun } from "./state.ts";
 
 /** A check may be written as cadet's own `bash` command is. `bash test.sh` and `bash -c …` keep their meaning. */
 export function shellCommandOf(check: string, workspace: Workspace): string {
@@ -18,7 +18,7 @@ export function shellCommandOf(check: string, workspace: Workspace): string {
 
 /** Runs the check and records it. `output` is all that the agent has room for. */
 export async function recordCheck(
-  { context, ledger }: Run,
+  { context, ledger }: HarnessRun,
   command: string,
 ): Promise<Pick<EntryOf<"check">, "ok" | "output">> {
   const { status, text } = await runCheck(command, context);

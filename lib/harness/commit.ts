@@ -1,15 +1,17 @@
 import { resultText } from "../agent/steps.ts";
-import { type CommandResult, succeeded, withNote } from "../dispatch/command.ts";
-import { type Action, type Context, type Interceptor, notify } from "../dispatch/context.ts";
+import type { Gate } from "../runtime/context.ts";
+import { type Action, type Context, notify } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { succeeded, withNote } from "../runtime/result.ts";
 import { sha256 } from "../support/files.ts";
 import { keepEnds } from "../support/text.ts";
 import { repairAdvice } from "./advice.ts";
 import { describeFinding, describeListed, replayOne } from "./certificate.ts";
 import { admit, type Predicted } from "./gate.ts";
-import { isDefinite, judge } from "./model/judge.ts";
-import { attempt, deedOf, effectsOf, isGoverned, labelOf, startWatching } from "./observe.ts";
-import type { Deed, Finding, Listed } from "./record/entries.ts";
-import { heldSteps, type Run } from "./state.ts";
+import { describeAction, effectsOf, isGoverned, labelOf, startWatching } from "./observe.ts";
+import type { EntryFinding, Finding, GatedAction } from "./record/entries.ts";
+import { type HarnessRun, heldSteps } from "./state.ts";
+import { isDefinite, judge } from "./world-model/judge.ts";
 
 const keptOfRead = 2000;
 const keptOfChange = 40_000;
@@ -18,7 +20,7 @@ type Next = () => Promise<CommandResult>;
 
 export const excerpt = (text: string, limit = keptOfRead): string => keepEnds(text, limit, () => "…");
 
-async function read(run: Run, action: Action, next: Next): Promise<CommandResult> {
+async function read(run: HarnessRun, action: Action, next: Next): Promise<CommandResult> {
   const result = await next();
   const text = resultText(result);
   const label = labelOf(run, action);
@@ -29,7 +31,11 @@ async function read(run: Run, action: Action, next: Next): Promise<CommandResult
 }
 
 /** The same call must be free to come again once the gate is open, so the loop guard is kept out of it. */
-function keepBack({ plan }: Run, stop: NonNullable<Run["plan"]["stop"]>, { call }: Context): CommandResult {
+function keepBack(
+  { plan }: HarnessRun,
+  stop: NonNullable<HarnessRun["plan"]["stop"]>,
+  { call }: Action,
+): CommandResult {
   if (call && !stop.drops) plan.held.push(call);
   const text = stop.drops
     ? `Not run. ${stop.advice}`
@@ -42,25 +48,26 @@ function keepBack({ plan }: Run, stop: NonNullable<Run["plan"]["stop"]>, { call 
 
 /** The checkpoint has the last word on what a rule read, since a file may change while an approval waits. */
 async function findingFor(
-  { bench, standing }: Run,
-  deed: Deed,
+  { environment, evaluation }: HarnessRun,
+  gated: GatedAction,
   forecast: Predicted | undefined,
   outcome: Parameters<typeof replayOne>[3],
 ): Promise<Finding> {
   if (!forecast) return { verdict: "unmatched" };
-  const replayed = forecast.readFiles && (await replayOne(bench, standing.model, deed, outcome).catch(() => undefined));
+  const replayed =
+    forecast.readFiles && (await replayOne(environment, evaluation.model, gated, outcome).catch(() => undefined));
   return replayed && replayed.verdict !== "unchecked"
     ? replayed
     : judge(forecast.rule.name, forecast.prediction, outcome);
 }
 
-function reasonToPause(deed: Deed, forecast?: Predicted, untested?: boolean): string | undefined {
-  if (deed.irreversible) return "An irreversible step ends a plan.";
+function reasonToPause(gated: GatedAction, forecast?: Predicted, untested?: boolean): string | undefined {
+  if (gated.irreversible) return "An irreversible step ends a plan.";
   if (forecast && !isDefinite(forecast.prediction)) return 'A step predicted as "unknown" ends a plan.';
   return untested ? `The step before it was the first test of rule "${forecast?.rule.name}".` : undefined;
 }
 
-function surprise(run: Run, listed: Listed, result: CommandResult): CommandResult {
+function surprise(run: HarnessRun, listed: EntryFinding, result: CommandResult): CommandResult {
   run.plan.stop = { drops: true, advice: "The surprise above ended the plan. Send this again if it still holds." };
   const advice = `${repairAdvice(run, [listed])}\nYour next changes can go in the same reply.`;
   return withNote(
@@ -69,16 +76,16 @@ function surprise(run: Run, listed: Listed, result: CommandResult): CommandResul
   );
 }
 
-async function change(run: Run, action: Action, context: Context, next: Next): Promise<CommandResult> {
+async function change(run: HarnessRun, action: Action, context: Context, next: Next): Promise<CommandResult> {
   const { plan, ledger } = run;
   plan.attempted = true;
-  if (plan.stop) return keepBack(run, plan.stop, context);
-  const [label, deed] = [labelOf(run, action), await deedOf(run, action, context)];
-  const admission = await admit(run, deed);
+  if (plan.stop) return keepBack(run, plan.stop, action);
+  const [label, gated] = [labelOf(run, action), await describeAction(run, action, context)];
+  const admission = await admit(run, gated);
   if ("refusal" in admission) {
     ledger.append({ type: "refusal", label, why: admission.refusal });
     plan.stop = { advice: admission.refusal };
-    return keepBack(run, plan.stop, context);
+    return keepBack(run, plan.stop, action);
   }
 
   const { forecast, untested } = admission;
@@ -86,35 +93,35 @@ async function change(run: Run, action: Action, context: Context, next: Next): P
   const { index } = ledger.append({
     type: "action",
     label,
-    action: deed,
+    action: gated,
     rule: forecast?.rule.name,
     prediction: forecast?.prediction,
   });
-  const attempted = await attempt(run, context, next);
-  const { result, ran } = attempted;
+  const result = await next();
+  const ran = result.execution !== undefined;
   const ok = succeeded(result);
   const outcome = {
     ok,
     output: excerpt(resultText(result), keptOfChange),
-    ...effectsOf(run, action, deed, attempted),
+    ...effectsOf(run, action, gated, result),
   };
-  const counts = result.status !== "stopped" && (ran || !deed.applies);
-  const finding = counts ? await findingFor(run, deed, forecast, outcome) : undefined;
+  const counts = result.status !== "stopped" && (ran || !gated.applies);
+  const finding = counts ? await findingFor(run, gated, forecast, outcome) : undefined;
   ledger.append({ type: "outcome", of: index, ...outcome, finding });
   plan.acted ||= ran;
   if (!finding) return result;
 
   const listed = { entry: index, label, ...finding };
-  run.standing.findings.push(listed);
+  run.evaluation.findings.push(listed);
   const report = forecast ? `${describeFinding(finding)} ${JSON.stringify(forecast.prediction)}` : "run with no model";
   notify(context, run.verbose ? "info" : "debug", `Entry ${index}, ${report}`);
   if (finding.verdict === "mismatch") return surprise(run, listed, result);
-  const pause = reasonToPause(deed, forecast, untested);
+  const pause = reasonToPause(gated, forecast, untested);
   if (pause) plan.stop = { advice: `${pause} Call \`proceed\` to run the held steps; do not send them again.` };
   return result;
 }
 
 /** The one way to the world: every action is recorded, and every change passes the gate first. */
-export function commitGate(run: Run): Interceptor {
+export function commitGate(run: HarnessRun): Gate {
   return (action, context, next) => (isGoverned(action) ? change(run, action, context, next) : read(run, action, next));
 }

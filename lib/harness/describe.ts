@@ -1,7 +1,7 @@
 import { headline } from "../support/text.ts";
 import { describeFinding } from "./certificate.ts";
-import { somePaths } from "./model/judge.ts";
-import { type Entry, type EntryOf, ofType } from "./record/entries.ts";
+import { type EntryOf, type LedgerEntry, ofType } from "./record/entries.ts";
+import { somePaths } from "./world-model/judge.ts";
 
 const passed = (ok: boolean): string => (ok ? "ok" : "failed");
 
@@ -22,13 +22,13 @@ export function describeNote({ text, evidence, refutes, waive }: EntryOf<"note">
 }
 
 /** The notes that no later one refutes. */
-export function standingNotes(entries: readonly Entry[]): EntryOf<"note">[] {
+export function unrefutedNotes(entries: readonly LedgerEntry[]): EntryOf<"note">[] {
   const notes = ofType(entries, "note");
   const refuted = new Set(notes.map(({ refutes }) => refutes));
   return notes.filter(({ index }) => !refuted.has(index));
 }
 
-function gist(entry: Entry): string {
+function gist(entry: LedgerEntry): string {
   switch (entry.type) {
     case "start":
       return entry.task;
@@ -58,4 +58,4 @@ function gist(entry: Entry): string {
 }
 
 /** An entry as the cells of one line. */
-export const entryRow = (entry: Entry): string[] => [String(entry.index), entry.type, headline(gist(entry), 200)];
+export const entryRow = (entry: LedgerEntry): string[] => [String(entry.index), entry.type, headline(gist(entry), 200)];

@@ -1,13 +1,13 @@
 import type { Agent, Supervisor } from "../agent/agent.ts";
-import { notify } from "../dispatch/context.ts";
-import { modelOf } from "../dispatch/model.ts";
+import { notify } from "../runtime/context.ts";
+import { modelOf } from "../runtime/model.ts";
 import { describeError } from "../support/errors.ts";
 import { briefing } from "./briefing.ts";
-import type { Entry } from "./record/entries.ts";
-import type { Run } from "./state.ts";
+import type { LedgerEntry } from "./record/entries.ts";
+import type { HarnessRun } from "./state.ts";
 
 /** What an entry could teach. It is progress the first time that the ledger shows it. */
-function lessonsOf(entry: Entry, entries: readonly Entry[]): string[] {
+function lessonsOf(entry: LedgerEntry, entries: readonly LedgerEntry[]): string[] {
   if (entry.type === "read") return entry.ok ? [`read ${entry.digest}`] : [];
   if (entry.type === "model") return entry.repaired.map((index) => `repaired ${index}`);
   if (entry.type !== "outcome" || entry.finding?.verdict !== "held") return [];
@@ -17,7 +17,7 @@ function lessonsOf(entry: Entry, entries: readonly Entry[]): string[] {
   return [`held ${entry.fingerprint} ${Bun.hash(JSON.stringify([tool, command, paths.length > 0 && input]))}`];
 }
 
-async function handOver(run: Run, agent: Agent, stalled: string): Promise<string | undefined> {
+async function handOver(run: HarnessRun, agent: Agent, stalled: string): Promise<string | undefined> {
   const { context } = run;
   const name = context.settings["ai.escalateTo"];
   if (!name) {
@@ -44,7 +44,7 @@ async function handOver(run: Run, agent: Agent, stalled: string): Promise<string
 }
 
 /** Counts the requests after which the ledger shows nothing new, and acts on the first plateau. */
-export function plateauSupervisor(run: Run, agent: Agent): Supervisor {
+export function plateauSupervisor(run: HarnessRun, agent: Agent): Supervisor {
   const { ledger, policy } = run;
   const learned = new Set<string>();
   let readUpTo = 0;

@@ -1,16 +1,16 @@
 import { describeUsage } from "../metrics.ts";
 import { headline, plural } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
-import type { FileSummary } from "../workspace/checkpoints/timeline.ts";
+import type { FileSummary } from "../undo/timeline.ts";
 import { certificateDetails, certificateHeadline, describeListed } from "./certificate.ts";
-import { describeNote, standingNotes } from "./describe.ts";
-import { somePaths } from "./model/judge.ts";
-import { type Entry, ofType, transitionsOf } from "./record/entries.ts";
+import { describeNote, unrefutedNotes } from "./describe.ts";
+import { type LedgerEntry, ofType, transitionsOf } from "./record/entries.ts";
 import { type StoredRun, startOf } from "./record/store.ts";
 import { summaryOf } from "./record/views.ts";
+import { somePaths } from "./world-model/judge.ts";
 
 /** Each part of a resumed run counts its own lines. Of a part that was killed, only the names are known. */
-function filesOf(entries: readonly Entry[]): FileSummary[] {
+function filesOf(entries: readonly LedgerEntry[]): FileSummary[] {
   const files = new Map<string, FileSummary>();
   let named: FileSummary[] = [];
   function add(part: FileSummary[]): void {
@@ -64,7 +64,7 @@ export function reportOf(run: StoredRun) {
       answered.has(index) ? [] : { entry: index, label },
     ),
     certificate: last?.type === "end" ? last.certificate : undefined,
-    notes: standingNotes(entries).map((note) => ({ entry: note.index, text: describeNote(note) })),
+    notes: unrefutedNotes(entries).map((note) => ({ entry: note.index, text: describeNote(note) })),
   };
 }
 

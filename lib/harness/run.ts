@@ -1,26 +1,27 @@
 import { relative } from "node:path";
 import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
 import { type Assignment, runAssignment } from "../agent/task.ts";
-import type { Context } from "../dispatch/context.ts";
-import { failure, frozenBecause } from "../dispatch/dispatch.ts";
-import { modelOf } from "../dispatch/model.ts";
 import { addUsage, type CadetEvent, noUsage, type Usage } from "../events.ts";
+import type { Context } from "../runtime/context.ts";
+import { readOnlyReason } from "../runtime/mode.ts";
+import { modelOf } from "../runtime/model.ts";
+import { failure } from "../runtime/result.ts";
 import { describeError } from "../support/errors.ts";
 import { sha256 } from "../support/files.ts";
-import { type FileSummary, taskSummary } from "../workspace/checkpoints/timeline.ts";
+import { type FileSummary, taskSummary } from "../undo/timeline.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { briefing } from "./briefing.ts";
-import { openBench, replayRecord } from "./certificate.ts";
+import { openReplayEnvironment, replayRecord } from "./certificate.ts";
 import { recordCheck } from "./check.ts";
-import { noModel } from "./model/rules.ts";
 import { recordExternal, startWatching } from "./observe.ts";
 import { plateauSupervisor } from "./plateau.ts";
-import { ofType, type Policy, recordVersion } from "./record/entries.ts";
+import { type GatePolicy, ofType, recordVersion } from "./record/entries.ts";
 import { startOf } from "./record/store.ts";
 import { type Ledger, newLedger, reopenLedger } from "./record/writer.ts";
-import { certify, type Run } from "./state.ts";
+import { certify, type HarnessRun } from "./state.ts";
 import { planSupervisor } from "./supervisor.ts";
 import { withHarnessTools } from "./tools.ts";
+import { noModel } from "./world-model/rules.ts";
 
 const thinkingMs = 150;
 
@@ -40,10 +41,10 @@ async function beginLedger(
   { request, check, maxSteps, resumes }: RecordedAssignment,
 ): Promise<Ledger> {
   const { workspace, settings, actor, runtime } = context;
-  const [{ provider, id }] = await Promise.all([modelOf(context), runtime.secrets.refresh()]);
+  const { provider, id } = await modelOf(context);
   const model = `${provider}/${id}`;
   const ledger = resumes ? reopenLedger(context, resumes) : newLedger(context);
-  const policy: Policy = {
+  const policy: GatePolicy = {
     blindActions: 3,
     plateauRequests: 4,
     check,
@@ -69,18 +70,19 @@ async function beginLedger(
 }
 
 /** A worker shares its task with others, so it counts only the files that its own actions changed. */
-function changedFiles({ context, bench, ledger }: Run): FileSummary[] {
+function changedFiles({ context, environment, ledger }: HarnessRun): FileSummary[] {
   const { task, actor } = context;
   if (task.changedFiles.size === 0) return [];
   const own = new Set(ofType(ledger.entries, "outcome").flatMap(({ changed = [] }) => changed));
   const files =
-    taskSummary(bench.workspace, task.id) ?? [...task.changedFiles].map((path) => ({ path, kind: "changed" as const }));
+    taskSummary(environment.workspace, task.id) ??
+    [...task.changedFiles].map((path) => ({ path, kind: "changed" as const }));
   return files
-    .map((file) => ({ ...file, path: displayPath(bench.workspace, file.path) }))
+    .map((file) => ({ ...file, path: displayPath(environment.workspace, file.path) }))
     .filter(({ path }) => actor.worker === undefined || own.has(path));
 }
 
-function close(run: Run, outcome: Outcome, usage: Usage): Outcome {
+function close(run: HarnessRun, outcome: Outcome, usage: Usage): Outcome {
   const { status = "done", text, error } = outcome;
   try {
     recordExternal(run);
@@ -99,11 +101,11 @@ function close(run: Run, outcome: Outcome, usage: Usage): Outcome {
   }
 }
 
-async function work(run: Run, assignment: RecordedAssignment, reminder: Supervisor): Promise<Outcome> {
+async function work(run: HarnessRun, assignment: RecordedAssignment, reminder: Supervisor): Promise<Outcome> {
   const { context, ledger, policy } = run;
   const { request, conversation, maxSteps, progress, resumes } = assignment;
   const { check } = policy;
-  if (resumes) run.standing = await replayRecord(run.bench, ledger.entries);
+  if (resumes) run.evaluation = await replayRecord(run.environment, ledger.entries);
   // A run that was interrupted in its first check never got as far as telling the model the task.
   const hadBegun = ledger.entries.some(({ type }) => !["start", "resume", "end"].includes(type));
   const continuation = hadBegun ? assignment.continuation : undefined;
@@ -143,7 +145,7 @@ export async function runRecorded(caller: Context, assignment: RecordedAssignmen
   const { actor, task } = caller;
   let [usage, compacted] = [noUsage(), false];
   // The project is saved while the model thinks, so that the first change need not wait. A worker often only reads.
-  const expectsChanges = actor.worker === undefined && !frozenBecause({ ...caller, caller: "model" });
+  const expectsChanges = actor.worker === undefined && !readOnlyReason({ ...caller, caller: "model" });
   let thinking: Timer | undefined;
   function emit(event: CadetEvent): void {
     if (event.type === "request_start" || event.type === "request_end") clearTimeout(thinking);
@@ -157,13 +159,13 @@ export async function runRecorded(caller: Context, assignment: RecordedAssignmen
   const ledger = await beginLedger(context, assignment);
   assignment.onRecord?.(ledger.name);
   const { policy, folder } = startOf(ledger);
-  const run: Run = {
+  const run: HarnessRun = {
     context,
     ledger,
     // The ledger's copy of the check has its secrets removed.
     policy: { ...policy, check: assignment.check },
-    bench: openBench(context, folder),
-    standing: { model: noModel, findings: [] },
+    environment: openReplayEnvironment(context, folder),
+    evaluation: { model: noModel, findings: [] },
     plan: { waiting: [], held: [] },
     verbose: assignment.verbose ?? false,
   };
@@ -176,6 +178,6 @@ export async function runRecorded(caller: Context, assignment: RecordedAssignmen
   };
   const outcome = await work(run, assignment, reminder).catch((error) => failure(error, context));
   clearTimeout(thinking);
-  run.bench.sandbox.close();
+  run.environment.sandbox.close();
   return close(run, outcome, actor.worker === undefined ? task.usage : usage);
 }

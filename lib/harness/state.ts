@@ -1,7 +1,7 @@
-import type { Context } from "../dispatch/context.ts";
 import type { ToolCall } from "../providers/model.ts";
-import { type Bench, certificateOf, type Standing } from "./certificate.ts";
-import type { Certificate, Policy } from "./record/entries.ts";
+import type { Context } from "../runtime/context.ts";
+import { certificateOf, type Evaluation, type ReplayEnvironment } from "./certificate.ts";
+import type { Certificate, GatePolicy } from "./record/entries.ts";
 import type { Ledger } from "./record/writer.ts";
 
 /** The calls of one reply. */
@@ -18,17 +18,17 @@ export interface Plan {
   finish?: { status: "done" | "stuck"; summary: string };
 }
 
-export interface Run {
+export interface HarnessRun {
   context: Context;
-  bench: Bench;
+  environment: ReplayEnvironment;
   ledger: Ledger;
-  policy: Readonly<Policy>;
-  standing: Standing;
+  policy: Readonly<GatePolicy>;
+  evaluation: Evaluation;
   plan: Plan;
   /** Tells the user of each prediction and its fate. */
   verbose: boolean;
 }
 
-export const certify = ({ standing, ledger }: Run): Certificate => certificateOf(standing, ledger.entries);
+export const certify = ({ evaluation, ledger }: HarnessRun): Certificate => certificateOf(evaluation, ledger.entries);
 
-export const heldSteps = ({ plan }: Run): ToolCall[] => [...plan.held, ...plan.waiting];
+export const heldSteps = ({ plan }: HarnessRun): ToolCall[] => [...plan.held, ...plan.waiting];

@@ -4,7 +4,7 @@ import { plural } from "../support/text.ts";
 import { recordCheck } from "./check.ts";
 import { commitGate } from "./commit.ts";
 import { ofType } from "./record/entries.ts";
-import { heldSteps, type Run } from "./state.ts";
+import { type HarnessRun, heldSteps } from "./state.ts";
 
 const maxIdleClaims = 3;
 const maxIdlePlans = 8;
@@ -15,7 +15,7 @@ const turns: Record<string, number> = { model: -2, note: -1, finish: 1 };
 const ownTools = ["model", "certify", "proceed", "ledger", "note", "finish"];
 
 /** Puts each reply through the gate as one plan, runs the check after it, and decides what `done` is worth. */
-export function planSupervisor(run: Run, agent: Agent): Supervisor {
+export function planSupervisor(run: HarnessRun, agent: Agent): Supervisor {
   const { check } = run.policy;
   const gate = commitGate(run);
   let unchecked = false;

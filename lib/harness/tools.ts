@@ -1,14 +1,17 @@
 import { type } from "arktype";
 import type { Agent } from "../agent/agent.ts";
 import { resultText, runStep, skipsTheRest } from "../agent/steps.ts";
-import { type Command, type CommandEntry, type CommandResult, defineCommand, succeeded } from "../dispatch/command.ts";
+import { defineCommand } from "../commands/command.ts";
+import type { Command, CommandEntry } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { succeeded } from "../runtime/result.ts";
 import { CadetError } from "../support/errors.ts";
 import { plural } from "../support/text.ts";
 import { certificateText, thenProceed } from "./advice.ts";
 import { latestEntries, rulesText } from "./briefing.ts";
 import { replay } from "./certificate.ts";
-import { ModelFault, revise } from "./model/rules.ts";
-import { certify, type Run } from "./state.ts";
+import { certify, type HarnessRun } from "./state.ts";
+import { ModelFault, revise } from "./world-model/rules.ts";
 
 const maxSourceChars = 50_000;
 const maxNoteChars = 4000;
@@ -16,12 +19,16 @@ const maxNoteChars = 4000;
 /** These tools touch only the run's own record. */
 const access = () => [];
 
-async function adopt(run: Run, given: string): Promise<CommandResult> {
-  const { bench, ledger } = run;
-  const source = bench.runtime.secrets.redact(given.replace(/^\s*```\w*\n([\s\S]*)```\s*$/, "$1"));
+async function adopt(run: HarnessRun, given: string): Promise<CommandResult> {
+  const { environment, ledger } = run;
+  const source = environment.runtime.secrets.redact(given.replace(/^\s*```\w*\n([\s\S]*)```\s*$/, "$1"));
   const earlier = certify(run);
   try {
-    run.standing = await replay(bench, await revise(bench.sandbox, run.standing.model, source), ledger.entries);
+    run.evaluation = await replay(
+      environment,
+      await revise(environment.sandbox, run.evaluation.model, source),
+      ledger.entries,
+    );
   } catch (error) {
     if (!(error instanceof ModelFault)) throw error;
     run.plan.stop ??= { advice: `The \`model\` call failed. Send it again, corrected, ${thenProceed}` };
@@ -35,7 +42,7 @@ async function adopt(run: Run, given: string): Promise<CommandResult> {
   return { text: state === "red" ? certificateText(run) : `Accepted. ${certificateText(run, 1)}` };
 }
 
-async function proceed(run: Run, agent: Agent, drop = false): Promise<CommandResult> {
+async function proceed(run: HarnessRun, agent: Agent, drop = false): Promise<CommandResult> {
   const calls = run.plan.waiting.splice(0);
   if (calls.length === 0)
     return { text: "No step was waiting from an earlier reply. Those held in this one need `proceed` in the next." };
@@ -59,7 +66,7 @@ interface Note {
   waive?: number;
 }
 
-function note(run: Run, given: Note): CommandResult {
+function note(run: HarnessRun, given: Note): CommandResult {
   const { entries } = run.ledger;
   const { evidence = [], refutes, waive } = given;
   const missing = evidence.find((index) => !entries[index]);
@@ -75,7 +82,7 @@ function note(run: Run, given: Note): CommandResult {
   return { text: `Noted as entry ${index}.${waive === undefined ? "" : ` ${certificateText(run, 1)}`}` };
 }
 
-function history(run: Run, index?: number): CommandResult {
+function history(run: HarnessRun, index?: number): CommandResult {
   const { entries } = run.ledger;
   if (index === undefined) return { text: latestEntries(run, 30) };
   if (!entries[index]) throw new CadetError(`There is no entry ${index}. The last is ${entries.length - 1}.`);
@@ -89,7 +96,7 @@ function tool(name: string, description: string, command: Command): CommandEntry
   return { name, summary: description, model: { tool: name, description }, load: async () => ({ default: command }) };
 }
 
-function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
+function harnessTools(run: HarnessRun, agent: () => Agent): CommandEntry[] {
   return [
     tool(
       "model",
@@ -109,7 +116,7 @@ function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
         args: {},
         access,
         async run() {
-          run.standing = await replay(run.bench, run.standing.model, run.ledger.entries);
+          run.evaluation = await replay(run.environment, run.evaluation.model, run.ledger.entries);
           return { text: `${certificateText(run, 20)}\n${rulesText(run)}`.trim() };
         },
       }),
@@ -176,7 +183,7 @@ function harnessTools(run: Run, agent: () => Agent): CommandEntry[] {
 }
 
 /** The commands of a run, with the six tools that it adds. `agent` is asked for only when one of them runs. */
-export function withHarnessTools(offered: CommandEntry[], run: Run, agent: () => Agent): CommandEntry[] {
+export function withHarnessTools(offered: CommandEntry[], run: HarnessRun, agent: () => Agent): CommandEntry[] {
   const own = harnessTools(run, agent);
   const others = offered
     .filter((entry) => !own.some(({ name }) => name === entry.name))

@@ -1,8 +1,8 @@
-import type { Context } from "../dispatch/context.ts";
-import { certificateOf, describeListed, openBench, replayRecord } from "./certificate.ts";
-import { ModelFault } from "./model/rules.ts";
+import type { Context } from "../runtime/context.ts";
+import { certificateOf, describeListed, openReplayEnvironment, replayRecord } from "./certificate.ts";
 import type { Certificate } from "./record/entries.ts";
 import { type StoredRun, startOf } from "./record/store.ts";
+import { ModelFault } from "./world-model/rules.ts";
 
 export interface Verification {
   problem?: string;
@@ -14,10 +14,9 @@ export interface Verification {
 export async function verify(context: Context, run: StoredRun): Promise<Verification> {
   if (run.problem) return { problem: run.problem };
   const { entries } = run;
-  const bench = openBench(context, startOf(run).folder);
-  await context.runtime.secrets.refresh();
+  const environment = openReplayEnvironment(context, startOf(run).folder);
   try {
-    const certificate = certificateOf(await replayRecord(bench, entries), entries);
+    const certificate = certificateOf(await replayRecord(environment, entries), entries);
     const last = entries.at(-1);
     const admitted = new Set(
       (last?.type === "end" ? last.certificate : certificate).mismatches.map(({ entry }) => entry),
@@ -28,6 +27,6 @@ export async function verify(context: Context, run: StoredRun): Promise<Verifica
     if (error instanceof ModelFault) return { problem: `The final model cannot be replayed. ${error.message}` };
     throw error;
   } finally {
-    bench.sandbox.close();
+    environment.sandbox.close();
   }
 }

@@ -3,7 +3,7 @@ import { isWithin } from "../support/files.ts";
 import { flagField, listField, parsePage, textField } from "./front-matter.ts";
 import { type Document, documentsUnder, type Locations, type Sources, shelvesOf } from "./source.ts";
 
-export interface Rule extends Document {
+export interface InstructionRule extends Document {
   /** Always, when a file that matches `globs` is touched, or when the model finds `description` relevant. */
   applies: "always" | "paths" | "request";
   globs: string[];
@@ -18,12 +18,12 @@ const locations: Locations = {
   home: [],
 };
 
-export function loadRules(sources: Sources): Rule[] {
+export function loadRules(sources: Sources): InstructionRule[] {
   const { root, cwd } = sources.workspace;
   return shelvesOf(sources, locations).flatMap((shelf) => {
     const owner = dirname(dirname(shelf.folder));
     const base = isWithin(root, owner) && isWithin(owner, cwd) ? owner : root;
-    return documentsUnder(shelf).flatMap(({ path, text }): Rule | [] => {
+    return documentsUnder(shelf).flatMap(({ path, text }): InstructionRule | [] => {
       const page = parsePage(text);
       const globs = ["paths", "globs", "applyto"].flatMap((name) => listField(page, name));
       // Cursor's rules apply only when they say so. The others apply unless they name paths.
@@ -37,7 +37,7 @@ export function loadRules(sources: Sources): Rule[] {
 }
 
 /** As in `.gitignore`, a glob with no slash matches a name at any depth, and a folder covers what is in it. */
-export function ruleCovers({ globs, base }: Rule, path: string): boolean {
+export function ruleCovers({ globs, base }: InstructionRule, path: string): boolean {
   if (!isWithin(base, path)) return false;
   const file = relative(base, path).replaceAll(sep, "/");
   const matches = (written: string) => {

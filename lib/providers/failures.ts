@@ -1,4 +1,4 @@
-import { harmless, headline } from "../support/text.ts";
+import { headline, stripControlCharacters } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { NetworkError } from "./http.ts";
 import { type FailureKind, ProviderError } from "./model.ts";
@@ -22,7 +22,7 @@ export class ErrorReply extends Error {
     error: unknown,
     readonly response?: Pick<Response, "status" | "headers">,
   ) {
-    super(headline(harmless(wordsOf(error).slice(0, 2000)).replace(/\s+/g, " "), 400));
+    super(headline(stripControlCharacters(wordsOf(error).slice(0, 2000)).replace(/\s+/g, " "), 400));
     this.evidence = (typeof error === "string" ? error : JSON.stringify(error)).slice(0, 20_000);
     const { code, status } = (error ?? {}) as ErrorNode;
     this.status = response?.status ?? [code, status].map(Number).find((value) => value >= 400 && value < 600);

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../support/json.ts";
-import { harmless, headline } from "../support/text.ts";
+import { headline, stripControlCharacters } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { BrokenReply, ErrorReply } from "./failures.ts";
 import { ProviderError } from "./model.ts";
@@ -46,7 +46,7 @@ function replySink(response: Response, { endpoint, protocol, draft, framer = ser
   const reader = protocol.reader(draft);
   const wrongProtocol = (sample: string) =>
     new ProviderError(
-      `${endpoint.name} does not speak ${protocol.title} at this address: it answered "${headline(harmless(sample))}". Check the address; most end in /v1.`,
+      `${endpoint.name} does not speak ${protocol.title} at this address: it answered "${headline(stripControlCharacters(sample))}". Check the address; most end in /v1.`,
       "rejected",
     );
 

@@ -1,6 +1,7 @@
 /** What a command is about to do. Paths are real and absolute, as `resolvePath` gives them. */
 export type Access =
-  | { kind: "read"; path: string }
+  /** A `recursive` read shows what the files under a folder hold, as a search does, and not only their names. */
+  | { kind: "read"; path: string; recursive?: boolean }
   /** `confirm` is the question for a person's own command, which otherwise writes without asking. */
   | { kind: "write"; path: string; confirm?: string }
   /** `forced` is a person's `-f`. A `background` command outlives its step. */

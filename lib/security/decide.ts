@@ -1,20 +1,20 @@
 import type { Access } from "./access.ts";
 import { decideRead, decideWrite } from "./paths.ts";
-import { allowRules, approval, type Decision, denial, type Policy } from "./policy.ts";
+import { type AccessPolicy, allowRules, approval, type Decision, denial } from "./policy.ts";
 
 /** An action that a person may simply take, and that a model needs approval for. */
-function decideGated(policy: Policy, title: string, subject: string, detail = subject): Decision {
+function decideGated(policy: AccessPolicy, title: string, subject: string, detail = subject): Decision {
   const refusal = denial(policy, [], [subject]);
   if (refusal || policy.caller === "person" || allowRules(policy, [], [subject]).length > 0) return { refusal };
   return { question: approval(title, detail, policy.tools[0] ?? "*") };
 }
 
 /** The one place where access is decided. It asks nobody and changes nothing. */
-export async function decide(access: Access, policy: Policy): Promise<Decision> {
+export async function decide(access: Access, policy: AccessPolicy): Promise<Decision> {
   const { caller, settings, frozen } = policy;
   switch (access.kind) {
     case "read":
-      return decideRead(policy, access.path);
+      return decideRead(policy, access.path, access.recursive);
     case "write":
       return decideWrite(policy, access.path, access.confirm);
     case "shell": {

@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { extname, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
-import type { Place } from "../workspace/text-file.ts";
+import type { Project } from "../workspace/text-file.ts";
 import { displayPath, realPath, resolvePath } from "../workspace/workspace.ts";
-import { allowRules, approval, type Decision, denial, type Policy, readsAreFree } from "./policy.ts";
+import { type AccessPolicy, allowRules, approval, type Decision, denial, readsAreFree } from "./policy.ts";
 import { isInGitFolder, isSharedWithModels, readRefusal, writeRefusal } from "./protected-paths.ts";
 
 type Kind = "read" | "write";
@@ -15,37 +15,34 @@ const sandboxExtensions = new Set(
     .map((extension) => `.${extension}`),
 );
 
-/** The commands that print what the files under a folder hold, where others only list them. */
-const searchingCommands = ["grep", "search"];
-
-export function projectFolders({ settings, workspace }: Place): string[] {
+export function projectFolders({ settings, workspace }: Project): string[] {
   return [workspace.root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))];
 }
 
-export function mayReach(place: Place, kind: Kind, path: string): boolean {
+export function mayReach(place: Project, kind: Kind, path: string): boolean {
   if (projectFolders(place).some((folder) => isWithin(folder, path))) return true;
   if (kind === "read" && isSharedWithModels(place.workspace, path)) return true;
   return place.settings["security.allowOutsideProject"] && (kind === "read" || isWithin(realPath(tmpdir()), path));
 }
 
 /** The spellings of a path that a rule's pattern may use. */
-function pathSubjects({ workspace }: Place, path: string): string[] {
+function pathSubjects({ workspace }: Project, path: string): string[] {
   const from = (folder: string) => relative(folder, path).replaceAll(sep, "/");
   const inProject = from(workspace.root);
   return [path, inProject, `./${inProject}`, `${inProject}/`, `~/${from(homedir())}`];
 }
 
 /** An edit shows the lines around it, so what may not be read may not be changed either. */
-export function deniesPath(place: Place, kind: Kind, path: string, tools: string[] = []): string | undefined {
+export function deniesPath(place: Project, kind: Kind, path: string, tools: string[] = []): string | undefined {
   if (place.settings["security.deny"].length === 0) return undefined;
   return denial({ ...place, tools }, kind === "read" ? ["read"] : ["read", "write", "edit"], pathSubjects(place, path));
 }
 
-export function allowsPath(policy: Policy, kind: Kind, path: string): boolean {
+export function allowsPath(policy: AccessPolicy, kind: Kind, path: string): boolean {
   return allowRules(policy, kind === "read" ? ["read"] : ["write", "edit"], pathSubjects(policy, path)).length > 0;
 }
 
-function closedToModels({ workspace }: Place, kind: Kind, path: string): string | undefined {
+function closedToModels({ workspace }: Project, kind: Kind, path: string): string | undefined {
   if (kind === "read") return readRefusal(workspace, path);
   const inGit = isInGitFolder(workspace, path);
   return inGit
@@ -53,19 +50,19 @@ function closedToModels({ workspace }: Place, kind: Kind, path: string): string 
     : writeRefusal(workspace, path);
 }
 
-function sandboxRefusal({ settings, workspace }: Place, path: string): string | undefined {
+function sandboxRefusal({ settings, workspace }: Project, path: string): string | undefined {
   const extension = settings["security.sandboxMode"] && extname(path).toLowerCase();
   if (!extension || sandboxExtensions.has(extension) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
     return undefined;
   return `Sandbox mode (security.sandboxMode) allows only source and text files, and ${displayPath(workspace, path)} is not one.`;
 }
 
-/** Whether a model may see the content of a file that a walk came across. */
-export function isOpenToModels(place: Place, path: string): boolean {
-  return !(readRefusal(place.workspace, path) ?? deniesPath(place, "read", path) ?? sandboxRefusal(place, path));
+/** Why a model may not see what this real path holds. All that puts a file in front of a model asks here. */
+export function modelReadRefusal({ workspace, settings }: Project, path: string): string | undefined {
+  return pathRefusal({ caller: "model", tools: [], workspace, settings }, "read", path);
 }
 
-export function pathRefusal(policy: Policy, kind: Kind, path: string): string | undefined {
+function pathRefusal(policy: AccessPolicy, kind: Kind, path: string): string | undefined {
   const { workspace, caller, tools } = policy;
   const closed = caller === "model" && closedToModels(policy, kind, path);
   if (closed) return closed;
@@ -75,14 +72,14 @@ export function pathRefusal(policy: Policy, kind: Kind, path: string): string | 
   return sandboxRefusal(policy, path) ?? deniesPath(policy, kind, path, tools);
 }
 
-export function decideRead(policy: Policy, path: string): Decision {
+export function decideRead(policy: AccessPolicy, path: string, recursive = false): Decision {
   const refusal = pathRefusal(policy, "read", path);
-  const exposes = { paths: [path], trees: policy.tools.some((tool) => searchingCommands.includes(tool)) ? [path] : [] };
+  const exposes = { paths: [path], trees: recursive ? [path] : [] };
   if (refusal || readsAreFree(policy) || allowsPath(policy, "read", path)) return { refusal, exposes };
   return { exposes, question: approval("Read this?", displayPath(policy.workspace, path), "read-only") };
 }
 
-export function decideWrite(policy: Policy, path: string, confirm?: string): Decision {
+export function decideWrite(policy: AccessPolicy, path: string, confirm?: string): Decision {
   const refusal = policy.frozen ?? pathRefusal(policy, "write", path);
   const shown = displayPath(policy.workspace, path);
   const decision = { refusal, changes: true, exposes: { paths: [path], trees: [] } };

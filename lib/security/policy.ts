@@ -4,7 +4,7 @@ import { matchingRules } from "./rules.ts";
 import type { Exposure } from "./secrets.ts";
 
 /** All that an access decision depends on. */
-export interface Policy {
+export interface AccessPolicy {
   caller: "person" | "model";
   /** The names that rules may call the command by. */
   tools: string[];
@@ -43,7 +43,7 @@ export interface Decision {
 const readOnlyRule = "read-only";
 
 export function denial(
-  { settings, tools }: Pick<Policy, "settings" | "tools">,
+  { settings, tools }: Pick<AccessPolicy, "settings" | "tools">,
   alsoNamed: string[],
   subjects: string[],
 ): string | undefined {
@@ -51,11 +51,11 @@ export function denial(
   return rule && `The rule "${rule.source}" in security.deny forbids this.`;
 }
 
-export function allowRules({ settings, tools }: Policy, alsoNamed: string[], subjects: string[]) {
+export function allowRules({ settings, tools }: AccessPolicy, alsoNamed: string[], subjects: string[]) {
   return matchingRules(settings["security.autoApprove"], [...tools, ...alsoNamed], subjects);
 }
 
-export function readsAreFree({ settings, caller }: Policy): boolean {
+export function readsAreFree({ settings, caller }: AccessPolicy): boolean {
   return caller === "person" || settings["security.autoApprove"].includes(readOnlyRule);
 }
 

@@ -1,13 +1,13 @@
 import { CadetError } from "../support/errors.ts";
 
 /** `tool` or `tool(pattern)`, as `--allow`, `security.autoApprove` and `security.deny` take them. */
-export interface Rule {
+export interface AccessRule {
   source: string;
   tool: string;
   pattern?: string;
 }
 
-export function parseRule(source: string): Rule {
+export function parseRule(source: string): AccessRule {
   const [, tool, pattern] = /^\s*([\w*-]+)\s*(?:\((.*)\))?\s*$/s.exec(source) ?? [];
   const name = tool?.toLowerCase();
   // `bash(npm test:*)` is how other agents write a prefix.
@@ -32,7 +32,7 @@ function matchesWildcards(pattern: string, text: string): boolean {
 }
 
 /** The rules that cover an action. It may go by several tool names, and its subject by several spellings. */
-export function matchingRules(sources: string[], tools: string[], subjects: string[]): Rule[] {
+export function matchingRules(sources: string[], tools: string[], subjects: string[]): AccessRule[] {
   return sources
     .map(parseRule)
     .filter(

@@ -25,11 +25,10 @@ export type Exposure = { paths: string[]; trees: string[] } | "anything";
 
 /** The secret values that this run knows, so that they can be kept out of requests and stored files. */
 export interface Secrets {
-  /**
-   * Catches up with the credential files. Awaited before a result or a task is redacted. The top of the project is
-   * always looked at, and all that is `exposed` is searched to the bottom: do that before a step as well as after it.
-   */
-  refresh(exposed?: Exposure): Promise<void>;
+  /** Reads the credential files in all that a step exposes. The dispatch path calls it before and after the step. */
+  refresh(exposed: Exposure): void;
+  /** Makes the next `redact` look again at the top of the project, where the user may have saved a `.env`. */
+  markStale(): void;
   /** Adds a value learned while running, such as a token. */
   add(value: string): void;
   /** The values themselves, for work that cannot call `redact`. */
@@ -107,32 +106,38 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
   }
 
   for (const [name, value = ""] of Object.entries(process.env)) learn(secretsOfVariable(name, value));
-  const addSavedKeys = () => Object.values(settings["ai.providerApiKeys"]).forEach(add);
-  addSavedKeys();
+  let isStale = true;
+
+  function refresh(exposed?: Exposure): void {
+    isStale = false;
+    for (const key of Object.values(settings["ai.providerApiKeys"])) add(key);
+    const moment = exposed ? "step" : "start";
+    searchOn(budgets[moment], idleMs);
+    budgets[moment] = 0;
+    for (const config of gitConfigs) scanner.file(config);
+    if (exposed === "anything") scanSurroundings(scanner, workspace);
+    const { paths = [], trees = [] } =
+      exposed === "anything"
+        ? { trees: [root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))] }
+        : (exposed ?? {});
+    for (const path of trees) scanner.whole(path);
+    // A log or a dump tends to repeat the secrets of the folders above it.
+    const above = new Set([root]);
+    for (const path of [cwd, ...paths, ...trees]) {
+      for (let at = path; isWithin(root, at) && !above.has(at); at = dirname(at)) above.add(at);
+    }
+    for (const folder of above) scanner.folder(folder);
+  }
 
   return {
     add,
     known: () => [...values],
-    async refresh(exposed) {
-      addSavedKeys();
-      const moment = exposed ? "step" : "start";
-      searchOn(budgets[moment], idleMs);
-      budgets[moment] = 0;
-      for (const config of gitConfigs) scanner.file(config);
-      if (exposed === "anything") scanSurroundings(scanner, workspace);
-      const { paths = [], trees = [] } =
-        exposed === "anything"
-          ? { trees: [root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))] }
-          : (exposed ?? {});
-      for (const path of trees) scanner.whole(path);
-      // A log or a dump tends to repeat the secrets of the folders above it.
-      const above = new Set([root]);
-      for (const path of [cwd, ...paths, ...trees]) {
-        for (let at = path; isWithin(root, at) && !above.has(at); at = dirname(at)) above.add(at);
-      }
-      for (const folder of above) scanner.folder(folder);
+    refresh,
+    markStale() {
+      isStale = true;
     },
     redact(text) {
+      if (isStale) refresh();
       if (!searchedWhole && looksCopied(text)) searchOn(Number.POSITIVE_INFINITY, 0);
       learnFrom(text);
       return replaceValues(text, values);

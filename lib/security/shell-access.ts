@@ -3,7 +3,15 @@ import { join } from "node:path";
 import { once } from "../support/scoped.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { allowsPath, deniesPath, mayReach } from "./paths.ts";
-import { allowRules, approval, type Decision, denial, type Policy, type Question, readsAreFree } from "./policy.ts";
+import {
+  type AccessPolicy,
+  allowRules,
+  approval,
+  type Decision,
+  denial,
+  type Question,
+  readsAreFree,
+} from "./policy.ts";
 import { createScanner } from "./redaction/scan.ts";
 import { parseRule } from "./rules.ts";
 import { type ScreenedCommand, type Screening, screenShell } from "./shell/screen.ts";
@@ -16,7 +24,7 @@ export function forcePushQuestion(line: string): Question {
   return { needs: "person", title, detail: line, reason: "It can discard commits on the remote.", remedy };
 }
 
-function programRefusal({ settings }: Policy, { commands, unreadable }: Screening): string | undefined {
+function programRefusal({ settings }: AccessPolicy, { commands, unreadable }: Screening): string | undefined {
   const remote = commands.find(({ effect }) => effect === "remote");
   if (remote && !settings["security.allowRemoteExecution"]) {
     return `${remote.text} acts on another machine, and security.allowRemoteExecution is off.`;
@@ -30,7 +38,7 @@ function programRefusal({ settings }: Policy, { commands, unreadable }: Screenin
 }
 
 /** A search through a folder would print the files in it that a rule closes. */
-function searchRefusal(policy: Policy, folder: string): string | undefined {
+function searchRefusal(policy: AccessPolicy, folder: string): string | undefined {
   const closesFiles = policy.settings["security.deny"].some((rule) => parseRule(rule).tool === "read");
   if (!closesFiles || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined;
   for (const name of new Bun.Glob("**").scanSync({ cwd: folder, dot: true })) {
@@ -40,7 +48,7 @@ function searchRefusal(policy: Policy, folder: string): string | undefined {
   return undefined;
 }
 
-function ruleRefusal(policy: Policy, line: string, screening: Screening): string | undefined {
+function ruleRefusal(policy: AccessPolicy, line: string, screening: Screening): string | undefined {
   if (policy.settings["security.deny"].length === 0) return undefined;
   const { commands, reads, mentions, writes, searches } = screening;
   return [
@@ -51,13 +59,13 @@ function ruleRefusal(policy: Policy, line: string, screening: Screening): string
   ].find(Boolean);
 }
 
-const searchedPaths = ({ workspace }: Policy, { searches, showsHistory }: Screening): string[] =>
+const searchedPaths = ({ workspace }: AccessPolicy, { searches, showsHistory }: Screening): string[] =>
   showsHistory ? [...searches, workspace.root] : searches;
 
 const nameScanner = once(() => createScanner(() => {}));
 
 /** Why a line that only reads must be approved all the same. */
-function doubtAboutReading(policy: Policy, screening: Screening): string | undefined {
+function doubtAboutReading(policy: AccessPolicy, screening: Screening): string | undefined {
   if (!screening.reads.every((path) => mayReach(policy, "read", path))) return "It reads outside the project.";
   for (const folder of screening.reshapes ? searchedPaths(policy, screening) : []) {
     for (const { credentialFiles } of nameScanner().tree(folder)) {
@@ -71,17 +79,17 @@ function doubtAboutReading(policy: Policy, screening: Screening): string | undef
 
 const isUncovered = ({ effect }: ScreenedCommand): boolean => effect === "uncovered" || effect === "remote";
 
-const startsUncovered = (start: string, { workspace }: Policy): boolean =>
+const startsUncovered = (start: string, { workspace }: AccessPolicy): boolean =>
   screenShell(start, workspace).commands.some(isUncovered);
 
 /** A rule names a command when its literal start is already such a command: `git push*` does, `git *` does not. */
-function isNamedByRule(policy: Policy, { text }: ScreenedCommand): boolean {
+function isNamedByRule(policy: AccessPolicy, { text }: ScreenedCommand): boolean {
   return allowRules(policy, ["bash"], [text]).some(({ pattern = "" }) =>
     startsUncovered(pattern.split("*")[0] ?? "", policy),
   );
 }
 
-function uncoveredQuestion(policy: Policy, line: string, { text }: ScreenedCommand): Question {
+function uncoveredQuestion(policy: AccessPolicy, line: string, { text }: ScreenedCommand): Question {
   const words = text.split(" ");
   const starts = [2, 3, 4, 5].map((count) => words.slice(0, count).join(" "));
   const start = starts.find((each) => startsUncovered(each, policy)) ?? text;
@@ -89,7 +97,7 @@ function uncoveredQuestion(policy: Policy, line: string, { text }: ScreenedComma
   return { needs: "person", title, detail: line, reason: "Neither undo nor confinement covers it.", remedy };
 }
 
-function questionFor(policy: Policy, line: string, screening: Screening): Question | undefined {
+function questionFor(policy: AccessPolicy, line: string, screening: Screening): Question | undefined {
   const { commands, unreadable } = screening;
   const unnamed =
     policy.caller === "model" && commands.find((command) => isUncovered(command) && !isNamedByRule(policy, command));
@@ -116,7 +124,7 @@ function questionFor(policy: Policy, line: string, screening: Screening): Questi
   return policy.caller === "person" ? { ...question, remedy: "Pass -f." } : question;
 }
 
-export function decideShell(policy: Policy, line: string, forced = false): Decision {
+export function decideShell(policy: AccessPolicy, line: string, forced = false): Decision {
   const screening = screenShell(line, policy.workspace);
   const { commands, reads, unreadable } = screening;
   const changing = commands.find(({ effect }) => effect !== "read");

@@ -2,7 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } fr
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { readTextIfPresent } from "../support/files.ts";
-import type { Place } from "../workspace/text-file.ts";
+import type { Project } from "../workspace/text-file.ts";
 import { realPath } from "../workspace/workspace.ts";
 import { projectFolders } from "./paths.ts";
 
@@ -78,7 +78,7 @@ function gitFolders(root: string): string[] {
 }
 
 /** Where a confined command may write. A `frozen` one gets no part of the project. */
-export function writablePaths(place: Place, frozen: boolean): string[] {
+export function writablePaths(place: Project, frozen: boolean): string[] {
   const paths = [...devices, tmpdir(), "/tmp", "/var/tmp", "/dev/shm"];
   if (!frozen)
     paths.push(

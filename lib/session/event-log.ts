@@ -5,7 +5,7 @@ import type { CadetEvent } from "../events.ts";
 import { describeUsage } from "../metrics.ts";
 import type { Settings } from "../settings/schema.ts";
 import { expandHome, makePrivateDir } from "../support/files.ts";
-import { harmless, headline } from "../support/text.ts";
+import { headline, stripControlCharacters } from "../support/text.ts";
 
 type Level = "error" | "warn" | "info" | "debug";
 
@@ -98,7 +98,7 @@ export function createEventLog(
   function log({ date, type: level, args: [text, worker] }: LogObject): void {
     const [time, message] = [date.toISOString(), redact(text)];
     const plain = () =>
-      `${time} ${level.toUpperCase()} [${process.pid}${worker ? `/${worker}` : ""}] ${harmless(message).replaceAll("\n", "\n  ")}`;
+      `${time} ${level.toUpperCase()} [${process.pid}${worker ? `/${worker}` : ""}] ${stripControlCharacters(message).replaceAll("\n", "\n  ")}`;
     waiting += `${settings["logging.structuredLogging"] ? JSON.stringify({ time, level, pid: process.pid, session, worker, message }) : plain()}\n`;
     timer ??= setTimeout(flush, flushAfterMs).unref();
   }

@@ -28,12 +28,12 @@ export interface SavedSession {
 }
 
 /** A session that was opened without a task has an entry with no `id`, so that it becomes the latest. */
-type Entry = Omit<SavedTask, "id"> & { id?: string };
+type HistoryEntry = Omit<SavedTask, "id"> & { id?: string };
 
 const historyFile = ({ stateDir }: Workspace): string => join(stateDir, "history.jsonl");
 
 /** A later entry for a task supersedes the earlier. One small append is atomic, so processes need no lock. */
-export function addToHistory(workspace: Workspace, entry: Entry): void {
+export function addToHistory(workspace: Workspace, entry: HistoryEntry): void {
   makePrivateDir(workspace.stateDir);
   appendFileSync(historyFile(workspace), `\n${JSON.stringify({ version: 1, ...entry })}`, { mode: 0o600 });
 }
@@ -43,15 +43,15 @@ function latestBy(
   workspace: Workspace,
   key: "id" | "session",
   limit: number,
-  wanted: (entry: Entry) => boolean,
-): Entry[] {
+  wanted: (entry: HistoryEntry) => boolean,
+): HistoryEntry[] {
   const file = historyFile(workspace);
   if (!existsSync(file)) return [];
-  const latest = new Map<string, Entry>();
+  const latest = new Map<string, HistoryEntry>();
   function collect(bytes: Buffer): number {
     // Each entry begins with a newline, so what precedes the first is only the end of an entry.
     for (const line of bytes.toString().split("\n").slice(1).reverse()) {
-      const entry = parseObject(line) as Entry | undefined;
+      const entry = parseObject(line) as HistoryEntry | undefined;
       const name = entry?.[key];
       if (name && !latest.has(name) && wanted(entry) && existsSync(sessionFile(workspace, entry.session)))
         latest.set(name, entry);

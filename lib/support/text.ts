@@ -41,14 +41,14 @@ export function keepEnds(text: string, limit: number, note: (dropped: number) =>
 }
 
 /** Text from a program or a model, made unable to move the cursor, retitle the window or reorder a line. */
-export function harmless(text: string): string {
+export function stripControlCharacters(text: string): string {
   return Bun.stripANSI(text)
     .replace(/\r\n?/g, "\n")
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
-/** Like `harmless`, but shows each control character, for text that a person is asked to approve. */
-export function revealed(text: string): string {
+/** Like `stripControlCharacters`, but shows each control character, for text that a person is asked to approve. */
+export function showControlCharacters(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);

@@ -2,7 +2,7 @@ import { readdirSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { statName } from "./workspace.ts";
 
-export interface Entry {
+export interface FolderEntry {
   path: string;
   kind: "file" | "folder" | "link" | "special";
   size: number;
@@ -13,13 +13,13 @@ export interface Entry {
   target?: string;
 }
 
-function kindOf(stats: Stats): Entry["kind"] {
+function kindOf(stats: Stats): FolderEntry["kind"] {
   if (stats.isSymbolicLink()) return "link";
   return stats.isDirectory() ? "folder" : stats.isFile() ? "file" : "special";
 }
 
 /** What is at a path, under the name to show for it. A link is described, not followed. */
-export function entryAt(location: string, path: string): Entry | undefined {
+export function entryAt(location: string, path: string): FolderEntry | undefined {
   const stats = statName(location);
   if (!stats) return undefined;
   const kind = kindOf(stats);
@@ -29,7 +29,7 @@ export function entryAt(location: string, path: string): Entry | undefined {
 }
 
 /** Such as `drwxr-xr-x`. */
-export function permissionsOf({ kind, mode }: Entry): string {
+export function permissionsOf({ kind, mode }: FolderEntry): string {
   const bits = Number.parseInt(mode, 8);
   const letters = [..."rwxrwxrwx"].map((letter, index) => (bits & (0o400 >> index) ? letter : "-"));
   return { file: "-", folder: "d", link: "l", special: "?" }[kind] + letters.join("");
@@ -38,11 +38,11 @@ export function permissionsOf({ kind, mode }: Entry): string {
 export interface Listing {
   shows(path: string, name: string): boolean;
   enters(path: string): boolean;
-  order(a: Entry, b: Entry): number;
+  order(a: FolderEntry, b: FolderEntry): number;
 }
 
 /** A folder's entries, each subfolder followed by its own. Paths are relative to the folder. */
-export function listEntries(folder: string, listing: Listing, under = ""): Entry[] {
+export function listEntries(folder: string, listing: Listing, under = ""): FolderEntry[] {
   const names = readdirSync(join(folder, under)).filter((name) => listing.shows(under + name, name));
   const entries = names.flatMap((name) => entryAt(join(folder, under, name), under + name) ?? []);
   return entries

@@ -2,7 +2,7 @@ import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { CadetError } from "../support/errors.ts";
 import { formatBytes } from "../support/text.ts";
-import { fileSizeLimit, looksBinary, type Place, regularFileSize } from "./text-file.ts";
+import { fileSizeLimit, looksBinary, type Project, regularFileSize } from "./text-file.ts";
 import { displayPath } from "./workspace.ts";
 
 export const maxLineChars = 2000;
@@ -61,7 +61,7 @@ function* asUtf8(chunks: Iterable<Buffer>, refusal: CadetError): Generator<Buffe
 }
 
 /** Some lines of a text file of any size, in memory that grows only with the page. */
-export async function readPage({ workspace, settings }: Place, path: string, request: PageRequest): Promise<Page> {
+export async function readPage({ workspace, settings }: Project, path: string, request: PageRequest): Promise<Page> {
   const { offset, limit, maxChars = Number.POSITIVE_INFINITY, signal } = request;
   const size = regularFileSize(workspace, path) ?? 0;
   const bytes = size <= fileSizeLimit(settings) ? readFileSync(path) : undefined;

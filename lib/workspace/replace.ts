@@ -1,7 +1,7 @@
 import { CadetError, describeError } from "../support/errors.ts";
 import { countLines, toLf } from "../support/text.ts";
 import type { PlannedChange } from "./changes.ts";
-import { editable, loadExistingFile, type Place } from "./text-file.ts";
+import { editable, loadExistingFile, type Project } from "./text-file.ts";
 import { displayPath } from "./workspace.ts";
 
 export interface Replacement {
@@ -120,7 +120,7 @@ export function replaceText(text: string, replacement: Replacement, name: string
 }
 
 /** The change that some replacements make to one file. Each sees the result of those before it. */
-export function planReplacements(place: Place, path: string, replacements: Replacement[]): PlannedChange {
+export function planReplacements(place: Project, path: string, replacements: Replacement[]): PlannedChange {
   const name = displayPath(place.workspace, path);
   const before = loadExistingFile(place, path);
   const file = editable(before, name);

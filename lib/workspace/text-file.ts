@@ -7,7 +7,7 @@ import { formatBytes } from "../support/text.ts";
 import { displayPath, type Workspace } from "./workspace.ts";
 
 /** What reading and searching need to know. A command's context is one. */
-export interface Place {
+export interface Project {
   workspace: Workspace;
   settings: Settings;
   signal?: AbortSignal;
@@ -26,7 +26,7 @@ export function regularFileSize(workspace: Workspace, path: string): number | un
 }
 
 /** A whole file's bytes, or `undefined` when there is none. One over the size limit is refused unread. */
-export function loadFile({ workspace, settings }: Place, path: string): Buffer | undefined {
+export function loadFile({ workspace, settings }: Project, path: string): Buffer | undefined {
   const size = regularFileSize(workspace, path);
   if (size === undefined) return undefined;
   if (size > fileSizeLimit(settings)) {
@@ -38,7 +38,7 @@ export function loadFile({ workspace, settings }: Place, path: string): Buffer |
   return readFileSync(path);
 }
 
-export function loadExistingFile(place: Place, path: string): Buffer {
+export function loadExistingFile(place: Project, path: string): Buffer {
   const bytes = loadFile(place, path);
   if (!bytes)
     throw new CadetError(`${displayPath(place.workspace, path)} does not exist. Find the right path with glob.`);

@@ -9,6 +9,10 @@ const layers = [
   ["lib/agent/"],
   ["lib/extensions/"],
   ["lib/dispatch/"],
+  ["lib/actions/"],
+  ["lib/commands/"],
+  ["lib/runtime/"],
+  ["lib/undo/"],
   ["lib/security/"],
   ["lib/session/", "lib/prompts/"],
   ["lib/providers/"],
@@ -23,12 +27,8 @@ const depthOf = (file) => layers.findIndex((places) => places.some((place) => fi
 
 function importsOf(file) {
   const source = readFileSync(join(root, file), "utf8");
-  return [
-    ...source.matchAll(/^(?:import|export) (type )?[^;]*?from "(\.[^"]*\.ts)"|\bimport\("(\.[^"]*\.ts)"\)/gm),
-  ].map(([, typeOnly, eager, lazy]) => ({
-    target: relative(root, join(root, dirname(file), eager ?? lazy)),
-    runs: !typeOnly,
-  }));
+  const imports = source.matchAll(/^(?:import|export) [^;]*?from "(\.[^"]*\.ts)"|\bimport\("(\.[^"]*\.ts)"\)/gm);
+  return [...imports].map(([, eager, lazy]) => relative(root, join(root, dirname(file), eager ?? lazy)));
 }
 
 const graph = new Map(files.map((file) => [file, importsOf(file)]));
@@ -36,16 +36,16 @@ const problems = [];
 
 for (const [file, imports] of graph) {
   if (depthOf(file) === -1) problems.push(`${file} is in no layer`);
-  for (const { target } of imports)
+  for (const target of imports)
     if (depthOf(target) < depthOf(file)) problems.push(`${file} imports ${target}, which is above it`);
 }
 
-// Types that refer to each other are gone at run time, so only imports of code can make a circle.
+// Imports of types count too: a circle of them costs nothing at run time, but neither file can be read by itself.
 const cleared = new Set();
 function visit(file, trail) {
   if (trail.includes(file)) problems.push(`circle: ${[...trail.slice(trail.indexOf(file)), file].join(" -> ")}`);
   else if (!cleared.has(file)) {
-    for (const { target, runs } of graph.get(file) ?? []) if (runs) visit(target, [...trail, file]);
+    for (const target of graph.get(file) ?? []) visit(target, [...trail, file]);
     cleared.add(file);
   }
 }

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { groups } from "../../cmd/registry.ts";
-import { entriesOf, invocationOf, requireEntry, resolveCommand } from "../../lib/dispatch/lookup.ts";
-import { describeCommand } from "../../lib/dispatch/usage.ts";
-import { quote, tokenize } from "../../lib/dispatch/words.ts";
+import { entriesOf, invocationOf, requireEntry, resolveCommand } from "../../lib/commands/lookup.ts";
+import { describeCommand } from "../../lib/commands/usage.ts";
+import { quote, tokenize } from "../../lib/commands/words.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { parseDuration } from "../../lib/support/time.ts";
 import { tempProject } from "../support/project.ts";

@@ -1,7 +1,7 @@
 import { globalOptions } from "../../cmd/cli/global-options.ts";
 import { groups } from "../../cmd/registry.ts";
-import { describeOptions } from "../../lib/dispatch/options.ts";
-import { describeCommand } from "../../lib/dispatch/usage.ts";
+import { describeOptions } from "../../lib/commands/options.ts";
+import { describeCommand } from "../../lib/commands/usage.ts";
 import { schema, settingNames } from "../../lib/settings/schema.ts";
 
 const generated = "<!-- Written by test/docs/generate.ts from the declarations. -->";

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { suggestRule } from "../../lib/harness/advice.ts";
-import { judge, unboundedGlob } from "../../lib/harness/model/judge.ts";
-import { noModel, predict, revise } from "../../lib/harness/model/rules.ts";
-import { createSandbox } from "../../lib/harness/model/sandbox.ts";
+import { judge, unboundedGlob } from "../../lib/harness/world-model/judge.ts";
+import { noModel, predict, revise } from "../../lib/harness/world-model/rules.ts";
+import { createSandbox } from "../../lib/harness/world-model/sandbox.ts";
 
 const sandbox = createSandbox(new AbortController().signal);
 afterAll(() => sandbox.close());

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { unseal } from "../../lib/workspace/checkpoints/seal.ts";
+import { unseal } from "../../lib/undo/seal.ts";
 import { recorded, tree } from "./support.ts";
 
 test("what the user saves between two actions is not taken back", async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { journalFiles, storeFolder } from "../../lib/workspace/checkpoints/store.ts";
-import { sweep } from "../../lib/workspace/checkpoints/sweep.ts";
+import { journalFiles, storeFolder } from "../../lib/undo/store.ts";
+import { sweep } from "../../lib/undo/sweep.ts";
 import { until } from "../support/project.ts";
 import { recorded, tree } from "./support.ts";
 

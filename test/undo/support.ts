@@ -2,11 +2,11 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { timestampedId } from "../../lib/support/files.ts";
+import { findJournal, ownChanges } from "../../lib/undo/history.ts";
+import { createRecorder } from "../../lib/undo/recorder.ts";
+import { applyRestore, planRestore } from "../../lib/undo/restore.ts";
+import { policyOf } from "../../lib/undo/version.ts";
 import { applyChanges } from "../../lib/workspace/changes.ts";
-import { findJournal, ownChanges } from "../../lib/workspace/checkpoints/history.ts";
-import { createRecorder } from "../../lib/workspace/checkpoints/recorder.ts";
-import { applyRestore, planRestore } from "../../lib/workspace/checkpoints/restore.ts";
-import { policyOf } from "../../lib/workspace/checkpoints/version.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { tempProject } from "../support/project.ts";
 

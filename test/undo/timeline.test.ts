@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { openTimeline, taskSummary } from "../../lib/workspace/checkpoints/timeline.ts";
+import { openTimeline, taskSummary } from "../../lib/undo/timeline.ts";
 import { ballast, recorded } from "./support.ts";
 
 test.each([

@@ -1,6 +1,5 @@
-import type { CommandEntry } from "../../lib/dispatch/command.ts";
-import type { Runtime } from "../../lib/dispatch/context.ts";
 import type { Choice } from "../../lib/events.ts";
+import type { CommandEntry, Runtime } from "../../lib/runtime/context.ts";
 import { List } from "../text/list.ts";
 
 /** The word at the caret that can be completed. */

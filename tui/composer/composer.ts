@@ -1,6 +1,6 @@
 import type { CliRenderer, KeyEvent } from "@opentui/core";
-import type { Runtime } from "../../lib/dispatch/context.ts";
-import { harmless } from "../../lib/support/text.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 import { chordOf } from "../screen/input.ts";
 import { Completion } from "./completion.ts";
 import { Editor } from "./editor.ts";
@@ -73,7 +73,7 @@ export class Composer {
     this.browsing.lines[this.browsing.index] = this.text;
     this.browsing.index += by;
     if (this.browsing.index === 0) this.browsing = undefined;
-    this.editor.set(harmless(line));
+    this.editor.set(stripControlCharacters(line));
     // A recalled command opens no list, which would take the arrows.
     this.completion.update("", 0);
   }

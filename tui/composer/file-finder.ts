@@ -1,4 +1,4 @@
-import type { Runtime } from "../../lib/dispatch/context.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { filesIn, openScope } from "../../lib/workspace/search/scope.ts";
 
 const mostResults = 50;

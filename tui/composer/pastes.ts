@@ -3,7 +3,7 @@ import { basename, isAbsolute } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { CadetError } from "../../lib/support/errors.ts";
 import { expandHome } from "../../lib/support/files.ts";
-import { countLines, formatBytes, harmless, plural } from "../../lib/support/text.ts";
+import { countLines, formatBytes, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { oneLine } from "../text/rows.ts";
 
 const longestInline = 200;
@@ -50,7 +50,7 @@ export class Pastes {
     if (pasted.length > largestPaste) {
       throw new CadetError(`That paste is over ${formatBytes(largestPaste)}. Save it as a file and mention it with @.`);
     }
-    const text = harmless(pasted);
+    const text = stripControlCharacters(pasted);
     const files = droppedFiles(text);
     if (files) return files.map((path) => this.holdFile(path)).join(" ");
     const lines = countLines(text);

@@ -1,5 +1,5 @@
 import type { Approval, ApprovalRequest, Choice } from "../../lib/events.ts";
-import { plural, revealed } from "../../lib/support/text.ts";
+import { plural, showControlCharacters } from "../../lib/support/text.ts";
 import { diffRows } from "../text/diff.ts";
 import { List } from "../text/list.ts";
 import { blank, fit, indent, muted, type Row, row, span, wrap, wrapExact } from "../text/rows.ts";
@@ -11,7 +11,7 @@ const previewRows = 10;
 
 /** What is being agreed to: its first rows, with a count of the rest, all of which can be brought into view. */
 function newDetail(detail: string, isDiff: boolean) {
-  const text = revealed(detail).replace(/\n$/, "");
+  const text = showControlCharacters(detail).replace(/\n$/, "");
   const pager = new Pager((width) =>
     indent(2, isDiff ? diffRows(text, width - 2) : wrapExact([span(text)], width - 2)),
   );
@@ -47,7 +47,7 @@ export async function askApproval(dialogs: Dialogs, request: ApprovalRequest, si
     ]),
   );
   const detail = newDetail(request.detail, request.format === "diff");
-  const { title, lead } = headed(revealed(request.title), "Approve this?");
+  const { title, lead } = headed(showControlCharacters(request.title), "Approve this?");
   const approval = await dialogs.open<Approval>((answer) => {
     const field = newField(dialogs);
     let explaining = false;
@@ -73,7 +73,9 @@ export async function askApproval(dialogs: Dialogs, request: ApprovalRequest, si
         else detail.key(letter);
       },
       view(width, height) {
-        const reason = request.reason ? [...indent(2, wrap([muted(revealed(request.reason))], width - 2)), blank] : [];
+        const reason = request.reason
+          ? [...indent(2, wrap([muted(showControlCharacters(request.reason))], width - 2)), blank]
+          : [];
         const input = field.row(width, "What should cadet do instead?");
         const bottom = [...reason, ...(explaining ? [input.row] : list.rows(width, 3))];
         const top = lead(width);
@@ -99,7 +101,7 @@ export async function askConfirmation(
   const list = new List(choices, options.byDefault ? 0 : 1);
   const isDiff = /^@@ -\d/m.test(options.detail ?? "");
   const detail = newDetail(options.detail ?? "", isDiff);
-  const { title, lead } = headed(revealed(question), "Confirm");
+  const { title, lead } = headed(showControlCharacters(question), "Confirm");
   const confirmed = await dialogs.open<boolean>(
     (answer) => ({
       title,

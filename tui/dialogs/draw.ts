@@ -1,4 +1,4 @@
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Painter } from "../screen/painter.ts";
 import { asManyAsFit, blank, bold, fit, muted, oneLine, row, spaces, span, widthOf, wrap } from "../text/rows.ts";
 import type { Dialog } from "./dialog.ts";
@@ -14,7 +14,9 @@ export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: n
   const width = dialog.unboxed ? screenWidth : Math.min(screenWidth - 2, wanted);
   const inset = dialog.unboxed ? 0 : 2;
   const padding = screenHeight >= 18 ? 1 : 0;
-  const warning = dialog.warning ? wrap([span(harmless(dialog.warning), "warning")], width - 2 * inset) : [];
+  const warning = dialog.warning
+    ? wrap([span(stripControlCharacters(dialog.warning), "warning")], width - 2 * inset)
+    : [];
   const above = [...(padding ? [blank] : []), ...(dialog.warning ? [...warning.slice(0, 4), blank] : [])];
   const room = Math.max(3, screenHeight - 4 - above.length - padding);
   const view = dialog.view(width - 2 * inset, room);

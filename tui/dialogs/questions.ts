@@ -1,5 +1,5 @@
 import type { Choice } from "../../lib/events.ts";
-import { formatCount, harmless } from "../../lib/support/text.ts";
+import { formatCount, stripControlCharacters } from "../../lib/support/text.ts";
 import { Editor } from "../composer/editor.ts";
 import { List } from "../text/list.ts";
 import { blank, bold, muted, type Row, row, span, wrap, wrapExact } from "../text/rows.ts";
@@ -13,7 +13,7 @@ const longestTitle = 50;
 
 /** A short question is a dialog's title. A longer one goes in its body, where it can wrap. */
 export function headed(question: string, otherwise: string): { title: string; lead(width: number): Row[] } {
-  const [first = "", ...rest] = harmless(question).trim().split("\n");
+  const [first = "", ...rest] = stripControlCharacters(question).trim().split("\n");
   const fits = first.length <= longestTitle;
   const body = (fits ? rest : [first, ...rest]).join("\n").trim();
   return { title: fits ? first : otherwise, lead: (width) => (body ? [...wrap([span(body)], width), blank] : []) };
@@ -22,11 +22,11 @@ export function headed(question: string, otherwise: string): { title: string; le
 /** A one-line field, with the parts of a dialog that every field has. */
 export function newField({ screen }: Dialogs, initial = "") {
   const editor = new Editor(screen.renderer);
-  editor.insert(harmless(initial));
+  editor.insert(stripControlCharacters(initial));
   return {
     editor,
     paste(text: string): void {
-      const trimmed = harmless(text).trim();
+      const trimmed = stripControlCharacters(text).trim();
       editor.insert(trimmed.replace(/\s*[\n\t]\s*/g, " "));
     },
     closed: () => editor.destroy(),
@@ -112,7 +112,7 @@ export function askText(
   return dialogs.open<string>((answer) => {
     const { title, lead } = headed(question, "Question");
     const field = newField(dialogs, initial);
-    const address = harmless(link ?? "");
+    const address = stripControlCharacters(link ?? "");
     const copied = address !== "" && dialogs.screen.renderer.copyToClipboardOSC52(address);
     const advice = `The address to open${copied ? ", also sent to your clipboard" : ""}. Shift and drag selects it.`;
     return {

@@ -1,4 +1,4 @@
-import type { Runtime } from "../../lib/dispatch/context.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { accents, themeNames } from "../../lib/settings/themes.ts";
 import { askConfirmation } from "../dialogs/approval.ts";
 import { pick } from "../dialogs/questions.ts";

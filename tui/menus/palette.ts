@@ -1,7 +1,7 @@
-import type { Runtime } from "../../lib/dispatch/context.ts";
 import type { Choice } from "../../lib/events.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { exitCodes } from "../../lib/support/errors.ts";
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 import { pick, showPage } from "../dialogs/questions.ts";
 import { type HelpSection, shellHelp } from "../keys.ts";
 import { enqueue, lineRequest, toggleApproval, toggleMode } from "../requests.ts";
@@ -26,7 +26,7 @@ export async function openHelp(shell: Shell): Promise<void> {
     .map(
       ({ title, commands }): HelpSection => ({
         title,
-        rows: commands.map(({ name, summary }) => [`/${name}`, harmless(summary)]),
+        rows: commands.map(({ name, summary }) => [`/${name}`, stripControlCharacters(summary)]),
       }),
     );
   await showPage(shell.dialogs, "Help", (width) =>
@@ -37,7 +37,7 @@ export async function openHelp(shell: Shell): Promise<void> {
 export async function openHistory({ composer, dialogs }: Shell): Promise<void> {
   const lines = composer.history.recent().map((value) => ({ value, label: value }));
   const chosen = await pick(dialogs, "Recent history", lines);
-  if (chosen) composer.set(harmless(chosen.value));
+  if (chosen) composer.set(stripControlCharacters(chosen.value));
 }
 
 interface Action extends Choice {

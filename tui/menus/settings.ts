@@ -1,6 +1,6 @@
-import type { Runtime } from "../../lib/dispatch/context.ts";
-import { chooseSetting } from "../../lib/dispatch/settings.ts";
+import { chooseSetting } from "../../lib/actions/settings.ts";
 import { asPerson } from "../../lib/dispatch/submit.ts";
+import type { Runtime } from "../../lib/runtime/context.ts";
 import { type SettingName, schema, settingNames } from "../../lib/settings/schema.ts";
 import { nest, parseValue, requireSetting, validateSetting, valueAt } from "../../lib/settings/values.ts";
 import { describeError } from "../../lib/support/errors.ts";

@@ -1,6 +1,6 @@
 import type { TextFormat } from "../../lib/events.ts";
 import { once } from "../../lib/support/scoped.ts";
-import { harmless, keepEnds, plural } from "../../lib/support/text.ts";
+import { keepEnds, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { diffRows } from "./diff.ts";
 import { type Row, span, type Tone, wrapExact } from "./rows.ts";
 
@@ -16,7 +16,7 @@ export function formattedRows(whole: string, format: TextFormat, width: number, 
     (cut) => `${plural(cut, "character")} not shown. The command line prints all.`,
   );
   if (format === "markdown") return markdown().markdownRows(text, width);
-  const safe = harmless(text).trimEnd();
+  const safe = stripControlCharacters(text).trimEnd();
   if (!safe) return [];
   if (format === "colors") {
     const parts = safe.split(/(#[\da-f]{6}[^#\n]*)/);

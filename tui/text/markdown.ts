@@ -1,4 +1,4 @@
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 import { diffRows } from "./diff.ts";
 import { highlight } from "./highlight.ts";
 import { blank, hang, indent, muted, type Row, row, type Span, type Style, span, wrap, wrapCode } from "./rows.ts";
@@ -45,7 +45,7 @@ function plainText(nodes: Node[] = []): string {
     else for (const child of node.props.children?.toReversed() ?? []) pending.push(child);
   }
   // An entity such as `&#27;` becomes a control character only now.
-  return harmless(text);
+  return stripControlCharacters(text);
 }
 
 function inline(nodes: Node[] = [], style: Style = {}, depth = 0): Span[] {
@@ -55,7 +55,7 @@ function inline(nodes: Node[] = [], style: Style = {}, depth = 0): Span[] {
     const { children, href, src, alt } = node.props;
     const label = inline(alt ? [alt] : children, { ...style, ...inlineStyles[node.type ?? ""] }, depth + 1);
     // The address is always shown, so a link cannot pass for another.
-    const address = harmless(href ?? src ?? "");
+    const address = stripControlCharacters(href ?? src ?? "");
     return address && address !== plainText(children) ? [...label, muted(` (${address})`)] : label;
   });
 }
@@ -130,7 +130,7 @@ function blockRows(nodes: Node[] = [], width: number, depth: number, spaced = tr
 
 export function markdownRows(text: string, width: number): Row[] {
   const options = { noHtmlBlocks: true, noHtmlSpans: true };
-  const document = Bun.markdown.react(harmless(text), undefined, options) as unknown as Element;
+  const document = Bun.markdown.react(stripControlCharacters(text), undefined, options) as unknown as Element;
   return blockRows(document.props.children, width, 0);
 }
 

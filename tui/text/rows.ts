@@ -1,5 +1,5 @@
 import type { Theme } from "../../lib/settings/themes.ts";
-import { harmless } from "../../lib/support/text.ts";
+import { stripControlCharacters } from "../../lib/support/text.ts";
 
 /** Colours are named, and looked up when drawn, so a change of theme lays nothing out again. */
 export type Tone = keyof Theme | "text" | "faint";
@@ -50,8 +50,9 @@ export const textOf = (spans: Span[]): string => spans.map(({ text }) => text).j
 
 export const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(most, value));
 
-/** Any text as a single harmless line. */
-export const oneLine = (text: string): string => harmless(text.slice(0, 1000)).replace(/\s+/g, " ").trim();
+/** Any text as a single line with no control characters. */
+export const oneLine = (text: string): string =>
+  stripControlCharacters(text.slice(0, 1000)).replace(/\s+/g, " ").trim();
 
 /** The start of a text that fits in so many cells. It never splits a character. */
 export function head(text: string, width: number): string {

@@ -1,5 +1,5 @@
 import type { FileChange, NoticeLevel } from "../../lib/events.ts";
-import { countLines, harmless, plural } from "../../lib/support/text.ts";
+import { countLines, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
 import { formattedRows, markdown } from "../text/formats.ts";
 import {
@@ -81,7 +81,7 @@ function stepDetail({ label, request, output, outcome }: Step, width: number, fo
   const printed = changes.length > 0 && outcome?.ok ? [] : formattedRows(output, "plain", width);
   const record = [outcome && `step ${outcome.index} ${outcome.ok ? "ok" : "failed"}`, request].filter(Boolean);
   return [
-    ...(cutShort ? wrapExact([muted(harmless(label))], width) : []),
+    ...(cutShort ? wrapExact([muted(stripControlCharacters(label))], width) : []),
     ...(outcome || focused ? printed : printed.slice(-liveRows)),
     ...changes.flatMap((change) => [
       ...(changes.length > 1 ? [row(bold(oneLine(change.path)), ...counts([change]))] : []),
@@ -120,13 +120,13 @@ export function entryRows(entry: Entry, layout: Layout): Row[] {
     case "welcome":
       return indent(2, welcomeRows(entry, width));
     case "request": {
-      const rows = hang([bold("› ", "accent")], wrap([bold(harmless(entry.text))], width));
+      const rows = hang([bold("› ", "accent")], wrap([bold(stripControlCharacters(entry.text))], width));
       const shaded = rows.map((line): Row => ({ ...line, shade: "raised" }));
       return [{ ...blank, half: "lower" }, ...shaded, { ...blank, half: "upper" }];
     }
     case "notice": {
       const [marker, tone] = markers[entry.level];
-      return hang([marker], wrap([span(harmless(entry.text).trimEnd(), tone)], width));
+      return hang([marker], wrap([span(stripControlCharacters(entry.text).trimEnd(), tone)], width));
     }
     case "text":
       return textRows(entry, layout);

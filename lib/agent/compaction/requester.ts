@@ -1,7 +1,7 @@
-import { frozenBecause } from "../../dispatch/dispatch.ts";
-import { askModel } from "../../dispatch/model.ts";
-import { recorderOf } from "../../dispatch/recording.ts";
+import { recorderOf } from "../../actions/recording.ts";
 import { ProviderError, type Reply } from "../../providers/model.ts";
+import { readOnlyReason } from "../../runtime/mode.ts";
+import { askModel } from "../../runtime/model.ts";
 import { CadetError } from "../../support/errors.ts";
 import { charsPerToken, formatCount } from "../../support/text.ts";
 import type { Agent } from "../agent.ts";
@@ -46,7 +46,7 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
       const { model, system, tools } = agent;
       const { messages, id } = conversation;
       const estimatedTokens = fixed + totalTokens(messages);
-      const stopWarming = frozenBecause(context) ? undefined : recorderOf(context.runtime).warm();
+      const stopWarming = readOnlyReason(context) ? undefined : recorderOf(context).warm();
       try {
         const reply = await askModel(context, model, {
           system,

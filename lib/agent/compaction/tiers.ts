@@ -1,5 +1,5 @@
-import { askOnce } from "../../dispatch/model.ts";
 import type { Message, UserMessage } from "../../providers/model.ts";
+import { askOnce } from "../../runtime/model.ts";
 import { latestRequest } from "../../session/conversation.ts";
 import { charsPerToken, keepEnds, plural } from "../../support/text.ts";
 import { displayPath } from "../../workspace/workspace.ts";

@@ -1,7 +1,17 @@
-import { type CommandResult, succeeded, withNote } from "../../dispatch/command.ts";
-import { askerOf, type Context, type Interceptor, notify, type Runtime, type Task } from "../../dispatch/context.ts";
-import { failure } from "../../dispatch/dispatch.ts";
-import { checkpointed } from "../../dispatch/recording.ts";
+import { checkpointed } from "../../actions/recording.ts";
+import type { ActionContext } from "../../runtime/context.ts";
+import {
+  askerOf,
+  type Context,
+  deriveContext,
+  type Interceptor,
+  notify,
+  type Runtime,
+  type Task,
+} from "../../runtime/context.ts";
+import type { CommandResult } from "../../runtime/result.ts";
+import { succeeded, withNote } from "../../runtime/result.ts";
+import { defineService } from "../../runtime/services.ts";
 import { CadetError } from "../../support/errors.ts";
 import { scoped } from "../../support/scoped.ts";
 import { headline } from "../../support/text.ts";
@@ -24,8 +34,23 @@ const maxExitSeconds = 10;
 
 const objectionsTo = scoped((_: Task) => ({ count: 0 }));
 
+interface HookSession {
+  hooks: Hook[];
+  /** The session whose start hooks have run, and the context that its end hooks will run in. */
+  started?: { id?: string; context: Context };
+}
+
 /** It outlives a reload, which must not start or end the session again. */
-const sessionOf = scoped((_: Runtime): { hooks: Hook[]; started?: { id?: string } } => ({ hooks: [] }));
+const sessionOf = defineService("hooks", (_: Runtime): HookSession => ({ hooks: [] }), endSession);
+
+async function endSession({ hooks, started }: HookSession): Promise<void> {
+  if (!started) return;
+  const ending = matching(hooks, "SessionEnd").map((hook) => ({
+    ...hook,
+    timeoutSeconds: hook.timeoutSeconds ?? maxExitSeconds,
+  }));
+  await runAll(ending, { reason: "other" }, deriveContext(started.context, { signal: new AbortController().signal }));
+}
 
 function matching(hooks: Hook[], event: HookEvent, names?: string[]): Hook[] {
   const found = hooks.filter(
@@ -68,14 +93,18 @@ const said = (replies: HookReply[]): string =>
     .filter(Boolean)
     .join("\n");
 
-const callFields = ({ name, input }: HookedCall, { step }: Context) => ({
+const callFields = ({ name, input }: HookedCall, { step }: ActionContext) => ({
   tool_name: name,
   tool_input: input,
   tool_use_id: step,
 });
 
 /** Why a call may not run, if its hooks say so. A guard that ran out of time has not let it pass. */
-async function refusalOf(call: HookedCall, replies: HookReply[], context: Context): Promise<CommandResult | undefined> {
+async function refusalOf(
+  call: HookedCall,
+  replies: HookReply[],
+  context: ActionContext,
+): Promise<CommandResult | undefined> {
   const against = withVerdict(replies, "block", "stop", "timeout");
   if (against.length > 0) {
     return {
@@ -119,7 +148,7 @@ function toolHooks(hooks: Hook[]): Interceptor {
       if (refusal) return refusal;
       reports.push(...withVerdict(replies, "pass"));
     }
-    const result = await next().catch((error) => failure(error, context));
+    const result = await next();
     if (context.signal.aborted) return result;
 
     const success = succeeded(result);
@@ -139,22 +168,13 @@ function toolHooks(hooks: Hook[]): Interceptor {
   };
 }
 
-/** Runs the start hooks for a session's first task, and sees to it that the end hooks run when cadet closes. */
+/** Runs the start hooks for a session's first task. */
 async function startSession(context: Context): Promise<HookReply[]> {
   const { runtime } = context;
   const session = sessionOf(runtime);
   if (session.started && session.started.id === runtime.session?.id) return [];
-  if (!session.started) {
-    runtime.cleanups.push(async () => {
-      const hooks = matching(session.hooks, "SessionEnd").map((hook) => ({
-        ...hook,
-        timeoutSeconds: hook.timeoutSeconds ?? maxExitSeconds,
-      }));
-      await runAll(hooks, { reason: "other" }, { ...context, signal: new AbortController().signal });
-    });
-  }
   const source = runtime.session?.messages.length ? "resume" : session.started ? "clear" : "startup";
-  session.started = { id: runtime.session?.id };
+  session.started = { id: runtime.session?.id, context };
   return runAll(matching(session.hooks, "SessionStart", [source]), { source }, context);
 }
 

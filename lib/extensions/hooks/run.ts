@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Context, notify } from "../../dispatch/context.ts";
-import { shellLaunch } from "../../dispatch/shell.ts";
-import { quote } from "../../dispatch/words.ts";
+import { shellLaunch } from "../../actions/shell.ts";
+import { quote } from "../../commands/words.ts";
 import { captureEnds } from "../../process/capture.ts";
 import { runProcess } from "../../process/run.ts";
+import { type Context, notify } from "../../runtime/context.ts";
 import { sessionFile } from "../../session/session.ts";
 import { isRecord, parseObject } from "../../support/json.ts";
 import { headline, keepEnds } from "../../support/text.ts";
@@ -32,7 +32,7 @@ function interpret(exitCode: number, stdout: string, stderr: string, context: Co
   const specific = isRecord(json?.hookSpecificOutput) ? json.hookSpecificOutput : {};
   const text = (...values: unknown[]) => values.filter((value) => value && typeof value === "string").join("\n");
   const reason = text(specific.permissionDecisionReason, json?.reason, specific.additionalContext);
-  if (json?.systemMessage) notify(context, "info", context.runtime.secrets.redact(text(json.systemMessage)));
+  if (json?.systemMessage) notify(context, "info", text(json.systemMessage));
   if (json?.continue === false) return { verdict: "stop", message: text(json.stopReason) || reason };
   if (exitCode === 2 || json?.decision === "block" || specific.permissionDecision === "deny") {
     return { verdict: "block", message: json ? reason || stderr : text(stderr, stdout) };
@@ -63,10 +63,10 @@ export async function runHook(hook: Hook, fields: Fields, context: Context): Pro
   const errors = Bun.file(join(folder, "stderr"));
   try {
     // A project's hook runs the project's scripts, which a model can edit. It must not be a way out of confinement.
-    const unwatched = hook.file.scope === "project";
+    const confined = hook.file.scope === "project";
     const launch = await shellLaunch(`exec 2>${quote(join(folder, "stderr"))}\n${hook.command}`, {
       ...context,
-      unwatched,
+      confined,
     });
     const stdout = captureEnds(maxOutputChars);
     const env = { ...launch.env, ...locationVariables(workspace, hook.file.plugin) };

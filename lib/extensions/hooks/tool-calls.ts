@@ -1,4 +1,4 @@
-import type { Action, Context } from "../../dispatch/context.ts";
+import type { Action, ActionContext } from "../../runtime/context.ts";
 import { decodeText } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import type { Fields } from "../setup-files.ts";
@@ -26,7 +26,7 @@ const claudeNames: Record<string, string> = {
  * An action is told by what it touches, not by which command it is. So a guard on `Edit|Write` sees each file of a
  * patch, and a guard on `Bash` sees a background job and a push.
  */
-export function hookedCalls(action: Action, { planned }: Context): HookedCall[] {
+export function hookedCalls(action: Action, { planned }: ActionContext): HookedCall[] {
   const given = isRecord(action.input) ? action.input : {};
   const input = Object.fromEntries(Object.entries(given).filter(([, value]) => !(value instanceof Uint8Array)));
   const own = claudeNames[action.name];

@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@modelcontextprotocol/client";
-import type { CommandResult } from "../../dispatch/command.ts";
-import type { Context } from "../../dispatch/context.ts";
 import type { Image } from "../../providers/model.ts";
+import type { ActionContext } from "../../runtime/context.ts";
+import type { CommandResult } from "../../runtime/result.ts";
 import { describeError } from "../../support/errors.ts";
 import { scoped } from "../../support/scoped.ts";
 import { untilAborted } from "../../support/time.ts";
@@ -30,7 +30,12 @@ async function blockText(block: ContentBlock, images: Image[]): Promise<string> 
   }
 }
 
-export async function callTool(server: Server, name: string, input: Fields, context: Context): Promise<CommandResult> {
+export async function callTool(
+  server: Server,
+  name: string,
+  input: Fields,
+  context: ActionContext,
+): Promise<CommandResult> {
   const { runtime, signal, emit, step } = context;
   const call = withConnection(runtime, server, (connection) => {
     connection.caller = context;
@@ -43,8 +48,7 @@ export async function callTool(server: Server, name: string, input: Fields, cont
         signal,
         timeout: timeoutOf(runtime),
         resetTimeoutOnProgress: true,
-        onprogress: ({ message }) =>
-          message && emit({ type: "output", id: step, text: `${runtime.secrets.redact(message)}\n` }),
+        onprogress: ({ message }) => message && emit({ type: "output", id: step, text: `${message}\n` }),
       },
     );
   });

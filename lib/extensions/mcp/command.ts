@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import type { Command } from "../../dispatch/command.ts";
+import type { Command } from "../../runtime/context.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import type { Fields } from "../setup-files.ts";

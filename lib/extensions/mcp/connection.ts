@@ -12,10 +12,10 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
-import type { Context, Runtime } from "../../dispatch/context.ts";
+import type { Context, Runtime } from "../../runtime/context.ts";
+import { defineService } from "../../runtime/services.ts";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
-import { scoped } from "../../support/scoped.ts";
-import { harmless, keepEnds } from "../../support/text.ts";
+import { keepEnds, stripControlCharacters } from "../../support/text.ts";
 import { elicit } from "./elicitation.ts";
 import { hangUp } from "./hang-up.ts";
 import { silentLogger, storedSignIn } from "./oauth.ts";
@@ -35,11 +35,11 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-const connections = scoped((runtime: Runtime) => {
-  const open = new Map<string, Connection>();
-  runtime.cleanups.push(async () => void (await Promise.all([...open.values()].map(({ close }) => close()))));
-  return open;
-});
+const connections = defineService(
+  "mcpConnections",
+  (_runtime: Runtime) => new Map<string, Connection>(),
+  (open) => Promise.all([...open.values()].map(({ close }) => close())),
+);
 
 export const timeoutOf = ({ settings }: Runtime): number => settings["mcp.timeoutSeconds"] * 1000;
 
@@ -90,7 +90,8 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
 
 /** What went wrong with a server, and what to do about it. */
 function serverFailure(server: Server, error: unknown, stderr: string): CadetError {
-  const said = stderr.trim() && ` It printed:\n${harmless(stderr).trim().split("\n").slice(-8).join("\n")}`;
+  const said =
+    stderr.trim() && ` It printed:\n${stripControlCharacters(stderr).trim().split("\n").slice(-8).join("\n")}`;
   const code = error instanceof SdkError ? error.code : errorCode(error);
   if (error instanceof UnauthorizedError || (error instanceof SdkHttpError && [401, 403].includes(error.status))) {
     return new CadetError(
@@ -106,7 +107,7 @@ function serverFailure(server: Server, error: unknown, stderr: string): CadetErr
   if (code === SdkErrorCode.RequestTimeout) {
     return new CadetError(`${server.name} did not answer in time. The limit is mcp.timeoutSeconds.${said}`);
   }
-  return new CadetError(`${server.name} failed: ${clipped(harmless(describeError(error)))}${said}`);
+  return new CadetError(`${server.name} failed: ${clipped(stripControlCharacters(describeError(error)))}${said}`);
 }
 
 const keyOf = ({ name, definition }: Server): string => `${name} ${JSON.stringify(definition)}`;

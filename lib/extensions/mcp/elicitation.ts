@@ -1,7 +1,7 @@
 import type { ElicitRequestParams, ElicitResult, PrimitiveSchemaDefinition } from "@modelcontextprotocol/client";
-import { askerOf, type Context } from "../../dispatch/context.ts";
 import type { Asker } from "../../events.ts";
-import { harmless } from "../../support/text.ts";
+import { askerOf, type Context } from "../../runtime/context.ts";
+import { stripControlCharacters } from "../../support/text.ts";
 
 type Answer = NonNullable<ElicitResult["content"]>[string];
 
@@ -12,12 +12,12 @@ async function askField(
   field: PrimitiveSchemaDefinition,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
-  const label = harmless(field.description ?? field.title ?? name);
+  const label = stripControlCharacters(field.description ?? field.title ?? name);
   if (field.type === "boolean") return asker.confirm(label, { byDefault: field.default }, signal);
   const options =
     "oneOf" in field ? field.oneOf.map((option) => option.const) : "enum" in field ? field.enum : undefined;
   if (options) {
-    const choices = options.map((value) => ({ value, label: harmless(value) }));
+    const choices = options.map((value) => ({ value, label: stripControlCharacters(value) }));
     const isDefault = (choice: { value: string }) => Number(choice.value === field.default);
     return asker.choose(
       label,
@@ -25,7 +25,7 @@ async function askField(
       signal,
     );
   }
-  const hint = field.default === undefined ? "" : harmless(` (${field.default})`);
+  const hint = field.default === undefined ? "" : stripControlCharacters(` (${field.default})`);
   const typed = (await asker.text(label + hint, {}, signal))?.trim();
   if (!typed || field.type === "string") return typed || undefined;
   if (field.type === "array") return typed.split(/\s*,\s*/);
@@ -38,7 +38,8 @@ export async function elicit(server: string, params: ElicitRequestParams, contex
   if (!context || !asker || params.mode === "url") return { action: "decline" };
   const { signal } = context;
   const question = `The MCP server ${server} has a question. Answer it?`;
-  if (!(await asker.confirm(question, { detail: harmless(params.message) }, signal))) return { action: "decline" };
+  if (!(await asker.confirm(question, { detail: stripControlCharacters(params.message) }, signal)))
+    return { action: "decline" };
   const content: Record<string, Answer> = {};
   for (const [name, field] of Object.entries(params.requestedSchema.properties)) {
     const answer = await askField(asker, name, field, signal);

@@ -1,8 +1,8 @@
 import { auth, type OAuthClientProvider } from "@modelcontextprotocol/client";
-import { askerOf, type Context, type Runtime } from "../../dispatch/context.ts";
 import { authorizeInBrowser } from "../../providers/accounts/callback.ts";
+import { askerOf, type Context, type Runtime } from "../../runtime/context.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
-import { harmless, headline } from "../../support/text.ts";
+import { headline, stripControlCharacters } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
 import { disconnect, openConnection, timeoutOf } from "./connection.ts";
 import { loadSignIn, oauthProvider, type SignIn, type SignInStore, saveSignIn } from "./oauth.ts";
@@ -26,7 +26,9 @@ export async function signIn(server: Server, address: RemoteAddress, context: Co
   const serverUrl = address.url;
   const earlier = loadSignIn(runtime, address);
   const failed = (cause: unknown) =>
-    new CadetError(`Could not sign in to ${server.name}: ${headline(harmless(describeError(cause)), 300)}`);
+    new CadetError(
+      `Could not sign in to ${server.name}: ${headline(stripControlCharacters(describeError(cause)), 300)}`,
+    );
   let current: SignIn;
   let provider: OAuthClientProvider;
   const store: SignInStore = {

@@ -7,7 +7,7 @@ import type {
   StoredOAuthClientInformation,
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
-import type { Runtime } from "../../dispatch/context.ts";
+import type { Runtime } from "../../runtime/context.ts";
 import { sha256 } from "../../support/files.ts";
 import { readVersioned, writeVersioned } from "../../support/json.ts";
 import type { RemoteAddress } from "./servers.ts";

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
-import type { Runtime } from "../../dispatch/context.ts";
+import type { Runtime } from "../../runtime/context.ts";
 import { isSecretName } from "../../security/redaction/names.ts";
 import { keepingTrust } from "../../security/trust.ts";
 import { CadetError } from "../../support/errors.ts";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
-import type { Runtime } from "../../dispatch/context.ts";
+import type { Runtime } from "../../runtime/context.ts";
 import { isSecretName } from "../../security/redaction/names.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { expandHome } from "../../support/files.ts";

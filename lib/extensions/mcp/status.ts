@@ -1,4 +1,4 @@
-import type { Runtime } from "../../dispatch/context.ts";
+import type { Runtime } from "../../runtime/context.ts";
 import { describeError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import { untilAborted } from "../../support/time.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Runtime } from "../../dispatch/context.ts";
+import type { Runtime } from "../../runtime/context.ts";
 import { sha256 } from "../../support/files.ts";
 import { mapStrings, readVersioned, writeVersioned } from "../../support/json.ts";
 import { addressOf, type Server } from "./servers.ts";

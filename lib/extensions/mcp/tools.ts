@@ -1,5 +1,5 @@
-import type { CommandEntry } from "../../dispatch/command.ts";
-import type { Runtime } from "../../dispatch/context.ts";
+import type { CommandEntry, Runtime } from "../../runtime/context.ts";
+import { defineService } from "../../runtime/services.ts";
 import { describeError } from "../../support/errors.ts";
 import { sha256 } from "../../support/files.ts";
 import { charsPerToken, headline, plural } from "../../support/text.ts";
@@ -32,14 +32,17 @@ function toolEntry(server: Server, tool: ServerTool, listed: boolean): CommandEn
   };
 }
 
+/** A short run may end before the client has loaded. Closing waits for that, so that the servers it starts are stopped. */
+const clientOf = defineService(
+  "mcpStartup",
+  (_runtime: Runtime) => import("./connection.ts"),
+  (loading) => loading,
+);
+
 /** A server's tools. Only a server never seen before is waited for, and only briefly. */
 async function listingOf(runtime: Runtime, server: Server, signal: AbortSignal): Promise<Listing | undefined> {
   function ask(): Promise<Listing> {
-    const loading = import("./connection.ts");
-    const listing = loading.then(({ listTools }) => listTools(runtime, server));
-    // A short run may end before the client has loaded. The server that it then starts must still be stopped.
-    runtime.cleanups.push(async () => void (await loading));
-    return listing;
+    return clientOf(runtime).then(({ listTools }) => listTools(runtime, server));
   }
   const cached = cachedListing(runtime, server);
   if (cached?.tools && Date.now() - cached.askedAt < refreshAfterMs) return cached;

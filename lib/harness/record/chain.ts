@@ -1,9 +1,9 @@
 import { sha256 } from "../../support/files.ts";
 import { isRecord, mapStrings, parseJson } from "../../support/json.ts";
-import type { Entry, EntryBody } from "./entries.ts";
+import type { EntryBody, LedgerEntry } from "./entries.ts";
 
 /** The entry that follows `last`. */
-export function seal(body: EntryBody, last: Entry | undefined, redact: (text: string) => string): Entry {
+export function seal(body: EntryBody, last: LedgerEntry | undefined, redact: (text: string) => string): LedgerEntry {
   const unsealed = {
     index: last ? last.index + 1 : 0,
     time: new Date().toISOString(),
@@ -15,14 +15,14 @@ export function seal(body: EntryBody, last: Entry | undefined, redact: (text: st
 
 export interface Chain {
   /** The entries that are sound, from the first. */
-  entries: Entry[];
+  entries: LedgerEntry[];
   /** What is wrong with the one after them. */
   problem?: string;
   /** That one is the last, and only half written. */
   torn?: boolean;
 }
 
-function flawOf(value: unknown, entries: Entry[]): string | undefined {
+function flawOf(value: unknown, entries: LedgerEntry[]): string | undefined {
   if (!isRecord(value)) return "is not a whole entry";
   const { hash, ...unsealed } = value;
   if (hash !== sha256(JSON.stringify(unsealed))) return "was changed: its content does not give its hash";
@@ -34,13 +34,13 @@ function flawOf(value: unknown, entries: Entry[]): string | undefined {
 
 export function readChain(text: string): Chain {
   const lines = text.split("\n").filter((line) => line.trim() !== "");
-  const entries: Entry[] = [];
+  const entries: LedgerEntry[] = [];
   for (const line of lines) {
     const value = parseJson(line);
     const flaw = flawOf(value, entries);
     const torn = value === undefined && entries.length === lines.length - 1;
     if (flaw) return { entries, problem: `Entry ${entries.length} ${flaw}.`, torn };
-    entries.push(value as Entry);
+    entries.push(value as LedgerEntry);
   }
   return { entries };
 }

@@ -1,11 +1,11 @@
 import type { Usage } from "../../events.ts";
 import type { Status } from "../../support/errors.ts";
-import type { FileSummary } from "../../workspace/checkpoints/timeline.ts";
+import type { FileSummary } from "../../undo/timeline.ts";
 
 export const recordVersion = 1;
 
 /** What the caller fixed before the run began. Nothing that the agent sends reaches it. */
-export interface Policy {
+export interface GatePolicy {
   blindActions: number;
   plateauRequests: number;
   check?: string;
@@ -13,7 +13,7 @@ export interface Policy {
 }
 
 /** An action as a rule sees it. Paths are relative to the folder where the run began. */
-export interface Deed {
+export interface GatedAction {
   tool: string;
   /** The shell line, or else what the tool acts on. */
   command: string;
@@ -44,7 +44,7 @@ export interface Finding {
   why?: string;
 }
 
-export type Listed = Finding & { entry: number; label: string };
+export type EntryFinding = Finding & { entry: number; label: string };
 
 export interface Certificate {
   /** An `unproven` model has no mismatch, and no definite prediction that held either. */
@@ -52,10 +52,10 @@ export interface Certificate {
   revision: number;
   actions: number;
   held: number;
-  mismatches: Listed[];
-  waived: Listed[];
-  unknown: Listed[];
-  unchecked: Listed[];
+  mismatches: EntryFinding[];
+  waived: EntryFinding[];
+  unknown: EntryFinding[];
+  unchecked: EntryFinding[];
   exercised: string[];
   untested: string[];
 }
@@ -69,14 +69,14 @@ export type EntryBody =
       folder: string;
       model: string;
       worker?: number;
-      policy: Policy;
+      policy: GatePolicy;
       policyHash: string;
     }
   | { type: "resume"; model: string }
   /** `output` is an excerpt, and `digest` is of the whole. */
   | { type: "read"; label: string; ok: boolean; output: string; digest: string }
   /** Written before the action runs. */
-  | { type: "action"; label: string; action: Deed; rule?: string; prediction?: Prediction }
+  | { type: "action"; label: string; action: GatedAction; rule?: string; prediction?: Prediction }
   | ({
       type: "outcome";
       of: number;
@@ -95,11 +95,11 @@ export type EntryBody =
   /** `files` and `usage` count from the start, or from the latest resume. */
   | { type: "end"; status: Status; text: string; certificate: Certificate; files: FileSummary[]; usage: Usage };
 
-export type Entry = EntryBody & { index: number; time: string; prev: string; hash: string };
+export type LedgerEntry = EntryBody & { index: number; time: string; prev: string; hash: string };
 
-export type EntryOf<Type extends Entry["type"]> = Extract<Entry, { type: Type }>;
+export type EntryOf<Type extends LedgerEntry["type"]> = Extract<LedgerEntry, { type: Type }>;
 
-export function ofType<Type extends Entry["type"]>(entries: readonly Entry[], type: Type): EntryOf<Type>[] {
+export function ofType<Type extends LedgerEntry["type"]>(entries: readonly LedgerEntry[], type: Type): EntryOf<Type>[] {
   return entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
 }
 
@@ -109,7 +109,7 @@ export interface Transition {
   outcome: EntryOf<"outcome">;
 }
 
-export function transitionsOf(entries: readonly Entry[]): Transition[] {
+export function transitionsOf(entries: readonly LedgerEntry[]): Transition[] {
   return ofType(entries, "outcome").flatMap((outcome) => {
     const action = entries[outcome.of];
     return outcome.finding && action?.type === "action" ? { action, outcome } : [];

@@ -5,7 +5,7 @@ import { readTextIfPresent } from "../../support/files.ts";
 import { parseObject } from "../../support/json.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { readChain } from "./chain.ts";
-import { type Entry, type EntryOf, recordVersion } from "./entries.ts";
+import { type EntryOf, type LedgerEntry, recordVersion } from "./entries.ts";
 import { type Summary, sideFiles, summaryOf } from "./views.ts";
 
 export const ledgerFile = "ledger.jsonl";
@@ -54,14 +54,14 @@ export function findRun(workspace: Workspace, given = ""): RunFolder {
 
 export interface StoredRun extends RunFolder {
   /** The entries up to the first that is not sound. */
-  entries: readonly Entry[];
+  entries: readonly LedgerEntry[];
   /** How the record differs from what was written, if it does. */
   problem?: string;
 }
 
 const sameText = (a: string, b: string): boolean => a.replaceAll("\r", "").trim() === b.replaceAll("\r", "").trim();
 
-function disagreement(path: string, entries: Entry[], summary: Summary): string | undefined {
+function disagreement(path: string, entries: LedgerEntry[], summary: Summary): string | undefined {
   const count = summary.entries;
   if (entries.length < count)
     return `Entry ${entries.length} is missing: the ledger was cut short of its ${count} entries.`;

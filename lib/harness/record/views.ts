@@ -1,7 +1,7 @@
 import { addUsage, noUsage, type Usage } from "../../events.ts";
 import type { Status } from "../../support/errors.ts";
 import { headline } from "../../support/text.ts";
-import { type Certificate, type Entry, ofType, recordVersion } from "./entries.ts";
+import { type Certificate, type LedgerEntry, ofType, recordVersion } from "./entries.ts";
 
 // Every other file of a record is a view of its ledger, so each can be checked by making it again.
 
@@ -22,7 +22,7 @@ export interface Summary {
   head: string;
 }
 
-function changesTo({ escalations, usage }: Summary, entry: Entry): Partial<Summary> {
+function changesTo({ escalations, usage }: Summary, entry: LedgerEntry): Partial<Summary> {
   switch (entry.type) {
     case "start":
       return { task: headline(entry.task, 200), worker: entry.worker, startedAt: entry.time };
@@ -39,17 +39,17 @@ function changesTo({ escalations, usage }: Summary, entry: Entry): Partial<Summa
   }
 }
 
-export function withEntry(summary: Summary, entry: Entry): Summary {
+export function withEntry(summary: Summary, entry: LedgerEntry): Summary {
   return { ...summary, ...changesTo(summary, entry), entries: entry.index + 1, head: entry.hash };
 }
 
-export function summaryOf(entries: readonly Entry[]): Summary {
+export function summaryOf(entries: readonly LedgerEntry[]): Summary {
   const blank = { task: "", startedAt: "", status: "unfinished", escalations: 0, entries: 0, head: "" } as const;
   return entries.reduce(withEntry, { version: recordVersion, ...blank, usage: noUsage() });
 }
 
 /** The models, beliefs and notes, by file name. A belief is a note that cites the ledger. */
-export function sideFiles(entries: readonly Entry[]): Map<string, string> {
+export function sideFiles(entries: readonly LedgerEntry[]): Map<string, string> {
   const notes = ofType(entries, "note");
   const beliefs = notes
     .filter(({ evidence, refutes, waive }) => evidence?.length || refutes !== undefined || waive !== undefined)

@@ -1,28 +1,28 @@
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Context, notify } from "../../dispatch/context.ts";
-import { frozenBecause } from "../../dispatch/dispatch.ts";
+import { type Context, notify } from "../../runtime/context.ts";
+import { readOnlyReason } from "../../runtime/mode.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { makePrivateDir, timestampedId, writeAtomic } from "../../support/files.ts";
 import { realPath } from "../../workspace/workspace.ts";
 import { seal } from "./chain.ts";
-import type { Entry, EntryBody, EntryOf } from "./entries.ts";
+import type { EntryBody, EntryOf, LedgerEntry } from "./entries.ts";
 import { findRun, ledgerFile, type RunFolder, readRun, runsFolders, summaryFile } from "./store.ts";
 import { sideFiles, summaryOf, withEntry } from "./views.ts";
 
 export interface Ledger extends RunFolder {
-  readonly entries: readonly Entry[];
+  readonly entries: readonly LedgerEntry[];
   /** The entry is on disk when this returns. */
   append<Body extends EntryBody>(body: Body): EntryOf<Body["type"]>;
 }
 
-const lineOf = (entry: Entry): string => `${JSON.stringify(entry)}\n`;
+const lineOf = (entry: LedgerEntry): string => `${JSON.stringify(entry)}\n`;
 
-function openLedger({ name, path }: RunFolder, entries: Entry[], { runtime }: Context): Ledger {
+function openLedger({ name, path }: RunFolder, entries: LedgerEntry[], { runtime }: Context): Ledger {
   let summary = summaryOf(entries);
   const written = new Map<string, string>();
 
-  function write(entry: Entry): void {
+  function write(entry: LedgerEntry): void {
     appendFileSync(join(path, ledgerFile), lineOf(entry), { mode: 0o600 });
     entries.push(entry);
     for (const [file, text] of ["start", "resume", "model", "note"].includes(entry.type) ? sideFiles(entries) : []) {
@@ -58,7 +58,7 @@ function folderInProject(folder: string, name: string): string {
 function newFolder(context: Context, name: string): string {
   const [inProject, aside] = runsFolders(context.workspace);
   try {
-    if (!frozenBecause(context)) return folderInProject(inProject, name);
+    if (!readOnlyReason(context)) return folderInProject(inProject, name);
   } catch (error) {
     notify(context, "info", `${describeError(error)} The run's record goes in ${aside}.`);
   }

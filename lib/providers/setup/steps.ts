@@ -1,6 +1,6 @@
 import type { Asker, Choice } from "../../events.ts";
 import { CadetError } from "../../support/errors.ts";
-import { formatCount, harmless } from "../../support/text.ts";
+import { formatCount, stripControlCharacters } from "../../support/text.ts";
 import type { SignInUi } from "../accounts/browser.ts";
 import type { ModelFacts } from "../catalog/catalog.ts";
 import type { Connection } from "../connectors/connection.ts";
@@ -84,7 +84,7 @@ export async function withModel<R>(
   const typed = () => step(() => askText(interview, question, {}, checkModelId), rest);
   if (listed.length === 0) return typed();
   const items = listed.map((model) => ({
-    label: harmless(model.id),
+    label: stripControlCharacters(model.id),
     hint: describeModel(model).filter(Boolean).join(" · "),
     item: () => rest(model.id),
   }));

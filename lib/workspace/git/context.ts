@@ -3,7 +3,7 @@ import type { Workspace } from "../workspace.ts";
 
 const maxBranches = 20;
 
-/** What the system prompt says about the repository. By default nothing, and git is not started. */
+/** What a task's request says about the repository. By default nothing, and git is not started. */
 export async function repositoryContext({
   workspace,
   settings,

@@ -5,7 +5,7 @@ import { isWithin } from "../../support/files.ts";
 import { formatCount } from "../../support/text.ts";
 import { sleep } from "../../support/time.ts";
 import { openScope, walkFiles } from "../search/scope.ts";
-import type { Place } from "../text-file.ts";
+import type { Project } from "../text-file.ts";
 import type { BuildOptions, StaleFile } from "./build.ts";
 import { indexPath, type Store, withStore } from "./store.ts";
 
@@ -26,7 +26,7 @@ export interface Refreshed {
 }
 
 /** What the paths under a folder start with, in the index. */
-export function prefixOf({ workspace }: Place, folder = workspace.cwd): string {
+export function prefixOf({ workspace }: Project, folder = workspace.cwd): string {
   if (!isWithin(workspace.root, folder)) {
     throw new CadetError(`${folder} is outside the project, and the index covers only that. Run cadet there instead.`);
   }
@@ -42,7 +42,7 @@ function statsOf(path: string): Stats | undefined {
 }
 
 /** Compares the index with the disk. What stays in `gone` is in the index only. */
-async function survey(store: Store, place: Place, { folder = place.workspace.cwd, signal }: RefreshOptions) {
+async function survey(store: Store, place: Project, { folder = place.workspace.cwd, signal }: RefreshOptions) {
   const prefix = prefixOf(place, folder);
   const gone = store.stamps(prefix);
   const stragglers = new Set(store.stragglers());
@@ -70,7 +70,7 @@ async function survey(store: Store, place: Place, { folder = place.workspace.cwd
   return { files, stale, gone: [...gone.keys()] };
 }
 
-export async function refreshStore(store: Store, place: Place, options: RefreshOptions): Promise<Refreshed> {
+export async function refreshStore(store: Store, place: Project, options: RefreshOptions): Promise<Refreshed> {
   const { files, stale, gone } = await survey(store, place, options);
   if (stale.length > 0) {
     const [{ addFiles }] = await Promise.all([import("./build.ts"), sleep(tickMs)]);
@@ -81,12 +81,12 @@ export async function refreshStore(store: Store, place: Place, options: RefreshO
 }
 
 /** Brings the index of a folder up to date, reading only the files that changed. */
-export function refreshIndex(place: Place, options: RefreshOptions): Promise<Refreshed> {
+export function refreshIndex(place: Project, options: RefreshOptions): Promise<Refreshed> {
   return withStore(place, (store) => refreshStore(store, place, options));
 }
 
 /** Updates an existing index at the set interval, so that a search finds little left to do. Returns how to stop. */
-export function keepIndexFresh(place: Place, options: RefreshOptions): () => void {
+export function keepIndexFresh(place: Project, options: RefreshOptions): () => void {
   const stopping = new AbortController();
   const minutes = place.settings["indexing.refreshIntervalMinutes"];
   async function refresh(): Promise<void> {

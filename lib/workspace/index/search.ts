@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { countLines } from "../../support/text.ts";
-import type { Place } from "../text-file.ts";
+import type { Project } from "../text-file.ts";
 import { realPath } from "../workspace.ts";
 import { indexedText } from "./content.ts";
 import { filesWithAll } from "./engine.ts";
@@ -92,7 +92,7 @@ function linePicker({ rarity }: Query): (file: ReturnType<typeof examine>) => Se
 
 /** The files under the starting folder that best match some words. The index is brought up to date first. */
 export async function searchIndex(
-  place: Place,
+  place: Project,
   text: string,
   options: RefreshOptions & { limit: number; shows?(path: string): boolean },
 ): Promise<SearchHit[]> {

@@ -3,7 +3,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { makePrivateDir } from "../../support/files.ts";
-import type { Place } from "../text-file.ts";
+import type { Project } from "../text-file.ts";
 import { resolvePath } from "../workspace.ts";
 import { bucketOf, buckets, type Slots, unpackTerm } from "./postings.ts";
 
@@ -26,7 +26,7 @@ export interface IndexedFile {
   stamp: number;
 }
 
-export function indexPath({ workspace, settings }: Place): string {
+export function indexPath({ workspace, settings }: Project): string {
   const location = settings["indexing.indexLocation"];
   const folder = location
     ? join(resolvePath({ cwd: workspace.root }, location), basename(workspace.stateDir))
@@ -113,7 +113,7 @@ async function useStore<T>(path: string, work: (store: Store) => Promise<T>): Pr
 }
 
 /** Runs work on the project's index. A damaged index is only a cache, so it is thrown away and the work redone. */
-export async function withStore<T>(place: Place, work: (store: Store) => Promise<T>): Promise<T> {
+export async function withStore<T>(place: Project, work: (store: Store) => Promise<T>): Promise<T> {
   const path = indexPath(place);
   try {
     return await useStore(path, work);

@@ -1,6 +1,6 @@
 import { inflateSync } from "node:zlib";
 import { CadetError } from "../../support/errors.ts";
-import { blobHash } from "../checkpoints/version.ts";
+import { blobHash } from "../git/blob.ts";
 import type { FilePatch } from "./parse.ts";
 
 const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";

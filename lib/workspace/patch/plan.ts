@@ -2,7 +2,7 @@ import { readlinkSync, statSync } from "node:fs";
 import { CadetError } from "../../support/errors.ts";
 import { decodeText } from "../../support/files.ts";
 import type { PlannedChange } from "../changes.ts";
-import { editable, fileSizeLimit, isUtf16, loadFile, type Place } from "../text-file.ts";
+import { editable, fileSizeLimit, isUtf16, loadFile, type Project } from "../text-file.ts";
 import { displayPath, statInPlace, type Workspace } from "../workspace.ts";
 import { applyBinary, isBlob } from "./binary.ts";
 import { refuseClashes } from "./clashes.ts";
@@ -28,7 +28,7 @@ export function patchedPaths(workspace: Workspace, diff: Diff): string[] {
   return [...new Set(paths)].filter((path) => path !== undefined);
 }
 
-function patchedContent(place: Place, content: Buffer, file: FilePatch, name: string): Buffer {
+function patchedContent(place: Project, content: Buffer, file: FilePatch, name: string): Buffer {
   if (file.binary) {
     if (file.from && !isBlob(content, file.blob)) {
       throw new CadetError(`${name} is not the binary file that the diff was made from, so nothing was changed.`);
@@ -47,7 +47,7 @@ function withExecutable(mode: number, gitMode: string): number {
 }
 
 /** A folder counts as nothing here: the diff may empty it and put a file in its place. */
-function unchanged(place: Place, path: string): PlannedChange {
+function unchanged(place: Project, path: string): PlannedChange {
   const stats = statInPlace(path);
   if (!stats || stats.isDirectory()) return { path };
   const isLink = stats.isSymbolicLink();
@@ -56,7 +56,7 @@ function unchanged(place: Place, path: string): PlannedChange {
 }
 
 /** What a unified diff would do to each file. It throws if any part of it cannot be applied. */
-export function planPatch(place: Place, diff: Diff): PlannedChange[] {
+export function planPatch(place: Project, diff: Diff): PlannedChange[] {
   const { workspace } = place;
   const changes = new Map<string, PlannedChange>();
   const stateOf = (path: string) => changes.getOrInsertComputed(path, () => unchanged(place, path));

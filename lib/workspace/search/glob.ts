@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expandHome } from "../../support/files.ts";
-import type { Place } from "../text-file.ts";
+import type { Project } from "../text-file.ts";
 import { resolvePath } from "../workspace.ts";
 import { foldersOf } from "./folders.ts";
 import { filesIn, globMatcher, openScope, type WalkOptions } from "./scope.ts";
@@ -38,7 +38,7 @@ export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
 }
 
 /** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */
-export async function glob(place: Place, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
+export async function glob(place: Project, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
   const { folder, pattern, depth } = anchored;
   const { signal, sort = "name" } = options;
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];

@@ -1,11 +1,11 @@
 import { basename, isAbsolute, join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import type { Place } from "../text-file.ts";
+import type { Project } from "../text-file.ts";
 import { displayPath } from "../workspace.ts";
 import { listFiles } from "./scope.ts";
 
-async function projectFiles(place: Place, name: string): Promise<string[]> {
+async function projectFiles(place: Project, name: string): Promise<string[]> {
   const { workspace, signal } = place;
   const include = [name.replace(/[^\w.-]+/g, "*")];
   const files = await listFiles(place, { folder: workspace.root, include, signal });
@@ -13,7 +13,7 @@ async function projectFiles(place: Place, name: string): Promise<string[]> {
 }
 
 /** The project's files whose paths end in the one written, as they are shown. */
-export async function completePath(place: Place, written: string): Promise<string[]> {
+export async function completePath(place: Project, written: string): Promise<string[]> {
   if (isAbsolute(written) || /^~|\.\.\//.test(written)) return [];
   const ending = join("/", written);
   const files = await projectFiles(place, basename(written));
@@ -21,7 +21,7 @@ export async function completePath(place: Place, written: string): Promise<strin
 }
 
 /** Says that a file is missing, and which ones may have been meant. */
-export async function missingFile(place: Place, written: string): Promise<CadetError> {
+export async function missingFile(place: Project, written: string): Promise<CadetError> {
   const name = basename(written);
   const files = await projectFiles(place, "*");
   const namesakes = files.filter((file) => basename(file).toLowerCase() === name.toLowerCase());

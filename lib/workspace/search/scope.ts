@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
-import type { Place } from "../text-file.ts";
+import type { Project } from "../text-file.ts";
 import { displayPath, findProject } from "../workspace.ts";
 import { ripgrep } from "./ripgrep.ts";
 import { trackedButIgnored, walkOnly } from "./tracked.ts";
@@ -49,7 +49,7 @@ export function globMatcher(pattern: string): (path: string) => boolean {
 }
 
 /** The folders that no walk from here enters, besides those that git ignores. */
-function skippedFolders({ settings }: Place, isRepository: boolean) {
+function skippedFolders({ settings }: Project, isRepository: boolean) {
   const patterns = settings["indexing.excludePatterns"] ?? (isRepository ? [] : buildFolders);
   const matchers = patterns.map(nameMatcher);
   return {
@@ -68,7 +68,7 @@ function nameFilter(include: string[]): string[] {
   return [...names.map((name) => `--type-add=wanted:${name.replace(/\*+/g, "*")}`), "--type=wanted"];
 }
 
-export function openScope(place: Place, target: string, options: WalkOptions = {}): Scope {
+export function openScope(place: Project, target: string, options: WalkOptions = {}): Scope {
   const { workspace } = place;
   const { maxDepth, signal } = options;
   const [include = [], exclude = []] = [options.include, options.exclude].map((globs) => globs?.filter(Boolean));
@@ -134,6 +134,6 @@ export async function filesIn(scope: Scope): Promise<string[]> {
 }
 
 /** The searched files under a folder (by default the starting one), sorted and relative to it. */
-export async function listFiles(place: Place, options: WalkOptions & { folder?: string } = {}): Promise<string[]> {
+export async function listFiles(place: Project, options: WalkOptions & { folder?: string } = {}): Promise<string[]> {
   return (await filesIn(openScope(place, options.folder ?? place.workspace.cwd, options))).sort();
 }

@@ -1,0 +1,61 @@
+import type { ActionContext, Context } from "../runtime/context.ts";
+import type { CommandResult } from "../runtime/result.ts";
+import { modelReadRefusal } from "../security/paths.ts";
+import { CadetError } from "../support/errors.ts";
+import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
+import { displayPath } from "../workspace/workspace.ts";
+
+/** Whether the caller may see the content of a file that was found by a walk, and so was not named in its access. */
+export function mayShow(context: Context, path: string): boolean {
+  return context.caller === "person" || !modelReadRefusal(context, path);
+}
+
+/** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */
+export function roomFor({ caller, settings, actor }: Context): number {
+  if (caller === "person") return Number.POSITIVE_INFINITY;
+  const limits = [100_000, settings["agent.maxOutputChars"], actor.resultChars];
+  return 0.8 * Math.min(...limits.map((limit) => limit || Number.POSITIVE_INFINITY));
+}
+
+/** To apply before a line is cut: the dispatch path would not know half of a secret. */
+export function redactorFor({ caller, runtime }: Context): (text: string) => string {
+  return caller === "model" ? runtime.secrets.redact : (text) => text;
+}
+
+/** Remembers a file as the calling model has now seen it. */
+export function markSeen({ caller, actor }: Context, path: string, content: Uint8Array | undefined): void {
+  if (caller !== "model") return;
+  // Entered afresh, so that the files last worked in are the last in the map.
+  actor.seen.delete(path);
+  if (content) actor.seen.set(path, Bun.hash(content));
+}
+
+export function refuseStaleWrites({ caller, actor, workspace }: Context, planned: PlannedChange[]): void {
+  if (caller !== "model") return;
+  for (const { path, before } of planned) {
+    const seen = actor.seen.get(path);
+    if (before && seen !== undefined && seen !== Bun.hash(before)) {
+      throw new CadetError(
+        `${displayPath(workspace, path)} changed since you read it. Read it again, then redo the change.`,
+      );
+    }
+  }
+}
+
+/** A line for each change, with its diff. */
+export async function reportChanges({ workspace }: Context, planned: PlannedChange[]): Promise<CommandResult> {
+  const changes = await Promise.all(planned.map((change) => describeChange(workspace, change)));
+  const lines = changes.map(({ path, added, removed }, index) => {
+    const { before, after } = planned[index] as PlannedChange;
+    return `${before ? (after ? "Changed" : "Deleted") : "Created"} ${path} (+${added} -${removed})`;
+  });
+  return { text: lines.join("\n"), changes, data: changes };
+}
+
+/** The `run` of every command that has a `plan`: writes what was approved, and says what changed. */
+export function writePlanned(_input: unknown, context: ActionContext): Promise<CommandResult> {
+  const { workspace, planned = [] } = context;
+  applyChanges(workspace, planned);
+  for (const { path, after, isLink } of planned) markSeen(context, path, isLink ? undefined : after);
+  return reportChanges(context, planned);
+}

@@ -1,0 +1,246 @@
+// What lives as long as a run (`Runtime`), a task (`Context`) or an action (`ActionContext`). `Command` is here too:
+// a command is handed a context, and through it reaches the list of commands.
+
+import type { Asker, Emit, Mode, Usage } from "../events.ts";
+import type { Image, ToolCall } from "../providers/model.ts";
+import type { Access } from "../security/access.ts";
+import type { Question } from "../security/policy.ts";
+import type { Secrets } from "../security/secrets.ts";
+import type { Session } from "../session/session.ts";
+import type { SettingsFiles } from "../settings/files.ts";
+import type { Settings } from "../settings/schema.ts";
+import type { Awaitable } from "../support/types.ts";
+import type { PlannedChange } from "../workspace/changes.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import type { CommandResult } from "./result.ts";
+import type { OpenServices } from "./services.ts";
+
+/** The global options that are not settings. */
+export interface RuntimeOptions {
+  check?: string;
+  /** Path of the JSON Schema that the final answer must satisfy. */
+  schema?: string;
+  endpoint?: string;
+  providerKey?: string;
+  trustProject?: boolean;
+  executePlan?: boolean;
+}
+
+/** What a front (the command line, the shell, an editor, the SDK) gives the runtime. */
+export interface Front {
+  kind: "cli" | "shell" | "host";
+  emit: Emit;
+  /** Who can be asked, if anyone. */
+  asker(): Asker | undefined;
+  /** All of standard input. `required` waits however long it takes; otherwise silence may give `undefined`. */
+  readStdin?(required: boolean): Promise<Uint8Array | undefined>;
+}
+
+/** All that lives as long as one process, shell or editor session. Features keep their state in `services`. */
+export interface Runtime {
+  front: Front;
+  /** Changed in place for choices that last only for the session. */
+  settings: Settings;
+  settingsFiles: SettingsFiles;
+  options: RuntimeOptions;
+  /** Where cadet was started. An agent may work elsewhere, so commands use their context's workspace. */
+  workspace: Workspace;
+  groups: CommandGroup[];
+  secrets: Secrets;
+  /** Changed by `switchMode`. */
+  readonly mode: Mode;
+  /** `-y`, or the shell's toggle. Changed by `setAutoApprove`. */
+  readonly autoApprove: boolean;
+  /** Tools approved "for the session". */
+  approvedTools: Set<string>;
+  mainActor: Actor;
+  /** A script is running, whose commands share a session of their own. */
+  scripted?: boolean;
+  /** Absent until a task needs one. */
+  session?: Session;
+  /** The session's total. */
+  usage: Usage;
+  /** Run around every approved action, in the order of `interceptorOrder`. */
+  interceptors: Partial<Record<InterceptorName, Interceptor>>;
+  services: OpenServices;
+  /** Opens a runtime of its own with this one's global options, as an editor needs for each of its sessions. */
+  openAnother(request: { front: Front; cwd: string; resume?: string }): Promise<Runtime>;
+}
+
+/** One agent: the main one, which lasts as long as the runtime, or a worker. */
+export interface Actor {
+  /** A worker's number. A delegated sub-agent is 0. */
+  worker?: number;
+  readOnly?: boolean;
+  /** The most characters of one result that its model has room for. */
+  resultChars?: number;
+  /** A hash of each file as this agent last saw it, to refuse a write over what it has not seen. */
+  seen: Map<string, number | bigint>;
+}
+
+/** One request from a person, and all the work until its answer. */
+export interface Task {
+  id: string;
+  /** What the person typed or piped. */
+  request: string;
+  /** Its first line, with no secrets. */
+  readonly title: string;
+  /** Absolute paths. */
+  changedFiles: Set<string>;
+  usage: Usage;
+  steps: number;
+  /** Pasted into the shell with the request. */
+  images: Image[];
+  /** `--check` has passed since the last change. */
+  checked?: boolean;
+  /** What an interrupted run saved of its progress, when `resume` is carrying it on. */
+  resumed?: Record<string, unknown>;
+}
+
+/** What one agent, or a person, works with during a task. Derive another with `deriveContext`. */
+export interface Context {
+  runtime: Runtime;
+  settings: Settings;
+  workspace: Workspace;
+  caller: "person" | "model";
+  actor: Actor;
+  task: Task;
+  signal: AbortSignal;
+  emit: Emit;
+}
+
+/** A task's context, and what the dispatch path has settled about the action that is about to run. */
+export interface ActionContext extends Context {
+  /** The id of the model's step, when the action is one. */
+  step?: string;
+  /** No person looked at this action, so the kernel must confine the programs that it starts. */
+  confined: boolean;
+  /** What the command's `plan` returned, and approval was given for. */
+  planned?: PlannedChange[];
+}
+
+/** How one field of the input is written on a command line. Its long option is its name in kebab case. */
+export interface ArgSpec {
+  help: string;
+  /** A letter, and any other long names. */
+  alias?: string | string[];
+  /**
+   * Positional fields are filled in the order declared. `rest` takes all remaining words: one each for an
+   * array, else joined as text. `shell` takes them as a shell command, with their quoting kept.
+   */
+  positional?: true | "rest" | "shell";
+  /** Left out of the tool's schema, to keep the fixed prompt small. */
+  commandLineOnly?: boolean;
+}
+
+/**
+ * The one declaration behind a command's argv, `/name`, help, completion and tool.
+ * Its name and summary are in its group's list, so that listing commands loads none of them.
+ */
+export interface Command<Input = unknown> {
+  /** An arktype type: it validates the input, and its JSON Schema gives each field's kind. */
+  input: { (data: unknown): unknown; toJsonSchema(): unknown };
+  args: Record<string, ArgSpec>;
+  /** What a verb does, or more about a whole command, for `help`. */
+  about?: string;
+  /** Completes the input before access is decided: resolves a partial path, reads stdin. It changes nothing. */
+  prepare?(input: Input, context: Context): Awaitable<Input>;
+  /** Everything that running would touch. The dispatch path decides and asks; `run` never does. */
+  access(input: Input, context: Context): Awaitable<Access[]>;
+  /** The exact file changes, worked out after access is screened and shown when approval is asked. */
+  plan?(input: Input, context: Context): Awaitable<PlannedChange[]>;
+  run(input: Input, context: ActionContext): Awaitable<CommandResult>;
+}
+
+/** A command whose first word picks what it does, such as `job start`. */
+export interface Verbs {
+  verbs: Record<string, Command>;
+  /** The verb that gets the words when the first is no verb, or there are none. */
+  otherwise?: string;
+}
+
+export interface CommandEntry {
+  name: string;
+  /** One line, with no full stop. */
+  summary: string;
+  /**
+   * How a model reaches it: as a `tool` of its own, or through the `cadet` tool, whose catalog shows `usage`.
+   * With `"unlisted"` it works but is found only through `help`. When absent, a model is refused.
+   */
+  model?:
+    | { tool: string; description: string; parameters?: Record<string, unknown> }
+    | { usage: string | ((settings: Settings) => string) }
+    | "unlisted";
+  /** It has no use but to change things, so Plan mode does not offer it. */
+  changes?: boolean;
+  /** The setting that must be on for a model to be offered it. */
+  needs?: "security.shell" | "agent.subagents" | "git.enabled";
+  /** It has an effect only in the full-screen shell. */
+  shellOnly?: boolean;
+  load(): Promise<{ default: Command | Verbs }>;
+}
+
+export interface CommandGroup {
+  title: string;
+  commands: CommandEntry[];
+  /** Further commands that depend on the project, such as workflows. */
+  discover?(runtime: Runtime): Promise<CommandEntry[]>;
+}
+
+export interface Invocation {
+  /** The command's name. */
+  name: string;
+  verb?: string;
+  /** The name that a model knows it by, when it is a tool of its own. */
+  tool?: string;
+  command: Command;
+  input: unknown;
+  /** The id of the model's step, and the call that it runs. */
+  step?: string;
+  call?: ToolCall;
+}
+
+/** An invocation whose input is valid and whose access has been screened. */
+export interface Action extends Invocation {
+  access: Access[];
+  /** What must be answered before it runs. */
+  questions: Question[];
+  /** It is proved to change nothing. */
+  readOnly: boolean;
+  /** Neither undo nor confinement can take it back: a commit, a push, a publish. */
+  irreversible: boolean;
+}
+
+/** Outermost first: an editor shows the action, then a folder's instructions may hold it back, then hooks see it. */
+export const interceptorOrder = ["editor", "instructions", "hooks"] as const;
+
+type InterceptorName = (typeof interceptorOrder)[number];
+
+/** Wraps the running of an action, and may answer in its place. */
+export type Interceptor<Given extends Context = ActionContext> = (
+  action: Action,
+  context: Given,
+  next: () => Promise<CommandResult>,
+) => Promise<CommandResult>;
+
+/** An interceptor that stands between screening and approval, as a supervisor's does. */
+export type Gate = Interceptor<Context>;
+
+/** A task's context with some fields replaced. Given an action's context, it leaves the action's own fields behind. */
+export function deriveContext(parent: Context, changes: Partial<Context> = {}): Context {
+  const { runtime, settings, workspace, caller, actor, task, signal, emit } = parent;
+  return { runtime, settings, workspace, caller, actor, task, signal, emit, ...changes };
+}
+
+export function notify(
+  { emit }: Pick<Context, "emit">,
+  level: "info" | "success" | "warning" | "debug",
+  text: string,
+): void {
+  emit({ type: "notice", level, text });
+}
+
+/** Who can answer a question here. Nobody watches a worker. */
+export function askerOf({ runtime, actor, settings }: Context): Asker | undefined {
+  return actor.worker === undefined && settings["ui.interactivePrompts"] ? runtime.front.asker() : undefined;
+}

@@ -1,0 +1,127 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type CadetEvent, type Mode, noUsage } from "../events.ts";
+import { parseRule } from "../security/rules.ts";
+import { createSecrets } from "../security/secrets.ts";
+import { trustedText, untrustedFiles } from "../security/trust.ts";
+import { createEventLog } from "../session/event-log.ts";
+import { configFolder, type SettingsFiles, settingsFileIn } from "../settings/files.ts";
+import { environmentOverrides, fromFile, fromOverrides, type Override, resolveSettings } from "../settings/load.ts";
+import { settingNames } from "../settings/schema.ts";
+import { describeError } from "../support/errors.ts";
+import { expandHome, readTextIfPresent } from "../support/files.ts";
+import { didYouMean } from "../support/suggest.ts";
+import { openWorkspace, resolvePath } from "../workspace/workspace.ts";
+import type { CommandGroup } from "./context.ts";
+import { type Front, notify, type Runtime, type RuntimeOptions } from "./context.ts";
+import { switchMode } from "./mode.ts";
+import { redactEvent } from "./redaction.ts";
+import { closeServices, defineService } from "./services.ts";
+import { resumeSession } from "./sessions.ts";
+
+export interface RuntimeRequest {
+  front: Front;
+  groups: CommandGroup[];
+  cwd: string;
+  /** `--config-dir`, in place of `CADET_HOME` or `~/.cadet`. */
+  configDir?: string;
+  /** `--config`, in place of the settings file in that folder. */
+  configFile?: string;
+  overrides?: Override[];
+  options?: RuntimeOptions;
+  mode?: Mode;
+  autoApprove?: boolean;
+  /** A session to go on with: its id, or `true` for the project's latest. */
+  resume?: string | true;
+  /** The one command that will run. Nobody is warned of what they are about to put right. */
+  command?: string;
+}
+
+async function loadSettings({ cwd, configDir, configFile, overrides = [], options }: RuntimeRequest) {
+  const absolute = (path: string) => resolve(cwd, expandHome(path));
+  const folder = configFolder(cwd, configDir);
+  const user = configFile ? absolute(configFile) : settingsFileIn(folder);
+  const unknown: SettingsFiles["unknown"] = [];
+  const saved = await fromFile(user, readTextIfPresent(user), unknown);
+  const forThisRun = await fromOverrides([...environmentOverrides(process.env), ...overrides]);
+
+  // Trust is recorded in cadet's folder, so a project's settings have no say in where that is.
+  const baseDir = [...saved, ...forThisRun].findLast(({ name }) => name === "baseDir")?.value as string | undefined;
+  const workspace = openWorkspace(cwd, baseDir ? absolute(baseDir) : folder);
+  const project = settingsFileIn(join(workspace.root, ".cadet"));
+  const projectText = project === user ? undefined : trustedText(workspace, project, options?.trustProject ?? false);
+  const { settings, origins } = resolveSettings([saved, await fromFile(project, projectText, unknown), forThisRun]);
+  return { workspace, settings, settingsFiles: { user, project, origins, unknown } };
+}
+
+function announceIgnored(
+  { front, workspace, options, settings, settingsFiles }: Runtime,
+  { command, configFile }: RuntimeRequest,
+): void {
+  const untrusted = options.trustProject || command === "trust" ? [] : untrustedFiles(workspace);
+  if (untrusted.length > 0) notify(front, "warning", `Ignoring ${untrusted.join(", ")} until you run \`cadet trust\`.`);
+  if (configFile && command !== "config" && !existsSync(settingsFiles.user))
+    notify(front, "warning", `${configFile} does not exist yet, so it sets nothing.`);
+  const absent = settings["security.addDirs"].filter((folder) => !existsSync(resolvePath(workspace, folder)));
+  if (absent.length > 0)
+    notify(front, "warning", `${absent.join(", ")} does not exist, so commands cannot write there. Create it first.`);
+  for (const { key, file } of settingsFiles.unknown) {
+    const suggestion = didYouMean(key, settingNames);
+    if (suggestion) notify(front, "warning", `${key} in ${file} is not a setting.${suggestion}`);
+  }
+}
+
+const eventLogOf = defineService(
+  "eventLog",
+  ({ workspace, settings, secrets }: Runtime) => createEventLog(workspace.home, settings, secrets.redact),
+  (log) => log.flush(),
+);
+
+export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
+  const loaded = await loadSettings(request);
+  const { workspace, settings } = loaded;
+  for (const rule of [...settings["security.autoApprove"], ...settings["security.deny"]]) parseRule(rule);
+  const secrets = createSecrets(workspace, settings);
+  function emit(given: CadetEvent): void {
+    const event = redactEvent(given, secrets.redact);
+    eventLogOf(runtime).add(event);
+    request.front.emit(event);
+  }
+  const runtime: Runtime = {
+    ...loaded,
+    front: { ...request.front, emit },
+    groups: [...request.groups],
+    options: request.options ?? {},
+    secrets,
+    mode: "agent",
+    autoApprove: request.autoApprove ?? false,
+    approvedTools: new Set(),
+    mainActor: { seen: new Map() },
+    usage: noUsage(),
+    interceptors: {},
+    services: new Map(),
+    openAnother: ({ front, cwd, resume }) => {
+      const configDir = configFolder(request.cwd, request.configDir);
+      return openRuntime({
+        ...request,
+        configDir,
+        configFile: request.configFile && loaded.settingsFiles.user,
+        front,
+        cwd,
+        resume,
+      });
+    },
+  };
+  if (runtime.options.providerKey) runtime.secrets.add(runtime.options.providerKey);
+  announceIgnored(runtime, request);
+  if (request.resume) resumeSession(runtime, request.resume === true ? undefined : request.resume);
+  if (request.mode) switchMode(runtime, request.mode);
+  return runtime;
+}
+
+/** Stops all that the runtime started. */
+export async function closeRuntime(runtime: Runtime): Promise<void> {
+  await closeServices(runtime.services, (error) => notify(runtime.front, "warning", describeError(error)));
+  runtime.session?.close();
+  runtime.session = undefined;
+}

@@ -1,0 +1,92 @@
+import { noUsage } from "../events.ts";
+import { latestRequest } from "../session/conversation.ts";
+import { addToHistory, recentSessions } from "../session/history.ts";
+import { readSession, type SessionState } from "../session/log.ts";
+import {
+  branchSession,
+  createSession,
+  findSession,
+  type Mark,
+  reopenSession,
+  type Session,
+  sessionFile,
+} from "../session/session.ts";
+import { CadetError } from "../support/errors.ts";
+import { headline } from "../support/text.ts";
+import type { Runtime } from "./context.ts";
+import { switchMode } from "./mode.ts";
+
+const turnsShown = 20;
+
+/** The session that tasks are written to, begun on first use. */
+export function currentSession(runtime: Runtime): Session {
+  runtime.session ??= createSession(runtime.workspace, runtime.secrets.redact);
+  return runtime.session;
+}
+
+/** Puts another session, or none, in the place of the current one. */
+export function switchSession(runtime: Runtime, session: Session | undefined): void {
+  runtime.session?.close();
+  runtime.session = session;
+  runtime.usage = session?.state.usage ?? noUsage();
+  runtime.mainActor.seen.clear();
+  // A conversation that was planning must not start changing files because it was resumed.
+  if (session?.state.mode === "plan") switchMode(runtime, "plan");
+  const turns = (session?.messages ?? []).flatMap((message) => {
+    const said =
+      message.role === "user" ? message.kind === "task" : message.role === "assistant" && message.calls.length === 0;
+    return said && message.role !== "tool" ? { role: message.role, text: message.text } : [];
+  });
+  runtime.front.emit({ type: "session", session: session?.id, turns: turns.slice(-turnsShown) });
+}
+
+/** Makes the current session this project's latest, which is the one that `--continue` takes. */
+export function markLatest(runtime: Runtime, title?: string): void {
+  const { id, messages, offset } = currentSession(runtime);
+  addToHistory(runtime.workspace, {
+    session: id,
+    title: title ?? headline(latestRequest(messages)?.text ?? ""),
+    time: Date.now(),
+    start: offset,
+  });
+}
+
+function latestSessionId({ workspace }: Runtime): string | undefined {
+  return recentSessions(workspace, 1)[0]?.id;
+}
+
+/** Goes on in place with a saved session: the one named, else this project's latest. */
+export function resumeSession(runtime: Runtime, written?: string): Session {
+  const id = written === undefined ? latestSessionId(runtime) : findSession(runtime.workspace, written);
+  if (!id) throw new CadetError("This project has no session to continue. Start one by giving cadet a task.");
+  if (id !== runtime.session?.id) switchSession(runtime, reopenSession(runtime.workspace, runtime.secrets.redact, id));
+  return currentSession(runtime);
+}
+
+/** Goes on in a new session that begins as another stood at a mark. */
+export function branchFrom(runtime: Runtime, mark: Mark): Session {
+  switchSession(runtime, branchSession(runtime.workspace, runtime.secrets.redact, mark));
+  markLatest(runtime);
+  return currentSession(runtime);
+}
+
+/** A one-shot command has no session of its own, so what it says of "the session" means the project's latest. */
+export function impliedSessionId(runtime: Runtime): string | undefined {
+  return (
+    runtime.session?.id ?? (runtime.front.kind === "cli" && !runtime.scripted ? latestSessionId(runtime) : undefined)
+  );
+}
+
+/** The implied session's state, read without taking the session from a process that has it open. */
+export function impliedState(runtime: Runtime): SessionState {
+  const id = impliedSessionId(runtime);
+  return runtime.session?.state ?? (id ? readSession(sessionFile(runtime.workspace, id)).state : {});
+}
+
+/** The implied session, opened for writing. A new one when there is none. */
+export function impliedSession(runtime: Runtime): Session {
+  const id = impliedSessionId(runtime);
+  if (id) return resumeSession(runtime, id);
+  markLatest(runtime);
+  return currentSession(runtime);
+}
