@@ -1,5 +1,6 @@
 import { ptr } from "bun:ffi";
 import { closeSync, fstatSync, openSync } from "node:fs";
+import { once } from "../support/scoped.ts";
 import { libc } from "./libc.ts";
 
 // From linux/landlock.h. The call numbers are the same on every architecture.
@@ -11,13 +12,24 @@ const makeAndRemove = 0b1_1111_1111n << 4n;
 const moveAcrossFolders = 1n << 13n;
 const truncate = 1n << 14n;
 
+/** The version of Landlock that the kernel has, or less than 1 without it. */
+export const landlockVersion = once(() =>
+  process.platform === "linux" ? libc().syscall(createRuleset, 0, 0, askVersion, 0) : 0,
+);
+
+/** Whether a confined command can signal only the processes that cadet started. */
+export const kernelScopesSignals = (): boolean => landlockVersion() >= 6;
+
+/** Whether a command can be run so that it writes nothing, reaches no network and opens no credential file. */
+export const kernelConfinesReaders = (): boolean => landlockVersion() >= 3;
+
 /**
  * Lets the calling thread, and every process that it starts, write only under the given paths.
  * It cannot be undone. False when the kernel cannot do it.
  */
 export function restrictWrites(writable: string[]): boolean {
   const { syscall, prctl } = libc();
-  const version = syscall(createRuleset, 0, 0, askVersion, 0);
+  const version = landlockVersion();
   // Version 1 forbids every move between folders, which no build survives.
   if (version < 2) return false;
   const fileRights = writeFile | (version >= 3 ? truncate : 0n);

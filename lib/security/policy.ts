@@ -1,7 +1,7 @@
 import type { Settings } from "../settings/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Exposure } from "./redaction/search.ts";
 import { matchingRules } from "./rules.ts";
-import type { Exposure } from "./secrets.ts";
 
 /** All that an access decision depends on. */
 export interface AccessPolicy {
