@@ -27,6 +27,10 @@ const value = (valueHint: string, description: string, more?: Partial<Option>): 
 export const globalOptions = {
   yes: flag("Approve changes and commands without asking", { alias: ["y"] }),
   allow: value("rule", "Approve what a rule matches, such as 'bash(npm test*)'", { sets: ["security.autoApprove"] }),
+  deny: value("rule", "Refuse what a rule matches, whatever else allows it", { sets: ["security.deny"] }),
+  "full-access": flag("For a disposable machine: -y, no confinement, and no path or program refused", {
+    sets: ["security.isolation", false],
+  }),
   check: value("command", "Succeed only if this shell command does"),
   json: flag("Print one JSON event per line"),
   schema: value("file", "Require an answer that is valid against this JSON Schema"),
@@ -101,7 +105,8 @@ function overrideFor([option, given]: GivenOptions[number]): Override[] {
   }
   const [name, fixed] = (globalOptions as Record<string, Option>)[option]?.sets ?? [];
   if (!name || given === false) return [];
-  if (option === "allow" || option === "add-dir") return [{ name, value: [given], origin, adds: true }];
+  if (option === "allow" || option === "deny" || option === "add-dir")
+    return [{ name, value: [given], origin, adds: true }];
   return [{ name, value: option === "max-time" ? parseDuration(String(given)) / 1000 : (fixed ?? given), origin }];
 }
 
@@ -118,7 +123,7 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
     configFile: textOption(given, "config"),
     overrides: given.flatMap(overrideFor),
     mode,
-    autoApprove: hasFlag(given, "yes"),
+    autoApprove: hasFlag(given, "yes") || hasFlag(given, "full-access"),
     resume: textOption(given, "resume") ?? (hasFlag(given, "continue") || undefined),
     options: {
       check: textOption(given, "check"),
@@ -127,6 +132,7 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
       providerKey: textOption(given, "provider-key"),
       trustProject: hasFlag(given, "trust-project"),
       executePlan: hasFlag(given, "execute-plan"),
+      fullAccess: hasFlag(given, "full-access"),
     },
   };
 }

@@ -24,6 +24,8 @@ export interface RuntimeOptions {
   providerKey?: string;
   trustProject?: boolean;
   executePlan?: boolean;
+  /** `--full-access`: the machine is disposable. It is no setting, so that no file or variable can turn it on. */
+  fullAccess?: boolean;
 }
 
 /** What a front (the command line, the shell, an editor, the SDK) gives the runtime. */

@@ -38,6 +38,11 @@ export interface Decision {
   irreversible?: boolean;
   /** What its output may show. */
   exposes?: Exposure;
+  /**
+   * The line only runs known readers, but its paths cannot be told from its text. It is unasked only because the
+   * kernel will let it write nothing, reach no network and open no credential file.
+   */
+  needsReaderSandbox?: boolean;
 }
 
 const readOnlyRule = "read-only";
