@@ -1,10 +1,9 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Status } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
-import { parseObject } from "../support/json.ts";
+import { appendJsonLine, parseJsonLines, readTail } from "../support/json-lines.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { readTail, withFile } from "./log.ts";
 import { sessionFile } from "./session.ts";
 
 /** A task in a project's history, which exists so that listing sessions never has to open them. */
@@ -32,10 +31,10 @@ type HistoryEntry = Omit<SavedTask, "id"> & { id?: string };
 
 const historyFile = ({ stateDir }: Workspace): string => join(stateDir, "history.jsonl");
 
-/** A later entry for a task supersedes the earlier. One small append is atomic, so processes need no lock. */
+/** A later entry for a task supersedes the earlier. */
 export function addToHistory(workspace: Workspace, entry: HistoryEntry): void {
   makePrivateDir(workspace.stateDir);
-  appendFileSync(historyFile(workspace), `\n${JSON.stringify({ version: 1, ...entry })}`, { mode: 0o600 });
+  appendJsonLine(historyFile(workspace), { version: 1, ...entry });
 }
 
 /** The newest entry for each of the latest keys, newest first. A session whose log was deleted has none. */
@@ -50,16 +49,16 @@ function latestBy(
   const latest = new Map<string, HistoryEntry>();
   function collect(bytes: Buffer): number {
     // Each entry begins with a newline, so what precedes the first is only the end of an entry.
-    for (const line of bytes.toString().split("\n").slice(1).reverse()) {
-      const entry = parseObject(line) as HistoryEntry | undefined;
-      const name = entry?.[key];
+    const text = bytes.toString("utf8", Math.max(0, bytes.indexOf("\n")));
+    for (const entry of parseJsonLines<HistoryEntry>(text, file).reverse()) {
+      const name = entry[key];
       if (name && !latest.has(name) && wanted(entry) && existsSync(sessionFile(workspace, entry.session)))
         latest.set(name, entry);
       if (latest.size >= limit) return 0;
     }
     return -1;
   }
-  withFile(file, (handle, size) => readTail(handle, size, collect));
+  readTail(file, collect);
   return [...latest.values()];
 }
 

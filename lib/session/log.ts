@@ -1,7 +1,10 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+// The format of a session's log, and how it is read.
+
 import type { Mode, Usage } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { CadetError, type Status } from "../support/errors.ts";
+import { isRecord } from "../support/json.ts";
+import { damagedFile, parseJsonLines, readTail } from "../support/json-lines.ts";
 
 export const sessionVersion = 1;
 
@@ -69,50 +72,22 @@ export interface SessionContent {
   length: number;
 }
 
-function readRange(handle: number, start: number, end: number): Buffer {
-  const bytes = Buffer.allocUnsafe(end - start);
-  return bytes.subarray(0, readSync(handle, bytes, 0, bytes.length, start));
-}
-
-/** Reads a file backwards from `end`, in growing steps, until `enough` finds where in the bytes to begin. */
-export function readTail(
-  handle: number,
-  end: number,
-  enough: (bytes: Buffer) => number,
-): { bytes: Buffer; start: number } {
-  let bytes: Buffer = Buffer.alloc(0);
-  for (let start = end; start > 0; ) {
-    const next = Math.max(0, start - Math.max(128 * 1024, bytes.length * 7));
-    bytes = Buffer.concat([readRange(handle, next, start), bytes]);
-    start = next;
-    const found = enough(bytes);
-    if (found >= 0) return { bytes: bytes.subarray(found), start: start + found };
-  }
-  return { bytes, start: 0 };
-}
-
-export function withFile<T>(file: string, use: (handle: number, size: number) => T): T {
-  const handle = openSync(file, "r");
-  try {
-    return use(handle, fstatSync(handle).size);
-  } finally {
-    closeSync(handle);
-  }
-}
-
-function parseRecords(bytes: Buffer, file: string): SessionRecord[] {
-  const { values, error, read } = Bun.JSONL.parseChunk(bytes);
-  if (error || bytes.subarray(read).toString().trim()) {
-    throw new CadetError(`${file} is damaged: one of its lines is not JSON. Remove that line, or start a new session.`);
-  }
-  return values as SessionRecord[];
-}
+const maxHeaderBytes = 16_384;
 
 const wholeLines = (bytes: Buffer): Buffer => bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
 
-function readHeader(handle: number, size: number, file: string): SessionHeader {
-  const start = readRange(handle, 0, Math.min(size, 16_384));
-  const [header] = parseRecords(start.subarray(0, start.indexOf("\n") + 1), file);
+function parseRecords(bytes: Buffer, file: string): SessionRecord[] {
+  const records = parseJsonLines<SessionRecord>(bytes.toString(), file, { strict: true });
+  const lacksContent = (record: SessionRecord) =>
+    (record.type === "message" && !isRecord(record.message)) ||
+    (record.type === "context" && !(Array.isArray(record.messages) && isRecord(record.state)));
+  if (records.some(lacksContent)) throw damagedFile(file);
+  return records;
+}
+
+function readHeader(file: string): SessionHeader {
+  const { bytes } = readTail(file, () => -1, maxHeaderBytes);
+  const [header] = parseRecords(bytes.subarray(0, bytes.indexOf("\n") + 1), file);
   if (header?.type !== "session") throw new CadetError(`${file} is not a session log. Start a new session.`);
   if (header.version > sessionVersion) {
     throw new CadetError(
@@ -123,20 +98,16 @@ function readHeader(handle: number, size: number, file: string): SessionHeader {
 }
 
 /** A session as it stood at a byte offset, or as it stands. It reads no further back than the latest compaction. */
-export function readSession(file: string, offset = Number.POSITIVE_INFINITY): SessionContent {
-  return withFile(file, (handle, size) => {
-    const header = readHeader(handle, size, file);
-    const tail = readTail(handle, Math.min(size, offset), (bytes) =>
-      wholeLines(bytes).lastIndexOf('\n{"type":"context"'),
-    );
-    const bytes = wholeLines(tail.bytes);
-    let messages: Message[] = [];
-    let state: SessionState = {};
-    for (const record of parseRecords(bytes, file)) {
-      if (record.type === "message") messages.push(record.message);
-      else if (record.type === "state") state = { ...state, ...record.state };
-      else if (record.type === "context") ({ messages, state } = record);
-    }
-    return { header, messages, state, length: tail.start + bytes.length };
-  });
+export function readSession(file: string, offset?: number): SessionContent {
+  const header = readHeader(file);
+  const tail = readTail(file, (bytes) => wholeLines(bytes).lastIndexOf('\n{"type":"context"'), offset);
+  const bytes = wholeLines(tail.bytes);
+  let messages: Message[] = [];
+  let state: SessionState = {};
+  for (const record of parseRecords(bytes, file)) {
+    if (record.type === "message") messages.push(record.message);
+    else if (record.type === "state") state = { ...state, ...record.state };
+    else if (record.type === "context") ({ messages, state } = record);
+  }
+  return { header, messages, state, length: tail.start + bytes.length };
 }

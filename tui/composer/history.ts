@@ -1,19 +1,17 @@
-import { appendFileSync, renameSync, statSync } from "node:fs";
+import { renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateDir, readTextIfPresent } from "../../lib/support/files.ts";
+import { parseObject } from "../../lib/support/json.ts";
+import { appendJsonLine } from "../../lib/support/json-lines.ts";
 
 const version = 1;
 const rotateAtBytes = 500_000;
 const longestLine = 20_000;
 
+/** The text of a stored line. A damaged line costs only itself, so that it never keeps the shell from opening. */
 function parse(line: string): string[] {
-  try {
-    const record = JSON.parse(line);
-    return record.v === version && typeof record.text === "string" ? [record.text] : [];
-  } catch {
-    // A line that a crash cut short costs only itself.
-    return [];
-  }
+  const record = parseObject(line);
+  return record?.v === version && typeof record.text === "string" ? [record.text] : [];
 }
 
 /** What was typed, in every shell. Each line is one append, so shells need no lock to share the file. */
@@ -30,7 +28,7 @@ export class History {
     if (text.length > longestLine) return;
     makePrivateDir(this.home);
     if ((statSync(this.file, { throwIfNoEntry: false })?.size ?? 0) > rotateAtBytes) renameSync(this.file, this.older);
-    appendFileSync(this.file, `${JSON.stringify({ v: version, text })}\n`, { mode: 0o600 });
+    appendJsonLine(this.file, { v: version, text });
   }
 
   /** Newest first, each line once. */
