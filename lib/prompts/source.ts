@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { describeError, errorCode } from "../support/errors.ts";
 import { isWithin } from "../support/files.ts";
+import { regenerableNames, walkTree } from "../workspace/tree.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 export interface Document {
@@ -71,7 +72,7 @@ export function shelvesOf({ workspace, user, project, plugins }: Sources, { own,
 /** A folder's visible entries, in an order that is the same on every machine. */
 export function namesIn({ source, folder }: Shelf): string[] {
   try {
-    const names = readdirSync(folder).filter((name) => !name.startsWith(".") && name !== "node_modules");
+    const names = readdirSync(folder).filter((name) => !name.startsWith(".") && !regenerableNames.includes(name));
     if (names.length > maxFolderEntries) source.warn(`Only the first ${maxFolderEntries} entries of ${folder} count.`);
     return names.sort().slice(0, maxFolderEntries);
   } catch (error) {
@@ -83,22 +84,24 @@ export function namesIn({ source, folder }: Shelf): string[] {
 /** The files under a folder, as paths from it. */
 export function filesUnder({ source, folder }: Shelf): string[] {
   const files: string[] = [];
-  const queue = [""];
   // A folder that is reached again by a link is not entered again.
   const entered = new Set([statSync(folder).ino]);
-  for (const parent of queue) {
+  function list(parent: string): { folders: string[] } {
+    const folders: string[] = [];
     for (const name of namesIn({ source, folder: join(folder, parent) })) {
       const path = parent + name;
       const stats = existsSync(join(folder, path)) ? statSync(join(folder, path)) : undefined;
       if (stats?.isFile()) files.push(path);
       if (!stats?.isDirectory() || entered.has(stats.ino) || path.split("/").length > maxFolderDepth) continue;
       entered.add(stats.ino);
-      queue.push(`${path}/`);
+      folders.push(`${path}/`);
     }
-    if (files.length + queue.length > maxFolderEntries) {
-      source.warn(`${folder} holds over ${maxFolderEntries} files. The rest were skipped.`);
-      break;
-    }
+    return { folders };
+  }
+  for (const _ of walkTree("", list)) {
+    if (files.length + entered.size <= maxFolderEntries) continue;
+    source.warn(`${folder} holds over ${maxFolderEntries} files. The rest were skipped.`);
+    break;
   }
   return files;
 }

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { relative } from "node:path";
 import { once } from "../support/scoped.ts";
+import { filesUnder } from "../workspace/tree.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { allowsPath, deniesPath, mayReach } from "./paths.ts";
 import {
@@ -41,9 +42,10 @@ function programRefusal({ settings }: AccessPolicy, { commands, unreadable }: Sc
 function searchRefusal(policy: AccessPolicy, folder: string): string | undefined {
   const closesFiles = policy.settings["security.deny"].some((rule) => parseRule(rule).tool === "read");
   if (!closesFiles || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined;
-  for (const name of new Bun.Glob("**").scanSync({ cwd: folder, dot: true })) {
-    const refusal = deniesPath(policy, "read", join(folder, name));
-    if (refusal) return `${refusal} Search a folder that does not hold ${name}, or use the grep tool.`;
+  for (const file of filesUnder(folder)) {
+    const refusal = deniesPath(policy, "read", file);
+    if (refusal)
+      return `${refusal} Search a folder that does not hold ${relative(folder, file)}, or use the grep tool.`;
   }
   return undefined;
 }

@@ -3,7 +3,6 @@ import {
   chmodSync,
   constants,
   mkdirSync,
-  readdirSync,
   readFileSync,
   readlinkSync,
   rmdirSync,
@@ -12,11 +11,12 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { FileChange } from "../events.ts";
 import { CadetError } from "../support/errors.ts";
 import { isWithin, writeAtomic } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
+import { listFolder, walkTree } from "./tree.ts";
 import { displayPath, reachedDirectly, statInPlace, statName, type Workspace } from "./workspace.ts";
 
 /** One file's change, worked out in full before anything is written. Absent content means no file. */
@@ -42,12 +42,10 @@ function belongsToOthers({ uid, gid }: Stats): boolean {
   return uid !== (process.getuid?.() ?? uid) || gid !== (process.getgid?.() ?? gid);
 }
 
-/** It fails at the first file. */
+/** Removes a folder that holds only folders. It fails if there is a file. */
 function removeEmptyTree(folder: string): void {
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) removeEmptyTree(join(folder, entry.name));
-  }
-  rmdirSync(folder);
+  const below = [...walkTree(folder, listFolder)].flatMap(({ folders }) => folders);
+  for (const each of [folder, ...below].reverse()) rmdirSync(each);
 }
 
 function put({ path, after: content, mode, isLink }: PlannedChange): void {

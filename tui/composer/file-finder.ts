@@ -1,5 +1,6 @@
 import type { Runtime } from "../../lib/runtime/context.ts";
 import { filesIn, openScope } from "../../lib/workspace/search/scope.ts";
+import { regenerableNames } from "../../lib/workspace/tree.ts";
 
 const mostResults = 50;
 /** The longest that matching runs before typing gets a turn. */
@@ -25,7 +26,7 @@ function fuzzyRank(path: string, query: string): number | undefined {
 }
 
 /** A mention ends at white space, so paths that hold any are left out, with hidden files and dependencies. */
-const unoffered = /\s|\p{Cc}|(^|\/)(\.|node_modules\/)/u;
+const unoffered = new RegExp(String.raw`\s|\p{Cc}|(^|/)(\.|(${regenerableNames.join("|")})/)`, "u");
 
 /** Unsorted, because sorting a large tree at once would hold up typing. */
 export async function projectFiles(runtime: Runtime): Promise<string[]> {

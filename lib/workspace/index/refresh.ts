@@ -6,13 +6,11 @@ import { formatCount } from "../../support/text.ts";
 import { sleep } from "../../support/time.ts";
 import { openScope, walkFiles } from "../search/scope.ts";
 import type { Project } from "../text-file.ts";
+import { msUntilSettled } from "../tree.ts";
 import type { BuildOptions, StaleFile } from "./build.ts";
 import { indexPath, type Store, withStore } from "./store.ts";
 
 const maxFiles = 500_000;
-
-/** File times move in ticks of a few milliseconds, and a second change within one tick leaves no trace. */
-const tickMs = 12;
 
 export interface RefreshOptions extends BuildOptions {
   /** The starting folder when absent. */
@@ -48,6 +46,7 @@ async function survey(store: Store, place: Project, { folder = place.workspace.c
   const stragglers = new Set(store.stragglers());
   const stale: StaleFile[] = [];
   let files = 0;
+  let settleMs = 0;
   // One thread lists names as fast as this one can look them up, and leaves it a core to do so.
   for await (const names of walkFiles(openScope(place, folder, { signal }), ["--threads=1"])) {
     files += names.length;
@@ -64,16 +63,18 @@ async function survey(store: Store, place: Project, { folder = place.workspace.c
       const stamp = stats.ctimeMs + stats.size / 1024;
       const changed = gone.get(path) !== stamp;
       if (changed || stragglers.has(path)) stale.push({ path, stamp, size: stats.size, moving: !changed });
+      if (changed) settleMs = Math.max(settleMs, msUntilSettled(stats));
       gone.delete(path);
     }
   }
-  return { files, stale, gone: [...gone.keys()] };
+  return { files, stale, settleMs, gone: [...gone.keys()] };
 }
 
 export async function refreshStore(store: Store, place: Project, options: RefreshOptions): Promise<Refreshed> {
-  const { files, stale, gone } = await survey(store, place, options);
+  const { files, stale, settleMs, gone } = await survey(store, place, options);
   if (stale.length > 0) {
-    const [{ addFiles }] = await Promise.all([import("./build.ts"), sleep(tickMs)]);
+    // Once its times have settled, a change to a file after it is read shows in them.
+    const [{ addFiles }] = await Promise.all([import("./build.ts"), sleep(settleMs)]);
     await addFiles(store, place.workspace.root, stale, options);
   }
   if (stale.length > 0 || gone.length > 0) store.remove(gone);

@@ -1,17 +1,11 @@
-import { readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import type { PlannedChange } from "../changes.ts";
+import { filesUnder } from "../tree.ts";
 import { displayPath, statInPlace, type Workspace } from "../workspace.ts";
 
 /** Some file systems take two spellings for one name. */
 const folded = (path: string) => path.normalize().toLowerCase();
-
-function filesUnder(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? filesUnder(join(folder, entry.name)) : join(folder, entry.name),
-  );
-}
 
 /** Refuses a result in which one name would be both a folder and something else. */
 export function refuseClashes(workspace: Workspace, changes: Map<string, PlannedChange>): void {

@@ -2,11 +2,13 @@ import { statSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import type { Project } from "../text-file.ts";
+import { regenerableNames } from "../tree.ts";
 import { displayPath, findProject } from "../workspace.ts";
 import { ripgrep } from "./ripgrep.ts";
 import { trackedButIgnored, walkOnly } from "./tracked.ts";
 
-const buildFolders = ["bin", "build", "dist", "node_modules", "obj", "out", "target"];
+/** Outside a repository no `.gitignore` says what was built or installed, so these names do. */
+const buildFolders = ["bin", "build", "dist", "obj", "out", "target", ...regenerableNames];
 
 export interface WalkOptions {
   /** Globs, of which a file must match one. A glob without a slash matches a name at any depth. */
