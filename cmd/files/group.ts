@@ -1,3 +1,5 @@
+/* The commands that read and change files. Their logic is in lib/workspace. */
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const files: CommandGroup = {

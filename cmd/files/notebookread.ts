@@ -3,14 +3,14 @@ import { markSeen } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { keepEnds, plural } from "../../lib/support/text.ts";
-import { type Cell, cellsOf, findCell, parseNotebook } from "../../lib/workspace/notebook/notebook.ts";
+import { cellsOf, findCell, type NotebookCell, parseNotebook } from "../../lib/workspace/notebook/notebook.ts";
 import { loadExistingFile } from "../../lib/workspace/text-file.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 /** For a model that reads a whole notebook, where one training log would bury the code. */
 const briefOutputChars = 2000;
 
-function show({ index, id, type, source, outputs }: Cell, outputChars: number): string {
+function show({ index, id, type, source, outputs }: NotebookCell, outputChars: number): string {
   const cut = (dropped: number) => `${plural(dropped, "character")} left out; see notebookread -c ${index}`;
   const output = keepEnds(outputs.join("\n"), outputChars, cut);
   const heading = `[cell ${index}, ${type}${id ? `, id ${id}` : ""}]`;

@@ -9,10 +9,10 @@ import { pipedInput } from "./piped.ts";
 const input = type({ "diff?": "string", "dry_run?": "boolean", "file?": "string" });
 
 /** `bytes` is a diff from a file or a pipe, which need not be UTF-8. */
-type Input = typeof input.infer & { bytes?: Uint8Array };
+type PatchInput = typeof input.infer & { bytes?: Uint8Array };
 
 const planner = () => import("../../lib/workspace/patch/plan.ts");
-const diffOf = ({ bytes, diff }: Input) => bytes ?? diff ?? "";
+const diffOf = ({ bytes, diff }: PatchInput) => bytes ?? diff ?? "";
 
 export default defineCommand({
   input,
@@ -21,7 +21,7 @@ export default defineCommand({
     dry_run: { help: "Only say what would change", alias: "n", commandLineOnly: true },
     file: { help: "Read the diff from this file", alias: "f", commandLineOnly: true },
   },
-  async prepare(given: Input, context): Promise<Input> {
+  async prepare(given: PatchInput, context): Promise<PatchInput> {
     const { diff, file } = given;
     if (context.caller === "model") {
       if (diff && !file) return given;
@@ -35,12 +35,13 @@ export default defineCommand({
     if (!bytes) throw new CadetError("There is no diff to apply. Pipe one in, or name its file with -f.");
     return { ...given, bytes };
   },
-  async access(given: Input, { workspace }) {
+  async access(given: PatchInput, { workspace }) {
     const paths = (await planner()).patchedPaths(workspace, diffOf(given));
     return paths.map((path) => ({ kind: given.dry_run ? "read" : "write", path }));
   },
-  plan: async (given: Input, context) => (given.dry_run ? [] : (await planner()).planPatch(context, diffOf(given))),
-  async run(given: Input, context) {
+  plan: async (given: PatchInput, context) =>
+    given.dry_run ? [] : (await planner()).planPatch(context, diffOf(given)),
+  async run(given: PatchInput, context) {
     if (!given.dry_run) return writePlanned(given, context);
     const { text, data } = await reportChanges(context, (await planner()).planPatch(context, diffOf(given)));
     return { text, data, note: "The diff applies. This was a dry run, so nothing was changed." };

@@ -8,7 +8,7 @@ import { pipedInput } from "./piped.ts";
 
 const input = type({ path: "string", "content?": "string", "force?": "boolean", "input?": "boolean" });
 
-type Input = typeof input.infer & { piped?: Uint8Array };
+type WriteInput = typeof input.infer & { piped?: Uint8Array };
 
 export default defineCommand({
   input,
@@ -18,7 +18,7 @@ export default defineCommand({
     force: { help: "Overwrite without asking", alias: "f", commandLineOnly: true },
     input: { help: "Read the content from standard input", alias: "i", commandLineOnly: true },
   },
-  async prepare(given: Input, context): Promise<Input> {
+  async prepare(given: WriteInput, context): Promise<WriteInput> {
     if (given.content !== undefined && given.input)
       throw new CadetError("Give the content as words or by -i, not both.");
     if (given.content !== undefined) return given;
@@ -32,7 +32,7 @@ export default defineCommand({
     const confirm = !force && existsSync(path) ? `Overwrite ${displayPath(workspace, path)}?` : undefined;
     return [{ kind: "write", path, confirm }];
   },
-  async plan({ path: written, content = "", piped }: Input, context) {
+  async plan({ path: written, content = "", piped }: WriteInput, context) {
     const { inSameForm, loadFile } = await import("../../lib/workspace/text-file.ts");
     const path = resolvePath(context.workspace, written);
     const before = loadFile(context, path);

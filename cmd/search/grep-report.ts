@@ -7,7 +7,7 @@ import { type FileMatches, type GrepOptions, grep } from "../../lib/workspace/se
 import { openScope, type WalkOptions } from "../../lib/workspace/search/scope.ts";
 import { boundedLines } from "./bounded.ts";
 
-interface Request extends GrepOptions, WalkOptions {
+interface GrepRequest extends GrepOptions, WalkOptions {
   target: string;
   numbered: boolean;
 }
@@ -18,7 +18,7 @@ const maxModelMatches = 20_000;
 /** A person's results are sorted up to this size. Past it they are printed as they come, in bounded memory. */
 const maxHeldChars = 16_000_000;
 
-function format({ path, count, lines }: FileMatches, { output, before, after, numbered }: Request): string {
+function format({ path, count, lines }: FileMatches, { output, before, after, numbered }: GrepRequest): string {
   if (output !== "lines") return output === "files" ? path : `${path}:${count}`;
   if (lines === "") return `${path}: binary file matches`;
   if (numbered && !before && !after) return `${path}:${lines.replaceAll("\n", `\n${path.replaceAll("$", "$$$$")}:`)}`;
@@ -30,7 +30,7 @@ function format({ path, count, lines }: FileMatches, { output, before, after, nu
 }
 
 /** Formats one batch after another, with `--` between files where there is context. */
-function formatter(request: Request): (batch: FileMatches[]) => string {
+function formatter(request: GrepRequest): (batch: FileMatches[]) => string {
   const separated = request.output === "lines" && (request.before || request.after);
   let previous: string | undefined;
   function formatNext(matches: FileMatches): string {
@@ -41,7 +41,7 @@ function formatter(request: Request): (batch: FileMatches[]) => string {
   return (batch) => batch.map(formatNext).join("\n");
 }
 
-function dataOf(files: FileMatches[], { output, column }: Request): unknown {
+function dataOf(files: FileMatches[], { output, column }: GrepRequest): unknown {
   if (output !== "lines") return files.map(({ path, count }) => (output === "files" ? path : { path, count }));
   const shape = column ? /^(\d+):(\d+):/ : /^(\d+):/;
   return files.flatMap(({ path, lines }) =>
@@ -54,7 +54,7 @@ function dataOf(files: FileMatches[], { output, column }: Request): unknown {
   );
 }
 
-export async function reportMatches(context: Context, request: Request): Promise<CommandResult> {
+export async function reportMatches(context: Context, request: GrepRequest): Promise<CommandResult> {
   const brief = context.caller === "model";
   const scope = openScope(context, request.target, { ...request, signal: context.signal });
   const formatBatch = formatter(request);

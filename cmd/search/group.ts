@@ -1,3 +1,5 @@
+/* The commands that find files and text. Their logic is in lib/workspace/search and lib/workspace/index. */
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const search: CommandGroup = {

@@ -8,7 +8,8 @@ import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { toLf } from "../support/text.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
-import { type Block, findEdits } from "../workspace/edit-blocks.ts";
+import type { EditBlock } from "../workspace/edit-blocks.ts";
+import { findEdits } from "../workspace/edit-blocks.ts";
 import { patchedPaths, planPatch } from "../workspace/patch/plan.ts";
 import { replaceText } from "../workspace/replace.ts";
 import { editable, loadFile } from "../workspace/text-file.ts";
@@ -19,7 +20,7 @@ import { offeredCommands } from "./tools.ts";
 
 const maxAttempts = 4;
 
-function planBlocks(context: Context, blocks: Block[], planned: PlannedChange[]): PlannedChange[] {
+function planBlocks(context: Context, blocks: EditBlock[], planned: PlannedChange[]): PlannedChange[] {
   const byPath = new Map(planned.map((change) => [change.path, change]));
   for (const { path: written, search, replace } of blocks) {
     const path = resolvePath(context.workspace, written);

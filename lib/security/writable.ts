@@ -3,7 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { readTextIfPresent } from "../support/files.ts";
 import type { Project } from "../workspace/text-file.ts";
-import { realPath } from "../workspace/workspace.ts";
+import { gitFolderOf, realPath } from "../workspace/workspace.ts";
 import { projectFolders } from "./paths.ts";
 
 const devices = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
@@ -70,8 +70,8 @@ function gitFolders(root: string): string[] {
     const written = line.exec(readTextIfPresent(file) ?? "")?.[1];
     return written ? realPath(resolve(from, written.trim())) : undefined;
   };
-  const own = pathIn(pointer, /^gitdir:(.*)/, root);
-  if (!own) return [];
+  const own = realPath(gitFolderOf(root));
+  if (own === pointer) return [];
   const isLinked = pathIn(join(own, "gitdir"), /(.*)/, own) === pointer && existsSync(join(own, "../../objects"));
   if (isLinked) return [resolve(own, "../..")];
   return pathIn(join(own, "config"), /^\s*worktree *=(.*)/m, own) === root ? [own] : [];

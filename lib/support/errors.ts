@@ -1,3 +1,5 @@
+/* lib/support holds helpers that know nothing of agents or projects: errors (this file), text, time, files and JSON. */
+
 export const exitCodes = { done: 0, failed: 1, unreachable: 69, blocked: 77, stopped: 130 } as const;
 
 export type Status = keyof typeof exitCodes;

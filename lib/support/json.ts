@@ -19,7 +19,7 @@ export function parseObject(text: string): Record<string, unknown> | undefined {
   return isRecord(value) ? value : undefined;
 }
 
-/** A value as JSON would hold it, with each of its strings changed, as to remove secrets. */
+/** A JSON copy of a value, with `change` applied to each of its strings. */
 export function mapStrings<T>(value: T, change: (text: string) => string): T {
   return JSON.parse(JSON.stringify(value, (_key, each) => (typeof each === "string" ? change(each) : each)));
 }

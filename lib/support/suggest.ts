@@ -10,9 +10,9 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   for (const candidate of candidates) {
     const lower = candidate.toLowerCase();
     const edits = distance(typed, lower);
-    // Swapped letters are two edits, but one slip.
-    const slips = edits === 2 && sortedLetters(typed) === sortedLetters(lower) ? 1 : edits;
-    if (slips < bestDistance) [best, bestDistance] = [candidate, slips];
+    // Two swapped letters count as one typo, although they are two edits.
+    const typos = edits === 2 && sortedLetters(typed) === sortedLetters(lower) ? 1 : edits;
+    if (typos < bestDistance) [best, bestDistance] = [candidate, typos];
   }
   return best;
 }

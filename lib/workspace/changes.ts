@@ -48,7 +48,7 @@ function removeEmptyTree(folder: string): void {
   for (const each of [folder, ...below].reverse()) rmdirSync(each);
 }
 
-function put({ path, after: content, mode, isLink }: PlannedChange): void {
+function writeChange({ path, after: content, mode, isLink }: PlannedChange): void {
   const existing = statName(path);
   if (!content) {
     rmSync(path, { force: true });
@@ -94,12 +94,12 @@ export function applyChanges(workspace: Workspace, changes: PlannedChange[]): vo
     for (const change of changes.toSorted((a, b) => Number(!b.after) - Number(!a.after))) {
       const { path, before, wasLink } = change;
       const mode = statName(path)?.mode;
-      put(change);
+      writeChange(change);
       reversals.unshift({ path, after: before, isLink: wasLink, mode: mode && mode & 0o7777 });
     }
   } catch (error) {
     for (const reversal of reversals) {
-      put(reversal);
+      writeChange(reversal);
       if (!reversal.after) removeEmptyParents(workspace, reversal.path);
     }
     throw error;

@@ -3,7 +3,7 @@ import { decodeText } from "../support/files.ts";
 import { formatBytes } from "../support/text.ts";
 import { looksBinary } from "./text-file.ts";
 
-export interface Hunks {
+export interface TextDiff {
   /** Unified hunks, without the `---` and `+++` lines. */
   text: string;
   added: number;
@@ -26,7 +26,7 @@ export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-export function diffHunks(beforeText: string, afterText: string, context = 3): Hunks {
+export function diffHunks(beforeText: string, afterText: string, context = 3): TextDiff {
   const [before, after] = [splitLines(beforeText), splitLines(afterText)];
   const shorter = Math.min(before.length, after.length);
   let head = 0;
@@ -50,7 +50,7 @@ export function diffHunks(beforeText: string, afterText: string, context = 3): H
 }
 
 /** Compares two files' contents. An absent one counts as empty. */
-export function diffContents(before: Uint8Array = Buffer.of(), after: Uint8Array = Buffer.of(), context = 3): Hunks {
+export function diffContents(before: Uint8Array = Buffer.of(), after: Uint8Array = Buffer.of(), context = 3): TextDiff {
   const remark = (text: string) => ({ text, added: 0, removed: 0 });
   if (Buffer.compare(before, after) === 0) return remark("");
   if (looksBinary(before) || looksBinary(after)) {

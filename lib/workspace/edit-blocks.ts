@@ -2,22 +2,22 @@ import { CadetError } from "../support/errors.ts";
 import { toLf } from "../support/text.ts";
 
 /** Whole lines to find in a file, and the lines to put there. */
-export interface Block {
+export interface EditBlock {
   path: string;
   search: string;
   replace: string;
 }
 
-/** A line that is nothing but a path, in whatever Markdown a model dressed it. */
+/** A line that is nothing but a path, with or without Markdown around it. */
 function pathOn(line: string): string | undefined {
   const bare = line.trim().replace(/^(#+\s*)?(\*\*)?(file:\s*)?[`*]*|[`*:]+$/gi, "");
   return /^[^\s`]*[^\s`.]$|^[^\s`][^`]*\/[^`]*\.\w{1,8}$/.test(bare) && /\w/.test(bare) ? bare : undefined;
 }
 
 /** The SEARCH/REPLACE blocks and the fenced diffs in a model's answer. A block that names no file is for the one before, or `file`. */
-export function findEdits(answer: string, file?: string): { blocks: Block[]; diff: string } {
+export function findEdits(answer: string, file?: string): { blocks: EditBlock[]; diff: string } {
   const lines = toLf(answer).split("\n");
-  const blocks: Block[] = [];
+  const blocks: EditBlock[] = [];
   let diff = "";
   let named: string | undefined;
   const next = (from: number, pattern: RegExp) => {

@@ -35,21 +35,21 @@ export function permissionsOf({ kind, mode }: FolderEntry): string {
   return { file: "-", folder: "d", link: "l", special: "?" }[kind] + letters.join("");
 }
 
-export interface Listing {
+export interface ListingRules {
   shows(path: string, name: string): boolean;
   enters(path: string): boolean;
   order(a: FolderEntry, b: FolderEntry): number;
 }
 
 /** A folder's entries, each subfolder followed by its own. Paths are relative to the folder. */
-export function listEntries(folder: string, listing: Listing, under = ""): FolderEntry[] {
-  const names = readdirSync(join(folder, under)).filter((name) => listing.shows(under + name, name));
+export function listEntries(folder: string, rules: ListingRules, under = ""): FolderEntry[] {
+  const names = readdirSync(join(folder, under)).filter((name) => rules.shows(under + name, name));
   const entries = names.flatMap((name) => entryAt(join(folder, under, name), under + name) ?? []);
   return entries
-    .sort(listing.order)
+    .sort(rules.order)
     .flatMap((entry) =>
-      entry.kind === "folder" && listing.enters(entry.path)
-        ? [entry, ...listEntries(folder, listing, `${entry.path}/`)]
+      entry.kind === "folder" && rules.enters(entry.path)
+        ? [entry, ...listEntries(folder, rules, `${entry.path}/`)]
         : entry,
     );
 }

@@ -21,7 +21,7 @@ export interface PageRequest {
   signal?: AbortSignal;
 }
 
-export interface Page {
+export interface FilePage {
   /** Without their endings. */
   lines: string[];
   /** How many of them were too long to show whole. */
@@ -61,35 +61,39 @@ function* asUtf8(chunks: Iterable<Buffer>, refusal: CadetError): Generator<Buffe
 }
 
 /** Some lines of a text file of any size, in memory that grows only with the page. */
-export async function readPage({ workspace, settings }: Project, path: string, request: PageRequest): Promise<Page> {
+export async function readPage(
+  { workspace, settings }: Project,
+  path: string,
+  request: PageRequest,
+): Promise<FilePage> {
   const { offset, limit, maxChars = Number.POSITIVE_INFINITY, signal } = request;
   const size = regularFileSize(workspace, path) ?? 0;
   const bytes = size <= fileSizeLimit(settings) ? readFileSync(path) : undefined;
   const refusal = new CadetError(`${displayPath(workspace, path)} is a binary file of ${formatBytes(size)}, not text.`);
-  const page: Page = { lines: [], cut: 0, bytes };
+  const page: FilePage = { lines: [], cut: 0, bytes };
   const line = Buffer.allocUnsafe(maxLineBytes);
-  let [number, held, chars, begun] = [1, 0, 0, false];
+  let [number, lineBytes, chars, inLine] = [1, 0, 0, false];
 
   function keepLine(): void {
-    const text = line.toString("utf8", 0, held).replace(/\r$/, "");
+    const text = line.toString("utf8", 0, lineBytes).replace(/\r$/, "");
     const tooLong = text.length > maxLineChars;
     if (tooLong) page.cut++;
     page.lines.push(
       tooLong ? `${(request.redact?.(text) ?? text).slice(0, maxLineChars).toWellFormed()}… [line cut]` : text,
     );
     chars += Math.min(text.length, maxLineChars) + 8;
-    held = 0;
+    lineBytes = 0;
   }
 
   for (const chunk of asUtf8(bytes ? [bytes] : chunksOf(path), refusal)) {
     for (let start = 0; start < chunk.length; ) {
-      if (!begun && (page.lines.length >= limit || chars >= maxChars)) page.next ??= number;
+      if (!inLine && (page.lines.length >= limit || chars >= maxChars)) page.next ??= number;
       if (page.next && !bytes) return page;
       const end = chunk.indexOf(newline, start);
       const wanted = number >= offset && !page.next;
-      if (wanted) held += chunk.copy(line, held, start, end === -1 ? chunk.length : end);
-      begun = end === -1;
-      if (begun) break;
+      if (wanted) lineBytes += chunk.copy(line, lineBytes, start, end === -1 ? chunk.length : end);
+      inLine = end === -1;
+      if (inLine) break;
       if (wanted) keepLine();
       number++;
       start = end + 1;
@@ -98,6 +102,6 @@ export async function readPage({ workspace, settings }: Project, path: string, r
     if (!bytes) await new Promise(setImmediate);
     signal?.throwIfAborted();
   }
-  if (begun && number >= offset && !page.next) keepLine();
-  return { ...page, totalLines: begun ? number : number - 1 };
+  if (inLine && number >= offset && !page.next) keepLine();
+  return { ...page, totalLines: inLine ? number : number - 1 };
 }

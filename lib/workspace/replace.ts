@@ -65,7 +65,7 @@ export function nearestLines(text: string, wanted: string): string {
   if (best.score === 0) return "";
   const first = Math.max(0, best.start - 1);
   const shown = lines.slice(first, best.start + wantedLines.length + 1);
-  // Redaction knows the start of a secret by the mark of the cut that follows it.
+  // The ellipsis lets redaction recognise a secret that was cut short.
   const cut = (line: string) => (line.length > maxNearestChars ? `${line.slice(0, maxNearestChars)}…` : line);
   return shown.map((line, index) => `${first + index + 1}\t${cut(line).toWellFormed()}`).join("\n");
 }
@@ -120,9 +120,9 @@ export function replaceText(text: string, replacement: Replacement, name: string
 }
 
 /** The change that some replacements make to one file. Each sees the result of those before it. */
-export function planReplacements(place: Project, path: string, replacements: Replacement[]): PlannedChange {
-  const name = displayPath(place.workspace, path);
-  const before = loadExistingFile(place, path);
+export function planReplacements(project: Project, path: string, replacements: Replacement[]): PlannedChange {
+  const name = displayPath(project.workspace, path);
+  const before = loadExistingFile(project, path);
   const file = editable(before, name);
   let { text } = file;
   for (const [index, replacement] of replacements.entries()) {

@@ -38,10 +38,10 @@ export function loadFile({ workspace, settings }: Project, path: string): Buffer
   return readFileSync(path);
 }
 
-export function loadExistingFile(place: Project, path: string): Buffer {
-  const bytes = loadFile(place, path);
+export function loadExistingFile(project: Project, path: string): Buffer {
+  const bytes = loadFile(project, path);
   if (!bytes)
-    throw new CadetError(`${displayPath(place.workspace, path)} does not exist. Find the right path with glob.`);
+    throw new CadetError(`${displayPath(project.workspace, path)} does not exist. Find the right path with glob.`);
   return bytes;
 }
 

@@ -1,3 +1,8 @@
+/*
+ * lib/workspace owns the user's files: paths, reading, editing, patching, search and git. It decides no access and
+ * records no undo. This file finds the project, and turns written paths into real ones.
+ */
+
 import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
@@ -32,7 +37,7 @@ export function findProject(startingFolder: string): Pick<Workspace, "root" | "c
 /** Where a work tree keeps its HEAD and index. In a linked one, or a submodule, `.git` is a file that says where. */
 export function gitFolderOf(root: string): string {
   const dotGit = join(root, ".git");
-  const pointer = statSync(dotGit).isFile() && /^gitdir: (.*)/.exec(readTextIfPresent(dotGit) ?? "")?.[1];
+  const pointer = statSync(dotGit).isFile() && /^gitdir:(.*)/.exec(readTextIfPresent(dotGit) ?? "")?.[1]?.trim();
   return pointer ? resolve(root, pointer) : dotGit;
 }
 
@@ -46,7 +51,7 @@ export function openWorkspace(startingFolder: string, cadetHome: string): Worksp
   return { ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") };
 }
 
-/** Like `lstat`, but under a file there is simply nothing. */
+/** Like `lstat`, but `undefined` for a missing path, also one that has a file where a folder should be. */
 export function statName(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
@@ -71,7 +76,7 @@ export function realPath(path: string, hops = 0): string {
   return realPath(isAbsolute(target) ? target : parent + sep + target, hops + 1);
 }
 
-/** Whether no link lies on the way to a path. What a link in a folder's place leads to is another file. */
+/** Whether none of a path's folders is a symbolic link. */
 export function reachedDirectly(path: string): boolean {
   try {
     return realPath(dirname(path)) === dirname(path);

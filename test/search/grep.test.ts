@@ -137,7 +137,7 @@ test("ripgrep's output reads the same wherever its chunks are cut", async () => 
   const same = fc.property(fc.constantFrom(...forms), fc.array(fc.nat(70)), async ([output, printed], cuts) => {
     const ends = [...cuts.sort((a, b) => a - b), printed.length];
     const walk = { covers: () => true, run: () => ends.map((end, index) => printed.slice(ends[index - 1] ?? 0, end)) };
-    const runs = (await Array.fromAsync(grep({ walks: () => [walk] }, { pattern: "", output, after: 1 }))).flat();
+    const runs = (await Array.fromAsync(grep({ passes: () => [walk] }, { pattern: "", output, after: 1 }))).flat();
     expect([...new Set(runs.map(({ path }) => path))]).toEqual(["a\n\nb", "c", "d"]);
     expect(runs.reduce((sum, { count }) => sum + count, 0)).toBe(output === "files" ? 3 : 4);
     if (output === "lines") expect(runs.map(({ lines }) => lines).join("\n")).toBe("1:x\n2-\n--\n9:y\n3:z\n4:");

@@ -4,10 +4,10 @@ import { existsSync, rmSync, statSync, utimesSync } from "node:fs";
 import { relative } from "node:path";
 import * as fc from "fast-check";
 import { isCredentialFile as isSecret } from "../../lib/security/credential-files.ts";
+import { definitionsIn } from "../../lib/workspace/definitions.ts";
 import { keepIndexFresh, refreshIndex } from "../../lib/workspace/index/refresh.ts";
 import { searchIndex } from "../../lib/workspace/index/search.ts";
 import { indexPath } from "../../lib/workspace/index/store.ts";
-import { definitionsIn } from "../../lib/workspace/index/terms.ts";
 import { placeOf } from "../files/place.ts";
 import { tempProject, until } from "../support/project.ts";
 
@@ -42,29 +42,29 @@ test.each([
 });
 
 test.each([
-  "export async function wanted(a) {",
-  "export const wanted = () => 1;",
-  "export type wanted = string;",
-  "  async wanted(a: string): Promise<void> {",
-  "class wanted(Base):",
-  "    def wanted(self):",
-  "wanted = 3",
-  "func (s *Server) wanted(a int) error {",
-  "type wanted struct {",
-  "pub(crate) fn wanted<T>(a: T) {",
-  "    public static List<String> wanted(int a) throws E {",
-  "static inline __alloc_size(1, 2) void *wanted(size_t n,\n\t\tint flags)\n{",
-  "void Thing::wanted() const {",
-  "struct wanted {",
-  "#define wanted(x) x",
-  "wanted() {",
-])("%j is a definition", (text) => {
-  expect(definitionsIn(`\n${text}\n`).map(({ name }) => name)).toEqual(["wanted"]);
+  ["ts", "export async function wanted(a) {"],
+  ["ts", "export const wanted = () => 1;"],
+  ["ts", "export type wanted = string;"],
+  ["ts", "  async wanted(a: string): Promise<void> {"],
+  ["py", "class wanted(Base):"],
+  ["py", "    def wanted(self):"],
+  ["py", "wanted = 3"],
+  ["go", "func (s *Server) wanted(a int) error {"],
+  ["go", "type wanted struct {"],
+  ["rs", "pub(crate) fn wanted<T>(a: T) {"],
+  ["java", "    public static List<String> wanted(int a) throws E {"],
+  ["c", "static inline __alloc_size(1, 2) void *wanted(size_t n,\n\t\tint flags)\n{"],
+  ["cpp", "void Thing::wanted() const {"],
+  ["c", "struct wanted {"],
+  ["h", "#define wanted(x) x"],
+  ["sh", "wanted() {"],
+])("in a .%s file, %j is a definition", (extension, text) => {
+  expect(definitionsIn(`a.${extension}`, `\n${text}\n`).map(({ name }) => name)).toEqual(["wanted"]);
 });
 
 test.each(["int wanted(void);", "struct wanted *p;", "  if (wanted) {", "\twanted(a);", "import { wanted } from 'x';"])(
   "%j is no definition",
-  (text) => expect(definitionsIn(text)).toEqual([]),
+  (text) => expect(["a.c", "a.ts"].flatMap((path) => definitionsIn(path, text))).toEqual([]),
 );
 
 test("the file that defines a name comes before hundreds that use it more", async () => {

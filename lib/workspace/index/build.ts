@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { startThread } from "../../support/threads.ts";
 import { maxIndexedBytes } from "./content.ts";
-import { type Batch, buildSegment } from "./engine.ts";
-import { type IndexedFile, type Store, segmentCapacity } from "./store.ts";
+import { buildSegment, type SegmentBatch } from "./engine.ts";
+import { type IndexedFile, type IndexStore, segmentCapacity } from "./store.ts";
 import { wordsOf } from "./terms.ts";
 
 /** With the number of threads, this bounds the memory of a build. */
@@ -14,7 +14,7 @@ const maxThreads = 2;
 export interface StaleFile extends IndexedFile {
   size: number;
   /** It has not changed, but is indexed again to empty its segment. */
-  moving: boolean;
+  unchanged: boolean;
 }
 
 export interface BuildOptions {
@@ -27,7 +27,7 @@ export interface BuildOptions {
 }
 
 /** The words that would give a secret away. Its everyday parts, such as `live` in `sk-live-…`, do not. */
-function tellingWords(secret: string): string[] {
+function revealingWords(secret: string): string[] {
   return wordsOf(secret).filter((word) => word === secret || word.length >= (/\d/.test(word) ? 6 : 16));
 }
 
@@ -46,7 +46,7 @@ function batchesOf(files: StaleFile[]): StaleFile[][] {
   return batches;
 }
 
-function buildOn(thread: Worker, batch: Batch): ReturnType<typeof buildSegment> {
+function buildOn(thread: Worker, batch: SegmentBatch): ReturnType<typeof buildSegment> {
   return new Promise((resolve, reject) => {
     thread.onmessage = ({ data }) => resolve(data);
     thread.onerror = ({ message }) => reject(new CadetError(`Indexing failed: ${message}`));
@@ -55,9 +55,14 @@ function buildOn(thread: Worker, batch: Batch): ReturnType<typeof buildSegment> 
 }
 
 /** Indexes files, a segment at a time. What is done stays done if the work is interrupted. */
-export async function addFiles(store: Store, root: string, stale: StaleFile[], options: BuildOptions): Promise<void> {
+export async function addFiles(
+  store: IndexStore,
+  root: string,
+  stale: StaleFile[],
+  options: BuildOptions,
+): Promise<void> {
   const secrets = await options.secretsNear?.(stale.map(({ path }) => join(root, path)));
-  const hidden = new Set(secrets?.flatMap(tellingWords));
+  const hidden = new Set(secrets?.flatMap(revealingWords));
   const waiting = batchesOf(stale);
   const count = waiting.length > 1 ? Math.min(maxThreads, availableParallelism()) : 0;
   const threads = Array.from({ length: count }, () => startThread("lib/workspace/index/segment.thread.ts"));
@@ -65,7 +70,7 @@ export async function addFiles(store: Store, root: string, stale: StaleFile[], o
   async function work(thread?: Worker): Promise<void> {
     for (let taken = waiting.shift(); taken; taken = waiting.shift()) {
       // Another process may be doing the same work, and may have come to some files first.
-      const files = taken.filter(({ path, stamp, moving }) => moving || store.stampOf(path) !== stamp);
+      const files = taken.filter(({ path, stamp, unchanged }) => unchanged || store.stampOf(path) !== stamp);
       const batch = {
         root,
         hidden,

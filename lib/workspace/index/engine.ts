@@ -20,7 +20,7 @@ async function mount(index: Index, adapter: Adapter): Promise<void> {
   await index.mount(storage as unknown as StorageInterface);
 }
 
-export interface Batch {
+export interface SegmentBatch {
   root: string;
   /** Words to leave out. */
   hidden: Set<string>;
@@ -28,8 +28,8 @@ export interface Batch {
   files: { path: string; secret: boolean }[];
 }
 
-/** Makes a flexsearch index of some files, numbered by their places in the batch, and packs it for the store. */
-export async function buildSegment({ root, hidden, files }: Batch): Promise<Map<number, Uint8Array>> {
+/** Makes a flexsearch index of some files, numbered by their positions in the batch, and packs it for the store. */
+export async function buildSegment({ root, hidden, files }: SegmentBatch): Promise<Map<number, Uint8Array>> {
   const weigh = termWeigher(hidden);
   let weighed: WeighedTerms = { terms: [], slots: [] };
   let packed = new Map<number, Uint8Array>();
@@ -44,9 +44,9 @@ export async function buildSegment({ root, hidden, files }: Batch): Promise<Map<
       packed = packPostings(map);
     },
   });
-  for (const [place, { path, secret }] of files.entries()) {
+  for (const [position, { path, secret }] of files.entries()) {
     weighed = weigh(path, secret ? "" : indexedText(`${root}/${path}`));
-    index.add(place, path);
+    index.add(position, path);
   }
   await index.commit();
   return packed;

@@ -8,7 +8,7 @@ import { openScope, walkFiles } from "../search/scope.ts";
 import type { Project } from "../text-file.ts";
 import { msUntilSettled } from "../tree.ts";
 import type { BuildOptions, StaleFile } from "./build.ts";
-import { indexPath, type Store, withStore } from "./store.ts";
+import { type IndexStore, indexPath, withStore } from "./store.ts";
 
 const maxFiles = 500_000;
 
@@ -17,7 +17,7 @@ export interface RefreshOptions extends BuildOptions {
   folder?: string;
 }
 
-export interface Refreshed {
+export interface RefreshCounts {
   files: number;
   updated: number;
   removed: number;
@@ -40,15 +40,19 @@ function statsOf(path: string): Stats | undefined {
 }
 
 /** Compares the index with the disk. What stays in `gone` is in the index only. */
-async function survey(store: Store, place: Project, { folder = place.workspace.cwd, signal }: RefreshOptions) {
-  const prefix = prefixOf(place, folder);
+async function compareWithDisk(
+  store: IndexStore,
+  project: Project,
+  { folder = project.workspace.cwd, signal }: RefreshOptions,
+) {
+  const prefix = prefixOf(project, folder);
   const gone = store.stamps(prefix);
-  const stragglers = new Set(store.stragglers());
+  const toRelocate = new Set(store.filesInSparseSegments());
   const stale: StaleFile[] = [];
   let files = 0;
   let settleMs = 0;
-  // One thread lists names as fast as this one can look them up, and leaves it a core to do so.
-  for await (const names of walkFiles(openScope(place, folder, { signal }), ["--threads=1"])) {
+  // One ripgrep thread lists names as fast as they can be checked here, and leaves a core free for that.
+  for await (const names of walkFiles(openScope(project, folder, { signal }), ["--threads=1"])) {
     files += names.length;
     if (files > maxFiles) {
       throw new CadetError(
@@ -62,7 +66,7 @@ async function survey(store: Store, place: Project, { folder = place.workspace.c
       // The change time moves also when a program puts the old modification time back.
       const stamp = stats.ctimeMs + stats.size / 1024;
       const changed = gone.get(path) !== stamp;
-      if (changed || stragglers.has(path)) stale.push({ path, stamp, size: stats.size, moving: !changed });
+      if (changed || toRelocate.has(path)) stale.push({ path, stamp, size: stats.size, unchanged: !changed });
       if (changed) settleMs = Math.max(settleMs, msUntilSettled(stats));
       gone.delete(path);
     }
@@ -70,30 +74,34 @@ async function survey(store: Store, place: Project, { folder = place.workspace.c
   return { files, stale, settleMs, gone: [...gone.keys()] };
 }
 
-export async function refreshStore(store: Store, place: Project, options: RefreshOptions): Promise<Refreshed> {
-  const { files, stale, settleMs, gone } = await survey(store, place, options);
+export async function refreshStore(
+  store: IndexStore,
+  project: Project,
+  options: RefreshOptions,
+): Promise<RefreshCounts> {
+  const { files, stale, settleMs, gone } = await compareWithDisk(store, project, options);
   if (stale.length > 0) {
     // Once its times have settled, a change to a file after it is read shows in them.
     const [{ addFiles }] = await Promise.all([import("./build.ts"), sleep(settleMs)]);
-    await addFiles(store, place.workspace.root, stale, options);
+    await addFiles(store, project.workspace.root, stale, options);
   }
   if (stale.length > 0 || gone.length > 0) store.remove(gone);
-  return { files, updated: stale.filter(({ moving }) => !moving).length, removed: gone.length };
+  return { files, updated: stale.filter(({ unchanged }) => !unchanged).length, removed: gone.length };
 }
 
 /** Brings the index of a folder up to date, reading only the files that changed. */
-export function refreshIndex(place: Project, options: RefreshOptions): Promise<Refreshed> {
-  return withStore(place, (store) => refreshStore(store, place, options));
+export function refreshIndex(project: Project, options: RefreshOptions): Promise<RefreshCounts> {
+  return withStore(project, (store) => refreshStore(store, project, options));
 }
 
 /** Updates an existing index at the set interval, so that a search finds little left to do. Returns how to stop. */
-export function keepIndexFresh(place: Project, options: RefreshOptions): () => void {
+export function keepIndexFresh(project: Project, options: RefreshOptions): () => void {
   const stopping = new AbortController();
-  const minutes = place.settings["indexing.refreshIntervalMinutes"];
+  const minutes = project.settings["indexing.refreshIntervalMinutes"];
   async function refresh(): Promise<void> {
-    if (place.settings["indexing.enabled"] && existsSync(indexPath(place))) {
+    if (project.settings["indexing.enabled"] && existsSync(indexPath(project))) {
       // Nobody asked for this update. The next search meets the same failure and reports it.
-      await refreshIndex(place, { ...options, signal: stopping.signal }).catch(() => {});
+      await refreshIndex(project, { ...options, signal: stopping.signal }).catch(() => {});
     }
     if (!stopping.signal.aborted) timer?.refresh();
   }

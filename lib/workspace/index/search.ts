@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { countLines } from "../../support/text.ts";
+import { definitionsIn } from "../definitions.ts";
 import type { Project } from "../text-file.ts";
 import { realPath } from "../workspace.ts";
 import { indexedText } from "./content.ts";
 import { filesWithAll } from "./engine.ts";
 import type { Slots } from "./postings.ts";
 import { prefixOf, type RefreshOptions, refreshStore } from "./refresh.ts";
-import { type Store, withStore } from "./store.ts";
-import { definitionsIn, termsOf, wholeTerm, wordsOf } from "./terms.ts";
+import { type IndexStore, withStore } from "./store.ts";
+import { termsOf, wholeTerm, wordsOf } from "./terms.ts";
 import { slotWeights } from "./weights.ts";
 
 const maxQueryTerms = 64;
@@ -32,7 +33,7 @@ interface Query {
 }
 
 /** Ranks by the index alone. Neighbouring words are also tried as one name: `retry policy` finds `RetryPolicy`. */
-async function candidates(store: Store, prefix: string, words: string[], count: number) {
+async function candidates(store: IndexStore, prefix: string, words: string[], count: number) {
   const live = store.ids(prefix);
   const lookUp = (terms: string[]) =>
     new Map<string, Slots>([...new Set(terms)].slice(0, maxQueryTerms).map((term) => [term, store.lookUp(term, live)]));
@@ -56,9 +57,9 @@ async function candidates(store: Store, prefix: string, words: string[], count: 
 }
 
 /** Reads a candidate, to tell the very name or phrase from its look-alikes. */
-function examine(path: string, indexScore: number, { words, rarity }: Query) {
+function rescore(path: string, indexScore: number, { words, rarity }: Query) {
   const text = indexedText(path);
-  const defining = definitionsIn(text).filter(({ name }) => rarity.has(wholeTerm(name)));
+  const defining = definitionsIn(path, text).filter(({ name }) => rarity.has(wholeTerm(name)));
   const definesExactly = words.length === 1 && defining.some(({ name }) => name === words[0]);
   // In a sentence, a plain word such as "file" is seldom meant as the name of something.
   const definesName = defining.some(({ name }) => termsOf(name).length > 1);
@@ -68,7 +69,7 @@ function examine(path: string, indexScore: number, { words, rarity }: Query) {
 }
 
 /** Picks the lines of a file that hold the rarest terms, above all where they are defined. */
-function linePicker({ rarity }: Query): (file: ReturnType<typeof examine>) => SearchHit["lines"] {
+function linePicker({ rarity }: Query): (file: ReturnType<typeof rescore>) => SearchHit["lines"] {
   const known = new Map<string, string[]>();
   function wantedIn(word: string): string[] {
     const terms = known.get(word) ?? termsOf(word).filter((term) => rarity.has(term));
@@ -92,22 +93,22 @@ function linePicker({ rarity }: Query): (file: ReturnType<typeof examine>) => Se
 
 /** The files under the starting folder that best match some words. The index is brought up to date first. */
 export async function searchIndex(
-  place: Project,
+  project: Project,
   text: string,
   options: RefreshOptions & { limit: number; shows?(path: string): boolean },
 ): Promise<SearchHit[]> {
   const words = wordsOf(text).slice(0, maxQueryTerms);
   if (words.length === 0) throw new CadetError("search takes words. To find punctuation or a pattern, use grep.");
-  return withStore(place, async (store) => {
-    if (place.settings["indexing.enabled"]) await refreshStore(store, place, options);
-    const prefix = prefixOf(place, options.folder);
+  return withStore(project, async (store) => {
+    if (project.settings["indexing.enabled"]) await refreshStore(store, project, options);
+    const prefix = prefixOf(project, options.folder);
     const { best, rarity } = await candidates(store, prefix, words, options.limit + extraCandidates);
     const hits = best.flatMap(([id, score]) => {
       const name = store.pathOf(id);
-      const path = name && join(place.workspace.root, name);
+      const path = name && join(project.workspace.root, name);
       if (!path || options.isSecret(path) || options.shows?.(path) === false) return [];
       // An index that was not refreshed may name what has since become a link.
-      return realPath(path) === path ? examine(path, score, { words, rarity }) : [];
+      return realPath(path) === path ? rescore(path, score, { words, rarity }) : [];
     });
     hits.sort((a, b) => b.score - a.score || (a.path < b.path ? -1 : 1));
     const bestLines = linePicker({ words, rarity });

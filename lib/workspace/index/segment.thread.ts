@@ -1,8 +1,8 @@
-import { type Batch, buildSegment } from "./engine.ts";
+import { buildSegment, type SegmentBatch } from "./engine.ts";
 
 declare const self: Worker;
 
-self.onmessage = async ({ data }: MessageEvent<Batch>) => {
+self.onmessage = async ({ data }: MessageEvent<SegmentBatch>) => {
   self.postMessage(await buildSegment(data));
   // Left to itself the collector lets the heap grow to several times what one segment needs.
   Bun.gc(true);

@@ -10,7 +10,7 @@ import { bucketOf, buckets, type Slots, unpackTerm } from "./postings.ts";
 /** A change to the tables, or to how terms are made, takes a new number. */
 const version = 1;
 
-/** A file's id is its segment's number times this, plus its place in the segment. */
+/** A file's id is its segment's number times this, plus its position in the segment. */
 export const segmentCapacity = 4096;
 
 const tables = `
@@ -53,7 +53,7 @@ function storeOn(database: Database) {
     stampOf: (path: string) => rows<[number]>("SELECT stamp FROM files WHERE path = ?", path)[0]?.[0],
 
     /** The files of segments that are mostly dead. Indexing them again lets those segments go. */
-    stragglers: () =>
+    filesInSparseSegments: () =>
       rows<[string]>(
         `SELECT path FROM segments JOIN files ON ${segmentIds}
          WHERE segments.id IN (SELECT id FROM segments WHERE (SELECT count(*) FROM files WHERE ${segmentIds}) * 2 < size)`,
@@ -62,8 +62,8 @@ function storeOn(database: Database) {
     addSegment(files: IndexedFile[], packed: Map<number, Uint8Array>): void {
       write(() => {
         const segment = Number(run("INSERT INTO segments (size) VALUES (?)", files.length).lastInsertRowid);
-        for (const [place, { path, stamp }] of files.entries()) {
-          run("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", path, segment * segmentCapacity + place, stamp);
+        for (const [position, { path, stamp }] of files.entries()) {
+          run("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", path, segment * segmentCapacity + position, stamp);
         }
         for (const [bucket, terms] of packed) run("INSERT INTO postings VALUES (?, ?, ?)", bucket, segment, terms);
       });
@@ -90,8 +90,8 @@ function storeOn(database: Database) {
         bucketOf(term),
       );
       for (const [segment, packed] of segments) {
-        for (const [slot, places] of unpackTerm(packed, term).entries()) {
-          const ids = places.map((place) => segment * segmentCapacity + place);
+        for (const [slot, positions] of unpackTerm(packed, term).entries()) {
+          const ids = positions.map((position) => segment * segmentCapacity + position);
           slots[slot] ??= [];
           slots[slot].push(...ids.filter((id) => wanted.has(id)));
         }
@@ -101,9 +101,9 @@ function storeOn(database: Database) {
   };
 }
 
-export type Store = ReturnType<typeof storeOn>;
+export type IndexStore = ReturnType<typeof storeOn>;
 
-async function useStore<T>(path: string, work: (store: Store) => Promise<T>): Promise<T> {
+async function useStore<T>(path: string, work: (store: IndexStore) => Promise<T>): Promise<T> {
   // The folder may lie in the project, where neither git nor a search should see it.
   const ignoreFile = join(makePrivateDir(dirname(path)), ".gitignore");
   if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n");
@@ -113,8 +113,8 @@ async function useStore<T>(path: string, work: (store: Store) => Promise<T>): Pr
 }
 
 /** Runs work on the project's index. A damaged index is only a cache, so it is thrown away and the work redone. */
-export async function withStore<T>(place: Project, work: (store: Store) => Promise<T>): Promise<T> {
-  const path = indexPath(place);
+export async function withStore<T>(project: Project, work: (store: IndexStore) => Promise<T>): Promise<T> {
+  const path = indexPath(project);
   try {
     return await useStore(path, work);
   } catch (error) {

@@ -59,37 +59,3 @@ export function termsOf(word: string): string[] {
   const runs = withoutAccents(word).split(unspaced);
   return runs.flatMap((run, index) => (index % 2 ? pairsOf(run) : spacedTerms(run, wordPart)));
 }
-
-const name = String.raw`([A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)`;
-const modifiers =
-  "export|default|declare|pub|pub\\(\\w+\\)|public|private|protected|internal|static|abstract|final|sealed|open|" +
-  "data|async|unsafe|override|typedef";
-const keywords =
-  "function\\*?|class|interface|trait|def|fn|fun|func|func \\([^)\\n]{1,80}\\)|module|object|record|protocol";
-
-const typeWord = String.raw`(?:__\w{1,30}\([\w, ]{0,30}\)|[\w:<>,\[\]]{1,60})`;
-const headed = [
-  String.raw`(?:${keywords}|# ?define)[ \t]+${name}(?=[ \t]*[(<{:\[]|[ \t]+\S|$)`,
-  `(?:struct|enum|union|type) ${name}(?= ?[{<(:=]| struct| interface|$)`,
-];
-const forms = [
-  String.raw`[ \t]{0,16}(?:(?:${modifiers}) ){0,4}(?:${headed.join("|")})`,
-  `(?:(?:${modifiers}) ){0,2}(?:const|let|var|val) ${name}(?= ?[:=])`,
-  `${name}(?= = )`,
-  // A C function or a method: its types, its name, its parameters, and a brace.
-  String.raw` {0,4}(?:${typeWord}[ *&]{1,3}){0,7}(?:\w{1,60}::)?${name}\([^;{}]{0,300}?\)[^;{}\n=]{0,80}\s{1,6}\{`,
-];
-
-/** How most languages begin a definition, at the start of a line. */
-const definition = new RegExp(`^(?:${forms.join("|")})`, "gm");
-const statements = new Set(["if", "for", "while", "switch", "catch", "function", "return", "foreach", "with", "func"]);
-
-/** The names that a text defines, each with the position of its line. */
-export function definitionsIn(text: string): { name: string; at: number }[] {
-  const found: { name: string; at: number }[] = [];
-  for (const match of text.matchAll(definition)) {
-    const defined = match[1] ?? match[2] ?? match[3] ?? match[4] ?? match[5] ?? "";
-    if (!statements.has(defined)) found.push({ name: defined, at: match.index });
-  }
-  return found;
-}

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import { definitionsIn, wholeTerm, wordsOf } from "./terms.ts";
+import { definitionsIn } from "../definitions.ts";
+import { wholeTerm, wordsOf } from "./terms.ts";
 import { createVocabulary } from "./vocabulary.ts";
 
 /**
@@ -41,7 +42,7 @@ export function termWeigher(hidden: Set<string>): (path: string, text: string) =
   }
 
   return (path, text) => {
-    const names = definitionsIn(text).flatMap(({ name }) => (hidden.has(name) ? [] : name));
+    const names = definitionsIn(path, text).flatMap(({ name }) => (hidden.has(name) ? [] : name));
     const fileName = basename(path).replace(/(.)\.[^.]*$/, "$1");
     // From the weakest slot to the strongest, so that each term ends in its best one.
     slot = lastSlot;

@@ -22,7 +22,7 @@ function indentOf(text: string, { offset }: Node): string {
 }
 
 /** A cell's fields, each as JSON text. */
-type Fields = Record<string, string | undefined>;
+type CellFields = Record<string, string | undefined>;
 
 /** Writes cells in the file's own layout, and in Jupyter's order of fields. */
 function layoutOf(text: string, list: Node) {
@@ -32,9 +32,9 @@ function layoutOf(text: string, list: Node) {
   const breakTo = (depth: number) => ending && ending + step.repeat(depth);
 
   /** Only the fields that nbformat 4 allows for the type. Outputs belong to the old source, so they go. */
-  function writeCell(kept: Fields, type: string, source: string): string {
+  function writeCell(kept: CellFields, type: string, source: string): string {
     const isCode = type === "code";
-    const fields: Fields = {
+    const fields: CellFields = {
       ...kept,
       attachments: isCode ? undefined : kept.attachments,
       cell_type: JSON.stringify(type),
@@ -49,7 +49,7 @@ function layoutOf(text: string, list: Node) {
   return { breakTo, writeCell };
 }
 
-function fieldsOf(text: string, cell: Node): Fields {
+function fieldsOf(text: string, cell: Node): CellFields {
   const pairs = (cell.children ?? []).map((property) => property.children as [Node, Node]);
   return Object.fromEntries(pairs.map(([key, value]) => [key.value, text.slice(value.offset, endOf(value))]));
 }

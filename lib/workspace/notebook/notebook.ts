@@ -16,7 +16,7 @@ const notebook = type({ cells: cell.array(), "nbformat?": "number", "nbformat_mi
 
 export type Notebook = typeof notebook.infer;
 
-export interface Cell {
+export interface NotebookCell {
   /** From 0, as Jupyter's tools count. */
   index: number;
   id?: string;
@@ -25,7 +25,7 @@ export interface Cell {
   outputs: string[];
 }
 
-/** Python writes NaN and Infinity, which JSON lacks, and Jupyter reads them. Each becomes a 0 in as much room. */
+/** Python writes NaN and Infinity, which JSON lacks, and Jupyter reads them. Each becomes a 0, padded so that no position moves. */
 export function asStrictJson(text: string): string {
   const stringOrConstant = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|Infinity/g;
   return text.replace(stringOrConstant, (token) => (token.startsWith('"') ? token : "0".padEnd(token.length)));
@@ -54,12 +54,12 @@ const joined = (text: string | string[] = "") => [text].flat().join("");
 function describeOutput({ text, data = {}, ename, evalue, traceback }: typeof output.infer): string {
   if (ename) return Bun.stripANSI(traceback?.join("\n") || `${ename}: ${evalue}`);
   const shown = joined(text ?? data["text/plain"]).trimEnd();
-  // Other kinds repeat the plain text in a richer form, but a picture is news.
+  // Other kinds repeat the plain text in a richer form, but an image adds something.
   const others = Object.keys(data).filter((kind) => kind !== "text/plain" && (!shown || kind.startsWith("image/")));
   return [Bun.stripANSI(shown), ...others.map((kind) => `[${kind}]`)].filter(Boolean).join("\n");
 }
 
-export function cellsOf({ cells }: Notebook): Cell[] {
+export function cellsOf({ cells }: Notebook): NotebookCell[] {
   return cells.map(({ id, cell_type, source, outputs = [] }, index) => ({
     index,
     id,

@@ -4,7 +4,7 @@ import type { PlannedChange } from "../changes.ts";
 import { filesUnder } from "../tree.ts";
 import { displayPath, statInPlace, type Workspace } from "../workspace.ts";
 
-/** Some file systems take two spellings for one name. */
+/** Some file systems ignore letter case and Unicode normalization in names. */
 const folded = (path: string) => path.normalize().toLowerCase();
 
 /** Refuses a result in which one name would be both a folder and something else. */

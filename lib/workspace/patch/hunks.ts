@@ -6,29 +6,29 @@ import type { Hunk, HunkLine } from "./parse.ts";
 
 const byteOrderMark = "\xef\xbb\xbf";
 const withoutMark = (line: string) => (line.startsWith(byteOrderMark) ? line.slice(3) : line);
-const readable = (bytes: string) => Buffer.from(bytes, "latin1").toString();
+const asUtf8 = (bytes: string) => Buffer.from(bytes, "latin1").toString();
 
-function trimmed(line: string, characters: string): string {
+function trimEndOf(line: string, characters: string): string {
   let end = line.length;
   while (end > 0 && characters.includes(line[end - 1] as string)) end--;
   return line.slice(0, end);
 }
 
 /** From strict to forgiving. Indentation always counts, because it can be meaning. */
-const likenesses: ((line: string) => string)[] = [
+const normalizers: ((line: string) => string)[] = [
   (line) => line,
-  (line) => trimmed(withoutMark(line), "\r\n"),
-  (line) => trimmed(withoutMark(line), "\r\n \t"),
+  (line) => trimEndOf(withoutMark(line), "\r\n"),
+  (line) => trimEndOf(withoutMark(line), "\r\n \t"),
 ];
 
-const side = (hunk: Hunk, without: HunkLine["mark"]) =>
+const linesWithout = (hunk: Hunk, without: HunkLine["mark"]) =>
   hunk.lines.filter(({ mark }) => mark !== without).map(({ text }) => text);
 
 const matchesAt = (lines: string[], wanted: string[], start: number) =>
   wanted.every((line, index) => lines[start + index] === line);
 
-/** A file's lines in one likeness, and where runs of lines occur in them. */
-function formOf(lines: string[]) {
+/** A file's lines normalized in one way, and where runs of lines occur in them. */
+function indexLines(lines: string[]) {
   const places = once(() => Map.groupBy(lines.keys(), (index) => lines[index] as string));
   return {
     has: (wanted: string[], start: number) => matchesAt(lines, wanted, start),
@@ -41,14 +41,14 @@ function formOf(lines: string[]) {
   };
 }
 
-interface Found {
+interface HunkLocation {
   start: number;
   exact: boolean;
 }
 
 /** Finds hunks in one file. `drift` is how far the hunk before lay from its line number. */
 function locator(lines: string[], name: string) {
-  const forms: ReturnType<typeof formOf>[] = [];
+  const indexes: ReturnType<typeof indexLines>[] = [];
   let [drift, previous] = [0, 0];
 
   function choose(starts: number[], hunk: Hunk, label: string): number {
@@ -65,8 +65,8 @@ function locator(lines: string[], name: string) {
     throw new CadetError(`${label} fits ${name} at lines ${places.join(", ")}. Give it more lines of context.`);
   }
 
-  function search(hunk: Hunk, label: string): Found {
-    const old = side(hunk, "+");
+  function search(hunk: Hunk, label: string): HunkLocation {
+    const old = linesWithout(hunk, "+");
     if (old.length === 0) {
       if (lines.length === 0) return { start: 0, exact: true };
       if (hunk.start === undefined || !hunk.counted || hunk.start + drift > lines.length) {
@@ -74,30 +74,30 @@ function locator(lines: string[], name: string) {
       }
       return { start: hunk.start + drift, exact: hunk.verbatim };
     }
-    for (const [level, likeness] of likenesses.entries()) {
-      forms[level] ??= formOf(lines.map(likeness));
-      const [form, wanted] = [forms[level], old.map(likeness)];
+    for (const [level, normalize] of normalizers.entries()) {
+      indexes[level] ??= indexLines(lines.map(normalize));
+      const [indexed, wanted] = [indexes[level], old.map(normalize)];
       const expected = hunk.start === undefined ? [] : [hunk.start + drift, hunk.start];
-      const start = expected.find((place) => form.has(wanted, place));
+      const start = expected.find((place) => indexed.has(wanted, place));
       if (start !== undefined) return { start, exact: level === 0 };
-      const starts = form.startsOf(wanted);
+      const starts = indexed.startsOf(wanted);
       if (starts.length > 0) return { start: choose(starts, hunk, label), exact: level === 0 };
     }
-    const [text, applied] = [lines.join(""), side(hunk, "-").join("")];
+    const [text, applied] = [lines.join(""), linesWithout(hunk, "-").join("")];
     const hint = applied.trim() && text.includes(applied) ? " It may have been applied already." : "";
-    const nearest = nearestLines(readable(text), readable(old.join("")));
+    const nearest = nearestLines(asUtf8(text), asUtf8(old.join("")));
     const next = nearest ? `Copy its context and removed lines exactly from:\n${nearest}` : "Read the file again.";
     throw new CadetError(`${label} does not match ${name}, so nothing was changed.${hint} ${next}`);
   }
 
-  return (hunk: Hunk, label: string): Found => {
+  return (hunk: Hunk, label: string): HunkLocation => {
     const found = search(hunk, label);
     // Lines added at either end of their context leave that context in place, so it would match a second time.
     const [first, last] = [hunk.lines[0]?.mark, hunk.lines.at(-1)?.mark];
     const marks = new Set(hunk.lines.map(({ mark }) => mark));
     if ((first === "+" || last === "+") && marks.has(" ") && !marks.has("-")) {
       const lead = hunk.lines.findIndex(({ mark }) => mark === " ");
-      if (matchesAt(lines, side(hunk, "-"), found.start - lead)) {
+      if (matchesAt(lines, linesWithout(hunk, "-"), found.start - lead)) {
         throw new CadetError(`${label} is already in ${name}, so nothing was changed. Leave it out.`);
       }
     }
@@ -108,7 +108,7 @@ function locator(lines: string[], name: string) {
 }
 
 /** One run of removed and added lines, placed in the original file. */
-interface Edit {
+interface LineEdit {
   start: number;
   end: number;
   added: string[];
@@ -117,12 +117,12 @@ interface Edit {
 const endingNear = (lines: string[], at: number) =>
   [lines[at], lines[at - 1], lines[at - 2]].find((line) => line?.endsWith("\n"))?.endsWith("\r\n") ? "\r\n" : "\n";
 
-function editsOf(hunk: Hunk, { start, exact }: Found, lines: string[]): Edit[] {
-  const edits: Edit[] = [];
+function editsOf(hunk: Hunk, { start, exact }: HunkLocation, lines: string[]): LineEdit[] {
+  const edits: LineEdit[] = [];
   let at = start;
   for (const [index, { mark, text }] of hunk.lines.entries()) {
     if (mark !== " " && (hunk.lines[index - 1]?.mark ?? " ") === " ") edits.push({ start: at, end: at, added: [] });
-    const edit = edits.at(-1) as Edit;
+    const edit = edits.at(-1) as LineEdit;
     if (mark === "+") edit.added.push(exact ? text : text.replace(/\r?\n$/, endingNear(lines, edit.start)));
     else at++;
     if (mark === "-") edit.end = at;
@@ -133,7 +133,7 @@ function editsOf(hunk: Hunk, { start, exact }: Found, lines: string[]): Edit[] {
 /** Applies hunks, in any order, to a file's bytes. Lines given only as context stay as they are. */
 export function applyHunks(content: Buffer, hunks: Hunk[], name: string): Buffer {
   const original = content.toString("latin1");
-  // A diff by git has the mark in its first line. A model never sees it.
+  // Git's diffs include a file's byte-order mark. A model's do not, because `read` hides it.
   const mentioned = hunks.some((hunk) => hunk.lines.find(({ mark }) => mark !== "+")?.text.startsWith(byteOrderMark));
   const lines = splitLines(mentioned ? original : withoutMark(original));
   const locate = locator(lines, name);

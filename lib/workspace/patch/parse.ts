@@ -13,7 +13,7 @@ export interface Hunk {
   start?: number;
   /** The header's counts are right, so a program wrote it and its line number can be believed. */
   counted: boolean;
-  /** Git itself wrote it, so its line endings are meant. */
+  /** Git wrote it, so its line endings are applied as they are. */
   verbatim: boolean;
   /** What follows the `@@`: the line that opens the enclosing function. */
   heading: string;

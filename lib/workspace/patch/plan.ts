@@ -11,29 +11,29 @@ import { type FilePatch, parsePatch } from "./parse.ts";
 import { type PlacedPatch, placeFiles } from "./targets.ts";
 
 /** Text from a model or an argument, or the bytes of a patch file. */
-export type Diff = string | Uint8Array;
+export type PatchSource = string | Uint8Array;
 
-function bytesOf(diff: Diff): Buffer {
+function bytesOf(diff: PatchSource): Buffer {
   if (typeof diff === "string") return Buffer.from(diff.replace(/^\ufeff/, ""));
   return isUtf16(diff) || diff[0] === 0xef ? Buffer.from(decodeText(diff)) : Buffer.from(diff);
 }
 
-function filesOf(workspace: Workspace, diff: Diff): PlacedPatch[] {
+function filesOf(workspace: Workspace, diff: PatchSource): PlacedPatch[] {
   return placeFiles(workspace, parsePatch(bytesOf(diff)));
 }
 
 /** Every file that a diff reads or writes. Nothing is opened. */
-export function patchedPaths(workspace: Workspace, diff: Diff): string[] {
+export function patchedPaths(workspace: Workspace, diff: PatchSource): string[] {
   const paths = filesOf(workspace, diff).flatMap(({ from, to }) => [from, to]);
   return [...new Set(paths)].filter((path) => path !== undefined);
 }
 
-function patchedContent(place: Project, content: Buffer, file: FilePatch, name: string): Buffer {
+function patchedContent(project: Project, content: Buffer, file: FilePatch, name: string): Buffer {
   if (file.binary) {
     if (file.from && !isBlob(content, file.blob)) {
       throw new CadetError(`${name} is not the binary file that the diff was made from, so nothing was changed.`);
     }
-    return file.to ? applyBinary(content, file, name, fileSizeLimit(place.settings)) : Buffer.of();
+    return file.to ? applyBinary(content, file, name, fileSizeLimit(project.settings)) : Buffer.of();
   }
   if (file.hunks.length === 0) return content;
   if (!isUtf16(content)) return applyHunks(content, file.hunks, name);
@@ -47,19 +47,19 @@ function withExecutable(mode: number, gitMode: string): number {
 }
 
 /** A folder counts as nothing here: the diff may empty it and put a file in its place. */
-function unchanged(place: Project, path: string): PlannedChange {
+function unchanged(project: Project, path: string): PlannedChange {
   const stats = statInPlace(path);
   if (!stats || stats.isDirectory()) return { path };
   const isLink = stats.isSymbolicLink();
-  const before = isLink ? readlinkSync(path, "buffer") : loadFile(place, path);
+  const before = isLink ? readlinkSync(path, "buffer") : loadFile(project, path);
   return { path, before, after: before, wasLink: isLink, isLink };
 }
 
 /** What a unified diff would do to each file. It throws if any part of it cannot be applied. */
-export function planPatch(place: Project, diff: Diff): PlannedChange[] {
-  const { workspace } = place;
+export function planPatch(project: Project, diff: PatchSource): PlannedChange[] {
+  const { workspace } = project;
   const changes = new Map<string, PlannedChange>();
-  const stateOf = (path: string) => changes.getOrInsertComputed(path, () => unchanged(place, path));
+  const stateOf = (path: string) => changes.getOrInsertComputed(path, () => unchanged(project, path));
 
   for (const file of filesOf(workspace, diff)) {
     const [source, target] = [file.from, file.to].map((path) => (path ? stateOf(path) : undefined));
@@ -83,7 +83,7 @@ export function planPatch(place: Project, diff: Diff): PlannedChange[] {
       throw new CadetError(`The diff names ${name} but has no hunk for it. Start each hunk with @@.`);
     }
 
-    const after = patchedContent(place, Buffer.from(content ?? []), file, name);
+    const after = patchedContent(project, Buffer.from(content ?? []), file, name);
     if (!target && (file.hunks.length > 0 || file.blob) && decodeText(after) !== "") {
       throw new CadetError(`${name} holds more than the diff deletes, so nothing was changed. Read it again.`);
     }

@@ -25,7 +25,7 @@ function plainName(cwd: string, { from, to = "" }: FilePatch): string {
 }
 
 /** Settles a file's names, the folder that they count from, and whether it is a link. */
-function named(workspace: Workspace, file: FilePatch): PlacedPatch & { cwd: string } {
+function resolveNames(workspace: Workspace, file: FilePatch): PlacedPatch & { cwd: string } {
   // Only a rename or a copy concerns two files. `git diff --no-index` names two, and means one.
   const asWritten = file.move || (file.git && (!file.from || !file.to || file.from === file.to));
   const [from, to] = [file.from, file.to].map((name) => (asWritten ? name : name && plainName(workspace.cwd, file)));
@@ -45,7 +45,7 @@ function named(workspace: Workspace, file: FilePatch): PlacedPatch & { cwd: stri
 
 /** Makes the names of a diff real and absolute. A link that the diff itself changes is not followed. */
 export function placeFiles(workspace: Workspace, parsed: FilePatch[]): PlacedPatch[] {
-  const files = parsed.map((file) => named(workspace, file));
+  const files = parsed.map((file) => resolveNames(workspace, file));
   const links = files.flatMap(({ from, to, cwd, link }) =>
     [from, to].flatMap((name) => (link && name ? resolve(cwd, name) : [])),
   );

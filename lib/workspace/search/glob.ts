@@ -38,13 +38,13 @@ export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
 }
 
 /** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */
-export async function glob(place: Project, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
+export async function glob(project: Project, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
   const { folder, pattern, depth } = anchored;
   const { signal, sort = "name" } = options;
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const reach = pattern.startsWith("./") && !pattern.includes("**") ? pattern.split("/").length - 1 : maxLevels;
   const maxDepth = Math.max(0, Math.min(reach, (options.maxDepth ?? maxLevels) - depth));
-  const scope = openScope(place, folder, options.folders ? { signal } : { signal, maxDepth, include: [pattern] });
+  const scope = openScope(project, folder, options.folders ? { signal } : { signal, maxDepth, include: [pattern] });
   let paths = await filesIn(scope);
   if (options.folders) {
     const matches = globMatcher(pattern);

@@ -1,6 +1,6 @@
 import { CadetError } from "../../support/errors.ts";
 import { countLines } from "../../support/text.ts";
-import type { Scope, Walk } from "./scope.ts";
+import type { SearchPass, SearchScope } from "./scope.ts";
 
 export interface GrepOptions {
   pattern: string;
@@ -62,7 +62,7 @@ function matchesOf(path: string, printed: string, options: GrepOptions): FileMat
   return { path, count, lines };
 }
 
-function explained(error: unknown, pattern: string): unknown {
+function explainPatternError(error: unknown, pattern: string): unknown {
   if (!(error instanceof CadetError) || !/regex|PCRE2/.test(error.message)) return error;
   const reason = /^error: (.+)$/m.exec(error.message)?.[1] ?? error.message.split("\n", 1)[0];
   return new CadetError(
@@ -71,7 +71,7 @@ function explained(error: unknown, pattern: string): unknown {
   );
 }
 
-async function* matchesIn(walk: Walk, options: GrepOptions): AsyncGenerator<FileMatches[]> {
+async function* matchesIn(pass: SearchPass, options: GrepOptions): AsyncGenerator<FileMatches[]> {
   const { end } = outputs[options.output];
   let pending = "";
   /** The file whose lines are being printed. */
@@ -89,7 +89,7 @@ async function* matchesIn(walk: Walk, options: GrepOptions): AsyncGenerator<File
       const stop = fileEnd === -1 ? pending.lastIndexOf("\n") : fileEnd;
       if (stop < at) break;
       const matches = matchesOf(path, pending.slice(pending[at] === "\n" ? at + 1 : at, stop), options);
-      if ((matches.lines || matches.count) && walk.covers(path)) found.push(matches);
+      if ((matches.lines || matches.count) && pass.covers(path)) found.push(matches);
       at = fileEnd === -1 ? stop : stop + end.length;
       if (fileEnd === -1) break;
       path = undefined;
@@ -99,19 +99,19 @@ async function* matchesIn(walk: Walk, options: GrepOptions): AsyncGenerator<File
   }
 
   try {
-    for await (const chunk of walk.run(flagsOf(options))) {
+    for await (const chunk of pass.run(flagsOf(options))) {
       pending += chunk;
       // One line may span thousands of chunks, which must not be scanned again for each one.
       if (chunk.includes(end ? "\n" : "\0")) yield takeWholeLines();
     }
   } catch (error) {
-    throw explained(error, options.pattern);
+    throw explainPatternError(error, options.pattern);
   }
   const binary = /^(.+): binary file matches/s.exec(pending)?.[1];
   if (binary) yield [{ path: binary, count: 1, lines: "" }];
 }
 
 /** Matches as they are found, a batch at a time. Files come in no order, but the runs of one file come together. */
-export async function* grep(scope: Scope, options: GrepOptions): AsyncGenerator<FileMatches[]> {
-  for (const walk of await scope.walks()) yield* matchesIn(walk, options);
+export async function* grep(scope: SearchScope, options: GrepOptions): AsyncGenerator<FileMatches[]> {
+  for (const pass of await scope.passes()) yield* matchesIn(pass, options);
 }

@@ -5,27 +5,27 @@ import type { Project } from "../text-file.ts";
 import { displayPath } from "../workspace.ts";
 import { listFiles } from "./scope.ts";
 
-async function projectFiles(place: Project, name: string): Promise<string[]> {
-  const { workspace, signal } = place;
+async function projectFiles(project: Project, name: string): Promise<string[]> {
+  const { workspace, signal } = project;
   const include = [name.replace(/[^\w.-]+/g, "*")];
-  const files = await listFiles(place, { folder: workspace.root, include, signal });
+  const files = await listFiles(project, { folder: workspace.root, include, signal });
   return files.map((file) => join(workspace.root, file));
 }
 
 /** The project's files whose paths end in the one written, as they are shown. */
-export async function completePath(place: Project, written: string): Promise<string[]> {
+export async function completePath(project: Project, written: string): Promise<string[]> {
   if (isAbsolute(written) || /^~|\.\.\//.test(written)) return [];
   const ending = join("/", written);
-  const files = await projectFiles(place, basename(written));
-  return files.filter((file) => file.endsWith(ending)).map((file) => displayPath(place.workspace, file));
+  const files = await projectFiles(project, basename(written));
+  return files.filter((file) => file.endsWith(ending)).map((file) => displayPath(project.workspace, file));
 }
 
 /** Says that a file is missing, and which ones may have been meant. */
-export async function missingFile(place: Project, written: string): Promise<CadetError> {
+export async function missingFile(project: Project, written: string): Promise<CadetError> {
   const name = basename(written);
-  const files = await projectFiles(place, "*");
+  const files = await projectFiles(project, "*");
   const namesakes = files.filter((file) => basename(file).toLowerCase() === name.toLowerCase());
-  const shown = namesakes.slice(0, 10).map((file) => displayPath(place.workspace, file));
+  const shown = namesakes.slice(0, 10).map((file) => displayPath(project.workspace, file));
   const names = new Set(files.map((file) => basename(file)));
   const hint = shown.length > 0 ? ` Files of that name: ${shown.join(", ")}` : didYouMean(name, names);
   return new CadetError(`${written} does not exist.${hint || " Find the right path with glob."}`);

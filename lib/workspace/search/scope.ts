@@ -19,19 +19,19 @@ export interface WalkOptions {
 }
 
 /** One run of ripgrep. It may print more paths than `covers` accepts. */
-export interface Walk {
+export interface SearchPass {
   run(args: string[]): AsyncGenerator<string>;
   covers(path: string): boolean;
 }
 
 /** What one search covers. */
-export interface Scope {
+export interface SearchScope {
   /** Paths in the output are relative to this folder. */
   folder: string;
   /** What to put before such a path to show it. */
   prefix: string;
   /** Together they cover each file once. */
-  walks(): Promise<Walk[]>;
+  passes(): Promise<SearchPass[]>;
 }
 
 function nameMatcher(pattern: string): (name: string) => boolean {
@@ -70,8 +70,8 @@ function nameFilter(include: string[]): string[] {
   return [...names.map((name) => `--type-add=wanted:${name.replace(/\*+/g, "*")}`), "--type=wanted"];
 }
 
-export function openScope(place: Project, target: string, options: WalkOptions = {}): Scope {
-  const { workspace } = place;
+export function openScope(project: Project, target: string, options: WalkOptions = {}): SearchScope {
+  const { workspace } = project;
   const { maxDepth, signal } = options;
   const [include = [], exclude = []] = [options.include, options.exclude].map((globs) => globs?.filter(Boolean));
   const stats = statSync(target, { throwIfNoEntry: false });
@@ -80,7 +80,7 @@ export function openScope(place: Project, target: string, options: WalkOptions =
   }
   const folder = stats.isFile() ? dirname(target) : target;
   const { root, isRepository } = findProject(folder);
-  const skipped = skippedFolders(place, isRepository);
+  const skipped = skippedFolders(project, isRepository);
   const plainNames = skipped.patterns.filter((pattern) => /^[\w.-]+$/.test(pattern));
   const narrowing = nameFilter(include);
   const flags = [
@@ -104,7 +104,7 @@ export function openScope(place: Project, target: string, options: WalkOptions =
   const runWith = (extra: string[]) => (args: string[]) =>
     ripgrep({ home: workspace.home, folder, args: [...args, ...flags, ...extra], signal });
 
-  async function walks(): Promise<Walk[]> {
+  async function passes(): Promise<SearchPass[]> {
     const all = isRepository && folder === target ? await trackedButIgnored(workspace, root, signal) : [];
     const start = folder === root ? "" : `${relative(root, folder).replaceAll(sep, "/")}/`;
     const tracked = new Set(all.flatMap((name) => (name.startsWith(start) ? name.slice(start.length) : [])));
@@ -115,12 +115,12 @@ export function openScope(place: Project, target: string, options: WalkOptions =
     ];
   }
   const shown = displayPath(workspace, folder);
-  return { folder, prefix: shown === "." ? "" : shown.replace(/\/?$/, "/"), walks };
+  return { folder, prefix: shown === "." ? "" : shown.replace(/\/?$/, "/"), passes };
 }
 
 /** The files of a scope as they are found, relative to its folder. Links are neither listed nor followed. */
-export async function* walkFiles(scope: Scope, flags: string[] = []): AsyncGenerator<string[]> {
-  for (const { run, covers } of await scope.walks()) {
+export async function* walkFiles(scope: SearchScope, flags: string[] = []): AsyncGenerator<string[]> {
+  for (const { run, covers } of await scope.passes()) {
     let partial = "";
     for await (const chunk of run(["--files", "--null", ...flags])) {
       const paths = (partial + chunk).split("\0");
@@ -131,11 +131,11 @@ export async function* walkFiles(scope: Scope, flags: string[] = []): AsyncGener
 }
 
 /** All the files of a scope, in no order. */
-export async function filesIn(scope: Scope): Promise<string[]> {
+export async function filesIn(scope: SearchScope): Promise<string[]> {
   return (await Array.fromAsync(walkFiles(scope))).flat();
 }
 
 /** The searched files under a folder (by default the starting one), sorted and relative to it. */
-export async function listFiles(place: Project, options: WalkOptions & { folder?: string } = {}): Promise<string[]> {
-  return (await filesIn(openScope(place, options.folder ?? place.workspace.cwd, options))).sort();
+export async function listFiles(project: Project, options: WalkOptions & { folder?: string } = {}): Promise<string[]> {
+  return (await filesIn(openScope(project, options.folder ?? project.workspace.cwd, options))).sort();
 }

@@ -11,7 +11,7 @@ import { foldersOf } from "./folders.ts";
 /** From about 2,500 files on, asking git takes longer than the search, and its answer is kept. */
 const largeIndexBytes = 256 * 1024;
 
-interface Kept {
+interface CachedNames {
   /** The index and the ignore files, which the answer depends on. */
   sources: string[];
   stamp: string;
@@ -22,9 +22,9 @@ function stampOf(paths: string[]): string {
   return sha256(paths.map((path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs).join());
 }
 
-function keptNames(file: string): string[] | undefined {
-  const kept = readVersioned<Kept>(file);
-  return kept && kept.stamp === stampOf(kept.sources) ? kept.names : undefined;
+function cachedNames(file: string): string[] | undefined {
+  const cached = readVersioned<CachedNames>(file);
+  return cached && cached.stamp === stampOf(cached.sources) ? cached.names : undefined;
 }
 
 const stateFile = ({ stateDir }: Workspace, folder: string, ending: string): string =>
@@ -36,8 +36,8 @@ export async function trackedButIgnored(workspace: Workspace, root: string, sign
   const index = join(gitFolder, "index");
   const indexBytes = statSync(index, { throwIfNoEntry: false })?.size ?? 0;
   const file = stateFile(workspace, root, ".json");
-  const kept = indexBytes === 0 ? [] : keptNames(file);
-  if (kept) return kept;
+  const cached = indexBytes === 0 ? [] : cachedNames(file);
+  if (cached) return cached;
 
   const { gitList } = await import("../git/git.ts");
   const list = (...args: string[]) => gitList({ root, home: workspace.home }, ["ls-files", "-z", ...args], { signal });
@@ -46,7 +46,7 @@ export async function trackedButIgnored(workspace: Workspace, root: string, sign
     if (indexBytes < largeIndexBytes) return await ask();
     const ignoreFiles = [".gitignore", ...(await list("--", "*/.gitignore"))].map((name) => join(root, name));
     const sources = [index, join(gitFolder, "info/exclude"), join(homedir(), ".config/git/ignore"), ...ignoreFiles];
-    const found: Kept = { sources, stamp: stampOf(sources), names: await ask() };
+    const found: CachedNames = { sources, stamp: stampOf(sources), names: await ask() };
     writeVersioned(file, found);
     return found.names;
   } catch {
