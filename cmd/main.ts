@@ -1,4 +1,7 @@
 #!/usr/bin/env bun
+// The entry point. It reads the command line, and then prints help, opens the shell or starts a headless run.
+
+import { withoutSlash } from "../lib/commands/lookup.ts";
 import { fromArgv, type Word } from "../lib/commands/words.ts";
 import type { Front } from "../lib/runtime/context.ts";
 import { configFolder } from "../lib/settings/files.ts";
@@ -40,7 +43,7 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
   const words = await wordsToRun(leading.rest, given);
   if (hasFlag(given, "help")) return route(["--help"], given);
   if (hasFlag(given, "version")) return route([], given);
-  const only = words.length === 1 ? words[0]?.text.replace(/^\//, "") : undefined;
+  const only = words.length === 1 ? withoutSlash(words[0]?.text ?? "") : undefined;
   if (hasFlag(given, "interactive") && words.length > 0)
     throw new CadetError("-i opens the shell, and takes no task. Type the task there.");
   if (hasFlag(given, "interactive") || only === "shell") return openShell(given);

@@ -1,3 +1,5 @@
+// This folder owns the command line: its global options, what its words mean, and a run without the shell.
+
 import { splitWords } from "../../lib/commands/arguments.ts";
 import { entriesOf, findEntry, resolveCommand } from "../../lib/commands/lookup.ts";
 import { looksLikeOption } from "../../lib/commands/options.ts";
@@ -20,7 +22,7 @@ function taskWords([first = "", ...more]: string[], given: GivenOptions): Word[]
 /** A command's words, without the long global options that stand among them. */
 async function commandWords(words: Word[], given: GivenOptions): Promise<Word[]> {
   const entries = entriesOf(groups);
-  const entry = findEntry(entries, words[0]?.text.replace(/^\//, "") ?? "");
+  const entry = findEntry(entries, words[0]?.text ?? "");
   if (!entry || !words.some(({ text }) => text.startsWith("--")) || words[1]?.text === "--help") return words;
   const resolved = await resolveCommand(entries, entry, words.slice(1));
   const { outer } = splitWords(resolved.command, entry.name, resolved.words, globalOptions);

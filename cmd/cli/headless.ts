@@ -1,3 +1,4 @@
+import { withoutSlash } from "../../lib/commands/lookup.ts";
 import type { Word } from "../../lib/commands/words.ts";
 import { asPerson, resultEvent, runWords } from "../../lib/dispatch/submit.ts";
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
@@ -75,7 +76,7 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
       asker: once(() => terminalAsker(() => styleFor(settings, true))),
       readStdin: hasFlag(given, "no-stdin") ? undefined : stdinReader(hasFlag(given, "stdin"), emit, signal),
     };
-    const command = line[0]?.text.replace(/^\//, "");
+    const command = withoutSlash(line[0]?.text ?? "");
     const runtime = await openRuntime({ ...runtimeOptions(given), front, groups, command });
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();

@@ -13,5 +13,5 @@ const introduction = `cadet is a coding agent for terminals and scripts.
 Exit codes: 0 done, 1 failed, 69 model unreachable, 77 needs approval, 130 stopped.`;
 
 export async function overview(): Promise<string> {
-  return [introduction, listCommands(groups), await describeOptions(globalOptions)].join("\n\n");
+  return [introduction, listCommands(groups), "OPTIONS", await describeOptions(globalOptions)].join("\n\n");
 }

@@ -6,7 +6,7 @@ import { formatBytes } from "../../lib/support/text.ts";
 import { within } from "../../lib/support/time.ts";
 
 const noticeAfterMs = 2000;
-const socketPatienceMs = 1000;
+const silentSocketMs = 1000;
 const maxBytes = 256 * 1024 * 1024;
 
 async function readAll(required: boolean, emit: Emit, signal: AbortSignal): Promise<Uint8Array | undefined> {
@@ -22,7 +22,7 @@ async function readAll(required: boolean, emit: Emit, signal: AbortSignal): Prom
     const reading = reader.read();
     // Node and Bun hand a child a socket whether or not they mean to write to it.
     const maySkip = stats.isSocket() && !required && total === 0;
-    let next = await within(maySkip ? socketPatienceMs : announced ? forever : noticeAfterMs, reading, signal);
+    let next = await within(maySkip ? silentSocketMs : announced ? forever : noticeAfterMs, reading, signal);
     if (!next && maySkip)
       return void notify({ emit }, "info", "Standard input is silent, so it is skipped. Pass --stdin to wait for it.");
     if (!next) {
@@ -40,14 +40,14 @@ async function readAll(required: boolean, emit: Emit, signal: AbortSignal): Prom
   }
 }
 
-/** Standard input for the first command that wants it. `insisted` is `--stdin`. */
-export function stdinReader(insisted: boolean, emit: Emit, signal: AbortSignal): Front["readStdin"] {
+/** Standard input for the first command that wants it. With `--stdin` it is always waited for, and must not be empty. */
+export function stdinReader(hasStdinFlag: boolean, emit: Emit, signal: AbortSignal): Front["readStdin"] {
   let taken = false;
   return async (required) => {
     if (taken) return undefined;
     taken = true;
-    const bytes = await readAll(required || insisted, emit, signal);
-    if (insisted && !bytes?.length) throw new CadetError("--stdin was given, but standard input is empty.");
+    const bytes = await readAll(required || hasStdinFlag, emit, signal);
+    if (hasStdinFlag && !bytes?.length) throw new CadetError("--stdin was given, but standard input is empty.");
     return bytes;
   };
 }

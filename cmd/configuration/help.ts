@@ -10,8 +10,7 @@ export default defineCommand({
   args: { command: { help: "The command to explain", positional: true } },
   access: () => [],
   async run({ command }, { runtime, caller }) {
-    if (command)
-      return { text: await describeCommand(requireEntry(entriesOf(runtime.groups), command.replace(/^\//, ""), "")) };
+    if (command) return { text: await describeCommand(requireEntry(entriesOf(runtime.groups), command, "")) };
     const groups = runtime.groups.map(({ title, commands }) => ({
       title,
       commands: commands.filter(({ model }) => model || caller === "person"),

@@ -1,3 +1,4 @@
+import { splitMarkdown } from "../../lib/support/markdown.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Stream } from "./streams.ts";
 import type { Style } from "./style.ts";
@@ -12,17 +13,6 @@ export function renderMarkdown(text: string, { color, width }: Style): string {
     hard: true,
     trim: false,
   }).trimEnd();
-}
-
-/** Where the last finished block ends: at a blank line outside a code fence, before text that is not indented. */
-function settledLength(text: string): number {
-  let inFence = false;
-  let settled = 0;
-  for (const { 0: match, index } of text.matchAll(/^ *(?:```|~~~)|\n\n(?=[^\s\d])/gm)) {
-    if (match !== "\n\n") inFence = !inFence;
-    else if (!inFence) settled = index + match.length;
-  }
-  return settled;
 }
 
 export interface MarkdownStream {
@@ -57,11 +47,10 @@ export function streamMarkdown(stream: Stream, style: Style): MarkdownStream {
   function draw(): void {
     clearTimeout(timer);
     timer = undefined;
-    const settled = settledLength(open);
-    if (settled > 0) {
-      redraw(open.slice(0, settled));
-      stream.write("\n");
-      [open, shown] = [open.slice(settled), []];
+    for (const { source } of splitMarkdown(open).slice(0, -1)) {
+      redraw(source);
+      if (shown.length > 0) stream.write("\n");
+      [open, shown] = [open.slice(source.length), []];
     }
     redraw(open);
   }

@@ -1,12 +1,12 @@
-import { type ConsolaInstance, createConsola, type LogObject } from "consola/core";
+import { type ConsolaInstance, createConsola, LogLevels, type LogObject } from "consola/core";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Stream } from "./streams.ts";
 import type { Style } from "./style.ts";
 
 /** consola's levels for `ui.verbosityLevel`: problems only, progress, everything. */
-const levels = [1, 3, 4];
+const levels = [LogLevels.warn, LogLevels.info, LogLevels.debug];
 
-const looks = {
+const appearances = {
   error: { marker: "error", role: "error" },
   warn: { marker: "warning", role: "warning" },
   success: { marker: "success", role: "success" },
@@ -17,15 +17,15 @@ const looks = {
 
 function format({ type, args }: LogObject, { markers, width, paint, plain }: Style): string {
   const text = plain(stripControlCharacters(args.join(" ")));
-  const look = looks[type as keyof typeof looks];
-  const marker = look ? `${markers[look.marker]} ` : "";
+  const appearance = appearances[type as keyof typeof appearances];
+  const marker = appearance ? `${markers[appearance.marker]} ` : "";
   // With every line marked, a fence inside a message cannot open a code block in whatever shows the log.
   if (text.includes("```") && type !== "log") return text.replace(/^/gm, `${marker || `${markers.fenced} `}`);
   // `log` is a program's output, which is shown as printed.
   const wrapped = width > 20 && type !== "log" ? Bun.wrapAnsi(text, width - marker.length, { trim: false }) : text;
-  if (!look) return paint("muted", wrapped);
+  if (!appearance) return paint("muted", wrapped);
   const body = wrapped.replaceAll("\n", `\n${" ".repeat(marker.length)}`);
-  return paint(look.role, marker) + (type === "ready" ? paint("muted", body) : body);
+  return paint(appearance.role, marker) + (type === "ready" ? paint("muted", body) : body);
 }
 
 /** cadet's own messages, marked, wrapped and filtered by verbosity. */

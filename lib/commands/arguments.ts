@@ -1,7 +1,14 @@
 import type { Command } from "../runtime/context.ts";
 import { CadetError } from "../support/errors.ts";
 import { scoped } from "../support/scoped.ts";
-import { type FoundOption, looksLikeOption, type OptionTable, readOption, unknownOption } from "./options.ts";
+import {
+  type FoundOption,
+  looksLikeOption,
+  type OptionTable,
+  optionName,
+  readOption,
+  unknownOption,
+} from "./options.ts";
 import type { Word } from "./words.ts";
 
 export interface FieldSchema {
@@ -18,8 +25,6 @@ export const schemaOf = scoped((command: Command) => {
   };
   return { properties, required };
 });
-
-export const optionName = (field: string): string => field.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
 
 const isNumeric = (schema?: FieldSchema): boolean => schema?.type === "number" || schema?.type === "integer";
 

@@ -8,13 +8,18 @@ export function entriesOf(groups: CommandGroup[]): CommandEntry[] {
   return groups.flatMap(({ commands }) => commands);
 }
 
-export function findEntry(entries: CommandEntry[], name: string): CommandEntry | undefined {
+/** The name in a command's word, which may be written with a leading `/`. */
+export const withoutSlash = (word: string): string => word.replace(/^\//, "");
+
+export function findEntry(entries: CommandEntry[], word: string): CommandEntry | undefined {
+  const name = withoutSlash(word);
   return entries.find((entry) => entry.name === name) ?? entries.find((entry) => entry.name === name.toLowerCase());
 }
 
-export function requireEntry(entries: CommandEntry[], name: string, prefix = "/"): CommandEntry {
-  const entry = findEntry(entries, name);
+export function requireEntry(entries: CommandEntry[], word: string, prefix = "/"): CommandEntry {
+  const entry = findEntry(entries, word);
   if (entry) return entry;
+  const name = withoutSlash(word);
   const names = entries.map((candidate) => candidate.name);
   throw new CadetError(`Unknown command: ${name}.${didYouMean(name, names, prefix)} \`help\` lists them all.`);
 }

@@ -18,49 +18,36 @@ export function looksLikeOption(word: string): boolean {
   return /^--?[a-zA-Z][\w-]*(=|$)|^-D\S/.test(word);
 }
 
-function nameFor(table: OptionTable, spelling: string): string | undefined {
-  return Object.hasOwn(table, spelling)
-    ? spelling
-    : Object.keys(table).find((name) => table[name]?.alias?.includes(spelling));
-}
+export const optionName = (field: string): string => field.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
 
-/** The options that one word names, and whether the last still needs its value. */
-function namedBy(table: OptionTable, word: string): { names: string[]; needsValue: boolean } | undefined {
-  const takesValue = (name: string) => table[name]?.type === "string";
-  if (word.startsWith("--")) {
-    const spelling = word.slice(2).split("=", 1)[0] ?? "";
-    const negated = nameFor(table, spelling.replace(/^no-/, ""));
-    const name = nameFor(table, spelling) ?? (negated && !takesValue(negated) ? negated : undefined);
-    return name ? { names: [name], needsValue: takesValue(name) && !word.includes("=") } : undefined;
-  }
-  const names: string[] = [];
-  for (const letter of word.slice(1)) {
-    const name = nameFor(table, letter);
-    if (!name) return undefined;
-    names.push(name);
-    if (takesValue(name)) return { names, needsValue: names.length === word.length - 1 };
-  }
-  return { names, needsValue: false };
-}
+/** Stands in for the next word, which citty would drop if it began with `--no-`. No argument can hold a NUL. */
+const nextWord = "\0";
 
 /**
- * Reads the option that begins at a word, if the table has it. citty parses one option at a time here,
- * because over a whole line it would accept unknown options and keep only the last of a repeated one.
+ * Reads the option that begins at a word, if the table has it. citty is given one option at a time, because over a
+ * whole line it keeps only the last of a repeated option, and does not tell where the options end and a task begins.
  */
 export function readOption(table: OptionTable, word: string, next: string | undefined): FoundOption | undefined {
-  const named = looksLikeOption(word) ? namedBy(table, word) : undefined;
-  if (!named) return undefined;
-  const { names, needsValue } = named;
-  if (needsValue && next === undefined) throw new CadetError(`The option ${word} needs a value after it.`);
-  if (names[0]?.startsWith("no-")) return { values: [[names[0], true]], span: 1 };
-  const isLong = word.startsWith("--");
-  const joined =
-    needsValue && next ? `${word}${isLong ? "=" : ""}${next}` : isLong ? word : word.replace(/^(-\w)=/, "$1");
-  const parsed: Record<string, unknown> = parseArgs(
-    [joined],
-    Object.fromEntries(names.map((name) => [name, table[name]])) as ArgsDef,
+  if (!looksLikeOption(word)) return undefined;
+  if (word.startsWith("--no-") && table[word.slice(2)]) return { values: [[word.slice(2), true]], span: 1 };
+  // Only the options that the word could name, since citty's work for each would add up at every start.
+  const candidates = Object.entries(table).filter(([name, { alias = [] }]) =>
+    [name, ...alias].some((spelling) => word.includes(spelling)),
   );
-  return { values: names.map((name) => [name, parsed[name] as string | boolean]), span: needsValue ? 2 : 1 };
+  const { _: unused, ...parsed } = parseArgs(
+    [word.replace(/^(-\w)=(?=.)/s, "$1"), nextWord],
+    Object.fromEntries(candidates) as ArgsDef,
+  );
+  const named = candidates.filter(([name, { type }]) => typeof parsed[name] === type);
+  // citty accepts any option, and reports a known one under its aliases and in camel case too.
+  const isKnown = (key: string) => named.some(([name, { alias }]) => name === optionName(key) || alias?.includes(key));
+  if (!Object.keys(parsed).every(isKnown)) return undefined;
+  const takesNext = unused.length === 0;
+  if (takesNext && next === undefined) throw new CadetError(`The option ${word} needs a value after it.`);
+  return {
+    values: named.map(([name]) => [name, (parsed[name] === nextWord ? next : parsed[name]) as string | boolean]),
+    span: takesNext ? 2 : 1,
+  };
 }
 
 export function unknownOption(table: OptionTable, word: string, help: string): CadetError {
@@ -71,13 +58,14 @@ export function unknownOption(table: OptionTable, word: string, help: string): C
   );
 }
 
-/** The aligned list of arguments and options for a usage text. */
-export async function describeOptions(args: ArgsDef): Promise<string> {
-  const usage = Bun.stripANSI(await renderUsage({ meta: { name: "cadet" }, args }));
-  const lines = usage.split("\n").slice(4);
-  // citty gives every alias one dash.
-  return lines
-    .map((line) => line.trimEnd().replace(/ -(?=[a-z][\w-]+, )/g, "--"))
-    .join("\n")
-    .trim();
+/** citty's aligned list of arguments and options, without its headings. */
+export async function describeOptions(options: OptionTable, positionals: ArgsDef = {}): Promise<string> {
+  // citty puts one dash before every alias, and a long one needs two.
+  const spelled = Object.entries(options).map(([name, { alias = [], ...option }]) => [
+    name,
+    { ...option, alias: alias.map((each) => (each.length > 1 ? `-${each}` : each)) },
+  ]);
+  const usage = Bun.stripANSI(await renderUsage({ args: { ...positionals, ...Object.fromEntries(spelled) } }));
+  const rows = usage.split("\n").filter((line) => line.startsWith(" "));
+  return rows.map((row) => row.trimEnd()).join("\n");
 }

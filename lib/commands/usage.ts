@@ -1,8 +1,8 @@
 import type { ArgsDef } from "citty";
-import type { Command, CommandEntry, CommandGroup } from "../runtime/context.ts";
+import type { ArgSpec, Command, CommandEntry, CommandGroup } from "../runtime/context.ts";
 import { columns } from "../support/text.ts";
 import { optionsOf, positionalsOf, schemaOf } from "./arguments.ts";
-import { describeOptions } from "./options.ts";
+import { describeOptions, optionName } from "./options.ts";
 
 export function listCommands(groups: CommandGroup[]): string {
   const shown = groups.filter(({ commands }) => commands.length > 0);
@@ -14,21 +14,20 @@ export function listCommands(groups: CommandGroup[]): string {
 
 async function describeUsage(name: string, command: Command): Promise<string> {
   const { required } = schemaOf(command);
-  const fields = Object.keys(command.args);
-  const options = Object.entries(optionsOf(command));
-  const args: ArgsDef = {};
-  for (const [index, [option, definition]] of options.entries()) {
-    const positional = command.args[fields[index] ?? ""]?.positional;
-    if (positional) args[`${option} `] = { type: "positional", description: definition.description, required: false };
-    if (!positional || definition.alias?.length) args[option] = definition;
+  const options = { ...optionsOf(command) };
+  const positionals: ArgsDef = {};
+  const synopsis = [name];
+  for (const field of positionalsOf(command)) {
+    const { help, alias, positional } = command.args[field] as ArgSpec;
+    // The space keeps its name apart from that of the option, which is listed too when it has a letter.
+    positionals[`${optionName(field)} `] = { type: "positional", description: help, required: false };
+    if (!alias) delete options[optionName(field)];
+    const slot = positional === true ? field : `${field}...`;
+    synopsis.push(required.includes(field) ? `<${slot}>` : `[${slot}]`);
   }
-  const slots = positionalsOf(command).map((field) => {
-    const slot = command.args[field]?.positional === true ? field : `${field}...`;
-    return required.includes(field) ? `<${slot}>` : `[${slot}]`;
-  });
-  const synopsis = [name, ...slots, ...(slots.length < options.length ? ["[options]"] : [])].join(" ");
-  const details = (await describeOptions(args)).split("\n").filter((line) => line.startsWith(" "));
-  return [synopsis, ...(command.about ? [`  ${command.about}`] : []), ...details.map((line) => `  ${line}`)].join("\n");
+  if (Object.keys(options).length > 0) synopsis.push("[options]");
+  const details = [command.about, await describeOptions(options, positionals)].filter(Boolean).join("\n");
+  return `${synopsis.join(" ")}\n${details.replace(/^/gm, "  ")}`.trimEnd();
 }
 
 /** One command's full help, from its declaration. */

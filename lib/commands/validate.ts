@@ -1,7 +1,8 @@
 import { type } from "arktype";
 import type { Invocation } from "../runtime/context.ts";
 import { CadetError } from "../support/errors.ts";
-import { coerce, optionName, schemaOf } from "./arguments.ts";
+import { coerce, schemaOf } from "./arguments.ts";
+import { optionName } from "./options.ts";
 
 /** How a field is named in a message: a model knows it by its name, and a person as it is typed on a command line. */
 function spelling({ tool, command }: Invocation, field: string): string {

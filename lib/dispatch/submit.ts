@@ -26,7 +26,7 @@ export async function runWords([name, ...words]: Word[], context: Context): Prom
   const { runtime } = context;
   try {
     const builtIn = entriesOf(runtime.groups);
-    const wanted = name?.text.replace(/^\//, "") ?? "";
+    const wanted = name?.text ?? "";
     const entries = findEntry(builtIn, wanted) ? builtIn : [...builtIn, ...(await userCommands(runtime))];
     const resolved = await resolveCommand(entries, requireEntry(entries, wanted), words);
     return await dispatch(invocationOf(resolved), context);

@@ -4,13 +4,13 @@ import { isAlive } from "../process/groups.ts";
 import { CadetError, describeError, errorCode } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
 
-/** The sessions that this process has open, of which an editor's may have several. */
+/** The sessions that this process has open. One that serves an editor may have several. */
 const held = new Set<string>();
 
 /**
- * Takes the sole right to write a session, and gives the function that returns it.
- * Each claimant leaves its mark before it looks for others, so two can never both succeed,
- * and a killed process's mark is void at once, where a timed lock would keep its session shut.
+ * Takes the sole right to write a session, and returns a function that releases it.
+ * A process creates its marker file before it looks for others, so two can never both succeed. A marker names its
+ * process, so a killed process frees its session at once, with no timeout to wait for.
  */
 export function claimSession(sessionsDir: string, id: string): () => void {
   const folder = join(sessionsDir, "open");
@@ -28,13 +28,13 @@ export function claimSession(sessionsDir: string, id: string): () => void {
         `The session cannot be saved: ${describeError(error)} Set CADET_HOME to a folder that you can write in.`,
       );
     }
-    // A mark with this process's number is either its own, or left by a dead process that had the number.
+    // A marker with this pid is either our own, or was left by a dead process that had the same pid.
     if (held.has(id)) throw inUse(process.pid);
   }
-  for (const mark of readdirSync(folder)) {
-    const [session, pid] = mark.split(".");
-    if (mark === own) continue;
-    if (!isAlive(Number(pid))) rmSync(join(folder, mark), { force: true });
+  for (const marker of readdirSync(folder)) {
+    const [session, pid] = marker.split(".");
+    if (marker === own) continue;
+    if (!isAlive(Number(pid))) rmSync(join(folder, marker), { force: true });
     else if (session === id) {
       release();
       throw inUse(Number(pid));

@@ -5,7 +5,7 @@ export interface Conversation {
   id: string;
   readonly messages: readonly Message[];
   append(message: Message): void;
-  /** Puts a shorter history in the place of the whole. */
+  /** Replaces all messages, as compaction does. */
   replace(messages: Message[]): void;
 }
 

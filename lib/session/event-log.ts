@@ -1,51 +1,40 @@
 import { appendFileSync, existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { createConsola, type LogObject } from "consola/core";
+import { createConsola, LogLevels, type LogObject, type LogType } from "consola/core";
 import type { CadetEvent } from "../events.ts";
 import { describeUsage } from "../metrics.ts";
 import type { Settings } from "../settings/schema.ts";
 import { expandHome, makePrivateDir } from "../support/files.ts";
 import { headline, stripControlCharacters } from "../support/text.ts";
 
-type Level = "error" | "warn" | "info" | "debug";
-
-const consolaLevels = { off: -1, error: 0, warn: 1, info: 3, debug: 4 };
 const flushAfterMs = 1000;
 
-function entriesFor(event: CadetEvent): [Level, string][] {
+function entryFor(event: CadetEvent): [LogType, string] | undefined {
   switch (event.type) {
     case "task_start":
-      return [["info", `task ${event.task} started in ${event.mode} mode: ${event.text}`]];
+      return ["info", `task ${event.task} started in ${event.mode} mode: ${event.text}`];
     case "task_end":
-      return [["info", `task ${event.task} ${event.status}`]];
+      return ["info", `task ${event.task} ${event.status}`];
     case "request_start":
-      return [["debug", `request ${event.iteration} to ${event.provider}/${event.model}`]];
+      return ["debug", `request ${event.iteration} to ${event.provider}/${event.model}`];
     case "request_end":
-      return [["debug", `${describeUsage(event.usage)} in ${Math.round(event.durationMs)} ms`]];
+      return ["debug", `${describeUsage(event.usage)} in ${Math.round(event.durationMs)} ms`];
     case "retry":
-      return [["warn", `retry ${event.attempt}: ${event.reason}`]];
+      return ["warn", `retry ${event.attempt}: ${event.reason}`];
     case "step_start":
-      return [["info", `step ${event.index}: ${event.label}`]];
+      return ["info", `step ${event.index}: ${event.label}`];
     case "step_end":
-      return [
-        event.ok
-          ? ["debug", `step ${event.index} output:\n${event.text}`]
-          : ["warn", `step ${event.index} failed: ${headline(event.text, 200)}`],
-      ];
+      if (event.ok) return ["debug", `step ${event.index} output:\n${event.text}`];
+      return ["warn", `step ${event.index} failed: ${headline(event.text, 200)}`];
     case "approval":
-      return [["info", `approval "${event.choice}" for ${event.subject}`]];
+      return ["info", `approval "${event.choice}" for ${event.subject}`];
     case "compaction":
-      return [["info", `compaction (${event.tier}) from ${event.tokensBefore} to ${event.tokensAfter} tokens`]];
+      return ["info", `compaction (${event.tier}) from ${event.tokensBefore} to ${event.tokensAfter} tokens`];
     case "notice":
-      return [[event.level === "warning" ? "warn" : event.level === "success" ? "info" : event.level, event.text]];
+      return [event.level === "warning" ? "warn" : event.level === "success" ? "info" : event.level, event.text];
     case "result":
-      return [
-        event.status === "done"
-          ? ["debug", "done"]
-          : ["error", `${event.status}: ${(event.error ?? event.text).slice(0, 2000)}`],
-      ];
-    default:
-      return [];
+      if (event.status === "done") return ["debug", "done"];
+      return ["error", `${event.status}: ${(event.error ?? event.text).slice(0, 2000)}`];
   }
 }
 
@@ -103,14 +92,18 @@ export function createEventLog(
     timer ??= setTimeout(flush, flushAfterMs).unref();
   }
 
-  const level = consolaLevels[settings["logging.debugEnabled"] ? "debug" : settings["logging.level"]];
-  const logger = createConsola({ level, throttle: 0, reporters: [{ log }] });
+  const lowest = settings["logging.debugEnabled"] ? "debug" : settings["logging.level"];
+  const logger = createConsola({
+    level: LogLevels[lowest === "off" ? "silent" : lowest],
+    throttle: 0,
+    reporters: [{ log }],
+  });
   return {
     flush,
     add(event) {
       if (event.type === "task_start") session = event.session;
-      for (const [severity, text] of entriesFor(event))
-        if (consolaLevels[severity] <= level) logger[severity](text, event.worker);
+      const entry = entryFor(event);
+      if (entry) logger[entry[0]](entry[1], event.worker);
       if (event.type === "result") flush();
     },
   };

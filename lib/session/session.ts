@@ -1,3 +1,5 @@
+// This folder owns saved conversations: each session's append-only log, the project's history, and the log files.
+
 import { closeSync, existsSync, ftruncateSync, openSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError, describeError } from "../support/errors.ts";
@@ -11,7 +13,7 @@ import { readSession, type SessionContent, type SessionRecord, type SessionState
 /** A conversation that is written to its log as it happens, by this process alone. */
 export interface Session extends Conversation {
   readonly state: Readonly<SessionState>;
-  /** The length of the log, which names this moment of the conversation. */
+  /** The length of the log, in bytes. A branch can later start from it. */
   readonly offset: number;
   update(state: SessionState): void;
   record(record: SessionRecord): void;
@@ -58,7 +60,7 @@ function open(workspace: Workspace, id: string, redact: Redact, load: () => Omit
     try {
       writeFileSync(handle, line);
     } catch (error) {
-      // A full disk leaves part of the line, which the next record would seal into the log.
+      // A full disk leaves part of the line, and the next record would make that damage permanent.
       ftruncateSync(handle, content.length);
       throw new CadetError(`${sessionFile(workspace, id)} could not be written: ${describeError(error)}`);
     }

@@ -54,22 +54,22 @@ export async function parseDocument(text: string, file: string): Promise<Record<
 }
 
 /** The keys that lead to a setting in a document, spelled as the document already spells them. */
-function routeTo(document: unknown, parts: string[]): string[] {
+function keyPathIn(document: unknown, parts: string[]): string[] {
   const [first, ...rest] = parts;
   if (first === undefined || !isRecord(document)) return parts;
   const spelled = (wanted: string) => Object.keys(document).find((key) => key.toLowerCase() === wanted.toLowerCase());
   const dotted = spelled(parts.join("."));
   const key = spelled(first) ?? first;
-  return dotted ? [dotted] : [key, ...routeTo(document[key], rest)];
+  return dotted ? [dotted] : [key, ...keyPathIn(document[key], rest)];
 }
 
 /** Sets or removes one value in a document's text, keeping its comments and layout. */
-async function edited(text: string, file: string, route: string[], value: unknown): Promise<string> {
+async function withValue(text: string, file: string, route: string[], value: unknown): Promise<string> {
   const document = await parseDocument(text, file);
   if (value === undefined && valueAt(document, route) === undefined) return text;
   // An empty section, as YAML's bare `ai:` is, has to be replaced whole.
-  const hollow = route.findIndex((_key, depth) => valueAt(document, route.slice(0, depth + 1)) === null) + 1;
-  const path = hollow > 0 ? route.slice(0, hollow) : route;
+  const emptyDepth = route.findIndex((_key, depth) => valueAt(document, route.slice(0, depth + 1)) === null) + 1;
+  const path = emptyDepth > 0 ? route.slice(0, emptyDepth) : route;
   const content = route.slice(path.length).reduceRight((inner, key) => ({ [key]: inner }), value);
   if (isYaml(file)) {
     const yaml = (await import("yaml")).parseDocument(text);
@@ -95,8 +95,8 @@ export async function saveSettings(file: string, values: Record<string, unknown>
     if (text.trim() === "")
       text = isYaml(file) ? `version: ${settingsVersion}\n` : `{\n  "version": ${settingsVersion}\n}\n`;
     for (const { path, value } of changes) {
-      const route = routeTo(await parseDocument(text, file), path.name.split("."));
-      text = await edited(text, file, [...route, ...path.keys], value);
+      const route = keyPathIn(await parseDocument(text, file), path.name.split("."));
+      text = await withValue(text, file, [...route, ...path.keys], value);
     }
     writeAtomic(file, text);
   });

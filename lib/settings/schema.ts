@@ -1,3 +1,5 @@
+// This folder owns the settings: their declarations in sections/, their files, and the order in which values apply.
+
 import { agentSettings } from "./sections/agent.ts";
 import { appearanceSettings } from "./sections/appearance.ts";
 import { connectionSettings } from "./sections/connection.ts";

@@ -26,7 +26,7 @@ async function commandsPage() {
   return [
     `# Commands\n\n${generated}`,
     "Each runs as `cadet name` on the command line, as `/name` in the shell, and as a line of a [script](scripting.md#script-files). Write an option as `--name=value` or `--name value`. A positional argument can be given as an option too.",
-    `## Global options\n\n${fenced((await describeOptions(globalOptions)).replace(/^OPTIONS\n+/, ""))}`,
+    `## Global options\n\n${fenced(await describeOptions(globalOptions))}`,
     ...(await Promise.all(sections)).flat(),
   ];
 }

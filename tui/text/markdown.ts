@@ -1,3 +1,4 @@
+import { splitMarkdown } from "../../lib/support/markdown.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import { diffRows } from "./diff.ts";
 import { highlight } from "./highlight.ts";
@@ -136,36 +137,14 @@ export function markdownRows(text: string, width: number): Row[] {
 
 const linesPerPiece = 60;
 
-/** Cuts a text where later text cannot change what came before: between blocks, and within long code. */
-function pieces(text: string): { source: string; attached: boolean }[] {
-  const found: { source: string; attached: boolean }[] = [];
-  let lines: string[] = [];
-  let attached = false;
-  let fence: { opening: string; marks: string } | undefined;
-  const cut = (next: string[]) => {
-    found.push({ source: `${lines.join("\n")}\n`, attached });
-    [lines, attached] = [next, next.length > 0];
-  };
-  for (const line of text.split("\n")) {
-    if (fence?.opening && lines.length >= linesPerPiece && !line.startsWith(fence.marks)) cut([fence.opening]);
-    else if (!fence && lines.at(-1) === "" && /^\S/.test(line)) cut([]);
-    lines.push(line);
-    const [, margin, marks, info] = /^( *)(`{3,}|~{3,})([^`]*)$/.exec(line) ?? [];
-    if (marks && !fence) fence = { opening: margin ? "" : line, marks };
-    else if (fence && marks?.startsWith(fence.marks) && !info?.trim()) fence = undefined;
-  }
-  cut([]);
-  return found;
-}
-
 /** Lays out a text that is still growing. `known` keeps the finished pieces, so a frame costs only the last one. */
 export function streamedRows(text: string, width: number, known: Map<string, Row[]>): Row[] {
   const rows: Row[] = [];
-  const all = pieces(text);
-  for (const [index, { source, attached }] of all.entries()) {
+  const all = splitMarkdown(text, linesPerPiece);
+  for (const [index, { source, continuesCode }] of all.entries()) {
     const laidOut = known.get(source) ?? markdownRows(source, width);
     if (index < all.length - 1) known.set(source, laidOut);
-    if (rows.length > 0 && laidOut.length > 0 && !attached) rows.push(blank);
+    if (rows.length > 0 && laidOut.length > 0 && !continuesCode) rows.push(blank);
     for (const line of laidOut) rows.push(line);
   }
   return rows;
