@@ -18,6 +18,11 @@ export const configuration: CommandGroup = {
       load: () => import("./ubermode.ts"),
     },
     {
+      name: "policy",
+      summary: "Show whether a model's shell line would run, ask or be refused",
+      load: () => import("./policy.ts"),
+    },
+    {
       name: "doctor",
       summary: "Check the provider, git, confinement and the terminal",
       load: () => import("./doctor.ts"),

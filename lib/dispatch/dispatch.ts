@@ -3,13 +3,12 @@
 import { refuseStaleWrites } from "../actions/files.ts";
 import { recorded } from "../actions/recording.ts";
 import { validateInput } from "../commands/validate.ts";
+import { accessPolicyOf, noteChangeStarts } from "../runtime/access-policy.ts";
 import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
 import { deriveContext, interceptorOrder } from "../runtime/context.ts";
-import { readOnlyReason } from "../runtime/mode.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
 import { decide } from "../security/decide.ts";
-import type { AccessPolicy } from "../security/policy.ts";
 import type { Exposure } from "../security/redaction/search.ts";
 import { placeholder } from "../security/secrets.ts";
 import { CadetError } from "../support/errors.ts";
@@ -32,17 +31,10 @@ function combine(exposures: Exposure[]): Exposure {
 /** Validates an invocation and decides its access. It throws what is refused outright, asks nobody and changes nothing. */
 async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
   const { command, name, tool } = invocation;
-  const { caller, settings, workspace } = context;
   const valid = validateInput(invocation);
   const input = (await command.prepare?.(valid, context)) ?? valid;
   const access = await command.access(input, context);
-  const policy: AccessPolicy = {
-    caller,
-    settings,
-    workspace,
-    tools: [tool ?? name, name],
-    frozen: readOnlyReason(context),
-  };
+  const policy = accessPolicyOf(context, [tool ?? name, name]);
   const decisions = await Promise.all(access.map((each) => decide(each, policy)));
   const refused = decisions.find(({ refusal }) => refusal);
   if (refused) throw new CadetError(`Refused: ${refused.refusal}`);
@@ -84,6 +76,7 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   const approval = await obtainApproval(action, planned, context);
   if ("declined" in approval) return approval.declined;
   context.signal.throwIfAborted();
+  if (!action.readOnly) noteChangeStarts(context.runtime);
 
   const confined = context.caller === "model" && !approval.seenByPerson;
   const running: ActionContext = { ...context, step: action.step, planned, confined };

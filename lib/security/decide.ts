@@ -11,7 +11,7 @@ function decideGated(policy: AccessPolicy, title: string, subject: string, detai
 
 /** The one place where access is decided. It asks nobody and changes nothing. */
 export async function decide(access: Access, policy: AccessPolicy): Promise<Decision> {
-  const { caller, settings, frozen } = policy;
+  const { caller, settings, readOnlyReason } = policy;
   switch (access.kind) {
     case "read":
       return decideRead(policy, access.path, access.recursive);
@@ -37,7 +37,7 @@ export async function decide(access: Access, policy: AccessPolicy): Promise<Deci
         return { refusal: "Sub-agents are turned off (--no-subagents, agent.subagents)." };
       return decideGated(policy, "Start a sub-agent?", access.detail);
     case "effect":
-      if (frozen) return { refusal: frozen };
+      if (readOnlyReason) return { refusal: readOnlyReason };
       return {
         ...decideGated(policy, access.title, access.subject, access.detail),
         changes: true,
@@ -48,7 +48,7 @@ export async function decide(access: Access, policy: AccessPolicy): Promise<Deci
       return caller === "model" ? { refusal: "Only the user may change cadet's setup or session." } : {};
     case "consent": {
       if (caller === "model") return { refusal: "Only the user may run this command." };
-      if (access.changesFiles && frozen) return { refusal: frozen };
+      if (access.changesFiles && readOnlyReason) return { refusal: readOnlyReason };
       const { question: title, detail = "" } = access;
       return access.forced ? {} : { question: { needs: "consent", title, detail, remedy: "Pass -f." } };
     }

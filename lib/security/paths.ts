@@ -80,7 +80,7 @@ export function decideRead(policy: AccessPolicy, path: string, recursive = false
 }
 
 export function decideWrite(policy: AccessPolicy, path: string, confirm?: string): Decision {
-  const refusal = policy.frozen ?? pathRefusal(policy, "write", path);
+  const refusal = policy.readOnlyReason ?? pathRefusal(policy, "write", path);
   const shown = displayPath(policy.workspace, path);
   const decision = { refusal, changes: true, exposes: { paths: [path], trees: [] } };
   if (refusal || allowsPath(policy, "write", path)) return decision;

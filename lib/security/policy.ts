@@ -11,7 +11,13 @@ export interface AccessPolicy {
   settings: Settings;
   workspace: Workspace;
   /** Why nothing may be changed, when that is so. */
-  frozen?: string;
+  readOnlyReason?: string;
+  /** `--full-access`. */
+  fullAccess?: boolean;
+  /** Every question that needs only `approval` gets a yes, as under `-y`. */
+  approvesAll?: boolean;
+  /** When the run first did something that may change files, in milliseconds since 1970. */
+  firstChangeAt?: number;
 }
 
 export interface Question {

@@ -132,7 +132,7 @@ export function decideShell(policy: AccessPolicy, line: string, forced = false):
   const changing = commands.find(({ effect }) => effect !== "read");
   const changes = Boolean(unreadable ?? changing);
   const why = changing ? `\`${changing.text}\` is not proved read-only.` : unreadable;
-  const frozen = changes && policy.frozen ? `${policy.frozen} ${why}` : undefined;
+  const frozen = changes && policy.readOnlyReason ? `${policy.readOnlyReason} ${why}` : undefined;
   const refusal =
     screening.refusal ?? frozen ?? programRefusal(policy, screening) ?? ruleRefusal(policy, line, screening);
   if (refusal) return { refusal };

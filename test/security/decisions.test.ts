@@ -212,7 +212,7 @@ describe("when nothing may change, whatever is allowed", () =>
   verdicts(
     { autoApprove: ["*"] },
     { "git log | head": "free", "write a": "Frozen.", "ls > a": "Frozen.", "sort -o a a": "Frozen.", $TOOL: "Frozen." },
-    { frozen: "Frozen." },
+    { readOnlyReason: "Frozen." },
   ));
 
 describe("a person", () =>
