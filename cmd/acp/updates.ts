@@ -1,6 +1,7 @@
 import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import type { ApprovalRequest, Emit } from "../../lib/events.ts";
 import type { Interceptor } from "../../lib/runtime/context.ts";
+import { lastChars } from "../../lib/support/cut.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 
@@ -97,10 +98,10 @@ export function createTranslator(send: (update: SessionUpdate) => void): Transla
         const step = steps.get(event.id ?? "");
         if (!step || !event.id) return;
         // Each update replaces the last, so a talkative program is shown by its end, now and then.
-        step.output = (step.output + event.text).slice(-liveOutputChars);
+        step.output = lastChars(step.output + event.text, liveOutputChars);
         if (Date.now() - step.shownAt < liveOutputEveryMs) return;
         step.shownAt = Date.now();
-        const content = [textContent(fenced(stripControlCharacters(step.output).toWellFormed()))];
+        const content = [textContent(fenced(stripControlCharacters(step.output)))];
         return send({ sessionUpdate: "tool_call_update", toolCallId: event.id, content });
       }
       case "step_end": {

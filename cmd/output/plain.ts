@@ -1,6 +1,7 @@
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
 import { describeUsage, requestDescriber } from "../../lib/metrics.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
+import { shorten } from "../../lib/support/cut.ts";
 import { countLines, formatCount, headline, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
 import { renderMarkdown, streamMarkdown } from "./markdown-stream.ts";
@@ -15,7 +16,7 @@ const noticeTypes = { info: "info", success: "success", warning: "warn", error: 
 
 /** The start of a step's output, where its own diagnostics are. */
 function head(text: string): string {
-  const lines = text.split("\n", headLines).map((line) => (line.length > 200 ? `${line.slice(0, 199)}…` : line));
+  const lines = text.split("\n", headLines).map((line) => shorten(line, 200));
   const more = countLines(text) - lines.length;
   return [...lines, ...(more > 0 ? [`… ${plural(more, "more line")}`] : [])].join("\n");
 }

@@ -1,6 +1,7 @@
 import { redactorFor, roomFor } from "../../lib/actions/files.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
+import { shorten } from "../../lib/support/cut.ts";
 import { plural } from "../../lib/support/text.ts";
 
 const maxLines = 300;
@@ -9,7 +10,7 @@ const maxChars = 30_000;
 
 /** One line of a match, as short as a listing needs. */
 export function shortLine(context: Context, line: string, width = maxLineChars): string {
-  return line.length > width ? `${redactorFor(context)(line).slice(0, width).toWellFormed()}…` : line;
+  return line.length > width ? shorten(redactorFor(context)(line), width) : line;
 }
 
 /** As much of a listing as is worth a model's context. `advice` is given when some is left out. */

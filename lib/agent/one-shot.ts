@@ -3,6 +3,7 @@ import type { TemplateName } from "../prompts/templates.ts";
 import type { Context } from "../runtime/context.ts";
 import { currentSession } from "../runtime/sessions.ts";
 import { scratchConversation } from "../session/conversation.ts";
+import { firstChars } from "../support/cut.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage } from "./agent.ts";
 import { fileForModel, filesForModel, priorityPaths } from "./context-files.ts";
 import type { UserRequest } from "./input.ts";
@@ -27,7 +28,7 @@ async function relevantFiles(context: Context, words: string): Promise<string[]>
   if (limit <= 0 || !/[\p{L}\p{N}]/u.test(words)) return [];
   const { searchIndex } = await import("../workspace/index/search.ts");
   const options = indexingOptions({ ...context, caller: "model" });
-  const hits = await searchIndex(context, words.slice(0, 500), { ...options, limit });
+  const hits = await searchIndex(context, firstChars(words, 500), { ...options, limit });
   return hits.map(({ path }) => path).filter((path) => !priority.includes(path));
 }
 

@@ -1,5 +1,6 @@
 import { type Context, notify } from "../runtime/context.ts";
 import { scratchConversation } from "../session/conversation.ts";
+import { lastChars } from "../support/cut.ts";
 import { plural } from "../support/text.ts";
 import type { Outcome } from "./agent.ts";
 import { sharedInput, type UserRequest } from "./input.ts";
@@ -51,7 +52,7 @@ export async function runPasses(
         else context.emit({ type: "commentary", text: outcome.text });
         Object.assign(state, {
           pass: state.pass + 1,
-          lastAnswer: outcome.text.slice(-carriedChars).toWellFormed(),
+          lastAnswer: lastChars(outcome.text, carriedChars),
           uberAsked: 0,
         });
         save();

@@ -3,6 +3,7 @@ import type { Action, Context } from "../runtime/context.ts";
 import { askOnce } from "../runtime/model.ts";
 import { modelReadRefusal } from "../security/paths.ts";
 import type { Question } from "../security/policy.ts";
+import { firstChars } from "../support/cut.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { headline } from "../support/text.ts";
@@ -28,7 +29,7 @@ function scriptRunBy(line: string, context: Context): string | undefined {
   const bytes = modelReadRefusal(context, path) ? undefined : loadFile(context, path);
   if (!bytes || looksBinary(bytes)) return undefined;
   const text = decodeText(bytes);
-  return text.length > maxScriptChars ? `${text.slice(0, maxScriptChars)}\n[the rest is cut]` : text;
+  return text.length > maxScriptChars ? `${firstChars(text, maxScriptChars)}\n[the rest is cut]` : text;
 }
 
 /** Puts an action to the model in a request of its own. Anything but a clear yes is thrown as a refusal. */

@@ -5,6 +5,7 @@ import type { Image } from "../providers/model.ts";
 import type { CommandEntry, Context, Runtime } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
+import { firstChars } from "../support/cut.ts";
 import { exitCodes } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { headline } from "../support/text.ts";
@@ -73,7 +74,7 @@ export async function asPerson(
   const task = {
     id: uniqueId(),
     get title() {
-      return headline(secrets.redact(this.request.slice(0, 4000)));
+      return headline(secrets.redact(firstChars(this.request, 4000)));
     },
     request,
     changedFiles: new Set<string>(),

@@ -1,3 +1,4 @@
+import { firstChars } from "../support/cut.ts";
 import { sha256 } from "../support/files.ts";
 import { plural } from "../support/text.ts";
 import { certificateDetails, certificateHeadline, describeListed } from "./certificate.ts";
@@ -16,7 +17,7 @@ export function suggestRule({ tool, command, paths, irreversible }: GatedAction)
   const predict = irreversible ? "() => ({ ok: true, changed: [] })" : unknownRule;
   if (tool !== "bash" && tool !== "job") return `rule("${tool.slice(-60)}", { on: "${tool}" }, ${predict});`;
   // The start of an irreversible line may be an everyday command.
-  const match = irreversible ? command : (/\S.{0,59}/u.exec(command)?.[0] ?? "");
+  const match = irreversible ? command : firstChars(/\S.*/.exec(command)?.[0] ?? "", 60);
   const name = [...(match.match(/\w{1,16}/g) ?? []).slice(0, 3), sha256(tool + match).slice(0, 4)].join("-");
   return `rule("${name}", { on: "${tool}", match: ${JSON.stringify(match)} }, ${predict});`;
 }

@@ -1,3 +1,4 @@
+import { firstChars, lastChars } from "../support/cut.ts";
 import { plural } from "../support/text.ts";
 
 export interface Capture {
@@ -13,16 +14,17 @@ export function captureEnds(limit: number): Capture {
   let total = 0;
   return {
     add(text) {
+      const fitting = total === head.length ? firstChars(text, half - head.length) : "";
       total += text.length;
-      const room = half - head.length;
-      head += text.slice(0, room);
-      tail += text.slice(room);
-      if (tail.length > limit) tail = tail.slice(-half);
+      head += fitting;
+      tail += text.slice(fitting.length);
+      if (tail.length > limit) tail = lastChars(tail, half);
     },
     text() {
       if (total <= 2 * half) return head + tail;
-      const note = `${plural(total - 2 * half, "character")} cut here. To see them, filter the output or send it to a file.`;
-      return `${head}\n[${note}]\n${tail.slice(-half)}`.toWellFormed();
+      const end = lastChars(tail, half);
+      const cut = plural(total - head.length - end.length, "character");
+      return `${head}\n[${cut} cut here. To see them, filter the output or send it to a file.]\n${end}`;
     },
   };
 }

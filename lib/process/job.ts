@@ -1,3 +1,4 @@
+import { lastChars } from "../support/cut.ts";
 import { countLines } from "../support/text.ts";
 
 const maxChars = 200_000;
@@ -20,7 +21,7 @@ export function createJobOutput(): JobOutput {
   function dropOldest(): void {
     if (kept.length <= maxChars) return;
     const cut = kept.indexOf("\n", kept.length - maxChars - 1) + 1;
-    const end = cut > 0 && cut < kept.length ? cut : kept.length - maxChars;
+    const end = cut > 0 && cut < kept.length ? cut : kept.length - lastChars(kept, maxChars).length;
     dropped += countLines(kept.slice(0, end));
     droppedUnread += countLines(kept.slice(cursor, end));
     [kept, cursor] = [kept.slice(end), Math.max(0, cursor - end)];
@@ -44,6 +45,6 @@ export function createJobOutput(): JobOutput {
       dropOldest();
       return countLines(kept.slice(cursor));
     },
-    lastLines: (count) => kept.slice(-4000).trimEnd().split("\n").slice(-count).join("\n"),
+    lastLines: (count) => lastChars(kept, 4000).trimEnd().split("\n").slice(-count).join("\n"),
   };
 }

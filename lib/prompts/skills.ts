@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { firstChars } from "../support/cut.ts";
 import { headline } from "../support/text.ts";
 import { descriptionOf, flagField, parsePage, textField } from "./front-matter.ts";
 import {
@@ -65,7 +66,7 @@ export function readSkills(files: SkillFile[]): Skill[] {
     return {
       source,
       folder: dirname(document.path),
-      name: commandName(textField(page, "name") || basename(dirname(path))).slice(0, 64),
+      name: firstChars(commandName(textField(page, "name") || basename(dirname(path))), 64),
       description: descriptionOf(page, maxDescriptionLength),
       body: page.body,
       manual: flagField(page, "disable-model-invocation"),

@@ -1,3 +1,4 @@
+import { firstChars } from "../support/cut.ts";
 import { headline, stripControlCharacters } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { NetworkError } from "./http.ts";
@@ -22,8 +23,8 @@ export class ErrorReply extends Error {
     error: unknown,
     readonly response?: Pick<Response, "status" | "headers">,
   ) {
-    super(headline(stripControlCharacters(wordsOf(error).slice(0, 2000)).replace(/\s+/g, " "), 400));
-    this.evidence = (typeof error === "string" ? error : JSON.stringify(error)).slice(0, 20_000);
+    super(headline(stripControlCharacters(firstChars(wordsOf(error), 2000)).replace(/\s+/g, " "), 400));
+    this.evidence = firstChars(typeof error === "string" ? error : JSON.stringify(error), 20_000);
     const { code, status } = (error ?? {}) as ErrorNode;
     this.status = response?.status ?? [code, status].map(Number).find((value) => value >= 400 && value < 600);
   }

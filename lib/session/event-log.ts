@@ -4,6 +4,7 @@ import { createConsola, LogLevels, type LogObject, type LogType } from "consola/
 import type { CadetEvent } from "../events.ts";
 import { describeUsage } from "../metrics.ts";
 import type { Settings } from "../settings/schema.ts";
+import { firstChars } from "../support/cut.ts";
 import { expandHome, makePrivateDir } from "../support/files.ts";
 import { headline, stripControlCharacters } from "../support/text.ts";
 
@@ -34,7 +35,7 @@ function entryFor(event: CadetEvent): [LogType, string] | undefined {
       return [event.level === "warning" ? "warn" : event.level === "success" ? "info" : event.level, event.text];
     case "result":
       if (event.status === "done") return ["debug", "done"];
-      return ["error", `${event.status}: ${(event.error ?? event.text).slice(0, 2000)}`];
+      return ["error", `${event.status}: ${firstChars(event.error ?? event.text, 2000)}`];
   }
 }
 

@@ -1,3 +1,5 @@
+import { firstChars, lastChars } from "./cut.ts";
+
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : many}`;
 }
@@ -30,14 +32,15 @@ export function someOf(names: string[], most = 5): string {
 export function headline(text: string, width = 80): string {
   const trimmed = text.trim();
   const line = trimmed.slice(0, width + 1).split(/\r?\n/, 1)[0] ?? "";
-  return line.length === trimmed.length && line.length <= width ? line : `${line.slice(0, width - 1).toWellFormed()}…`;
+  return line.length === trimmed.length && line.length <= width ? line : `${firstChars(line, width - 1)}…`;
 }
 
 /** Keeps the start and the end, where commands put what matters, around a note on what was dropped. */
 export function keepEnds(text: string, limit: number, note: (dropped: number) => string): string {
   if (text.length <= limit) return text;
   const half = Math.floor(limit / 2);
-  return `${text.slice(0, half)}\n[${note(text.length - 2 * half)}]\n${text.slice(text.length - half)}`.toWellFormed();
+  const [start, end] = [firstChars(text, half), lastChars(text, half)];
+  return `${start}\n[${note(text.length - start.length - end.length)}]\n${end}`;
 }
 
 /** Text from a program or a model, made unable to move the cursor, retitle the window or reorder a line. */

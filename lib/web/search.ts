@@ -1,5 +1,6 @@
 import { type } from "arktype";
 import { createParser } from "eventsource-parser";
+import { firstChars } from "../support/cut.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { parseJson } from "../support/json.ts";
@@ -84,6 +85,6 @@ export async function searchWeb(
     .slice(0, count)
     .map((result) => ({
       ...result,
-      snippet: result.snippet.replace(/\s+/g, " ").trim().slice(0, snippetChars).toWellFormed(),
+      snippet: firstChars(result.snippet.replace(/\s+/g, " ").trim(), snippetChars),
     }));
 }

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { firstChars } from "../support/cut.ts";
 import { CadetError } from "../support/errors.ts";
 import { formatBytes } from "../support/text.ts";
 import { fileSizeLimit, looksBinary, type Project, regularFileSize } from "./text-file.ts";
@@ -78,9 +79,7 @@ export async function readPage(
     const text = line.toString("utf8", 0, lineBytes).replace(/\r$/, "");
     const tooLong = text.length > maxLineChars;
     if (tooLong) page.cut++;
-    page.lines.push(
-      tooLong ? `${(request.redact?.(text) ?? text).slice(0, maxLineChars).toWellFormed()}… [line cut]` : text,
-    );
+    page.lines.push(tooLong ? `${firstChars(request.redact?.(text) ?? text, maxLineChars)}… [line cut]` : text);
     chars += Math.min(text.length, maxLineChars) + 8;
     lineBytes = 0;
   }

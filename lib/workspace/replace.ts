@@ -1,3 +1,4 @@
+import { shorten } from "../support/cut.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { countLines, toLf } from "../support/text.ts";
 import type { PlannedChange } from "./changes.ts";
@@ -65,9 +66,9 @@ export function nearestLines(text: string, wanted: string): string {
   if (best.score === 0) return "";
   const first = Math.max(0, best.start - 1);
   const shown = lines.slice(first, best.start + wantedLines.length + 1);
-  // The ellipsis lets redaction recognise a secret that was cut short.
-  const cut = (line: string) => (line.length > maxNearestChars ? `${line.slice(0, maxNearestChars)}…` : line);
-  return shown.map((line, index) => `${first + index + 1}\t${cut(line).toWellFormed()}`).join("\n");
+  return shown
+    .map((line, index) => `${first + index + 1}\t${shorten(line, maxNearestChars).toWellFormed()}`)
+    .join("\n");
 }
 
 function missError(text: string, oldText: string, name: string): CadetError {

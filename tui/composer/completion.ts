@@ -1,5 +1,6 @@
 import type { Choice } from "../../lib/events.ts";
 import type { CommandEntry, Runtime } from "../../lib/runtime/context.ts";
+import { firstChars } from "../../lib/support/cut.ts";
 import { List } from "../text/list.ts";
 
 /** The word at the caret that can be completed. */
@@ -37,7 +38,7 @@ function commandChoices({ groups }: Runtime, own: CommandEntry[], query: string)
 function sharedStart([first = "", ...others]: string[]): string {
   let length = 0;
   while (length < first.length && others.every((name) => name[length] === first[length])) length++;
-  return first.slice(0, length);
+  return firstChars(first, length);
 }
 
 /** The list that `/` and `@` open. */

@@ -1,4 +1,5 @@
 import type { Theme } from "../../lib/settings/themes.ts";
+import { firstChars } from "../../lib/support/cut.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 
 /** Colours are named, and looked up when drawn, so a change of theme lays nothing out again. */
@@ -52,7 +53,7 @@ export const clamp = (value: number, least: number, most: number): number => Mat
 
 /** Any text as a single line with no control characters. */
 export const oneLine = (text: string): string =>
-  stripControlCharacters(text.slice(0, 1000)).replace(/\s+/g, " ").trim();
+  stripControlCharacters(firstChars(text, 1000)).replace(/\s+/g, " ").trim();
 
 /** The start of a text that fits in so many cells. It never splits a character. */
 export function head(text: string, width: number): string {

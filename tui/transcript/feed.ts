@@ -1,6 +1,7 @@
 import type { CadetEvent, ResultEvent } from "../../lib/events.ts";
 import { requestDescriber } from "../../lib/metrics.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
+import { lastChars } from "../../lib/support/cut.ts";
 import { formatCount, headline, plural } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
 import type { Aside, Entry, Step, Text } from "./entries.ts";
@@ -24,7 +25,7 @@ const decisions = { once: "approved", session: "approved for the session", no: "
 /** The end of a growing output, from the start of a line. */
 function tail(text: string): string {
   if (text.length <= liveOutputChars) return text;
-  const kept = text.slice(-liveOutputChars);
+  const kept = lastChars(text, liveOutputChars);
   return `…\n${kept.slice(kept.indexOf("\n") + 1)}`;
 }
 

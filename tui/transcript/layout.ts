@@ -1,4 +1,5 @@
 import type { FileChange, NoticeLevel } from "../../lib/events.ts";
+import { lastChars } from "../../lib/support/cut.ts";
 import { countLines, plural, stripControlCharacters } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
 import { formattedRows, markdown } from "../text/formats.ts";
@@ -100,7 +101,10 @@ function stepRows(step: Step, layout: Layout): Row[] {
   if (layout.open) return [...top, ...indent(4, stepDetail(step, width, layout.focused)), blank];
   if (step.outcome?.ok !== false) return top;
   // A command's verdict is at the end of its output.
-  return [...top, ...indent(4, formattedRows(step.output.slice(-2000), "plain", width, "muted").slice(-failureRows))];
+  return [
+    ...top,
+    ...indent(4, formattedRows(lastChars(step.output, 2000), "plain", width, "muted").slice(-failureRows)),
+  ];
 }
 
 function asideRows({ label, detail, closing }: Aside, { width, open }: Layout): Row[] {

@@ -7,6 +7,7 @@ import { captureEnds } from "../../process/capture.ts";
 import { runProcess } from "../../process/run.ts";
 import { type Context, notify } from "../../runtime/context.ts";
 import { sessionFile } from "../../session/session.ts";
+import { firstChars } from "../../support/cut.ts";
 import { isRecord, parseObject } from "../../support/json.ts";
 import { headline, keepEnds } from "../../support/text.ts";
 import { formatDuration } from "../../support/time.ts";
@@ -80,7 +81,9 @@ export async function runHook(hook: Hook, fields: Fields, context: Context): Pro
         message: `\`${headline(hook.command)}\` did not end in ${formatDuration(timeoutMs)}.`,
       };
     }
-    const stderr = (await errors.exists()) ? await errors.slice(0, maxOutputChars).text() : "";
+    // Four bytes hold any character, so the one that the byte limit may halve lies past the cut.
+    const written = (await errors.exists()) ? await errors.slice(0, 4 * maxOutputChars).text() : "";
+    const stderr = firstChars(written, maxOutputChars);
     const reply = interpret(exitCode, stdout.text().trim(), stderr.trim(), context);
     return { ...reply, message: keepEnds(runtime.secrets.redact(reply.message), maxMessageChars, () => "cut") };
   } finally {

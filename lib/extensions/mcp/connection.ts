@@ -14,6 +14,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
 import type { Context, Runtime } from "../../runtime/context.ts";
 import { defineService } from "../../runtime/services.ts";
+import { lastChars } from "../../support/cut.ts";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
 import { keepEnds, stripControlCharacters } from "../../support/text.ts";
 import { elicit } from "./elicitation.ts";
@@ -62,8 +63,9 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
   function start(): Promise<void> {
     transport = transportFor(address, provider);
     if (transport instanceof StdioClientTransport) {
+      const decoder = new TextDecoder();
       transport.stderr?.on("data", (chunk) => {
-        connection.stderr = `${connection.stderr}${chunk}`.slice(-maxTextLength);
+        connection.stderr = lastChars(connection.stderr + decoder.decode(chunk, { stream: true }), maxTextLength);
       });
     }
     return client.connect(transport, { timeout: timeoutOf(runtime) });
