@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { extname, relative, sep } from "node:path";
+import { tmpdir } from "node:os";
+import { extname } from "node:path";
 import { isWithin } from "../support/files.ts";
 import type { Project } from "../workspace/text-file.ts";
 import { displayPath, realPath, resolvePath } from "../workspace/workspace.ts";
-import { type AccessPolicy, allowRules, approval, type Decision, denial, readsAreFree } from "./policy.ts";
+import { allowsPath, deniesPath } from "./path-rules.ts";
+import { type AccessPolicy, approval, type Decision, readsAreFree } from "./policy.ts";
 import { isInGitFolder, isSharedWithModels, readRefusal, writeRefusal } from "./protected-paths.ts";
 
 type Kind = "read" | "write";
@@ -23,23 +24,6 @@ export function mayReach(place: Project, kind: Kind, path: string): boolean {
   if (projectFolders(place).some((folder) => isWithin(folder, path))) return true;
   if (kind === "read" && isSharedWithModels(place.workspace, path)) return true;
   return place.settings["security.allowOutsideProject"] && (kind === "read" || isWithin(realPath(tmpdir()), path));
-}
-
-/** The spellings of a path that a rule's pattern may use. */
-function pathSubjects({ workspace }: Project, path: string): string[] {
-  const from = (folder: string) => relative(folder, path).replaceAll(sep, "/");
-  const inProject = from(workspace.root);
-  return [path, inProject, `./${inProject}`, `${inProject}/`, `~/${from(homedir())}`];
-}
-
-/** An edit shows the lines around it, so what may not be read may not be changed either. */
-export function deniesPath(place: Project, kind: Kind, path: string, tools: string[] = []): string | undefined {
-  if (place.settings["security.deny"].length === 0) return undefined;
-  return denial({ ...place, tools }, kind === "read" ? ["read"] : ["read", "write", "edit"], pathSubjects(place, path));
-}
-
-export function allowsPath(policy: AccessPolicy, kind: Kind, path: string): boolean {
-  return allowRules(policy, kind === "read" ? ["read"] : ["write", "edit"], pathSubjects(policy, path)).length > 0;
 }
 
 function closedToModels({ workspace }: Project, kind: Kind, path: string): string | undefined {

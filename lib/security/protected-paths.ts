@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { dirname, relative, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
 import { displayPath, realPath, type Workspace } from "../workspace/workspace.ts";
 import { isCredentialFile } from "./credential-files.ts";
@@ -16,7 +16,7 @@ const startupFile =
 const projectNotes = /^\.cadet[\\/](rules|skills|workflows)([\\/]|$)/i;
 
 /** What cadet's own folder holds for the model to use. */
-const sharedState = /^(skills|rules|workflows|plugins)([\\/]|$)/;
+export const sharedStateFolders = ["skills", "rules", "workflows", "plugins"];
 
 /** A project may itself lie under cadet's folder, and is then no part of it. */
 function isCadetState({ home, root }: Workspace, path: string): boolean {
@@ -38,7 +38,7 @@ export function isInGitFolder(workspace: Workspace, path: string): boolean {
 
 /** The parts of cadet's own folder that a model may read: long output, and the user's skills. */
 export function isSharedWithModels({ home, artifactsDir }: Workspace, path: string): boolean {
-  return isWithin(artifactsDir, path) || sharedState.test(relative(home, path));
+  return isWithin(artifactsDir, path) || sharedStateFolders.some((name) => isWithin(join(home, name), path));
 }
 
 export const credentialRefusal = (shown: string): string =>

@@ -3,7 +3,8 @@ import { relative } from "node:path";
 import { once } from "../support/scoped.ts";
 import { filesUnder } from "../workspace/tree.ts";
 import { displayPath } from "../workspace/workspace.ts";
-import { allowsPath, deniesPath, mayReach } from "./paths.ts";
+import { allowsPath, deniesPath } from "./path-rules.ts";
+import { mayReach } from "./paths.ts";
 import {
   type AccessPolicy,
   allowRules,

@@ -1,0 +1,57 @@
+// The paths that the kernel closes to a confined command: the home folder's credentials, and cadet's own state.
+
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { expandHome, isWithin } from "../support/files.ts";
+import type { Project } from "../workspace/text-file.ts";
+import { homeCredentialLocations, staysReadable } from "./home-credentials.ts";
+import { isOpenedByRule } from "./path-rules.ts";
+import { sharedStateFolders } from "./protected-paths.ts";
+import { parseRule } from "./rules.ts";
+
+function entriesOf(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch {
+    // A file, or a folder that cannot be listed, is closed whole.
+    return undefined;
+  }
+}
+
+/** Whether an allow rule's pattern starts inside this folder, and so may open a part of it. */
+function hasRuleInside({ settings }: Project, folder: string): boolean {
+  return settings["security.autoApprove"]
+    .map(parseRule)
+    .some(({ tool, pattern }) => tool === "read" && pattern && isWithin(folder, resolve(expandHome(pattern))));
+}
+
+function closedPartsOf(place: Project, path: string): string[] {
+  if (!existsSync(path) || isOpenedByRule(place, path)) return [];
+  const entries = basename(path) === ".ssh" || hasRuleInside(place, path) ? entriesOf(path) : undefined;
+  if (!entries) return [realpathSync(path)];
+  return entries.flatMap((entry) => (staysReadable(path, basename(entry)) ? [] : closedPartsOf(place, entry)));
+}
+
+/**
+ * The existing files and folders that a confined command may not read, with all that is under them, as real paths.
+ * What an allow rule names is left out, and so is a location that holds the project.
+ */
+export function closedHomeCredentials(place: Project): string[] {
+  const { root } = place.workspace;
+  const closed = homeCredentialLocations().flatMap((location) => closedPartsOf(place, location));
+  return [...new Set(closed)].filter((path) => !isWithin(path, root));
+}
+
+/**
+ * cadet's own folder is closed whole, since sessions and keys appear in it during a run. `except` lists what stays
+ * readable inside it, which may not exist yet.
+ */
+export function closedCadetState({ workspace }: Project): { folders: string[]; except: string[] } {
+  const { home, root, artifactsDir } = workspace;
+  const usual = join(homedir(), ".cadet");
+  const folders = [...new Set([home, ...(existsSync(usual) ? [realpathSync(usual)] : [])])];
+  const shared = [...sharedStateFolders, "bin", "git-launcher"].map((name) => join(home, name));
+  const isProjectInside = folders.some((folder) => isWithin(folder, root));
+  return { folders, except: [artifactsDir, ...shared, ...(isProjectInside ? [root] : [])] };
+}
