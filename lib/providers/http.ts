@@ -1,4 +1,5 @@
 import { CadetError, describeError, errorCode } from "../support/errors.ts";
+import { httpFetch, isLoopback } from "../support/http.ts";
 import { once } from "../support/scoped.ts";
 import { formatDuration } from "../support/time.ts";
 
@@ -26,10 +27,6 @@ const credentialName = /authorization|key$|token$|secret|cookie/;
 // Load balancers drop an idle connection after 60 s, and Bun may keep one 8 s longer than it is told to.
 const session = once(() => new Bun.FetchSession({ keepAlive: { idleTimeout: 50 } }));
 
-export function isLoopback({ hostname }: URL): boolean {
-  return hostname === "localhost" || hostname === "[::1]" || /^127(\.\d+){3}$/.test(hostname);
-}
-
 /**
  * `fetch` for everything that is asked of a provider. It cannot wait for ever, and a credential travels only
  * over TLS or loopback, to the origin that was named. Rejects with a `NetworkError` or the signal's reason.
@@ -50,15 +47,12 @@ export async function guardedFetch(address: string | URL, init: GuardedInit = {}
 
   for (let hops = 0; hops <= maxRedirects; hops++) {
     checkAddress(url, secret);
-    // A proxy cannot reach this machine's loopback, and would read the key on its way.
-    const proxy = isLoopback(url) ? false : undefined;
-    const response = await session()
-      .fetch(url, { method, headers, body, signal, proxy, redirect: "manual", timeout: false })
-      .catch((error) => {
-        init.signal?.throwIfAborted();
-        if (timeout?.aborted) throw new NetworkError(`${url.host} did not answer in ${formatDuration(timeoutMs)}.`);
-        throw networkError(url, error);
-      });
+    const options = { method, headers, body, signal, session: session(), redirect: "manual", timeout: false } as const;
+    const response = await httpFetch(url, options).catch((error) => {
+      init.signal?.throwIfAborted();
+      if (timeout?.aborted) throw new NetworkError(`${url.host} did not answer in ${formatDuration(timeoutMs)}.`);
+      throw networkError(url, error);
+    });
     const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
     if (!location) return response;
     await response.body?.cancel();

@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import ipaddr from "ipaddr.js";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readUpTo } from "../support/files.ts";
+import { httpFetch } from "../support/http.ts";
 import { formatBytes } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
 
@@ -47,10 +48,10 @@ async function fetchPublic(url: URL, init: BunFetchRequestInit): Promise<Respons
       `Refused: ${url.host} is a private or local address. The user can list it in web.allowedHosts.`,
     );
   const chosen = found.find(({ family }) => family === 4) ?? found[0];
-  if (proxied || !chosen) return fetch(url, init);
+  if (proxied || !chosen) return httpFetch(url, init);
   const pinned = new URL(url);
   pinned.hostname = chosen.family === 6 ? `[${chosen.address}]` : chosen.address;
-  return fetch(pinned, {
+  return httpFetch(pinned, {
     ...init,
     headers: { ...init.headers, host: url.host },
     tls: { serverName: host },
@@ -70,7 +71,7 @@ async function follow(start: URL, options: DownloadOptions, signal: AbortSignal)
   const init = { method: body === undefined ? "GET" : "POST", body, headers, signal, redirect: "manual" as const };
   let url = start;
   for (let hops = 0; hops <= maxRedirects; hops++) {
-    const response = await ((await mustBePublic?.(url)) ? fetchPublic(url, init) : fetch(url, init));
+    const response = await ((await mustBePublic?.(url)) ? fetchPublic(url, init) : httpFetch(url, init));
     if (response.ok)
       return {
         url: url.href,

@@ -40,14 +40,15 @@ test("the official everything and filesystem servers work, and undo covers what 
     ),
     say("ok"),
   ]);
-  const env = { MY_TOKEN: "tok-8f3a91c2e7b4d605", UNRELATED: "not-passed" };
+  const env = { MY_TOKEN: "tok-8f3a91c2e7b4d605", KUBECONFIG: "/etc/kube", OPENAI_API_KEY: "sk-not-passed" };
   const { result } = await project.runJson([patient, "--trust-project", "-y", "use them"], { provider, env });
 
   const [sum, invalid, environment, image] = provider.toolResults();
   expect(sum).toContain("is 5");
   expect(invalid).toMatch(/invalid/i);
   expect(environment).toContain('"SERVICE_TOKEN": "***redacted***"');
-  expect(environment).not.toContain("not-passed");
+  expect(environment).toContain("/etc/kube");
+  expect(environment).not.toContain("OPENAI_API_KEY");
   expect(JSON.stringify(image)).toContain("image of 20x20 pixels");
   expect(result).toMatchObject({ status: "done", changedFiles: ["a.txt"] });
   await project.run(["undo", "-f"]);

@@ -94,3 +94,18 @@ test("a server that speaks only the 2026 protocol works", async () => {
   await project.run(["mcp", "add", "modern", server.url]);
   expect(await project.run(["mcp", "call", "modern", "whoami"])).toMatchObject({ stdout: "modern\n", stderr: "" });
 });
+
+test("HTTP_PROXY gets nothing that is meant for loopback: no MCP token, sign-in or fetched page", async () => {
+  const proxied = [];
+  await using proxy = serve(new Hono().all("*", ({ req, body }) => proxied.push(req.url) && body(null, 502)));
+  await using server = protectedServer({ answer: "code=1", grants: [], token: "" });
+  using project = tempProject();
+  const { origin } = new URL(proxy.url);
+  const env = { ...withBrowser(project), HTTP_PROXY: origin, http_proxy: origin };
+  await project.run(["mcp", "add", "remote", server.url], { env });
+  expect((await project.run(["mcp", "login", "remote"], { env })).code).toBe(0);
+  expect((await project.run(["mcp", "call", "remote", "whoami"], { env })).stdout).toContain("You sent");
+  const page = new URL("/.well-known/oauth-authorization-server", server.url).href;
+  expect((await project.run(["webfetch", page], { env })).stdout).toContain("issuer");
+  expect(proxied).toEqual([]);
+});

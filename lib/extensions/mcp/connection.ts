@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import {
   Client,
   type OAuthClientProvider,
@@ -10,17 +11,18 @@ import {
   type Transport,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
 import type { Context, Runtime } from "../../runtime/context.ts";
 import { defineService } from "../../runtime/services.ts";
-import { lastChars } from "../../support/cut.ts";
+import { withoutProviderKeys } from "../../security/command-environment.ts";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
+import { httpFetch } from "../../support/http.ts";
 import { keepEnds, stripControlCharacters } from "../../support/text.ts";
+import { within } from "../../support/time.ts";
 import { elicit } from "./elicitation.ts";
-import { hangUp } from "./hang-up.ts";
 import { silentLogger, storedSignIn } from "./oauth.ts";
 import { addressOf, type LocalAddress, type RemoteAddress, type Server } from "./servers.ts";
+import { exitGraceMs, type StdioTransport, stdioTransport } from "./stdio.ts";
 import { type Listing, saveListing } from "./tool-cache.ts";
 
 const maxTools = 2000;
@@ -31,8 +33,8 @@ export interface Connection {
   ready: Promise<void>;
   /** The call that the server's questions belong to. */
   caller?: Context;
-  /** The end of a local server's standard error, which usually says why it died. */
-  stderr: string;
+  /** Set for a local server. */
+  local?: StdioTransport;
   close(): Promise<void>;
 }
 
@@ -44,11 +46,22 @@ const connections = defineService(
 
 export const timeoutOf = ({ settings }: Runtime): number => settings["mcp.timeoutSeconds"] * 1000;
 
-function transportFor(address: LocalAddress | RemoteAddress, authProvider?: OAuthClientProvider): Transport {
-  if (address.type === "stdio") return new StdioClientTransport({ ...address, stderr: "pipe" });
-  const options = { authProvider, requestInit: { headers: address.headers } };
-  const Remote = address.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-  return new Remote(new URL(address.url), options);
+function remoteTransport({ type, url, headers }: RemoteAddress, authProvider?: OAuthClientProvider): Transport {
+  const Remote = type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+  return new Remote(new URL(url), { authProvider, requestInit: { headers }, fetch: httpFetch });
+}
+
+function localTransport({ settings }: Runtime, { command, args, cwd, env }: LocalAddress): StdioTransport {
+  if (!existsSync(cwd)) throw new CadetError(`Its folder ${cwd} does not exist. Correct its "cwd".`);
+  const inherited = withoutProviderKeys(process.env as Record<string, string>, settings);
+  return stdioTransport({ argv: [command, ...args], cwd, env: { ...inherited, ...env } });
+}
+
+async function hangUp(transport: Transport | undefined): Promise<void> {
+  if (transport instanceof StreamableHTTPClientTransport) {
+    await within(exitGraceMs, transport.terminateSession()).catch(() => {});
+  }
+  await transport?.close();
 }
 
 export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthClientProvider): Connection {
@@ -58,21 +71,19 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
     { name: "cadet", version },
     { capabilities: { elicitation: { form: { applyDefaults: true } } }, logger: silentLogger },
   );
-  let transport: Transport;
+  let transport: Transport | undefined;
+  let local: StdioTransport | undefined;
   let closing: Promise<void> | undefined;
-  function start(): Promise<void> {
-    transport = transportFor(address, provider);
-    if (transport instanceof StdioClientTransport) {
-      const decoder = new TextDecoder();
-      transport.stderr?.on("data", (chunk) => {
-        connection.stderr = lastChars(connection.stderr + decoder.decode(chunk, { stream: true }), maxTextLength);
-      });
-    }
-    return client.connect(transport, { timeout: timeoutOf(runtime) });
+  async function start(): Promise<void> {
+    if (address.type === "stdio") transport = local = localTransport(runtime, address);
+    else transport = remoteTransport(address, provider);
+    await client.connect(transport, { timeout: timeoutOf(runtime) });
   }
   const connection: Connection = {
     client,
-    stderr: "",
+    get local() {
+      return local;
+    },
     // Probing for the 2026 protocol starts a local server twice, so it is kept for servers that refuse the handshake.
     ready: start().catch(async (error) => {
       const refused = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
@@ -91,7 +102,8 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
 }
 
 /** What went wrong with a server, and what to do about it. */
-function serverFailure(server: Server, error: unknown, stderr: string): CadetError {
+function serverFailure(server: Server, thrown: unknown, local?: StdioTransport): CadetError {
+  const [error, stderr] = [local?.failure ?? thrown, local?.stderr ?? ""];
   const said =
     stderr.trim() && ` It printed:\n${stripControlCharacters(stderr).trim().split("\n").slice(-8).join("\n")}`;
   const code = error instanceof SdkError ? error.code : errorCode(error);
@@ -143,7 +155,7 @@ export async function withConnection<T>(
       await connection.close();
       forget();
     }
-    throw serverFailure(server, error, connection.stderr);
+    throw serverFailure(server, error, connection.local);
   }
 }
 

@@ -2,6 +2,7 @@ import { auth, type OAuthClientProvider } from "@modelcontextprotocol/client";
 import { authorizeInBrowser } from "../../providers/accounts/callback.ts";
 import { askerOf, type Context, type Runtime } from "../../runtime/context.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
+import { httpFetch } from "../../support/http.ts";
 import { headline, stripControlCharacters } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
 import { disconnect, openConnection, timeoutOf } from "./connection.ts";
@@ -47,7 +48,7 @@ export async function signIn(server: Server, address: RemoteAddress, context: Co
     const ask = async () => {
       await provokeChallenge(runtime, server, provider);
       // It lists its tools to anyone, but may still want a token for a call.
-      if (!page) await auth(provider, { serverUrl });
+      if (!page) await auth(provider, { serverUrl, fetchFn: httpFetch });
     };
     const cause = await within(timeoutOf(runtime), ask(), signal).catch((error: unknown) => error);
     signal.throwIfAborted();
@@ -63,7 +64,8 @@ export async function signIn(server: Server, address: RemoteAddress, context: Co
   async function finish(query: URLSearchParams): Promise<void> {
     const authorizationCode = query.get("code");
     if (!authorizationCode) throw failed(query.get("error_description") ?? query.get("error") ?? "no code came back.");
-    await auth(provider, { serverUrl, authorizationCode, iss: query.get("iss") ?? undefined }).catch((error) => {
+    const iss = query.get("iss") ?? undefined;
+    await auth(provider, { serverUrl, authorizationCode, iss, fetchFn: httpFetch }).catch((error) => {
       throw failed(error);
     });
     saveSignIn(runtime, address, { ...current, wantedScope: earlier?.wantedScope });

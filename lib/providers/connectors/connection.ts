@@ -1,8 +1,8 @@
 import type { Settings } from "../../settings/schema.ts";
 import { CadetError } from "../../support/errors.ts";
+import { isLoopback } from "../../support/http.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import type { ProtocolName } from "../endpoint.ts";
-import { isLoopback } from "../http.ts";
 import { ProviderError } from "../model.ts";
 import type { Connector } from "./connector.ts";
 import { connectors, findConnector, variablesOf } from "./table.ts";

@@ -1,4 +1,5 @@
 import { CadetError } from "../../support/errors.ts";
+import { isLoopback } from "../../support/http.ts";
 import {
   baseUrlOf,
   type Connection,
@@ -11,7 +12,6 @@ import {
 } from "../connectors/connection.ts";
 import type { Connector } from "../connectors/connector.ts";
 import { cleanKey } from "../connectors/credentials.ts";
-import { isLoopback } from "../http.ts";
 import { findLocalServers } from "../local-servers.ts";
 import { type SetupChange, withChange } from "./change.ts";
 import { type AnswerOrBack, askText, type Interview, pick, step } from "./steps.ts";

@@ -1,0 +1,81 @@
+// MCP's stdio transport over a child from lib/process. Every local server is started here.
+
+import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { type PipedProcess, startPiped } from "../../process/piped.ts";
+import type { Launch } from "../../process/spawn.ts";
+import { lastChars } from "../../support/cut.ts";
+import { CadetError } from "../../support/errors.ts";
+import { formatBytes } from "../../support/text.ts";
+import { within } from "../../support/time.ts";
+
+/** How long a server has to leave by itself, and how long its output is still read after it has. */
+export const exitGraceMs = 300;
+const maxMessageBytes = 64 * 1024 * 1024;
+const maxStderrChars = 2000;
+
+/** The client knows a local server's transport by its having `pid` and `stderr`. */
+export interface StdioTransport extends Transport {
+  pid?: number;
+  /** The end of the server's standard error, which usually says why it died. */
+  stderr: string;
+  /** Why cadet hung up on the server, if it did. */
+  failure?: CadetError;
+}
+
+async function readMessages({ stdout }: PipedProcess, transport: StdioTransport): Promise<void> {
+  const buffer = new ReadBuffer({ maxBufferSize: maxMessageBytes });
+  function deliverNext(): boolean {
+    try {
+      const message = buffer.readMessage();
+      if (message) transport.onmessage?.(message);
+      return message !== null;
+    } catch {
+      // Servers print logs among their messages, some of them JSON.
+      return true;
+    }
+  }
+  for await (const chunk of stdout) {
+    try {
+      buffer.append(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+    } catch {
+      transport.failure = new CadetError(`It sent over ${formatBytes(maxMessageBytes)} at once. Ask it for less.`);
+      return transport.close();
+    }
+    while (deliverNext());
+  }
+}
+
+async function readErrors({ stderr }: PipedProcess, transport: StdioTransport): Promise<void> {
+  const decoder = new TextDecoder();
+  for await (const chunk of stderr) {
+    transport.stderr = lastChars(transport.stderr + decoder.decode(chunk, { stream: true }), maxStderrChars);
+  }
+}
+
+export function stdioTransport(launch: Pick<Launch, "argv" | "cwd" | "env">): StdioTransport {
+  let starting: Promise<PipedProcess> | undefined;
+  const transport: StdioTransport = {
+    pid: undefined,
+    stderr: "",
+    async start() {
+      starting = startPiped(launch);
+      const child = await starting;
+      transport.pid = child.pid;
+      const drained = Promise.allSettled([readMessages(child, transport), readErrors(child, transport)]);
+      child.exited.then(() => within(exitGraceMs, drained)).then(() => transport.onclose?.());
+    },
+    async send(message) {
+      // A server that has died is reported by `onclose`, with what it printed.
+      await (await starting)?.write(serializeMessage(message)).catch(() => {});
+    },
+    async close() {
+      const child = await starting?.catch(() => undefined);
+      if (!child) return;
+      child.closeInput();
+      await within(exitGraceMs, child.exited);
+      // A launcher such as npx may exit and leave the server itself running.
+      await child.stop();
+    },
+  };
+  return transport;
+}
