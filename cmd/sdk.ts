@@ -4,6 +4,7 @@ import type { Approval, ApprovalRequest, Asker, CadetEvent, Emit, Mode } from ".
 import type { MappedFile } from "../lib/extensions/project-map.ts";
 import { killAllGroups } from "../lib/process/groups.ts";
 import type { Image } from "../lib/providers/model.ts";
+import type { WaitingMessage } from "../lib/runtime/context.ts";
 import { closeRuntime, openRuntime } from "../lib/runtime/runtime.ts";
 import type { Settings } from "../lib/settings/schema.ts";
 import { CadetError } from "../lib/support/errors.ts";
@@ -34,6 +35,8 @@ export interface AgentOptions {
   autoApprove?: boolean;
   /** Answers what needs approval. Without it, such a task ends as `blocked`. */
   approve?(request: ApprovalRequest, signal: AbortSignal): boolean | Approval | Promise<boolean | Approval>;
+  /** Answers the model's own questions, with one of the choices or other words. Without it, the model cannot ask. */
+  answer?(question: string, choices: string[], signal: AbortSignal): string | undefined | Promise<string | undefined>;
   tools?: Tool<never>[];
   /** A shell command that the model must make pass. */
   check?: string;
@@ -60,16 +63,21 @@ export interface Agent extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-function hostAsker(approve: NonNullable<AgentOptions["approve"]>): Asker {
+function hostAsker({ approve, answer: answerQuestion }: AgentOptions): Asker | undefined {
+  if (!approve && !answerQuestion) return undefined;
   async function ask(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+    if (!approve) throw new CadetError(`Nobody can be asked to approve: ${request.detail}`, "blocked");
     const answer = await untilAborted(Promise.resolve(approve(request, signal)), signal);
     if (answer === true) return { choice: "once" };
-    return answer && ["once", "session", "no"].includes(answer.choice) ? answer : { choice: "no" };
+    return answer && ["once", "session", "project", "no"].includes(answer.choice) ? answer : { choice: "no" };
   }
   return {
     approve: ask,
     confirm: async (title, { detail = "" }, signal) =>
       (await ask({ title, detail, format: "plain" }, signal)).choice !== "no",
+    question:
+      answerQuestion &&
+      ((question, choices, signal) => untilAborted(Promise.resolve(answerQuestion(question, choices, signal)), signal)),
     choose: async () => undefined,
     text: async () => undefined,
   };
@@ -78,8 +86,8 @@ function hostAsker(approve: NonNullable<AgentOptions["approve"]>): Asker {
 const leaveNoProcesses = once(() => process.on("exit", killAllGroups));
 
 export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
-  const { cwd = process.cwd(), settings = {}, tools = [], approve, endpoint, apiKey, check, trustProject } = options;
-  const asker = approve && hostAsker(approve);
+  const { cwd = process.cwd(), settings = {}, tools = [], endpoint, apiKey, check, trustProject } = options;
+  const asker = hostAsker(options);
   /** What happens between runs, such as a notice while opening, is told with the next one. */
   const between: CadetEvent[] = [];
   const hold = (event: CadetEvent) => void between.push(event);
@@ -106,15 +114,22 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
     const interrupt = new AbortController();
     const signal = AbortSignal.any([closing.signal, interrupt.signal, ...(given ? [given] : [])]);
     const log = eventLog();
+    const inbox: WaitingMessage[] = [];
     const result = latest.then(async () => {
       deliver = log.add;
       for (const event of between.splice(0)) deliver(event);
-      const ended = await submit(runtime, line, { signal, images });
+      const ended = await submit(runtime, line, { signal, images, inbox });
       deliver = hold;
       return ended;
     });
     latest = result;
-    return { result, abort: () => interrupt.abort(), [Symbol.asyncIterator]: log.read };
+    const steer: Run["steer"] = async (text, { images } = {}) => {
+      const message = { text, images };
+      inbox.push(message);
+      await result;
+      return !inbox.includes(message);
+    };
+    return { result, steer, abort: () => interrupt.abort(), [Symbol.asyncIterator]: log.read };
   }
   const close = once(async () => {
     closing.abort();

@@ -28,6 +28,13 @@ export type NoticeLevel = "info" | "success" | "warning" | "error" | "debug";
 
 export type Mode = "agent" | "plan";
 
+export interface Todo {
+  id: number;
+  text: string;
+  priority: "high" | "medium" | "low";
+  status: "pending" | "in_progress" | "completed";
+}
+
 type EventBody =
   | { type: "task_start"; task: string; session: string; text: string; mode: Mode }
   | { type: "task_end"; task: string; status: Status; text: string }
@@ -41,6 +48,10 @@ type EventBody =
   | { type: "request_end"; usage: Usage; total: Usage; durationMs: number; window: number; plan: boolean }
   /** The whole text of a reply that is not the final answer. It repeats the deltas, when there were any. */
   | { type: "commentary"; text: string }
+  /** A message that the user sent during the task goes to the model now. */
+  | { type: "steering"; text: string }
+  /** The todo list, whole, after a change. */
+  | { type: "todos"; todos: Todo[] }
   | { type: "step_start"; id: string; index: number; command: string; label: string; reason?: string }
   /** Live output of a step, or of a person's own command when `id` is absent. */
   | { type: "output"; id?: string; text: string }
@@ -98,15 +109,17 @@ export interface ApprovalRequest {
   format: TextFormat;
   /** Why this needs a person, when that is not plain. */
   reason?: string;
-  /** The tool that "for the session" would approve. Absent when the question must be asked every time. */
+  /** The tool that asks. Absent when only a person who sees the action may approve it. */
   tool?: string;
+  /** What `session` and `project` would allow from now on, in words. Without it they approve only this once. */
+  scope?: string;
   /** The step that waits for the answer. */
   step?: string;
   /** The files that would change, whole, for an editor to draw its own diff. Absent content means no file. */
   files?: { path: string; before?: Uint8Array; after?: Uint8Array }[];
 }
 
-export type Approval = { choice: "once" | "session" } | { choice: "no"; instruction?: string };
+export type Approval = { choice: "once" | "session" | "project" } | { choice: "no"; instruction?: string };
 
 export interface Choice {
   value: string;
@@ -121,6 +134,8 @@ export interface Asker {
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
   confirm(question: string, options: { detail?: string; byDefault?: boolean }, signal: AbortSignal): Promise<boolean>;
   choose(question: string, choices: Choice[], signal: AbortSignal): Promise<string | undefined>;
+  /** A model's own question. The answer is a choice, or other words. A front without this offers the model no `ask`. */
+  question?(question: string, choices: string[], signal: AbortSignal): Promise<string | undefined>;
   text(
     question: string,
     /** `link` is an address that a notice has just given. A dialog that covers the notice must offer it too. */

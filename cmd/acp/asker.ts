@@ -33,27 +33,39 @@ export function editorAsker(client: AgentContext, sessionId: () => string): Aske
     return answer;
   }
 
+  const choose: Asker["choose"] = async (question, choices, signal) => {
+    const options = choices.map(
+      ({ label }, index): PermissionOption => ({ optionId: String(index), name: label, kind: "allow_once" }),
+    );
+    return choices[Number(await askAlone(question, "", [...options, reject], signal))]?.value;
+  };
+
   return {
-    async approve({ title, detail, reason, tool, step, files }, signal) {
-      const always: PermissionOption[] = tool
-        ? [{ optionId: "session", name: `Allow ${tool} for this session`, kind: "allow_always" }]
-        : [];
+    async approve({ title, detail, reason, scope, step, files }, signal) {
+      const always = (scope ? ["session", "project"] : []).map(
+        (optionId): PermissionOption => ({
+          optionId,
+          name: `Allow ${scope} in this ${optionId}`,
+          kind: "allow_always",
+        }),
+      );
       const options = [allow, ...always, reject];
       const shown = files?.length ? diffContent(files) : [textContent(fenced(showControlCharacters(detail)))];
       const content = reason ? [...shown, textContent(reason)] : shown;
       const choice = await (step
         ? ask({ toolCallId: step, content }, options, signal)
         : askAlone(title, detail, options, signal));
-      return { choice: choice === "once" || choice === "session" ? choice : "no" };
+      return { choice: choice === "once" || choice === "session" || choice === "project" ? choice : "no" };
     },
     confirm: async (question, { detail = "" }, signal) =>
       (await askAlone(question, detail, [allow, reject], signal)) === allow.optionId,
-    async choose(question, choices, signal) {
-      const options = choices.map(
-        ({ label }, index): PermissionOption => ({ optionId: String(index), name: label, kind: "allow_once" }),
-      );
-      return choices[Number(await askAlone(question, "", [...options, reject], signal))]?.value;
-    },
+    choose,
+    question: (question, choices, signal) =>
+      choose(
+        question,
+        choices.map((label) => ({ value: label, label })),
+        signal,
+      ),
     // A permission request cannot carry typed text.
     text: async () => undefined,
   };

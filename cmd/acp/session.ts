@@ -3,7 +3,7 @@ import { entriesOf } from "../../lib/commands/lookup.ts";
 import { submit, userCommands } from "../../lib/dispatch/submit.ts";
 import { hostServers } from "../../lib/extensions/setup-files.ts";
 import type { Message } from "../../lib/providers/model.ts";
-import type { Runtime } from "../../lib/runtime/context.ts";
+import type { Runtime, WaitingMessage } from "../../lib/runtime/context.ts";
 import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
 import { closeRuntime } from "../../lib/runtime/runtime.ts";
 import { currentSession } from "../../lib/runtime/sessions.ts";
@@ -30,6 +30,14 @@ export interface EditorSession {
   close(): Promise<void>;
 }
 
+interface Turn {
+  interrupt: AbortController;
+  inbox: WaitingMessage[];
+  response: Promise<acp.PromptResponse>;
+}
+
+type Prompt = Awaited<ReturnType<typeof readPrompt>>;
+
 const availableModes: acp.SessionMode[] = [
   { id: "agent", name: "Agent", description: "Asks before changes and commands" },
   { id: "auto", name: "Auto", description: "Approves what undo and confinement cover" },
@@ -42,7 +50,8 @@ const modeOf = ({ mode, autoApprove }: Runtime): string => (mode === "agent" && 
 function replayed(messages: readonly Message[]): acp.SessionUpdate[] {
   return messages.flatMap((message): acp.SessionUpdate | [] => {
     const content = { type: "text", text: message.text } as const;
-    if (message.role === "user" && message.kind === "task") return { sessionUpdate: "user_message_chunk", content };
+    if (message.role === "user" && message.kind && message.kind !== "summary")
+      return { sessionUpdate: "user_message_chunk", content };
     return message.role === "assistant" && message.text ? { sessionUpdate: "agent_message_chunk", content } : [];
   });
 }
@@ -67,7 +76,7 @@ export async function openSession(
   const { id, messages } = currentSession(runtime);
   for (const update of replay ? replayed(messages) : []) await post(update);
 
-  let turn: { interrupt: AbortController; ended: Promise<unknown> } | undefined;
+  let turn: Turn | undefined;
 
   async function announce(): Promise<void> {
     if (!held) return;
@@ -85,15 +94,28 @@ export async function openSession(
     send({ sessionUpdate: "available_commands_update", availableCommands });
   }
 
-  async function takeTurn(blocks: acp.ContentBlock[], signal: AbortSignal): Promise<acp.PromptResponse> {
+  async function takeTurn(
+    { line, images }: Prompt,
+    inbox: WaitingMessage[],
+    signal: AbortSignal,
+  ): Promise<acp.PromptResponse> {
     await announce();
     const mode = modeOf(runtime);
-    const { line, images } = await readPrompt(blocks, runtime);
-    const { status, text, error } = await submit(runtime, line, { signal, images });
+    const { status, text, error } = await submit(runtime, line, { signal, images, inbox });
     if (modeOf(runtime) !== mode) send({ sessionUpdate: "current_mode_update", currentModeId: modeOf(runtime) });
     if (signal.aborted) return { stopReason: "cancelled" };
     if (status === "done" || status === "stopped" || error !== undefined) return { stopReason: "end_turn" };
     throw new CadetError(text);
+  }
+
+  /** Steers a running turn with a prompt. Gives that turn's response, unless the prompt still needs a turn of its own. */
+  async function join(running: Turn, { line, images }: Prompt): Promise<acp.PromptResponse | undefined> {
+    const message = { text: line.replace(/^\//, ""), images };
+    const isCommand = /^\/(?!\/)/.test(line);
+    if (!isCommand) running.inbox.push(message);
+    await Promise.allSettled([running.response]);
+    if (running.interrupt.signal.aborted) return { stopReason: "cancelled" };
+    return isCommand || running.inbox.includes(message) ? undefined : running.response;
   }
 
   return {
@@ -109,18 +131,23 @@ export async function openSession(
       return {};
     },
     async prompt(blocks, signal) {
-      if (turn) throw new CadetError("This session is still working. Cancel that prompt first, or wait for it.");
+      const prompt = await readPrompt(blocks, runtime);
+      while (turn) {
+        const response = await join(turn, prompt);
+        if (response) return response;
+      }
       const interrupt = new AbortController();
-      const response = takeTurn(blocks, AbortSignal.any([signal, interrupt.signal])).finally(() => {
+      const inbox: WaitingMessage[] = [];
+      const response = takeTurn(prompt, inbox, AbortSignal.any([signal, interrupt.signal])).finally(() => {
         turn = undefined;
       });
-      turn = { interrupt, ended: Promise.allSettled([response]) };
+      turn = { interrupt, inbox, response };
       return response;
     },
     cancel: () => turn?.interrupt.abort(),
     async close() {
       turn?.interrupt.abort();
-      await turn?.ended;
+      await Promise.allSettled([turn?.response]);
       await closeRuntime(runtime);
     },
   };

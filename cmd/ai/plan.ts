@@ -11,6 +11,9 @@ export default defineCommand({
   async run({ description }, context) {
     switchMode(context.runtime, "plan");
     if (!description && context.runtime.front.kind !== "cli") return { text: "", note: "Plan mode is on." };
+    // This asks for a new plan, where a plain message in Plan mode goes on with the last.
+    const { session } = context.runtime;
+    if (session?.state.proposal) session.update({ proposal: null });
     return converse(context, await readRequest(description, context));
   },
 });

@@ -66,17 +66,17 @@ export function terminalAsker(style: () => Style): Asker | undefined {
   const indented = (text: string) => text.replace(/^/gm, "  ");
 
   return {
-    async approve({ title, detail, format, reason, tool }, signal): Promise<Approval> {
+    async approve({ title, detail, format, reason, scope }, signal): Promise<Approval> {
       const { paint, paintDiff } = style();
       show(paint("warning", title));
       show(indented(format === "diff" ? paintDiff(showControlCharacters(detail)) : showControlCharacters(detail)));
       show(reason && indented(paint("muted", showControlCharacters(reason))));
-      const choices = `1 yes${tool ? `, 2 yes to ${tool} for this session` : ""}, 3 no`;
+      const choices = `1 yes${scope ? `, 2 yes to ${showControlCharacters(scope)} for this run` : ""}, 3 no`;
       for (;;) {
         const answer = (await readLine(output, `${choices}: `, signal))?.toLowerCase();
         if (answer === undefined) return { choice: "no" };
         if (/^(1|y|yes)$/.test(answer)) return { choice: "once" };
-        if (tool && /^(2|a|always)$/.test(answer)) return { choice: "session" };
+        if (scope && /^(2|a|always)$/.test(answer)) return { choice: "session" };
         if (/^(3|n|no)$/.test(answer))
           return {
             choice: "no",

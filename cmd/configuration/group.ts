@@ -23,6 +23,11 @@ export const configuration: CommandGroup = {
       load: () => import("./policy.ts"),
     },
     {
+      name: "permissions",
+      summary: 'List or withdraw what "don\'t ask again" has allowed',
+      load: () => import("./permissions.ts"),
+    },
+    {
       name: "doctor",
       summary: "Check the provider, git, confinement and the terminal",
       load: () => import("./doctor.ts"),

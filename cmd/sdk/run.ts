@@ -1,9 +1,13 @@
 import type { CadetEvent, ResultEvent } from "../../lib/events.ts";
 
+import type { Image } from "../../lib/providers/model.ts";
+
 /** One task. Iterating gives all of its events from the start, and ends with the result. */
 export interface Run extends AsyncIterable<CadetEvent> {
   /** It never rejects: a failure is a result whose `status` says so. */
   result: Promise<ResultEvent>;
+  /** Gives the model a message at its next step. Resolves when the run ends, with false if that came first. */
+  steer(text: string, options?: { images?: Image[] }): Promise<boolean>;
   abort(): void;
 }
 

@@ -41,6 +41,13 @@ export const work: CommandGroup = {
       model: { usage: "todowrite add <text> | update <id> -s in_progress|completed | remove <id>: for long tasks" },
       load: () => import("./todowrite.ts"),
     },
+    {
+      name: "ask",
+      summary: "Put a question with choices to the user",
+      model: { usage: 'ask "<question>" "<choice>"...: only for a decision that is the user\'s to make' },
+      asksUser: true,
+      load: () => import("./ask.ts"),
+    },
     { name: "execute", summary: "Run the commands in a script file", load: () => import("./execute.ts") },
   ],
 };

@@ -1,10 +1,10 @@
 import { type } from "arktype";
 import { formatTodos } from "../../lib/agent/todos.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import type { Todo } from "../../lib/events.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { impliedSession } from "../../lib/runtime/sessions.ts";
-import type { Todo } from "../../lib/session/log.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 
 const maxTodos = 200;
@@ -18,13 +18,14 @@ const fieldArgs = {
 };
 const idArg = { help: "The item's number", alias: "i", positional: true } as const;
 
-function change({ runtime, actor }: Context, edit: (todos: Todo[]) => Todo[]): CommandResult {
+function change({ runtime, actor, emit }: Context, edit: (todos: Todo[]) => Todo[]): CommandResult {
   if (actor.worker !== undefined)
     throw new CadetError("The todo list belongs to the main agent. Keep yours in your replies.");
   const session = impliedSession(runtime);
   const todos = edit(session.state.todos ?? []);
   if (todos.length > maxTodos) throw new CadetError(`The list holds ${maxTodos} items at most. Remove some first.`);
   session.update({ todos });
+  emit({ type: "todos", todos: session.state.todos ?? [] });
   return { text: formatTodos(todos), data: todos };
 }
 

@@ -50,19 +50,29 @@ export async function carryOutProposal(context: Context, instructions = ""): Pro
   }
 }
 
-/** One task in the session's conversation. In Plan mode its answer is saved as the proposal. */
+type Proposal = NonNullable<SessionState["proposal"]>;
+
+/** A later turn in Plan mode may revise the plan, question it or only agree, so it is added and replaces nothing. */
+function withTurn(earlier: Proposal | null | undefined, request: string, reply: string): Proposal {
+  if (!earlier) return { request, text: reply };
+  const turn = `Later the user said this. Where the turn changes the plan, it counts.\n\n> ${request.replaceAll("\n", "\n> ")}`;
+  return { ...earlier, text: [earlier.text, "---", turn, reply].filter(Boolean).join("\n\n") };
+}
+
+/** One task in the session's conversation. In Plan mode its answer is saved as the proposal, or added to it. */
 export function converse(person: Context, request: UserRequest): Promise<Outcome> {
   return asTask(person, async (context) => {
     const { runtime, emit, task } = context;
     const session = currentSession(runtime);
     const planning = runtime.mode === "plan";
-    // A proposal answers one request, and any later one outdates it.
-    if (session.state.proposal) session.update({ proposal: null });
+    const earlier = session.state.proposal;
+    // Work in Agent mode outdates a plan.
+    if (earlier && !planning) session.update({ proposal: null });
     const outcome = await takeTurn(context, request);
     if (!planning || outcome.status) return outcome;
 
     session.update({
-      proposal: { request: request.text.length > 2000 ? task.title : request.text, text: outcome.text },
+      proposal: withTurn(earlier, request.text.length > 2000 ? task.title : request.text, outcome.text),
     });
     if (!runtime.options.executePlan) return { ...outcome, note: "Nothing was changed. `act` carries out this plan." };
     emit({ type: "commentary", text: outcome.text });

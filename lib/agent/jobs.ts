@@ -16,6 +16,8 @@ export interface Job {
   command: string;
   description?: string;
   owner: Actor;
+  /** The id of the task in which a model started it. Absent for the user's own. */
+  modelTask?: string;
   output: JobOutput;
   startedAt: number;
   ending?: { exitCode: number; durationMs: number; stopped: boolean };
@@ -86,9 +88,9 @@ function watchFor(context: Context): void {
       own()
         .filter(({ ending, announced }) => ending && !announced)
         .map(reportJob),
-    unfinished() {
+    unfinished(task) {
       const running = own()
-        .filter(isRunning)
+        .filter((job) => isRunning(job) && job.modelTask === task.id)
         .map(({ id, command }) => `${id} (${headline(command)})`);
       if (running.length === 0) return undefined;
       return `Still running: ${running.join(", ")}. If your answer depends on that, use \`job wait\`. Otherwise give your answer again.`;
@@ -124,6 +126,7 @@ export async function startJob(context: ActionContext, command: string, descript
     command,
     description,
     owner: actor,
+    modelTask: context.caller === "model" ? context.task.id : undefined,
     output,
     startedAt: Date.now(),
     announced: false,

@@ -3,6 +3,7 @@ import { failure, succeeded } from "../runtime/result.ts";
 import { plural } from "../support/text.ts";
 import { type Agent, append, failed, type Outcome, type Supervisor, tell, type Verdict } from "./agent.ts";
 import { createRequester } from "./compaction/requester.ts";
+import { deliverWaitingMessages, hasWaitingMessages } from "./steering.ts";
 import { guardOf, runCalls } from "./steps.ts";
 
 /** How many unusable replies in a row, or blocked replies in all, end a run. */
@@ -77,6 +78,8 @@ async function answer(agent: Agent, { message, stop }: Reply, run: LoopState): P
 }
 
 async function judgeAnswer(agent: Agent, text: string, run: LoopState): Promise<Verdict> {
+  // The user has said more since this request went out, so its reply is not the last word.
+  if (hasWaitingMessages(agent)) return void agent.context.emit({ type: "commentary", text });
   // Sending the model back to work that it is not allowed to do would only spend requests.
   const verdict =
     run.blocks.length > 0 ? undefined : await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
@@ -90,6 +93,7 @@ async function iterate(agent: Agent, run: LoopState): Promise<Outcome> {
     const early = await everyVerdict(agent, (supervisor) => supervisor.beforeRequest?.());
     if (early && "end" in early) return early.end;
 
+    await deliverWaitingMessages(agent);
     const reply = await request(iteration);
     const { text, calls } = reply.message;
     if (text.trim() || calls.length > 0) append(agent, reply.message);

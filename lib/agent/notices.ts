@@ -1,4 +1,4 @@
-import type { Actor } from "../runtime/context.ts";
+import type { Actor, Context, Task } from "../runtime/context.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Supervisor } from "./agent.ts";
 
@@ -6,8 +6,8 @@ import type { Supervisor } from "./agent.ts";
 export interface NoticeSource {
   /** The notices that are due. Each is given once. */
   take(): string[];
-  /** What to ask, once, of an agent that claims to be done while this is still going. */
-  unfinished?(): string | undefined;
+  /** What to ask, once, of an agent that claims to be done while what it started in this task is still going. */
+  unfinished?(task: Task): string | undefined;
   /** How things stand, for a run that is resumed later. */
   summary?(): string;
   /** Its agent has ended. */
@@ -17,7 +17,7 @@ export interface NoticeSource {
 export const noticeSources = scoped((_actor: Actor) => new Set<NoticeSource>());
 
 /** Puts notices in the history before each request, where they stay, so that a failed request does not lose them. */
-export function noticeSupervisor(actor: Actor): Supervisor {
+export function noticeSupervisor({ actor, task }: Context): Supervisor {
   const asked = new Set<NoticeSource>();
   return {
     beforeRequest() {
@@ -26,7 +26,7 @@ export function noticeSupervisor(actor: Actor): Supervisor {
     },
     onAnswer() {
       for (const source of noticeSources(actor)) {
-        const question = asked.has(source) ? undefined : source.unfinished?.();
+        const question = asked.has(source) ? undefined : source.unfinished?.(task);
         if (!question) continue;
         asked.add(source);
         return { tell: question };

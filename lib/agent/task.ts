@@ -86,7 +86,7 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
   const acts = runtime.mode === "agent";
   const instructions: string[] = [];
 
-  supervisors.push(...(assignment.supervisors?.(agent) ?? []), noticeSupervisor(actor));
+  supervisors.push(...(assignment.supervisors?.(agent) ?? []), noticeSupervisor(context));
   if (!isMain && agent.maxSteps > 1) supervisors.push(lastStepWarning(agent.maxSteps));
   if (isMain && acts && check && !assignment.ownsCheck) {
     supervisors.push(checkSupervisor(agent, check));

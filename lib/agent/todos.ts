@@ -1,4 +1,4 @@
-import type { Todo } from "../session/log.ts";
+import type { Todo } from "../events.ts";
 
 const boxes = { pending: "[ ]", in_progress: "[~]", completed: "[x]" };
 

@@ -3,6 +3,7 @@ import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from
 import { tokenize } from "../commands/words.ts";
 import type { ToolCall, ToolSpec } from "../providers/model.ts";
 import type { Command, CommandEntry, Context, Invocation } from "../runtime/context.ts";
+import { askerOf } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
@@ -25,6 +26,7 @@ function closedBecause(entry: CommandEntry, context: Context): string | undefine
   }
   if (entry.needs && !settings[entry.needs]) return `${entry.name} is turned off (${entry.needs}).`;
   if (entry.needs === "agent.subagents" && actor.worker !== undefined) return "A sub-agent cannot start more of them.";
+  if (entry.asksUser && !askerOf(context)?.question) return "Nobody can answer here. Decide, and say what you assumed.";
   return entry.changes ? readOnlyReason(context) : undefined;
 }
 

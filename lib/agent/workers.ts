@@ -27,6 +27,8 @@ export interface WorkerReport {
 }
 
 export interface WorkerRun {
+  /** The id of the task that started it. */
+  task: string;
   reports: WorkerReport[];
   finished: Promise<void>;
   isOver: boolean;
@@ -160,7 +162,7 @@ export function startWorkers(
     stopper.abort();
     return run.finished;
   };
-  const run: WorkerRun = { reports, finished: runAll(), isOver: false, collected: false, stop };
+  const run: WorkerRun = { reports, task: parent.task.id, finished: runAll(), isOver: false, collected: false, stop };
   slotOf(runtime).run = run;
   return run;
 }
@@ -174,8 +176,8 @@ function workerNotices(runtime: Runtime): NoticeSource {
       run.collected = true;
       return [`[workers] All have ended. \`workers wait\` gives their answers.\n${summariseWorkers(run.reports)}`];
     },
-    unfinished: () =>
-      currentWorkers(runtime)?.collected !== false
+    unfinished: (task) =>
+      currentWorkers(runtime)?.collected !== false || currentWorkers(runtime)?.task !== task.id
         ? undefined
         : "You have not read your workers' answers. Use `workers wait`, or `workers stop`.",
     summary: () => summariseWorkers(currentWorkers(runtime)?.reports ?? []),

@@ -1,5 +1,6 @@
 import type { ApprovalRequest } from "../events.ts";
 import { type Action, askerOf, type Context } from "../runtime/context.ts";
+import { addGrant } from "../runtime/grants.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import type { Question } from "../security/policy.ts";
 import { CadetError } from "../support/errors.ts";
@@ -39,8 +40,7 @@ export async function obtainApproval(
   const tool = action.tool ?? action.name;
 
   if (needs === "approval") {
-    if (runtime.autoApprove || !settings["security.requireConfirmation"] || runtime.approvedTools.has(tool))
-      return { seenByPerson: false };
+    if (runtime.autoApprove || !settings["security.requireConfirmation"]) return { seenByPerson: false };
     if (caller === "model" && settings["security.commandApproval"] === "auto") {
       await (await import("./judge.ts")).judge(action, question, context);
       return { seenByPerson: false };
@@ -56,12 +56,23 @@ export async function obtainApproval(
   if (caller === "person")
     return (await asker.confirm(title, { detail: shown.detail }, signal)) ? { seenByPerson: true } : stopped;
 
+  const scopes = needs === "approval" ? (await import("./approval-scope.ts")).scopesOf(action, context) : [];
+  const scope = scopes.map(({ description }) => description).join(" and ") || undefined;
   const answer = await asker.approve(
-    { ...shown, title, reason, tool: needs === "approval" ? tool : undefined, step: action.step, files: planned },
+    {
+      ...shown,
+      title,
+      reason,
+      tool: needs === "approval" ? tool : undefined,
+      scope,
+      step: action.step,
+      files: planned,
+    },
     signal,
   );
+  if (answer.choice === "session" || answer.choice === "project")
+    for (const { rule, label } of scopes) await addGrant(runtime, { rule, label, lasts: answer.choice });
   emit({ type: "approval", title, subject: headline(question.detail), choice: answer.choice });
-  if (answer.choice === "session" && needs === "approval") runtime.approvedTools.add(tool);
   if (answer.choice !== "no") return { seenByPerson: true };
   if (!answer.instruction) return stopped;
   return {

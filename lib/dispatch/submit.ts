@@ -2,7 +2,7 @@ import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from
 import { fromArgv, tokenize, type Word } from "../commands/words.ts";
 import { noUsage, type ResultEvent } from "../events.ts";
 import type { Image } from "../providers/model.ts";
-import type { CommandEntry, Context, Runtime } from "../runtime/context.ts";
+import type { CommandEntry, Context, Runtime, WaitingMessage } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
 import { firstChars } from "../support/cut.ts";
@@ -15,6 +15,8 @@ import { dispatch } from "./dispatch.ts";
 export interface Submission {
   signal: AbortSignal;
   images?: Image[];
+  /** The caller adds the messages that should steer the task. What is left in it afterwards was not delivered. */
+  inbox?: WaitingMessage[];
 }
 
 /** Commands that the user's own files define. They are looked for only when a name is not built in. */
@@ -66,7 +68,7 @@ export function resultEvent(result: CommandResult, context?: Pick<Context, "runt
 export async function asPerson(
   runtime: Runtime,
   request: string,
-  { signal, images = [] }: Submission,
+  { signal, images = [], inbox = [] }: Submission,
   work: (context: Context) => Promise<CommandResult>,
 ): Promise<ResultEvent> {
   const { settings, workspace, front, mainActor, secrets } = runtime;
@@ -81,6 +83,7 @@ export async function asPerson(
     usage: noUsage(),
     steps: 0,
     images,
+    inbox,
   };
   const context: Context = {
     runtime,

@@ -18,8 +18,11 @@ export interface UserMessage {
   role: "user";
   text: string;
   images?: Image[];
-  /** `task` is what a person asked. `summary` stands for compacted turns. Without a kind, cadet wrote it. */
-  kind?: "task" | "summary";
+  /**
+   * `task` is what a person asked, and `steering` what they added while it ran. `summary` stands for compacted turns.
+   * Without a kind, cadet wrote it.
+   */
+  kind?: "task" | "steering" | "summary";
 }
 
 export interface AssistantMessage {

@@ -3,6 +3,7 @@
 import type { AccessPolicy } from "../security/policy.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Context, Runtime } from "./context.ts";
+import { grantsOf } from "./grants.ts";
 import { readOnlyReason } from "./mode.ts";
 
 const changesOf = scoped((_runtime: Runtime): { firstAt?: number } => ({}));
@@ -22,10 +23,8 @@ export function accessPolicyOf(context: Context, tools: string[] = []): AccessPo
     workspace,
     readOnlyReason: readOnlyReason(context),
     fullAccess: runtime.options.fullAccess,
-    approvesAll:
-      runtime.autoApprove ||
-      !settings["security.requireConfirmation"] ||
-      tools.some((tool) => runtime.approvedTools.has(tool)),
+    approvesAll: runtime.autoApprove || !settings["security.requireConfirmation"],
+    grants: caller === "model" ? grantsOf(runtime).map(({ rule }) => rule) : [],
     firstChangeAt: changesOf(runtime).firstAt,
   };
 }

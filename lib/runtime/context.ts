@@ -53,8 +53,6 @@ export interface Runtime {
   readonly mode: Mode;
   /** `-y`, or the shell's toggle. Changed by `setAutoApprove`. */
   readonly autoApprove: boolean;
-  /** Tools approved "for the session". */
-  approvedTools: Set<string>;
   mainActor: Actor;
   /** A script is running, whose commands share a session of their own. */
   scripted?: boolean;
@@ -80,6 +78,14 @@ export interface Actor {
   seen: Map<string, number | bigint>;
 }
 
+/** What the user sent during a task, until the loop's next step gives it to the model. */
+export interface WaitingMessage {
+  text: string;
+  images?: Image[];
+  /** How the `steering` event shows it, when not as its text. */
+  label?: string;
+}
+
 /** One request from a person, and all the work until its answer. */
 export interface Task {
   id: string;
@@ -93,6 +99,8 @@ export interface Task {
   steps: number;
   /** Pasted into the shell with the request. */
   images: Image[];
+  /** Shared with the front, which adds to it. */
+  inbox: WaitingMessage[];
   /** `--check` has passed since the last change. */
   checked?: boolean;
   /** What an interrupted run saved of its progress, when `resume` is carrying it on. */
@@ -177,6 +185,8 @@ export interface CommandEntry {
   changes?: boolean;
   /** The setting that must be on for a model to be offered it. */
   needs?: "security.shell" | "agent.subagents" | "git.enabled";
+  /** A model is offered it only where someone can answer its questions. */
+  asksUser?: boolean;
   /** It has an effect only in the full-screen shell. */
   shellOnly?: boolean;
   load(): Promise<{ default: Command | Verbs }>;

@@ -43,6 +43,7 @@ export function redactEvent(event: CadetEvent, redact: Redact): CadetEvent {
     case "task_start":
     case "task_end":
     case "commentary":
+    case "steering":
     case "notice":
     case "worker_end":
       return { ...event, text: redact(event.text) };

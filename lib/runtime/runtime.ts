@@ -95,7 +95,6 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
     secrets,
     mode: "agent",
     autoApprove: request.autoApprove ?? false,
-    approvedTools: new Set(),
     mainActor: { seen: new Map() },
     usage: noUsage(),
     interceptors: {},

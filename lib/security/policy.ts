@@ -16,6 +16,8 @@ export interface AccessPolicy {
   fullAccess?: boolean;
   /** Every question that needs only `approval` gets a yes, as under `-y`. */
   approvesAll?: boolean;
+  /** Allow rules from "don't ask again". */
+  grants?: string[];
   /** When the run first did something that may change files, in milliseconds since 1970. */
   firstChangeAt?: number;
 }
@@ -23,7 +25,7 @@ export interface AccessPolicy {
 export interface Question {
   /**
    * The least that answers it.
-   * - `approval`: `-y`, an allow rule, an earlier "for the session", the judging model or a person.
+   * - `approval`: `-y`, an allow rule, the judging model or a person.
    * - `person`: someone who sees it, this time.
    * - `consent`: a person's yes to their own command.
    */
@@ -31,6 +33,8 @@ export interface Question {
   title: string;
   detail: string;
   reason?: string;
+  /** The simple commands of a shell line that no rule allows, when allowing them would settle it. */
+  commands?: string[];
   /** What to tell a caller who cannot be asked. */
   remedy: string;
 }
@@ -62,8 +66,8 @@ export function denial(
   return rule && `The rule "${rule.source}" in security.deny forbids this.`;
 }
 
-export function allowRules({ settings, tools }: AccessPolicy, alsoNamed: string[], subjects: string[]) {
-  return matchingRules(settings["security.autoApprove"], [...tools, ...alsoNamed], subjects);
+export function allowRules({ settings, tools, grants = [] }: AccessPolicy, alsoNamed: string[], subjects: string[]) {
+  return matchingRules([...settings["security.autoApprove"], ...grants], [...tools, ...alsoNamed], subjects);
 }
 
 export function readsAreFree({ settings, caller }: AccessPolicy): boolean {

@@ -124,7 +124,8 @@ function questionFor(policy: AccessPolicy, line: string, screening: Screening): 
   const [only] = open.length === 1 && !unreadable ? open : [];
   const rule = only ? `bash(${only.text.split(" ").slice(0, 2).join(" ")}*)` : "bash";
   const question = approval(title, line, rule, unreadable ?? doubt);
-  return policy.caller === "person" ? { ...question, remedy: "Pass -f." } : question;
+  if (policy.caller === "person") return { ...question, remedy: "Pass -f." };
+  return { ...question, commands: unreadable ? undefined : open.map(({ text }) => text) };
 }
 
 export function decideShell(policy: AccessPolicy, line: string, forced = false): Decision {

@@ -1,6 +1,6 @@
 // The format of a session's log, and how it is read.
 
-import type { Mode, Usage } from "../events.ts";
+import type { Mode, Todo, Usage } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { CadetError, type Status } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
@@ -15,13 +15,6 @@ export interface SessionHeader {
   project: string;
   time: number;
   forkedFrom?: string;
-}
-
-export interface Todo {
-  id: number;
-  text: string;
-  priority: "high" | "medium" | "low";
-  status: "pending" | "in_progress" | "completed";
 }
 
 export interface SavedTimer {

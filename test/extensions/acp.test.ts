@@ -132,3 +132,20 @@ test("a session from the command line is listed, replayed and carried on", async
   await client.agent.request("session/close", { sessionId });
   await expect(client.prompt(sessionId, "third")).rejects.toThrow("is not open");
 });
+
+test("a prompt during a turn reaches the model at its next step", async () => {
+  using project = tempProject({ "a.txt": "old" });
+  await using provider = scriptedProvider([edit, say("Both done")]);
+  const later = [];
+  await using client = await editor(project, provider, async () => {
+    later.push(client.prompt(session, "and be brief"));
+    // Requests are handled in order, so this one's reply shows that the prompt has arrived.
+    await client.agent.request("session/list", { cwd: project.root });
+    return "once";
+  });
+  const session = await client.open();
+  expect([await client.prompt(session, "change it"), await later[0]]).toEqual(
+    Array(2).fill({ stopReason: "end_turn" }),
+  );
+  expect(provider.lastMessage()).toBe("and be brief");
+});

@@ -2,7 +2,7 @@ import { describe, expect, spyOn, test } from "bun:test";
 import { keys, testShell } from "./harness.ts";
 
 const never = new AbortController().signal;
-const request = { title: "Run this command?", detail: "npm test", format: "plain", tool: "bash" };
+const request = { title: "Run this command?", detail: "npm test", format: "plain", tool: "bash", scope: "bash" };
 
 describe("approval", () => {
   test.each([
@@ -28,7 +28,7 @@ describe("approval", () => {
 
   test("a question that must be asked every time cannot be approved for the session", async () => {
     await using ui = await testShell();
-    const answer = ui.asker.approve({ ...request, tool: undefined }, never);
+    const answer = ui.asker.approve({ ...request, tool: undefined, scope: undefined }, never);
     expect(await ui.see("2. No")).not.toContain("again");
     await ui.type("a", "2", keys.enter);
     expect(await answer).toEqual({ choice: "no" });

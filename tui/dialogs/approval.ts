@@ -38,11 +38,11 @@ const numbered = <Item extends Choice>(choices: Item[]): Item[] =>
   choices.map((choice, index) => ({ ...choice, label: `${index + 1}. ${choice.label}` }));
 
 export async function askApproval(dialogs: Dialogs, request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
-  const always = { value: "session", label: `Yes, and don't ask again for ${request.tool} this session`, keys: ["a"] };
+  const always = { value: "session", label: `Yes, and don't ask again for ${request.scope} this session`, keys: ["a"] };
   const list = new List(
     numbered([
       { value: "once", label: "Yes, once", keys: ["y"] },
-      ...(request.tool ? [always] : []),
+      ...(request.scope ? [always] : []),
       { value: "no", label: "No, and tell cadet what to do instead", keys: ["n", "3"] },
     ]),
   );

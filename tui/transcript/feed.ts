@@ -20,7 +20,12 @@ const liveOutputChars = 30_000;
 /** A shorter wait for a model that did not reason is not worth a row. */
 const notableWaitMs = 5000;
 
-const decisions = { once: "approved", session: "approved for the session", no: "declined" };
+const decisions = {
+  once: "approved",
+  session: "approved for the session",
+  project: "Approved for this project",
+  no: "declined",
+};
 
 /** The end of a growing output, from the start of a line. */
 function tail(text: string): string {

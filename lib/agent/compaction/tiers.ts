@@ -41,12 +41,16 @@ function workingState({ context }: Agent, maxTokens: number): string {
   return runtime.secrets.redact(parts.join("\n\n"));
 }
 
-/** The messages that stand for those removed: a note, then the current request if it was among them. */
+/** The messages that stand for those removed: a note, then the current request and its steering, if among them. */
 function bridge(agent: Agent, note: UserMessage, removed: readonly Message[], target: number): Message[] {
   const request = latestRequest(agent.conversation.messages);
   const state = workingState(agent, target / 4);
   const pointer = `The removed turns are in ${archivePath(agent)}. Only the latest request is current; earlier ones are finished.`;
-  const rest: Message[] = request && removed.includes(request) ? [request] : [];
+  const { messages } = agent.conversation;
+  const steering = messages
+    .slice(request ? messages.lastIndexOf(request) : 0)
+    .filter((message) => message.role === "user" && message.kind === "steering");
+  const rest = [...(request ? [request] : []), ...steering].filter((message) => removed.includes(message));
   return [note, { role: "user", text: [pointer, state].filter(Boolean).join("\n\n") }, ...rest];
 }
 
