@@ -18,6 +18,7 @@ import { groups } from "../registry.ts";
 import { type GivenOptions, hasFlag, runtimeOptions } from "./global-options.ts";
 import { stdinReader } from "./stdin.ts";
 import { terminalAsker } from "./terminal-asker.ts";
+import { startTimeLimit } from "./time-limit.ts";
 
 const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -47,7 +48,8 @@ async function runToEnd(words: Word[], context: Context): Promise<CommandResult>
 /** One command or task with no screen of its own. `words` may fail, and is reported like any other failure. */
 export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): Promise<number> {
   const interrupt = new AbortController();
-  const { signal } = interrupt;
+  const deadline = new AbortController();
+  const signal = AbortSignal.any([interrupt.signal, deadline.signal]);
   stopOnSignals(interrupt);
   let lostOutput: unknown;
   const stderr = openStream(2, () => {});
@@ -77,6 +79,8 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
       readStdin: hasFlag(given, "no-stdin") ? undefined : stdinReader(hasFlag(given, "stdin"), emit, signal),
     };
     const command = withoutSlash(line[0]?.text ?? "");
+    // An editor keeps its server for as long as it likes, and each of its tasks has the limit.
+    if (command !== "acp") startTimeLimit(given, deadline);
     const runtime = await openRuntime({ ...runtimeOptions(given), front, groups, command });
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();
@@ -90,7 +94,7 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     result = resultEvent(failure(error, { signal }));
   }
   // A reader that has stalled holds up the last write, and a handler could not run meanwhile.
-  if (!signal.aborted) for (const name of stopSignals) process.removeAllListeners(name);
+  if (!interrupt.signal.aborted) for (const name of stopSignals) process.removeAllListeners(name);
   emitAndLog(result);
   if (!lostOutput) return result.exitCode;
   stderr.write(`The output could not be written: ${describeError(lostOutput)}\n`);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
@@ -9,6 +9,7 @@ import type { Runtime } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText, expandHome } from "../../lib/support/files.ts";
 import { scoped } from "../../lib/support/scoped.ts";
+import { untilAborted } from "../../lib/support/time.ts";
 
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
@@ -24,7 +25,7 @@ export default defineCommand({
     const { runtime, workspace, task, signal, emit } = context;
     // The path is not followed, because that of a pipe, as `<(…)` gives, leads nowhere.
     const path = resolve(workspace.cwd, expandHome(script));
-    const bytes = script === "-" ? await runtime.front.readStdin?.(true) : readFileSync(path);
+    const bytes = await (script === "-" ? runtime.front.readStdin?.(true) : untilAborted(readFile(path), signal));
     if (!bytes) throw new CadetError("There is no standard input to read the script from. Name a file.");
     if (runningScripts(runtime).has(path)) throw new CadetError(`${script} runs itself. Remove that line.`);
     runningScripts(runtime).add(path);

@@ -4,6 +4,7 @@ import { nonInteractiveEnv, type ProcessOptions, runProcess, shellArgv } from ".
 import type { ActionContext, Context, Runtime } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
 import type { CommandResult } from "../runtime/result.ts";
+import { failure } from "../runtime/result.ts";
 import { withoutProviderKeys } from "../security/command-environment.ts";
 import { scoped } from "../support/scoped.ts";
 import { formatDuration } from "../support/time.ts";
@@ -67,7 +68,10 @@ export async function runShell(
   const text = capture.text();
   const note = launch.confinement && confinementHint(text);
   const result = { text, note, data: { exitCode } };
-  if (stopped === "interrupt") return { ...result, status: "stopped", error: "Interrupted." };
+  if (stopped === "interrupt") {
+    const { status, text: reason } = failure(undefined, context);
+    return { ...result, status, error: status === "stopped" ? "Interrupted." : reason };
+  }
   if (stopped)
     return {
       ...result,

@@ -1,7 +1,17 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isWithin } from "../../lib/support/files.ts";
+import { isTooRecent } from "../../lib/workspace/tree.ts";
 
 export const sourceRoot = resolve(import.meta.dir, "../..");
 
@@ -66,6 +76,12 @@ export function tempProject(files = {}, { git = false, under = tmpdir() } = {}) 
 
     run: (args, options = {}) => finished(project.spawn(args, options)),
 
+    /** Runs a shell line in which `"$@"` is cadet, for real pipes, where Bun would hand it sockets. */
+    inShell(line, provider = undefined) {
+      const argv = ["bash", "-o", "pipefail", "-c", line, "bash", ...cadetCommand, ...(provider?.flags ?? [])];
+      return finished(Bun.spawn(argv, { cwd: root, env, stdout: "pipe", stderr: "pipe", detached: true }));
+    },
+
     async runJson(args, options = {}) {
       const outcome = await project.run(["--json", ...args], options);
       const events = outcome.stdout
@@ -100,6 +116,9 @@ export async function until(condition, describe = () => String(condition)) {
   }
   throw new Error(`Gave up waiting for ${describe()}`);
 }
+
+/** Waits until the clock that stamps files has moved on from a path's last change. */
+export const untilSettled = (path) => until(() => !isTooRecent(statSync(path)));
 
 /** A process that has ended but has not been reaped, as in a container with no init, is not running. */
 export function isRunning(pid) {
