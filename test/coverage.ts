@@ -1,4 +1,4 @@
-// Runs the suite on an instrumented copy of the source, and fails if too few lines ran. Arguments go to `bun test`.
+// Runs the suite on an instrumented build, and fails if a test does or too few lines ran. Arguments go to `bun test`.
 // Most tests drive a cadet process, which `bun test --coverage` cannot see. Here every process and thread marks its
 // statements in one memory-mapped file, so nothing has to be merged and a killed process loses nothing.
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { transformSync } from "@babel/core";
 import { programVisitor } from "istanbul-lib-instrument";
 import { sourceRoot } from "./support/project.ts";
+import { suiteOptions } from "./support/suite.ts";
 
 const floorPercent = 80;
 const output = join(sourceRoot, "coverage");
@@ -71,12 +72,16 @@ function linesByFile(statements, marks) {
 copyCheckout();
 const statements = instrument();
 writeFileSync(marksFile, new Uint8Array(statements.length));
-const options = ["--timeout=120000", "--only-failures", "--path-ignore-patterns=**/test/release/**"];
-await Bun.spawn([process.execPath, "test", ...options, ...process.argv.slice(2)], {
-  cwd: copy,
-  env: { ...process.env, CADET_TEST_BINARY: undefined },
-  stdio: ["ignore", "inherit", "inherit"],
-}).exited;
+const binary = join(scratch, "cadet");
+const bun = (...args) =>
+  Bun.spawn([process.execPath, ...args], {
+    cwd: copy,
+    env: { ...process.env, CADET_TEST_BINARY: binary },
+    stdio: ["ignore", "inherit", "inherit"],
+  }).exited;
+const passed =
+  (await bun("build.ts", "--quick", "--outfile", binary)) === 0 &&
+  (await bun("test", ...suiteOptions, "--path-ignore-patterns=**/test/release/**", ...process.argv.slice(2))) === 0;
 
 const files = linesByFile(statements, readFileSync(marksFile)).sort((a, b) => b.missed.length - a.missed.length);
 for (const folder of [copy, scratch]) rmSync(folder, { recursive: true });
@@ -95,4 +100,5 @@ const total = files.reduce((sum, file) => sum + file.total, 0);
 const covered = files.reduce((sum, file) => sum - file.missed.length, total);
 const percent = (100 * covered) / total;
 console.log(`${covered} of ${total} lines ran: ${percent.toFixed(1)}%. The floor is ${floorPercent}%.`);
-process.exit(percent >= floorPercent ? 0 : 1);
+if (!passed) console.log("The instrumented build, or a test of it, failed: see above.");
+process.exit(passed && percent >= floorPercent ? 0 : 1);

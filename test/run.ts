@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { suiteOptions } from "./support/suite.ts";
 
 // Builds the release binary, runs every test against it, and ends with the count.
 const root = join(import.meta.dir, "..");
@@ -21,7 +22,7 @@ function giveUp(reason) {
 
 if ((await bun(["run", "build"])) !== 0) giveUp("The build failed.");
 rmSync(report, { force: true });
-const options = ["--timeout=60000", "--reporter=junit", `--reporter-outfile=${report}`, ...process.argv.slice(2)];
+const options = [...suiteOptions, "--reporter=junit", `--reporter-outfile=${report}`, ...process.argv.slice(2)];
 const exitCode = await bun(["test", ...options], { CADET_TEST_BINARY: binary });
 if (!existsSync(report)) giveUp("The tests ended without a report.");
 

@@ -1,32 +1,23 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
-import { cadetCommand, finished, tempProject, until } from "../support/project.ts";
+import { finished, tempProject, until } from "../support/project.ts";
 import { callTool, say, scriptedProvider } from "../support/provider.ts";
-
-/** Runs a shell line in which `"$@"` is cadet, for real pipes, where Bun would hand it sockets. */
-function inShell(project, line, provider) {
-  const argv = ["bash", "-o", "pipefail", "-c", line, "bash", ...cadetCommand, ...(provider?.flags ?? [])];
-  return finished(
-    Bun.spawn(argv, { cwd: project.root, env: project.env, stdout: "pipe", stderr: "pipe", detached: true }),
-  );
-}
 
 test("with a task argument, stdin is attached and announced", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([say("fine"), say("fine")]);
-  const { stderr } = await inShell(project, `printf '\\xef\\xbb\\xbf+added' | "$@" "review this"`, provider);
+  const { stderr } = await project.inShell(`printf '\\xef\\xbb\\xbf+added' | "$@" "review this"`, provider);
   expect(provider.lastMessage()).toBe("review this\n\n<stdin>\n+added\n</stdin>");
   expect(stderr).toContain("Attached 9 B from standard input. Pass --no-stdin");
 
-  await inShell(project, `echo ignored | "$@" --no-stdin "review this"`, provider);
+  await project.inShell(`echo ignored | "$@" --no-stdin "review this"`, provider);
   expect(provider.lastMessage()).toBe("review this");
 });
 
 test("a slow pipe is read to its end, with a notice", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([say("fine")]);
-  const { stderr } = await inShell(
-    project,
+  const { stderr } = await project.inShell(
     `{ echo early; until [ -s log ]; do sleep 0.1; done; echo late; } | "$@" "sum up" 2>log; cat log >&2`,
     provider,
   );
@@ -41,7 +32,9 @@ test("a silent socket is skipped with a notice, unless --stdin requires input", 
   expect(skipped.stderr).toContain("Standard input is silent");
 
   const child = project.spawn(["--stdin", "do it"], { provider, stdin: "pipe" });
-  await Bun.sleep(1500);
+  // This notice comes only after a silent socket would have been skipped.
+  const { value: notice } = await child.stderr.getReader().read();
+  expect(Buffer.from(notice).toString()).toContain("Waiting for standard input");
   child.stdin.write("at last");
   child.stdin.end();
   await child.exited;
@@ -56,7 +49,7 @@ test("input too large for the window goes to a file that the model can page thro
       callTool("read", { path: /are in (\S+):/.exec(messages.at(-1).content)[1], offset: 250_000, limit: 1 }),
     say("fine"),
   ]);
-  await inShell(project, `seq 500000 | "$@" "what is in the middle"`, provider);
+  await project.inShell(`seq 500000 | "$@" "what is in the middle"`, provider);
   expect(JSON.stringify(provider.requests[0]).length).toBeLessThan(20_000);
   expect(provider.lastToolResult()).toStartWith("250000\t250000");
 });
@@ -184,8 +177,8 @@ test("--schema sends an invalid answer back, and fails after three repairs", asy
 test("a schema and a script can come from process substitution, and a script has a session of its own", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([say("7"), say("ok")]);
-  expect((await inShell(project, `"$@" --schema <(echo '{"type":"number"}') "pick one"`, provider)).stdout).toBe("7\n");
-  await inShell(project, `"$@" -s <(echo todowrite add a chore; echo chat do it)`, provider);
+  expect((await project.inShell(`"$@" --schema <(echo '{"type":"number"}') "pick one"`, provider)).stdout).toBe("7\n");
+  await project.inShell(`"$@" -s <(echo todowrite add a chore; echo chat do it)`, provider);
   expect(provider.requests[1].messages.slice(1)).toEqual([{ role: "user", content: "do it" }]);
 });
 
@@ -193,10 +186,10 @@ test("a large answer reaches a slow reader whole, and an early close is quiet", 
   using project = tempProject();
   const answer = "0123456789abcde\n".repeat(40_000);
   await using provider = scriptedProvider(() => say(answer));
-  const slow = await inShell(project, `"$@" "say a lot" </dev/null | { sleep 1; wc -c; }`, provider);
+  const slow = await project.inShell(`"$@" "say a lot" </dev/null | dd bs=16 2>/dev/null | wc -c`, provider);
   expect(Number(slow.stdout)).toBe(answer.length);
 
-  const closed = await inShell(project, `"$@" -Dui.verbosityLevel=0 "say a lot" </dev/null | head -1`, provider);
+  const closed = await project.inShell(`"$@" -Dui.verbosityLevel=0 "say a lot" </dev/null | head -1`, provider);
   expect(closed).toEqual({ code: 0, stdout: "0123456789abcde\n", stderr: "" });
 });
 
@@ -204,12 +197,12 @@ test("a run whose reader has stalled can still be terminated", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([say("0123456789abcde\n".repeat(40_000))]);
   const line = `mkfifo out; "$@" "say a lot" </dev/null >out & exec 3<out; head -c 1 <&3; kill $!; wait $!`;
-  expect((await inShell(project, line, provider)).code).toBe(143);
+  expect((await project.inShell(line, provider)).code).toBe(143);
 });
 
 test("an answer that cannot be written fails the run", async () => {
   using project = tempProject({ a: "a" });
-  expect(await inShell(project, `"$@" read a >/dev/full`)).toMatchObject({
+  expect(await project.inShell(`"$@" read a >/dev/full`)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("could not be written"),
   });

@@ -257,10 +257,12 @@ test("finish is the only way to give up that the agent is offered", async () => 
 test("the project is saved while the model thinks, and a run that changes nothing leaves undo alone", async () => {
   using project = repository();
   const states = new Bun.Glob("**/checkpoints/objects/*");
-  const isSaved = () => [...states.scanSync(project.cadetHome)].length > 0;
-  expect((await runAgent(project, [() => until(isSaved).then(() => done)])).code).toBe(0);
+  const saved = () => [...states.scanSync(project.cadetHome)].length;
+  const answerOnceSaved = (before) => () => until(() => saved() > before).then(() => done);
+  expect((await runAgent(project, [answerOnceSaved(0)])).code).toBe(0);
   await runAgent(project, [[write("a")], done]);
-  await runAgent(project, [() => Bun.sleep(1000).then(() => done)]);
+  project.write("own", "the user's new file");
+  await runAgent(project, [answerOnceSaved(saved())]);
   await project.run(["undo", "-f"]);
   expect(project.exists("a")).toBe(false);
 });

@@ -10,13 +10,7 @@ const isSummary = (body) => !body.tools;
 const tiersOf = (events) => [...new Set(events.filter(({ type }) => type === "compaction").map(({ tier }) => tier))];
 
 /** Reads a new page each step, and notes any request that is too large or has lost the task. */
-function pagingModel({
-  steps,
-  window,
-  lines,
-  summary = () => say("Notes: paging through big.txt."),
-  onStep = () => {},
-}) {
+function pagingModel({ steps, window, lines, summary = () => say("Notes: paging through big.txt.") }) {
   const seen = { steps: 0, problems: [], summaries: [], last: undefined };
   const provider = scriptedProvider(
     (body) => {
@@ -26,7 +20,6 @@ function pagingModel({
       if (body.messages.filter(({ content }) => content === task).length !== 1)
         seen.problems.push(`step ${seen.steps} lacks the task`);
       seen.last = body;
-      onStep(seen.steps);
       return seen.steps++ < steps
         ? callTool("read", { path: "big.txt", offset: seen.steps * 20, limit: lines })
         : say("finished");
@@ -36,21 +29,12 @@ function pagingModel({
   return { seen, provider, flags: ["--context-tokens", String(window), "-Dui.verbosityLevel=0"] };
 }
 
-test("2,000 steps of 50 KB fit a 32,000-token window, keep the task, and level off in memory", async () => {
+test("2,000 steps of 50 KB fit a 32,000-token window, and keep the task", async () => {
   using project = tempProject({ "big.txt": bigFile });
-  const resident = [];
-  const residentNow = () => Number(Bun.spawnSync(["ps", "-o", "rss=", "-p", String(child.pid)]).stdout);
-  const { seen, provider, flags } = pagingModel({
-    steps: 2000,
-    window: 32_000,
-    lines: 1000,
-    onStep: (step) => step % 10 === 0 && resident.push(residentNow()),
-  });
+  const { seen, provider, flags } = pagingModel({ steps: 2000, window: 32_000, lines: 1000 });
   await using _ = provider;
-  const child = project.spawn([...flags, task], { provider });
-  expect([await child.stdout.text(), await child.exited, seen.problems]).toEqual(["finished\n", 0, []]);
-  // Memory rises and falls with each collection, so stretches are compared and not instants.
-  expect(Math.max(...resident.slice(-10)) / Math.max(...resident.slice(11, 21))).toBeLessThan(1.3);
+  const { stdout, code } = await project.run([...flags, task], { provider });
+  expect([stdout, code, seen.problems]).toEqual(["finished\n", 0, []]);
 }, 400_000);
 
 test("a 4,096-token window works", async () => {

@@ -80,7 +80,8 @@ test("two processes never write one log, and a killed one's claim is void at onc
 
 test("after a kill, an unanswered call is reported as interrupted and not run again; half a record is dropped", async () => {
   using project = tempProject();
-  const calls = [call("bash", { command: "echo first" }), call("bash", { command: "echo ran >> count; sleep 5" })];
+  const endless = "echo ran >> count; while [ -e count ]; do sleep 0.1; done";
+  const calls = [call("bash", { command: "echo first" }), call("bash", { command: endless })];
   await using provider = scriptedProvider([callTools(...calls), say("ok")]);
   const child = project.spawn(["-y", "run it"], { provider });
   await until(() => project.exists("count"));

@@ -44,18 +44,14 @@ test.each([
   [["-Dperformance.parallelProcessing=false", "-Dcadet.workers.concurrency=2"], 2],
 ])("with %j, %d run at once", async (flags, expected) => {
   using project = tempProject();
-  const state = { active: 0, most: 0 };
-  await using provider = scriptedProvider(async () => {
-    state.most = Math.max(state.most, ++state.active);
-    await until(() => state.most >= expected);
-    await Bun.sleep(30);
-    state.active--;
-    return say("ok");
-  });
-  const { stderr } = await project.run([...flags, "workers", ..."abcdef".split("").map((name) => `do job-${name}`)], {
-    provider,
-  });
-  expect([state.most, stderr]).toEqual([expected, expect.stringContaining(`${expected} at a time`)]);
+  await using provider = scriptedProvider(() =>
+    until(() => provider.requests.length >= expected).then(() => say("ok")),
+  );
+  const tasks = [..."abcdef"].map((name) => `do job-${name}`);
+  const { events, stdout } = await project.runJson([...flags, "workers", ...tasks], { provider });
+  let active = 0;
+  const most = Math.max(...events.map(({ type }) => (active += { worker_start: 1, worker_end: -1 }[type] ?? 0)));
+  expect([most, stdout]).toEqual([expected, expect.stringContaining(`${expected} at a time`)]);
 });
 
 test("a mistyped verb, or too many tasks, starts nothing", async () => {
@@ -170,9 +166,7 @@ test.each([[["workers"]], [["workers", "start"]], [["delegate"]]])("%j is given 
 test.each([[["workers", "start"]], [["delegate"]]])("%j keeps to --max-time", async (words) => {
   using project = tempProject();
   await using provider = scriptedProvider(hang);
-  const child = project.spawn(["--max-time", "0.5", ...words, "do job-a"], { provider });
-  setTimeout(() => child.kill(), 15_000).unref();
-  const { code, stdout, stderr } = await finished(child);
+  const { code, stdout, stderr } = await project.run(["--max-time", "0.5", ...words, "do job-a"], { provider });
   expect([code, stdout + stderr]).toEqual([1, expect.stringContaining("Out of budget")]);
 });
 

@@ -51,8 +51,10 @@ describe("approval", () => {
     // However slowly this test runs, the person is still typing.
     const stillTyping = () => Object.assign(ui.shell.composer, { lastTypedAt: Number.POSITIVE_INFINITY });
     stillTyping();
+    // With its code loaded, a question that did not wait would be on the next frame.
+    await import("../../tui/dialogs/approval.ts");
     const answer = ui.asker.approve(request, never);
-    await Bun.sleep(100);
+    await ui.see("› sa");
     await ui.type("y");
     await ui.see("npm test");
     expect(Bun.peek.status(answer)).toBe("pending");

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { unseal } from "../../lib/undo/seal.ts";
+import { until } from "../support/project.ts";
 import { recorded, tree } from "./support.ts";
 
 test("what the user saves between two actions is not taken back", async () => {
@@ -49,7 +50,7 @@ test("a file that only stops being ignored is not deleted as if it were new", as
 
 test("a file moved in from an ignored place is kept and named, since it has no other copy", async () => {
   await using project = recorded({ ".gitignore": "*.db\n", "my.db": "precious" });
-  await Bun.sleep(100);
+  await until(() => statSync(project.path("my.db")).birthtimeMs < Date.now() - 100);
   await project.shell("mv my.db data");
   expect((await project.undo()).impossible[0].reason).toContain("moved here");
   expect(project.read("data")).toBe("precious");

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
+import { untilSettled } from "../support/project.ts";
 import { ballast, recorded, tree } from "./support.ts";
 
 const name = fc.constantFrom("a", "b.txt", "d", "d/a", "d/e", "d/e/f", "new/deep/g", "sp ace", "ünï", "link", "empty");
@@ -63,7 +64,8 @@ test.each([
   ["large", ballast],
 ])("a %s repository's attributes, filters and hidden edits do not change the restored bytes", async (_size, extra) => {
   await using project = recorded({ ...converted, ...extra }, { git: false });
-  project.sh(`git init -q; git config filter.swap.clean 'tr a-c x-z'; sleep 0.05; git add -A; git commit -qm Start
+  await untilSettled(project.root);
+  project.sh(`git init -q; git config filter.swap.clean 'tr a-c x-z'; git add -A; git commit -qm Start
     git update-index --assume-unchanged hidden.c; echo own-edits > hidden.c`);
   const start = tree(project.root);
   await project.shell("rm *.txt *.id *.big *.c");
@@ -77,7 +79,8 @@ test("a file whose exact bytes git does not hold is named, never restored wrongl
     { ...ballast, ".gitattributes": "*.txt text\n", "mixed.txt": "a\r\nb\n" },
     { git: false },
   );
-  project.sh("git init -q; sleep 0.05; git add -A");
+  await untilSettled(project.path("mixed.txt"));
+  project.sh("git init -q; git add -A");
   await project.shell("echo new > mixed.txt");
   expect((await project.undo()).impossible).toEqual([
     { path: project.path("mixed.txt"), reason: "git does not hold its exact bytes" },

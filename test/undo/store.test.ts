@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test";
+import { expect, jest, test } from "bun:test";
 import { appendFileSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { journalFiles, storeFolder } from "../../lib/undo/store.ts";
@@ -86,9 +86,13 @@ test("an undo that was killed half way is finished by the next", async () => {
 
 test("warming starts only if the model is still thinking", async () => {
   await using project = recorded({ a: "" });
-  project.recorder.warm()();
-  await Bun.sleep(300);
-  expect(tree(project.home)).toEqual({});
+  jest.useFakeTimers();
+  const cancel = project.recorder.warm();
+  const timers = [jest.getTimerCount()];
+  cancel();
+  timers.push(jest.getTimerCount());
+  jest.useRealTimers();
+  expect([timers, tree(project.home)]).toEqual([[1, 0], {}]);
   project.recorder.warm();
   await until(() => existsSync(storeFolder(project.workspace)));
 });

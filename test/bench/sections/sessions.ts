@@ -61,7 +61,22 @@ async function runWorkers(place, count) {
   return outcome;
 }
 
+/** Reads 50 KB a step in a small window, so that the conversation is compacted again and again. */
+async function compactingTask(place, count) {
+  const steps = Array.from({ length: count }, (_, step) => ({
+    call: { name: "read", input: { path: "log.txt", offset: step * 20 + 1, limit: 1000 } },
+  }));
+  const outcome = await runCadet(place, ["--context-tokens", "32000", "Read the log"], { steps, run: weighed });
+  outcome.provider.verify();
+  return outcome;
+}
+
 export async function sessions() {
+  const pages = withLog(15_000);
+  const { short, tenfold } = await compareJobs(
+    { short: () => compactingTask(pages, 200), tenfold: () => compactingTask(pages, 2000) },
+    { runs: 1 },
+  );
   const [empty, long, crowded] = [withLog(2), await longSession(2000), manySessions(5000)];
   const { fresh, resumed, list, one, eight } = await compareJobs({
     fresh: () => runCadet(empty, ["Go on"], { expect: answer }),
@@ -73,6 +88,7 @@ export async function sessions() {
   printAgainstYardsticks("Sessions and workers", [
     ["`--continue` on 2,000 steps", resumed?.ms, " ms", { times: 2 }, "a fresh task", fresh?.ms],
     ["`session list` over 5,000", list?.ms, " ms", { times: 2 }, "a fresh task", fresh?.ms],
+    ["Peak memory over 2,000 steps of 50 KB", tenfold?.peakMb, " MB", { times: 1.3 }, "200 steps", short?.peakMb],
     ["Eight workers, three requests of 200 ms each", eight?.ms, " ms", { times: 1.2 }, "one", one?.ms],
   ]);
 }
