@@ -3,6 +3,7 @@ import type { CommandResult } from "../runtime/result.ts";
 import { modelReadRefusal } from "../security/paths.ts";
 import { CadetError } from "../support/errors.ts";
 import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
+import { withEditLock } from "../workspace/edit-lock.ts";
 import { displayPath } from "../workspace/workspace.ts";
 
 /** Whether the caller may see the content of a file that was found by a walk, and so was not named in its access. */
@@ -53,9 +54,10 @@ export async function reportChanges({ workspace }: Context, planned: PlannedChan
 }
 
 /** The `run` of every command that has a `plan`: writes what was approved, and says what changed. */
-export function writePlanned(_input: unknown, context: ActionContext): Promise<CommandResult> {
+export async function writePlanned(_input: unknown, context: ActionContext): Promise<CommandResult> {
   const { workspace, planned = [] } = context;
-  applyChanges(workspace, planned);
+  const paths = planned.map(({ path }) => path);
+  await withEditLock(workspace, paths, () => applyChanges(workspace, planned));
   for (const { path, after, isLink } of planned) markSeen(context, path, isLink ? undefined : after);
   return reportChanges(context, planned);
 }

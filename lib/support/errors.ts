@@ -23,6 +23,9 @@ const systemCauses: Record<string, string> = {
   ELOOP: "is a loop of symbolic links",
   ENAMETOOLONG: "is too long a name",
   ENOSPC: "could not be written: the disk is full",
+  EDQUOT: "could not be written: the disk quota is used up",
+  EFBIG: "could not be written: it would be larger than the system allows",
+  EEXIST: "exists already",
   EROFS: "is on a read-only file system",
 };
 

@@ -1,71 +1,19 @@
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  mkdirSync,
-  readFileSync,
-  readlinkSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { readFileSync, readlinkSync, rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { FileChange } from "../events.ts";
-import { CadetError } from "../support/errors.ts";
-import { isWithin, writeAtomic } from "../support/files.ts";
-import { keepEnds, plural } from "../support/text.ts";
-import { listFolder, walkTree } from "./tree.ts";
+import { CadetError, describeError } from "../support/errors.ts";
+import { isWithin } from "../support/files.ts";
+import { keepEnds, plural, someOf } from "../support/text.ts";
 import { displayPath, reachedDirectly, statInPlace, statName, type Workspace } from "./workspace.ts";
+import { type PlannedChange, type StagedWrite, writeFor } from "./write.ts";
 
-/** One file's change, worked out in full before anything is written. Absent content means no file. */
-export interface PlannedChange {
-  path: string;
-  before?: Uint8Array;
-  after?: Uint8Array;
-  /** Permission bits to set. An existing file otherwise keeps its own. */
-  mode?: number;
-  /** The content on that side is the target of a symbolic link. */
-  wasLink?: boolean;
-  isLink?: boolean;
-}
+export type { PlannedChange };
 
 function isAsPlanned({ path, before, wasLink = false }: PlannedChange): boolean {
   const stats = statInPlace(path);
   if (!stats || stats.isDirectory()) return !before;
   if (!before || stats.isSymbolicLink() !== wasLink) return false;
   return (wasLink ? readlinkSync(path, "buffer") : readFileSync(path)).equals(before);
-}
-
-function belongsToOthers({ uid, gid }: Stats): boolean {
-  return uid !== (process.getuid?.() ?? uid) || gid !== (process.getgid?.() ?? gid);
-}
-
-/** Removes a folder that holds only folders. It fails if there is a file. */
-function removeEmptyTree(folder: string): void {
-  const below = [...walkTree(folder, listFolder)].flatMap(({ folders }) => folders);
-  for (const each of [folder, ...below].reverse()) rmdirSync(each);
-}
-
-function writeChange({ path, after: content, mode, isLink }: PlannedChange): void {
-  const existing = statName(path);
-  if (!content) {
-    rmSync(path, { force: true });
-  } else if (isLink || !existing?.isFile()) {
-    if (existing?.isDirectory()) removeEmptyTree(path);
-    else if (existing) rmSync(path);
-    mkdirSync(dirname(path), { recursive: true });
-    if (isLink) symlinkSync(Buffer.from(content), path);
-    else writeFileSync(path, content, { mode, flag: "wx" });
-  } else if (existing.nlink > 1 || belongsToOthers(existing)) {
-    // A rename would cut the file off from its other names, or change its owner.
-    writeFileSync(path, content);
-    if (mode !== undefined && mode !== (existing.mode & 0o7777)) chmodSync(path, mode);
-  } else {
-    accessSync(path, constants.W_OK);
-    writeAtomic(path, content, mode ?? existing.mode & 0o7777);
-  }
 }
 
 /** Git keeps no empty folders, so those that a deletion empties go too. The starting folder stays. */
@@ -79,7 +27,44 @@ function removeEmptyParents({ root, cwd }: Workspace, path: string): void {
   }
 }
 
-/** Writes every change or none. It is synchronous, so no other agent's write can fall between check and write. */
+/** Deletions go first, since a folder may take a file's name. New files are next, since they may still fill the disk. */
+const commitOrder = ({ before, after }: PlannedChange) => (after ? (before ? 2 : 1) : 0);
+
+interface PendingChange {
+  change: PlannedChange;
+  write: StagedWrite;
+  oldMode?: number;
+  isCommitted?: boolean;
+}
+
+function takeBack(workspace: Workspace, { change, write, oldMode, isCommitted }: PendingChange): void {
+  if (!isCommitted) {
+    write.discard?.();
+    return;
+  }
+  const { path, before, after, wasLink } = change;
+  const reversal = writeFor({ path, before: after, after: before, isLink: wasLink, mode: oldMode });
+  reversal.stage?.();
+  reversal.commit();
+  if (!before) removeEmptyParents(workspace, path);
+}
+
+/** Takes back all that was begun, and gives the error to report. */
+function rollBack(workspace: Workspace, begun: PendingChange[], failed: PlannedChange, error: unknown): CadetError {
+  const cause = describeError(Object.assign(error as Error, { path: displayPath(workspace, failed.path) }));
+  const left: string[] = [];
+  for (const pending of begun.toReversed()) {
+    try {
+      takeBack(workspace, pending);
+    } catch {
+      left.push(displayPath(workspace, pending.change.path));
+    }
+  }
+  const outcome = left.length > 0 ? `${someOf(left)} could not be put back: try undo.` : "Nothing was changed.";
+  return new CadetError(`${cause} ${outcome}`);
+}
+
+/** Writes every change or none. It is synchronous, so no write of this process can fall between check and write. */
 export function applyChanges(workspace: Workspace, changes: PlannedChange[]): void {
   for (const change of changes) {
     if (!isAsPlanned(change)) {
@@ -88,21 +73,25 @@ export function applyChanges(workspace: Workspace, changes: PlannedChange[]): vo
       );
     }
   }
-  const reversals: PlannedChange[] = [];
-  try {
-    // Deletions go first, since a folder may take a file's name, or a file a folder's.
-    for (const change of changes.toSorted((a, b) => Number(!b.after) - Number(!a.after))) {
-      const { path, before, wasLink } = change;
-      const mode = statName(path)?.mode;
-      writeChange(change);
-      reversals.unshift({ path, after: before, isLink: wasLink, mode: mode && mode & 0o7777 });
+  const begun: PendingChange[] = [];
+  function attempt(change: PlannedChange, step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      throw rollBack(workspace, begun, change, error);
     }
-  } catch (error) {
-    for (const reversal of reversals) {
-      writeChange(reversal);
-      if (!reversal.after) removeEmptyParents(workspace, reversal.path);
-    }
-    throw error;
+  }
+  for (const change of changes.toSorted((a, b) => commitOrder(a) - commitOrder(b))) {
+    attempt(change, () => {
+      const mode = statName(change.path)?.mode;
+      const write = writeFor(change);
+      begun.push({ change, write, oldMode: mode && mode & 0o7777 });
+      write.stage?.();
+    });
+  }
+  for (const pending of begun) {
+    attempt(pending.change, pending.write.commit);
+    pending.isCommitted = true;
   }
   for (const { path, after } of changes) if (!after && reachedDirectly(path)) removeEmptyParents(workspace, path);
 }
