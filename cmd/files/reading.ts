@@ -42,7 +42,7 @@ export async function readNumbered(request: ReadRequest, context: Context): Prom
   const offset = request.offset || 1;
   const { limit = defaultLimit, maxChars = roomFor(context) } = request;
   const page = { offset, limit, maxChars, signal, redact: redactorFor(context) };
-  const { lines, cut, next, totalLines, bytes } = await readPage(context, path, page);
+  const { lines, cut, isLegacy, next, totalLines, bytes } = await readPage(context, path, page);
   if (lines.length === 0 && totalLines) {
     throw new CadetError(`${name} has ${plural(totalLines, "line")}, so there is no line ${offset}.`);
   }
@@ -52,7 +52,10 @@ export async function readNumbered(request: ReadRequest, context: Context): Prom
   const notes = [
     totalLines === 0 && `${name} is empty.`,
     next && `${range} Go on with ${caller === "model" ? "offset" : "-o"} ${next}.`,
-    cut > 0 && `${plural(cut, "line")} cut at ${formatCount(maxLineChars)} characters.`,
+    cut > 0 && `${plural(cut, "line")} cut at ${formatCount(maxLineChars)} characters. grep shows any part of a line.`,
+    isLegacy &&
+      `${name} is not UTF-8, so the characters outside ASCII are shown wrongly, most as \ufffd. ` +
+        "Only its ASCII text can be searched and edited. To see the rest, use iconv.",
   ];
   const width = caller === "model" ? 0 : 6;
   return {

@@ -1,9 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readFileSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { firstChars } from "../support/cut.ts";
 import { CadetError } from "../support/errors.ts";
 import { formatBytes } from "../support/text.ts";
-import { fileSizeLimit, looksBinary, type Project, regularFileSize } from "./text-file.ts";
+import { fileSizeLimit, isLegacyText, looksBinary, type Project, regularFileSize } from "./text-file.ts";
 import { displayPath } from "./workspace.ts";
 
 export const maxLineChars = 2000;
@@ -27,6 +29,8 @@ export interface FilePage {
   lines: string[];
   /** How many of them were too long to show whole. */
   cut: number;
+  /** The file, or this page of a large one, has bytes that are not UTF-8. */
+  isLegacy: boolean;
   /** The line that the next page starts at, if there is one. */
   next?: number;
   /** Unknown for a large file, unless the page reaches its end. */
@@ -71,12 +75,15 @@ export async function readPage(
   const size = regularFileSize(workspace, path) ?? 0;
   const bytes = size <= fileSizeLimit(settings) ? readFileSync(path) : undefined;
   const refusal = new CadetError(`${displayPath(workspace, path)} is a binary file of ${formatBytes(size)}, not text.`);
-  const page: FilePage = { lines: [], cut: 0, bytes };
+  const page: FilePage = { lines: [], cut: 0, isLegacy: bytes !== undefined && isLegacyText(bytes), bytes };
   const line = Buffer.allocUnsafe(maxLineBytes);
   let [number, lineBytes, chars, inLine] = [1, 0, 0, false];
 
   function keepLine(): void {
-    const text = line.toString("utf8", 0, lineBytes).replace(/\r$/, "");
+    const isWhole = lineBytes < maxLineBytes;
+    if (!bytes && isWhole) page.isLegacy ||= !isUtf8(line.subarray(0, lineBytes));
+    // A streaming decoder holds back the part of a character that a full buffer ends in.
+    const text = isWhole ? line.toString("utf8", 0, lineBytes).replace(/\r$/, "") : new StringDecoder().write(line);
     const tooLong = text.length > maxLineChars;
     if (tooLong) page.cut++;
     page.lines.push(tooLong ? `${firstChars(request.redact?.(text) ?? text, maxLineChars)}… [line cut]` : text);

@@ -2,7 +2,7 @@ import { shorten } from "../support/cut.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { countLines, toLf } from "../support/text.ts";
 import type { PlannedChange } from "./changes.ts";
-import { editable, loadExistingFile, type Project } from "./text-file.ts";
+import { convertFirst, editable, loadExistingFile, type Project, possiblyMidCharacter } from "./text-file.ts";
 import { displayPath } from "./workspace.ts";
 
 export interface Replacement {
@@ -74,27 +74,51 @@ export function nearestLines(text: string, wanted: string): string {
 function missError(text: string, oldText: string, name: string): CadetError {
   const nearest = nearestLines(text, oldText);
   const squeeze = (value: string) => value.replace(/\s+/g, "");
+  if (!text.isWellFormed() && /\P{ASCII}/u.test(oldText)) {
+    return new CadetError(
+      `${name} is not UTF-8, so only its ASCII text can be matched. Leave the rest out of the old text. ${convertFirst}`,
+    );
+  }
   const hint = squeeze(text).includes(squeeze(oldText)) ? " It differs only in whitespace." : "";
   const next = nearest ? `Copy it exactly from the nearest lines:\n${nearest}` : "Read the file again.";
   return new CadetError(`The text to replace is not in ${name}.${hint} ${next}`);
 }
 
+function linesAt(text: string, positions: number[]): string {
+  const lines = positions.slice(0, maxListedMatches).map((at) => countLines(text.slice(0, at + 1)));
+  return lines.join(", ");
+}
+
+/** A letter and its accent are one code point or two, and look the same. The file's own way is used for both texts. */
+function inFormOf(text: string, { oldText, newText }: Replacement): [string, string] {
+  const [from, to] = [toLf(oldText.toWellFormed()), toLf(newText.toWellFormed())];
+  const form = text.includes(from) ? undefined : ["NFC", "NFD"].find((each) => text.includes(from.normalize(each)));
+  return form ? [from.normalize(form), to.normalize(form)] : [from, to];
+}
+
 /** Replaces exact text, taking CRLF and LF as the same. Everything that the change does not cover stays as it is. */
 export function replaceText(text: string, replacement: Replacement, name: string): { text: string; count: number } {
-  const [oldText, newText] = [toLf(replacement.oldText.toWellFormed()), toLf(replacement.newText.toWellFormed())];
+  const haystack = toLf(text);
+  const [oldText, newText] = inFormOf(haystack, replacement);
   if (oldText === "")
     throw new CadetError("The text to replace is empty. To create or replace a whole file, use write.");
   if (oldText === newText)
     throw new CadetError("The old and the new text are the same, so there is nothing to change.");
-  const haystack = toLf(text);
   const matches = positionsOf(oldText, haystack, replacement.all);
   if (matches.length === 0) throw missError(text, oldText, name);
   if (matches.length > 1 && !replacement.all) {
-    const lines = matches.slice(0, maxListedMatches).map((at) => countLines(haystack.slice(0, at + 1)));
     const times = matches.length > maxListedMatches ? `over ${maxListedMatches}` : matches.length;
     throw new CadetError(
-      `The text occurs ${times} times in ${name}, at lines ${lines.join(", ")}. ` +
+      `The text occurs ${times} times in ${name}, at lines ${linesAt(haystack, matches)}. ` +
         "Include more of its surroundings, or replace all.",
+    );
+  }
+  const ends = matches.flatMap((at) => [at, at + oldText.length]);
+  const unsure = possiblyMidCharacter(haystack, ends);
+  if (unsure.length > 0) {
+    throw new CadetError(
+      `${name} is not UTF-8, and the match on line ${linesAt(haystack, unsure.slice(0, 1))} may be part of a character, ` +
+        `so nothing was changed. Replace text that starts further along. ${convertFirst}`,
     );
   }
 

@@ -3,8 +3,9 @@ import { chmodSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync } fr
 import * as fc from "fast-check";
 import { applyChanges } from "../../lib/workspace/changes.ts";
 import { diffContents } from "../../lib/workspace/diff.ts";
+import { planPatch } from "../../lib/workspace/patch/plan.ts";
 import { planReplacements, replaceText } from "../../lib/workspace/replace.ts";
-import { editable, inSameForm } from "../../lib/workspace/text-file.ts";
+import { editable, inSameForm, isUtf16 } from "../../lib/workspace/text-file.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 import { tempProject } from "../support/project.ts";
 import { placeOf } from "./place.ts";
@@ -30,6 +31,10 @@ test.each([
   ["big-endian UTF-16", utf16("a").swap16(), "a", "😀", utf16("😀").swap16()],
   ["dollar signs as written", "a\n", "a", "$& $$ $1 $`", "$& $$ $1 $`\n"],
   ["emoji whole", "😀\n", "😀", "😁", "😁\n"],
+  ["an emoji before the match", "💀a\n", "a", "b", "💀b\n"],
+  ["its Shift-JIS characters", latin1("\x95\x5c = 1\n"), " = 1", " = 2", latin1("\x95\x5c = 2\n")],
+  ["its ISO-2022-JP characters", "\x1b$BI=\x1b(B a\n", "a", "b", "\x1b$BI=\x1b(B b\n"],
+  ["its way of writing accents", "cafe\u0301 = 1\n", "café = 1", "thé = 1", "the\u0301 = 1\n"],
 ])("an edited file keeps %s", (_name, before, oldText, newText, after) => {
   using project = tempProject({ f: before });
   replace(project, "f", oldText, newText);
@@ -42,7 +47,12 @@ test.each([
   ["overlapping text counts as repeated", "aaa", "aa", "b", /occurs 2 times/],
   ["empty text points to write", "a", "", "b", /use write/],
   ["an unknown encoding takes only ASCII", latin1("\xe9 x"), "x", "ü", /not UTF-8/],
-  ["a replacement character matches no byte", latin1("caf\xe9"), "caf\ufffd", "tea", /is not in f/],
+  ["a replacement character matches no byte", latin1("caf\xe9"), "caf\ufffd", "tea", /only its ASCII text/],
+  ["half of a Shift-JIS character is refused", latin1("a\n\x95\x5cn"), "\\n", "\\r", /line 2 may be part of a/],
+  ["half of a GB18030 character is refused", latin1("\x81\x30\x81\x31"), "0", "9", /part of a character/],
+  ["half of an ISO-2022-JP character is refused", "\x1b$BI=\x1b(B\n", "=", ":", /part of a character/],
+  ["UTF-32 is not taken for UTF-16", utf16("\0a\0"), "a", "bc", /binary/],
+  ["UTF-16 that is cut short is refused", utf16("ab").subarray(0, 5), "a", "cd", /half a character/],
   ["a binary file is refused", "a\0b", "a", "c", /binary/],
 ])("%s, and nothing changes", (_name, before, oldText, newText, message) => {
   using project = tempProject({ f: before });
@@ -110,6 +120,7 @@ test("any text file's bytes survive being opened for editing", async () => {
   const mark = fc.constantFrom([], [0xef, 0xbb, 0xbf], [0xff, 0xfe], [0xfe, 0xff]);
   const survives = fc.property(mark, fc.array(fc.integer({ min: 1, max: 255 })), (start, rest) => {
     const bytes = Buffer.from([...start, ...rest]);
+    fc.pre(!isUtf16(bytes) || bytes.length % 2 === 0);
     const file = editable(bytes, "f");
     expect(file.encode(file.text)).toEqual(bytes);
   });
@@ -136,4 +147,43 @@ test("replacing all is the same as splitting and joining", async () => {
     expect(replaceText(whole, { oldText, newText, all: true }, "f").text).toBe(whole.split(oldText).join(newText));
   });
   await fc.assert(same, { seed: 5, numRuns: 1000 });
+});
+
+test("in a double-byte encoding, replacing all either leaves the other characters intact or is refused", async () => {
+  const characters = {
+    shift_jis: ["\x95\x5c", "\x83\x41", "\x83\x7c", "\x88\x9f", "\xb1"],
+    gb18030: ["\x81\x41", "\x81\x5c", "\x81\x30\x81\x31", "\xb0\xa1"],
+    big5: ["\xb3\x5c", "\xa4\x41", "\xa4\x7c"],
+    "euc-kr": ["\x81\x41", "\xb0\xa1"],
+    "iso-2022-jp": ["\x1b$B%A\x1b(B ", "\x1b$B0\\\x1b(B "],
+  };
+  const ascii = ["\\", "A", "B", "|", "0", "1", " ", "\n"];
+  const files = fc.constantFrom(...Object.keys(characters)).chain((encoding) => {
+    const unit = fc.constantFrom(...characters[encoding], ...ascii);
+    return fc.tuple(fc.constant(encoding), fc.string({ unit, maxLength: 6 }));
+  });
+  let made = 0;
+  const intact = fc.property(files, fc.constantFrom(...ascii), ([encoding, bytes], oldText) => {
+    const file = editable(latin1(bytes), "f");
+    const decode = (content) => new TextDecoder(encoding).decode(content);
+    let after = latin1(bytes);
+    try {
+      after = file.encode(replaceText(file.text, { oldText, newText: "//", all: true }, "f").text);
+    } catch (error) {
+      expect(error.message).toMatch(/is not in f|part of a character/);
+      return;
+    }
+    made++;
+    expect(decode(after)).toBe(decode(latin1(bytes)).replaceAll(oldText, "//"));
+  });
+  await fc.assert(intact, { seed: 7, numRuns: 3000 });
+  expect(made).toBeGreaterThan(300);
+});
+
+test("a model's whole text or diff is never mixed into a file of unknown encoding", () => {
+  using project = tempProject({ f: latin1("a\n\x95\x5c\n") });
+  const diff = (added) => `--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+${added}\n`;
+  expect(() => inSameForm(project.bytes("f"), "a\n?\n", "f")).toThrow("would lose the characters");
+  expect(() => planPatch(placeOf(project), diff("é"))).toThrow("only ASCII lines");
+  expect(planPatch(placeOf(project), diff("b"))[0].after).toEqual(latin1("b\n\x95\x5c\n"));
 });

@@ -65,3 +65,10 @@ test("an image that is cut short is refused, not sent", async () => {
   const png = await new Bun.Image(bitmap(64, 64)).png().bytes();
   await expect(fitImage(png.subarray(0, 200), "cut.png")).rejects.toThrow("cut.png cannot be read as an image");
 });
+
+test.each([{}, streamed])("a page says when its file is not UTF-8", async (settings) => {
+  using project = tempProject({ old: Buffer.from("caf\xe9\n", "latin1"), new: `\ufffd\n${"表".repeat(9000)}\n` });
+  const pageOf = (name) => readPage(placeOf(project, settings), project.path(name), { offset: 1, limit: 9 });
+  expect([(await pageOf("old")).isLegacy, (await pageOf("new")).isLegacy]).toEqual([true, false]);
+  expect((await project.run(["read", "old"])).stderr).toContain("old is not UTF-8");
+});

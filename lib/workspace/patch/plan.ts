@@ -2,7 +2,7 @@ import { readlinkSync, statSync } from "node:fs";
 import { CadetError } from "../../support/errors.ts";
 import { decodeText } from "../../support/files.ts";
 import type { PlannedChange } from "../changes.ts";
-import { editable, fileSizeLimit, isUtf16, loadFile, type Project } from "../text-file.ts";
+import { convertFirst, editable, fileSizeLimit, isLegacyText, isUtf16, loadFile, type Project } from "../text-file.ts";
 import { displayPath, statInPlace, type Workspace } from "../workspace.ts";
 import { applyBinary, isBlob } from "./binary.ts";
 import { refuseClashes } from "./clashes.ts";
@@ -39,6 +39,13 @@ function patchedContent(project: Project, content: Buffer, file: FilePatch, name
   if (!isUtf16(content)) return applyHunks(content, file.hunks, name);
   const wide = editable(content, name);
   return wide.encode(applyHunks(Buffer.from(wide.text), file.hunks, name).toString());
+}
+
+/** A diff given as text is UTF-8, and its new lines would leave a file in two encodings. One given as bytes is exact. */
+function refuseMixedEncodings(content: Buffer, { hunks }: FilePatch, name: string): void {
+  if (hunks.some(({ lines }) => lines.some(({ text }) => /\P{ASCII}/u.test(text))) && isLegacyText(content)) {
+    throw new CadetError(`${name} is not UTF-8, so a diff of it can hold only ASCII lines. Use edit. ${convertFirst}`);
+  }
 }
 
 /** Git records only whether a file is executable. Whoever can read it can then run it. */
@@ -83,7 +90,9 @@ export function planPatch(project: Project, diff: PatchSource): PlannedChange[] 
       throw new CadetError(`The diff names ${name} but has no hunk for it. Start each hunk with @@.`);
     }
 
-    const after = patchedContent(project, Buffer.from(content ?? []), file, name);
+    const before = Buffer.from(content ?? []);
+    if (typeof diff === "string") refuseMixedEncodings(before, file, name);
+    const after = patchedContent(project, before, file, name);
     if (!target && (file.hunks.length > 0 || file.blob) && decodeText(after) !== "") {
       throw new CadetError(`${name} holds more than the diff deletes, so nothing was changed. Read it again.`);
     }
