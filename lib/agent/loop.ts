@@ -2,6 +2,7 @@ import type { Reply } from "../providers/model.ts";
 import { failure, succeeded } from "../runtime/result.ts";
 import { plural } from "../support/text.ts";
 import { type Agent, append, failed, type Outcome, type Supervisor, tell, type Verdict } from "./agent.ts";
+import { objectionToWrittenCall } from "./calls/intake.ts";
 import { createRequester } from "./compaction/requester.ts";
 import { deliverWaitingMessages, hasWaitingMessages } from "./steering.ts";
 import { guardOf, runCalls } from "./steps.ts";
@@ -60,19 +61,17 @@ async function runReplyCalls(agent: Agent, { message, stop }: Reply, run: LoopSt
 }
 
 /** What to tell a model whose reply is neither a call nor an answer. */
-function whyUnusable(text: string, stop: Reply["stop"]): string | undefined {
+function whyUnusable(agent: Agent, text: string, stop: Reply["stop"]): string | undefined {
   if (text.trim() === "") return "Your reply was empty. Call a tool, or give your answer.";
   if (stop === "length") return "The token limit cut your reply off. Go on from exactly where it stopped.";
-  // Small models write calls, and even results, that their server does not recognise. Taken as an answer, one would exit 0.
-  const isMarkup = /^\s*<(tool_call>|tool_response>|function=)/.test(text);
-  return isMarkup ? "That was text, so nothing ran. Make a real tool call, or give your answer in words." : undefined;
+  return objectionToWrittenCall(agent, text);
 }
 
 async function answer(agent: Agent, { message, stop }: Reply, run: LoopState): Promise<Verdict> {
   if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim());
   const text = run.answerSoFar + message.text;
   run.answerSoFar = stop === "length" ? text : "";
-  const flaw = whyUnusable(text, stop);
+  const flaw = whyUnusable(agent, text, stop);
   run.unusable = flaw ? run.unusable + 1 : 0;
   return flaw ? { tell: flaw } : judgeAnswer(agent, text, run);
 }

@@ -1,5 +1,6 @@
 import { chain, dispatch } from "../dispatch/dispatch.ts";
 import type { ToolCall } from "../providers/model.ts";
+import { pdfLeftOut } from "../providers/protocols/history.ts";
 import type { Action, Context, Gate } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure, succeeded } from "../runtime/result.ts";
@@ -127,9 +128,10 @@ export async function runCalls(agent: Agent, calls: ToolCall[], cutOff?: ToolCal
         role: "tool",
         callId: call.id,
         name: call.name,
-        text: resultText(result) + unseen,
+        text: resultText(result) + unseen + (result.pdfs && !agent.model.readsPdfs ? pdfLeftOut : ""),
         isError,
         images,
+        pdfs: agent.model.readsPdfs ? result.pdfs : undefined,
       });
       results.push(result);
     });

@@ -6,7 +6,7 @@ import { ErrorReply } from "./failures.ts";
 import { createMeter } from "./metering.ts";
 import type { Model, ModelRequest, Reply } from "./model.ts";
 import { refusedFeature, refusesEcho } from "./optional-features.ts";
-import { type LearnedTraits, planRequest, seesImages } from "./plan.ts";
+import { type LearnedTraits, planRequest, readsPdfs, seesImages } from "./plan.ts";
 import { Body } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
@@ -70,6 +70,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     learned.opensThinking ||= text !== drafted.text;
     const written = { ...drafted, text };
     const message = withDistinctIds(plan.textForm ? withTextCalls(written) : written, request.messages);
+    if (message.calls.length === 0) draft.showRest(message.text);
     return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
   }
 
@@ -109,6 +110,9 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     window: endpoint.window,
     get seesImages() {
       return seesImages(endpoint, settings, learned.refused);
+    },
+    get readsPdfs() {
+      return readsPdfs(endpoint, settings, learned.refused);
     },
     isLocal: endpoint.isLocal,
     billing: endpoint.billing,

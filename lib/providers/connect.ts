@@ -1,6 +1,7 @@
 // This folder owns all talk with model providers. `connectModel` turns the settings into an `Endpoint`, and that into
 // a `Model` (model.ts), which is all that the rest of cadet sees. A request then passes through client.ts, retry.ts,
 // plan.ts, a protocol and exchange.ts.
+
 import { formatCount } from "../support/text.ts";
 import type { Credential } from "./accounts/credential.ts";
 import { createModel } from "./client.ts";
@@ -15,6 +16,7 @@ import {
 } from "./connectors/connection.ts";
 import { credentialFor } from "./connectors/credentials.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";
+import { familyReadsPdfs } from "./families.ts";
 import type { Model } from "./model.ts";
 import { type ModelDetails, modelDetails } from "./model-details.ts";
 import { type ModelSelection, resolveModelName, selectedInSettings } from "./selection.ts";
@@ -92,6 +94,9 @@ function endpointOf(connection: Connection, baseUrl: string, credential: Credent
     credentialHint: credential.credentialHint,
     quirks: { ...connector.quirks, cacheControl: connector.id === "openrouter" && /^~?anthropic\//.test(id) },
     retention: connector.retention,
+    pdfs:
+      !connector.quirks?.noPdfs &&
+      (details.pdfs || (images !== false && connector.id !== "local" && familyReadsPdfs(id))),
     isLocal: isLocalServer(connection),
     billing: usesAccount(connector) ? "plan" : price ? "metered" : "unknown",
     ...{ window, maxOutput, price, toolCalling, images, reasoning, temperature, efforts },

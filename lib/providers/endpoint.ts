@@ -31,6 +31,8 @@ export interface Quirks {
   cacheControl?: boolean;
   /** Chat and Responses: the host takes `prompt_cache_key`. */
   cacheKey?: boolean;
+  /** The host passes no PDF on, even to a model that reads them. */
+  noPdfs?: boolean;
   /** Responses: a ChatGPT plan, which only streams, takes no limit or temperature, and wants tools in a namespace. */
   chatGptPlan?: boolean;
 }
@@ -79,6 +81,8 @@ export interface Endpoint {
   /** What the model can do. Where that is unknown, leave it out: it is tried, and given up if the server refuses. */
   toolCalling?: boolean;
   images?: boolean;
+  /** Unlike the others, this is tried only when true, since some servers drop a PDF in silence. */
+  pdfs?: boolean;
   reasoning?: boolean;
   temperature?: boolean;
   /** The effort levels that the model takes. The nearest to the chosen one is sent. */

@@ -13,3 +13,7 @@ export const isCurrentGemini = (model: string): boolean => model.includes("gemin
 
 /** The models that OpenAI serves itself, which leaves out the open-weight gpt-oss. */
 export const isOpenAiModel = (model: string): boolean => /\b(gpt-\d|o[1-9]\b|codex)/i.test(model);
+
+/** Every model of these families that sees images also reads PDFs, though catalogs often leave that out. */
+export const familyReadsPdfs = (model: string): boolean =>
+  claudeVersion(model) >= 3.5 || isOpenAiModel(model) || model.includes("gemini-");

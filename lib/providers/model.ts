@@ -7,6 +7,16 @@ export interface Image {
   data: string;
 }
 
+/** The provider reads both the text of a PDF and the look of its pages. */
+export interface Pdf {
+  /** The file's name, which the model is shown. */
+  name: string;
+  /** Base64. */
+  data: string;
+  /** For estimating its tokens. Without it, the estimate goes by its size. */
+  pages?: number;
+}
+
 export interface ToolCall {
   id: string;
   name: string;
@@ -18,6 +28,7 @@ export interface UserMessage {
   role: "user";
   text: string;
   images?: Image[];
+  pdfs?: Pdf[];
   /**
    * `task` is what a person asked, and `steering` what they added while it ran. `summary` stands for compacted turns.
    * Without a kind, cadet wrote it.
@@ -40,6 +51,7 @@ export interface ToolMessage {
   text: string;
   isError: boolean;
   images?: Image[];
+  pdfs?: Pdf[];
 }
 
 /** A message is never changed once made, so its wire form can be cached by identity. */
@@ -81,6 +93,8 @@ export interface Model {
   /** Input tokens that one request may hold. */
   window: number;
   seesImages: boolean;
+  /** For a model that does not, a message's PDFs are replaced by a note on how to get their text. */
+  readsPdfs: boolean;
   /** Served on this machine, one request at a time. */
   isLocal: boolean;
   /** `metered` models report a cost, a `plan` is paid for by an account. */

@@ -43,6 +43,13 @@ const optionalFeatures: OptionalFeature[] = [
     warning: "refused that reasoning effort, so it uses its own.",
   },
   {
+    feature: "pdfs",
+    sign: /pdf|document|\bfiles?\b|input_file|file_data|\bpages\b/i,
+    isUsed: ({ endpoint, messages }) =>
+      Boolean(endpoint.pdfs) && messages.some((message) => message.role !== "assistant" && message.pdfs?.length),
+    warning: "refused a PDF, so it is told to extract the text instead.",
+  },
+  {
     feature: "images",
     sign: /(not|n't|that) support.{0,20}(image|vision)|(image|vision).{0,30}(not|only) supported|not a multimodal|unknown variant .image_url/i,
     isUsed: ({ messages }) => messages.some((message) => message.role !== "assistant" && message.images?.length),

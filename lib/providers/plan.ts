@@ -48,6 +48,7 @@ export function planRequest(
   const textForm = flattened && hasTools;
   const normalizing = {
     images: seesImages(endpoint, settings, refused),
+    pdfs: readsPdfs(endpoint, settings, refused),
     bridged: Boolean(quirks.mistralHistory) && !flattened,
   };
   const answerSchema = textForm || !protocol.history || refused.has("answerSchema") ? undefined : request.answerSchema;
@@ -83,4 +84,8 @@ export function planRequest(
 
 export function seesImages({ images }: Endpoint, settings: Settings, refused: ReadonlySet<Feature>): boolean {
   return images !== false && !refused.has("images") && !settings["ai.chatTemplate"];
+}
+
+export function readsPdfs({ pdfs = false }: Endpoint, settings: Settings, refused: ReadonlySet<Feature>): boolean {
+  return pdfs && !refused.has("pdfs") && !settings["ai.chatTemplate"];
 }

@@ -1,5 +1,5 @@
 import type { FileChange, TextFormat } from "../events.ts";
-import type { Image } from "../providers/model.ts";
+import type { Image, Pdf } from "../providers/model.ts";
 import type { Status } from "../support/errors.ts";
 import { CadetError, describeError, statusOf } from "../support/errors.ts";
 
@@ -16,6 +16,7 @@ export interface CommandResult {
   /** The same result as a value, for `--json`. */
   data?: unknown;
   images?: Image[];
+  pdfs?: Pdf[];
   changes?: FileChange[];
   /** Ends the calling model's run, with this result as its outcome. */
   endsRun?: boolean;

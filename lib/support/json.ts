@@ -33,3 +33,25 @@ export function readVersioned<Shape>(path: string, version = 1): Shape | undefin
 export function writeVersioned(path: string, content: object, version = 1): void {
   writeAtomic(path, `${JSON.stringify({ ...content, version })}\n`);
 }
+
+/** Where the object or list that starts at `start` ends, or `undefined` if it is cut short. */
+export function jsonEnd(text: string, start: number): number | undefined {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const character = text[at];
+    if (character === "\\") at++;
+    else if (character === '"') inString = !inString;
+    else if (inString) continue;
+    else if (character === "{" || character === "[") depth++;
+    else if ((character === "}" || character === "]") && --depth === 0) return at + 1;
+  }
+  return undefined;
+}
+
+/** Like `parseJson`, but forgives the two slips that leave no doubt: a raw line break or tab in a string, and a last comma. */
+export function parseLenientJson(text: string): unknown {
+  const escapeControls = (string: string) => string.replace(/[\n\r\t]/g, (raw) => JSON.stringify(raw).slice(1, -1));
+  const mend = (token: string) => (token === "," ? "" : escapeControls(token));
+  return parseJson(text) ?? parseJson(text.replace(/"[^"\\]*(?:\\[\s\S][^"\\]*)*"?|,(?=\s*[}\]])/g, mend));
+}

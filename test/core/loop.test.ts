@@ -9,10 +9,10 @@ test("malformed arguments, unknown tools and wrong fields come back as errors to
     callTools(
       call("read", '{"path": "a.txt"'),
       call("raed", { path: "a.txt" }),
-      call("read", { file_path: "a.txt" }),
-      call("bash", { command: "pwd", workdir: "/" }),
+      call("read", { where: "a.txt" }),
+      call("bash", { command: "pwd", user: "root" }),
       call("read", "[1]"),
-      call("ls", {}),
+      call("stat", {}),
       call("read", { path: "a.txt", offset: "2", limit: null }),
     ),
     say("ok"),
@@ -24,7 +24,7 @@ test("malformed arguments, unknown tools and wrong fields come back as errors to
   expect(malformed).toContain("not valid JSON");
   expect(unknown).toContain('no tool "raed". Did you mean read?');
   expect(misnamed).toContain("Its fields are path, offset, limit");
-  expect(extra).toContain('no field "workdir"');
+  expect(extra).toContain('no field "user"');
   expect(array).toContain("one JSON object");
   expect(listed).toContain("through the cadet tool");
   expect(coerced).toBe("2\ttwo");

@@ -1,9 +1,14 @@
-import type { Message } from "../../providers/model.ts";
+import type { Message, Pdf } from "../../providers/model.ts";
 import { scoped } from "../../support/scoped.ts";
 import { charsPerToken } from "../../support/text.ts";
 
 const framingTokens = 16;
 const imageTokens = 1600;
+/** A page is read twice: as text, and as an image. */
+const pdfPageTokens = 2300;
+const usualPageBytes = 50_000;
+
+const pdfTokens = ({ data, pages = Math.ceil((data.length * 0.75) / usualPageBytes) }: Pdf) => pages * pdfPageTokens;
 
 /** Counted in bytes as JSON, because text in other scripts, and escapes, take more tokens than their length says. */
 export const jsonTokens = (value: unknown): number =>
@@ -11,7 +16,10 @@ export const jsonTokens = (value: unknown): number =>
 
 const messageTokens = scoped((message: Message): number => {
   const own = framingTokens + jsonTokens(message.text);
-  if (message.role !== "assistant") return own + (message.images?.length ?? 0) * imageTokens;
+  if (message.role !== "assistant") {
+    const { images = [], pdfs = [] } = message;
+    return pdfs.reduce((sum, pdf) => sum + pdfTokens(pdf), own + images.length * imageTokens);
+  }
   const echo = message.echo ? jsonTokens(message.echo.data) : 0;
   return message.calls.reduce((sum, call) => sum + framingTokens + jsonTokens(call.arguments), own + echo);
 });

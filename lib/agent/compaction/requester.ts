@@ -5,6 +5,7 @@ import { askModel } from "../../runtime/model.ts";
 import { CadetError } from "../../support/errors.ts";
 import { charsPerToken, formatCount } from "../../support/text.ts";
 import type { Agent } from "../agent.ts";
+import { takeIn } from "../calls/intake.ts";
 import { jsonTokens, totalTokens } from "./measure.ts";
 
 const overflowRetries = 3;
@@ -57,7 +58,7 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
           estimatedTokens,
         });
         if (!reply.usage.estimated) density = Math.max(density, Math.min(2, reply.usage.inputTokens / estimatedTokens));
-        return reply;
+        return takeIn(agent, reply);
       } catch (error) {
         const overflowed = error instanceof ProviderError && error.kind === "overflow";
         if (!overflowed || !settings["compaction.enabled"] || overflows === overflowRetries) throw error;

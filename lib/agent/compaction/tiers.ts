@@ -17,11 +17,15 @@ export function trimmed(messages: readonly Message[], end: number, maxChars = tr
   return messages.map((message, index) => {
     if (index >= end || message.role === "assistant") return message;
     const isLong = message.role === "tool" && message.text.length > maxChars + 100;
-    if (!isLong && !message.images) return message;
+    if (!isLong && !message.images && !message.pdfs) return message;
     const text = isLong
       ? keepEnds(message.text, maxChars, (dropped) => `${plural(dropped, "character")} trimmed`)
       : message.text;
-    return { ...message, images: undefined, text: message.images ? `${text}\n[image trimmed]` : text };
+    const notes = [
+      message.images && "\n[image trimmed]",
+      message.pdfs && "\n[PDF trimmed to save room. `pdftotext -f FIRST -l LAST FILE -` gives the text of some pages.]",
+    ];
+    return { ...message, images: undefined, pdfs: undefined, text: text + notes.filter(Boolean).join("") };
   });
 }
 

@@ -17,7 +17,10 @@ import snapshot from "./snapshot.txt";
 
 /** What is known of a model, from the catalog or from its provider. */
 export interface ModelFacts
-  extends Pick<Endpoint, "maxOutput" | "price" | "toolCalling" | "images" | "reasoning" | "temperature" | "efforts"> {
+  extends Pick<
+    Endpoint,
+    "maxOutput" | "price" | "toolCalling" | "images" | "pdfs" | "reasoning" | "temperature" | "efforts"
+  > {
   id: string;
   name?: string;
   window?: number;
@@ -88,6 +91,7 @@ function factsOf(id: string, model: CatalogModel): ModelFacts {
     },
     toolCalling: model.tool_call,
     images: model.modalities?.input.includes("image"),
+    pdfs: model.modalities?.input.includes("pdf"),
     reasoning,
     temperature,
     efforts: model.reasoning_options?.find(({ type }) => type === "effort")?.values?.map((level) => level ?? "none"),

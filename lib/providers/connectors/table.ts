@@ -94,6 +94,7 @@ export const connectors: Connector[] = [
       "copilot-integration-id": "vscode-chat",
       "openai-intent": "conversation-edits",
     },
+    quirks: { noPdfs: true },
     defaultModel: "claude-sonnet-5.5",
   },
   {

@@ -5,12 +5,13 @@ import {
   argumentsOf,
   type CallPart,
   type Draft,
+  inputOf,
   partsOf,
   type StopReasons,
   stopFor,
   type TokenCounts,
 } from "./draft.ts";
-import { dataUrl, wireId, wireName } from "./history.ts";
+import { dataUrl, pdfUrl, wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
 export interface ChatUsage {
@@ -22,7 +23,7 @@ export interface ChatUsage {
 }
 
 interface CallDelta {
-  index?: number;
+  index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: unknown };
   extra_content?: unknown;
@@ -80,11 +81,11 @@ function callId(id: string, { quirks }: RequestPlan): string {
   return wireId(id, quirks.mistralHistory ? /^[a-z\d]{9}$/i : /^[\w.:-]{1,40}$/);
 }
 
-function content(text: string, { quirks }: RequestPlan, marked: boolean, images: unknown[] = []): unknown {
+function content(text: string, { quirks }: RequestPlan, marked: boolean, attachments: unknown[] = []): unknown {
   // Where breakpoints are used, text is always a part, so that only the marker moves from one request to the next.
-  if (images.length === 0 && !quirks.cacheControl) return text;
+  if (attachments.length === 0 && !quirks.cacheControl) return text;
   const marker = marked && quirks.cacheControl ? { type: "ephemeral" } : undefined;
-  return [...images, ...(text ? [{ type: "text", text, cache_control: marker }] : [])];
+  return [...attachments, ...(text ? [{ type: "text", text, cache_control: marker }] : [])];
 }
 
 function assistantEntry(message: AssistantMessage, plan: RequestPlan): unknown {
@@ -113,8 +114,12 @@ function entry(message: Message, plan: RequestPlan, marked: boolean): unknown {
   if (message.role === "tool") {
     return { role: "tool", tool_call_id: callId(message.callId, plan), content: content(message.text, plan, marked) };
   }
-  const images = message.images?.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }));
-  return { role: "user", content: content(message.text, plan, marked, images) };
+  const { text, images = [], pdfs = [] } = message;
+  const attachments = [
+    ...images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } })),
+    ...pdfs.map((pdf) => ({ type: "file", file: { filename: pdf.name, file_data: pdfUrl(pdf) } })),
+  ];
+  return { role: "user", content: content(text, plan, marked, attachments) };
 }
 
 /** OpenRouter streams a reasoning block in fragments, and wants it back whole. */
@@ -128,6 +133,20 @@ function addDetail(details: Detail[], detail: Detail): void {
   }
 }
 
+const argumentText = (input: unknown): string =>
+  typeof input === "string" ? input : (JSON.stringify(input ?? undefined) ?? "");
+
+/** Some hosts give every call the same index or id, or none. Others repeat the name in each fragment of one call. */
+function startsAnother({ id, index, function: called }: CallDelta, open: CallPart): boolean {
+  if (!called?.name || !open.name) return false;
+  if (called.name !== open.name) return true;
+  const input = argumentText(called.arguments).trimStart();
+  const isComplete = () => open.arguments !== "{}" && open.arguments.trimEnd().endsWith("}") && Boolean(inputOf(open));
+  if (id && id === open.id) return input.startsWith("{") && input !== open.arguments && isComplete();
+  if (input === "" && typeof index === "number") return Boolean(id) || isComplete();
+  return (input === "" || input.startsWith("{")) && (Boolean(id) || typeof index !== "number" || isComplete());
+}
+
 function reader(draft: Draft) {
   const byIndex = new Map<number, CallPart>();
   let echoed: Record<string, unknown> | undefined;
@@ -137,12 +156,12 @@ function reader(draft: Draft) {
     return echoed;
   };
 
-  function callFor({ index, id, function: called }: CallDelta): CallPart {
+  function callFor(fragment: CallDelta): CallPart {
+    const { id } = fragment;
+    const index = fragment.index ?? undefined;
     let call =
       index === undefined ? (draft.calls.find((known) => known.id === id) ?? draft.calls.at(-1)) : byIndex.get(index);
-    // Some hosts give every call the same index, or none. A name then starts a new call, unless it only repeats.
-    const starts = called?.name && call?.name && (id ? id !== call.id : index === undefined);
-    if (!call || starts) call = draft.add({ type: "call", id: "", name: "", arguments: "" });
+    if (!call || startsAnother(fragment, call)) call = draft.add({ type: "call", id: "", name: "", arguments: "" });
     if (index !== undefined) byIndex.set(index, call);
     return call;
   }
@@ -162,10 +181,9 @@ function reader(draft: Draft) {
     draft.write(delta.refusal);
     for (const fragment of delta.tool_calls ?? []) {
       const call = callFor(fragment);
-      const input = fragment.function?.arguments ?? "";
       call.id ||= fragment.id ?? "";
       call.name ||= fragment.function?.name ?? "";
-      call.arguments += typeof input === "string" ? input : JSON.stringify(input);
+      call.arguments += argumentText(fragment.function?.arguments);
       if (fragment.extra_content) call.extra = { extra_content: fragment.extra_content };
     }
   }

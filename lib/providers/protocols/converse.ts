@@ -1,4 +1,4 @@
-import type { Message } from "../model.ts";
+import type { Message, Pdf } from "../model.ts";
 import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
 import { type Draft, inputOf, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
@@ -41,6 +41,11 @@ const stops: StopReasons = {
   content_filtered: "refusal",
 };
 
+/** Bedrock takes few characters in a document's name, and refuses a request in which two have the same one. */
+function documentName({ name, data }: Pdf, messageText: string): string {
+  return `${name.replace(/[^a-z\d]+/gi, "-").slice(0, 100)} (${Bun.hash(messageText + data).toString(36)})`;
+}
+
 function blocksOf(message: Message, { owner, endpoint, refused }: RequestPlan): unknown[] {
   if (message.role === "tool") {
     // The other models refuse the field.
@@ -48,10 +53,16 @@ function blocksOf(message: Message, { owner, endpoint, refused }: RequestPlan): 
     return [{ toolResult: { toolUseId: wireId(message.callId), content: [{ text: message.text }], status } }];
   }
   if (message.role === "user") {
-    const images = (message.images ?? []).map(({ mediaType, data }) => ({
-      image: { format: mediaType.replace("image/", ""), source: { bytes: data } },
-    }));
-    return message.text.trim() ? [...images, { text: message.text }] : images;
+    const { text, images = [], pdfs = [] } = message;
+    return [
+      ...images.map(({ mediaType, data }) => ({
+        image: { format: mediaType.replace("image/", ""), source: { bytes: data } },
+      })),
+      ...pdfs.map((pdf) => ({
+        document: { format: "pdf", name: documentName(pdf, text), source: { bytes: pdf.data } },
+      })),
+      ...(text.trim() ? [{ text }] : []),
+    ];
   }
   return partsOf(message, owner).flatMap((part): unknown => {
     if (part.type === "text") return { text: part.text };

@@ -44,6 +44,7 @@ export class Draft {
   counts?: TokenCounts;
   #reasoning = false;
   #pieces = 0;
+  #shownLength = 0;
   readonly #think: Filter;
 
   /** `shown` keeps part of the text out of the deltas, though not out of the message. */
@@ -108,6 +109,11 @@ export class Draft {
     return { ...message, echo: { owner, data: slots } };
   }
 
+  /** Emits what `shown` held back as a call, once that has proved to be part of the answer. */
+  showRest(answer: string): void {
+    if (this.shown) this.#show(answer.slice(this.#shownLength));
+  }
+
   #append(text: string): void {
     if (!text) return;
     const last = this.parts.at(-1);
@@ -118,7 +124,9 @@ export class Draft {
   }
 
   #show(text: string | undefined): void {
-    if (text) this.emit({ type: "text_delta", text });
+    if (!text) return;
+    this.#shownLength += text.length;
+    this.emit({ type: "text_delta", text });
   }
 }
 

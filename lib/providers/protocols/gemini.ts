@@ -78,8 +78,13 @@ function turn(message: Message, plan: RequestPlan): Turn {
     const functionResponse = { id: idOf(message.callId, plan), name: wireName(message.name), response };
     return { role: "user", group: "results", items: [{ functionResponse }] };
   }
-  const images = (message.images ?? []).map(({ mediaType, data }) => ({ inlineData: { mimeType: mediaType, data } }));
-  return { role: "user", items: message.text ? [...images, { text: message.text }] : images };
+  const { text, images = [], pdfs = [] } = message;
+  const items = [
+    ...images.map(({ mediaType, data }) => ({ inlineData: { mimeType: mediaType, data } })),
+    ...pdfs.map(({ data }) => ({ inlineData: { mimeType: "application/pdf", data } })),
+    ...(text ? [{ text }] : []),
+  ];
+  return { role: "user", items };
 }
 
 function readPart(part: WirePart, draft: Draft): void {

@@ -1,4 +1,4 @@
-import type { AssistantMessage, Image, Message, ToolCall, UserMessage } from "../model.ts";
+import type { AssistantMessage, Image, Message, Pdf, ToolCall, ToolMessage, UserMessage } from "../model.ts";
 
 const isBlank = (text: string) => !/\S/.test(text);
 
@@ -7,14 +7,38 @@ export function isNonEmptyReply(message: Message | undefined): boolean {
   return message?.role === "assistant" && (message.calls.length > 0 || !isBlank(message.text));
 }
 
+export const pdfLeftOut =
+  "\n[The PDF was left out: this model cannot take it. Get its text with a command such as `pdftotext -layout FILE -`.]";
+
+/** What a model and its host take. */
+interface Accepted {
+  images: boolean;
+  pdfs: boolean;
+  /** A user may not speak straight after a tool. */
+  bridged: boolean;
+}
+
+const hasAttachments = ({ images, pdfs }: UserMessage | ToolMessage) => Boolean(images?.length || pdfs?.length);
+
+/** The message with a note in place of each attachment that the model cannot take. */
+function withAccepted<Kind extends UserMessage | ToolMessage>(message: Kind, accepted: Accepted): Kind {
+  let { text, images, pdfs } = message;
+  if (images?.length && !accepted.images) {
+    text += "\n[An image was left out: this model cannot see images.]";
+    images = undefined;
+  }
+  if (pdfs?.length && !accepted.pdfs) {
+    text += pdfLeftOut;
+    pdfs = undefined;
+  }
+  return text === message.text ? message : { ...message, text, images, pdfs };
+}
+
 /**
  * The conversation in the shape that every provider accepts: each call followed by its result, and nothing empty.
- * A result's images follow in a user message, because Chat takes none in a result and Messages none in an error.
+ * A result's attachments follow in a user message, because Chat takes none in a result and Messages none in an error.
  */
-export function normalizeHistory(
-  messages: readonly Message[],
-  options: { images: boolean; bridged: boolean },
-): Message[] {
+export function normalizeHistory(messages: readonly Message[], accepted: Accepted): Message[] {
   const out: Message[] = [];
   const open: ToolCall[] = [];
   const afterResults: UserMessage[] = [];
@@ -25,27 +49,31 @@ export function normalizeHistory(
       out.push({ role: "tool", callId: id, name, text, isError: true });
     }
     for (const message of afterResults.splice(0)) {
-      if (isBlank(message.text) && !message.images?.length) continue;
-      if (options.bridged && out.at(-1)?.role === "tool") {
+      if (isBlank(message.text) && !hasAttachments(message)) continue;
+      if (accepted.bridged && out.at(-1)?.role === "tool") {
         out.push({ role: "assistant", text: "I have the results.", calls: [] });
       }
-      if (options.images || !message.images?.length) out.push(message);
-      else out.push({ role: "user", text: `${message.text}\n[An image was left out: this model cannot see images.]` });
+      out.push(message);
     }
   }
 
+  function addResult(result: ToolMessage): void {
+    const { name, callId, text, images, pdfs } = result;
+    const index = open.findIndex(({ id }) => id === callId);
+    if (index === -1) {
+      afterResults.push({ role: "user", text: `An earlier ${name} call gave:\n${text}`, images, pdfs });
+      return;
+    }
+    open.splice(index, 1);
+    out.push(isBlank(text) ? { ...result, text: "(no output)" } : result);
+    if (hasAttachments(result))
+      afterResults.push({ role: "user", text: `From the ${name} call ${callId}:`, images, pdfs });
+  }
+
   for (const message of messages) {
-    if (message.role === "user") afterResults.push(message);
-    else if (message.role === "tool") {
-      const { name, text, images } = message;
-      const index = open.findIndex(({ id }) => id === message.callId);
-      if (index === -1) afterResults.push({ role: "user", text: `An earlier ${name} call gave:\n${text}`, images });
-      else {
-        open.splice(index, 1);
-        out.push(isBlank(text) ? { ...message, text: "(no output)" } : message);
-        if (images?.length) afterResults.push({ role: "user", text: `From the ${name} call above:`, images });
-      }
-    } else if (isNonEmptyReply(message)) {
+    if (message.role === "user") afterResults.push(withAccepted(message, accepted));
+    else if (message.role === "tool") addResult(withAccepted(message, accepted));
+    else if (isNonEmptyReply(message)) {
       settle();
       out.push(message);
       open.push(...message.calls);
@@ -79,3 +107,5 @@ export function wireName(name: string): string {
 export function dataUrl({ mediaType, data }: Image): string {
   return `data:${mediaType};base64,${data}`;
 }
+
+export const pdfUrl = ({ data }: Pdf): string => dataUrl({ mediaType: "application/pdf", data });

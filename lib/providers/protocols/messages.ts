@@ -49,11 +49,13 @@ function blocksOf(message: Message, { owner }: RequestPlan): object[] {
     return [{ type: "tool_result", tool_use_id: wireId(callId), content: text, is_error: isError || undefined }];
   }
   if (message.role === "user") {
-    const images = (message.images ?? []).map(({ mediaType, data }) => ({
-      type: "image",
-      source: { type: "base64", media_type: mediaType, data },
-    }));
-    return message.text.trim() ? [...images, { type: "text", text: message.text }] : images;
+    const { text, images = [], pdfs = [] } = message;
+    const source = (mediaType: string, data: string) => ({ type: "base64", media_type: mediaType, data });
+    return [
+      ...images.map(({ mediaType, data }) => ({ type: "image", source: source(mediaType, data) })),
+      ...pdfs.map(({ name, data }) => ({ type: "document", title: name, source: source("application/pdf", data) })),
+      ...(text.trim() ? [{ type: "text", text }] : []),
+    ];
   }
   return partsOf(message, owner).map((part) => {
     if (part.type === "reasoning") return part.extra;

@@ -13,6 +13,7 @@ export type Feature =
   | "tools"
   | "answerSchema"
   | "images"
+  | "pdfs"
   | "temperature"
   | "effort"
   | "streamOptions"

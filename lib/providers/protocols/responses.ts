@@ -1,7 +1,7 @@
 import { ErrorReply } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
 import { argumentsOf, type Draft, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
-import { dataUrl, wireId, wireName } from "./history.ts";
+import { dataUrl, pdfUrl, wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
 interface Item {
@@ -82,12 +82,13 @@ function itemsOf(message: Message, plan: RequestPlan): unknown[] {
   if (message.role === "tool") {
     return [{ type: "function_call_output", call_id: wireId(message.callId), output: message.text }];
   }
-  const images = (message.images ?? []).map((image) => ({
-    type: "input_image",
-    image_url: dataUrl(image),
-    detail: "auto",
-  }));
-  return [{ role: "user", content: message.text ? [...images, { type: "input_text", text: message.text }] : images }];
+  const { text, images = [], pdfs = [] } = message;
+  const content = [
+    ...images.map((image) => ({ type: "input_image", image_url: dataUrl(image), detail: "auto" })),
+    ...pdfs.map((pdf) => ({ type: "input_file", filename: pdf.name, file_data: pdfUrl(pdf) })),
+    ...(text ? [{ type: "input_text", text }] : []),
+  ];
+  return [{ role: "user", content }];
 }
 
 function reader(draft: Draft) {

@@ -1,6 +1,7 @@
 import type { AssistantMessage, Message, ToolCall, ToolSpec } from "../model.ts";
 import { argumentsOf } from "./draft.ts";
 import type { Filter } from "./markup.ts";
+import { findCallMarkup, parseWrittenCalls } from "./written-calls.ts";
 
 // These are the tags that most open models were trained to call tools with.
 const opening = "<tool_call>";
@@ -45,7 +46,8 @@ export function inTextForm(messages: readonly Message[]): Message[] {
     const last = out.at(-1);
     if (last?.role === "user" && message.role === "user") {
       const images = [...(last.images ?? []), ...(message.images ?? [])];
-      out[out.length - 1] = { role: "user", text: `${last.text}\n\n${message.text}`, images };
+      const pdfs = [...(last.pdfs ?? []), ...(message.pdfs ?? [])];
+      out[out.length - 1] = { role: "user", text: `${last.text}\n\n${message.text}`, images, pdfs };
     } else out.push(message);
   }
   return out;
@@ -87,12 +89,12 @@ export function withTextCalls(message: AssistantMessage): AssistantMessage {
   const { text } = message;
   const filter = callFilter();
   const prose = filter.feed(text) + filter.flush();
-  if (prose === text) return message;
+  if (prose === text || findCallMarkup(text) === undefined) return message;
   const calls = [...message.calls];
   for (let at = prose.length; text.startsWith(opening, at); ) {
     const start = at + opening.length;
     const end = endOfCall(text, start);
-    calls.push(parseCall(text.slice(start, end).trim()));
+    calls.push(...callsIn(text.slice(start, end).trim()));
     at = text.indexOf(opening, end);
     if (at === -1 || text.slice(end, at).includes(resultOpening)) break;
   }
@@ -110,16 +112,8 @@ function endOfCall(text: string, start: number): number {
   return text.length;
 }
 
-function parseCall(block: string): ToolCall {
-  const json = block.replace(/^```\w*|```$/g, "");
-  try {
-    const { name, arguments: given, parameters, ...rest } = JSON.parse(json);
-    const input = given ?? parameters ?? rest;
-    if (typeof name === "string") {
-      return { id: "", name, arguments: typeof input === "string" ? input : JSON.stringify(input) };
-    }
-  } catch {
-    // The malformed text is passed on as the arguments, so that the model is told what is wrong with it.
-  }
-  return { id: "", name: /"name"\s*:\s*"([\w.-]+)"/.exec(json)?.[1] ?? "unknown", arguments: json };
+/** Malformed text is passed on as the arguments, so that the model is told what is wrong with it. */
+function callsIn(block: string): ToolCall[] {
+  const name = /"name"\s*:\s*"([\w.-]+)"/.exec(block)?.[1] ?? "unknown";
+  return parseWrittenCalls(opening + block) ?? [{ id: "", name, arguments: block.replace(/^```\w*|```$/g, "") }];
 }

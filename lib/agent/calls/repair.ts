@@ -1,0 +1,56 @@
+import type { ToolCall, ToolSpec } from "../../providers/model.ts";
+import { isRecord, parseJson } from "../../support/json.ts";
+import { type Dialect, dialects, type Translation } from "./dialects.ts";
+import { decodeArguments, fitToSchema, type Input, unwrapped } from "./values.ts";
+
+/** `filePath`, `file_path` and `FilePath` are one name. */
+const folded = (name: string) => name.toLowerCase().replace(/(?<=\w)[_-]/g, "");
+
+/** A name without the namespace or the tokens that some models and servers leave on it. */
+const bareName = (name: string) => name.trim().replace(/^(functions|tools?|default_api|cadet)[.:]|(:\d+|<\|.*)$/g, "");
+
+function findTool(written: string, tools: readonly ToolSpec[]): { name: string; dialect?: Dialect } | undefined {
+  const wanted = folded(bareName(written));
+  const offered = tools.find(({ name }) => name === written) ?? tools.find(({ name }) => folded(name) === wanted);
+  if (offered) return { name: offered.name, dialect: dialects[offered.name] };
+  const [name, dialect] =
+    Object.entries(dialects).find(([own, { names }]) => [own, ...names].some((known) => folded(known) === wanted)) ??
+    [];
+  return name ? { name, dialect } : undefined;
+}
+
+export const isKnownTool = (name: string, tools: readonly ToolSpec[]): boolean => findTool(name, tools) !== undefined;
+
+const isEmpty = (value: unknown) => value === null || value === "" || (Array.isArray(value) && value.length === 0);
+
+/** The input under cadet's field names. A field that was given twice with two values keeps both, and is rejected. */
+function renamed(input: Input, { fields, ignored = [], mayBeEmpty = [] }: Dialect): Input {
+  const out: Input = {};
+  const isOwn = (field: string) => Number(field in fields);
+  for (const [field, value] of Object.entries(input).sort(([a], [b]) => isOwn(b) - isOwn(a))) {
+    const isSame = (name: string) => folded(name) === folded(field);
+    const own = Object.keys(fields).find((name) => isSame(name) || fields[name]?.some(isSame));
+    if (isEmpty(value) && !(value === "" && own && mayBeEmpty.includes(own))) continue;
+    if (!own && (value === false || ignored.some(isSame))) continue;
+    out[own && (!(own in out) || out[own] === value) ? own : field] = value;
+  }
+  return out;
+}
+
+/** A call in the form that its tool takes, as far as its meaning is certain. A call that needs nothing is returned as it is. */
+export function repairCall(call: ToolCall, tools: readonly ToolSpec[], cwd: string): ToolCall {
+  const found = findTool(call.name, tools);
+  if (!found) return call;
+  const { name, dialect } = found;
+  const decoded = decodeArguments(call.arguments) ?? dialect?.fromText?.(call.arguments);
+  if (!decoded) return name === call.name ? call : { ...call, name };
+
+  const schema = tools.find((tool) => tool.name === name)?.parameters ?? {};
+  const given = unwrapped(decoded, schema);
+  const fitted = fitToSchema(dialect ? renamed(given, dialect) : given, schema);
+  const input = isRecord(fitted) ? fitted : given;
+  const result: Translation = dialect?.translate?.(input, cwd) ?? { input };
+  const { tool = name } = result;
+  if (tool === call.name && Bun.deepEquals(result.input, parseJson(call.arguments))) return call;
+  return { ...call, name: tool, arguments: JSON.stringify(result.input) };
+}

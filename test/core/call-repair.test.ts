@@ -1,0 +1,262 @@
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { decodeArguments, fitToSchema } from "../../lib/agent/calls/values.ts";
+import { findCallMarkup, parseWrittenCalls } from "../../lib/providers/protocols/written-calls.ts";
+import { tempProject } from "../support/project.ts";
+import { call, callTools, say, scriptedProvider } from "../support/provider.ts";
+
+const files = { "a.ts": "one\ntwo\nthree\n", "b.py": "two\n", "sub/c.txt": "inner\n" };
+const envelope = "*** Begin Patch\n*** Update File: a.ts\n@@\n-two\n+2\n*** End Patch";
+
+/** Runs one reply's calls, and gives their results and the calls as the next request holds them. */
+async function ran(project, reply, flags = ["-y"]) {
+  await using provider = scriptedProvider([reply, say("Done.")]);
+  const { code } = await project.run([...flags, "Do it"], { provider });
+  const history = provider.requests[1].messages.find(({ tool_calls }) => tool_calls).tool_calls;
+  return { code, results: provider.toolResults(), history: history.map((each) => each.function) };
+}
+
+test("other agents' reading calls, and misencoded ones, give the right result with no approval", async () => {
+  using project = tempProject(files);
+  const cases = [
+    ["Read", { file_path: project.path("a.ts") }, /one.*three/s],
+    ["read", { filePath: "a.ts", offset: "2", limit: "1" }, /^\s*2\Wtwo(?!.*\bthree)/s],
+    ["read_file", { path: "a.ts", start_line: 2, end_line: 2 }, /^\s*2\Wtwo(?!.*\bthree)/s],
+    ["functions.read", { path: "a.ts", offset: "", limit: 0 }, /one.*three/s],
+    ["read<|channel|>commentary", JSON.stringify('{"path":"b.py"}'), /two/],
+    ["read", '{}{"path":"sub/c.txt"}', /inner/],
+    ["read", '{"arguments": {"path": "./sub/c.txt",}}', /inner/],
+    ["grep", { pattern: "two", include: '["*.ts"]' }, /^a\.ts(?!.*b\.py)/s],
+    ["grep", { pattern: "two", include: "['*.py']" }, /^b\.py/],
+    ["grep", { pattern: "two", include: "*.ts, *.py", path: "" }, /a\.ts.*b\.py/s],
+    ["grep", { pattern: "tw.", include: "", context: null }, /a\.ts.*b\.py/s],
+    ["Grep", { pattern: "TWO", glob: "*.{ts,js}", "-A": 1, "-i": true, "-n": true, output_mode: "content" }, /three/],
+    ["Grep", { pattern: "two", type: "py", output_mode: "files_with_matches", head_limit: 5 }, /^b\.py(?!.*two)/s],
+    ["grep", { pattern: "TWO", case_sensitive: false }, /a\.ts/],
+    ["find", { pattern: '["*.ts","*.py"]' }, /a\.ts.*b\.py/s],
+    ["LS", { path: "sub" }, /c\.txt/],
+    ["bash", { cmd: "cat c.txt", workdir: "sub" }, /^inner/],
+    ["shell", { command: ["bash", "-lc", "ls; cat c.txt"], workdir: "sub", timeout_ms: 9000 }, /c\.txt\ninner/],
+    ["exec_command", { cmd: "cat b.py", workdir: project.root, login: false, yield_time_ms: 1000 }, /^two/],
+  ];
+  const { code, results, history } = await ran(
+    project,
+    callTools(...cases.map(([name, input]) => call(name, input))),
+    [],
+  );
+  for (const [index, [name, input, expected]] of cases.entries()) {
+    expect(results[index], `${name} ${JSON.stringify(input)}`).toMatch(expected);
+    expect(history[index].name).toMatch(/^(read|grep|glob|bash|cadet)$/);
+    expect(history[index].arguments).toStartWith('{"');
+  }
+  expect(code).toBe(0);
+});
+
+test.each([
+  ["Edit", { file_path: "a.ts", old_string: "two", new_string: "2", replace_all: "false" }],
+  ["edit", { filePath: "a.ts", oldString: "two", newString: "2" }],
+  ["edit", { path: "a.ts", edits: [{ oldText: "two", newText: "2" }] }],
+  [
+    "MultiEdit",
+    {
+      file_path: "a.ts",
+      edits: [
+        { old_string: "two", new_string: 'it\'s "x"' },
+        { old_string: 'it\'s "x"', new_string: "2" },
+      ],
+    },
+  ],
+  ["Write", '{"file_path": "a.ts", "content": "one\n2\nthree\n"}'],
+  ["apply_patch", { input: envelope }],
+  ["apply_patch", envelope],
+  ["shell", { command: ["apply_patch", envelope] }],
+  ["bash", { command: `apply_patch <<'EOF'\n${envelope}\nEOF` }],
+  ["bash", { command: "sleep 0.2; sed -i s/two/2/ a.ts", timeout: 30 }],
+])("%s %j makes its change", async (name, input) => {
+  using project = tempProject(files);
+  await ran(project, callTools(call(name, input)));
+  expect(project.read("a.ts")).toBe("one\n2\nthree\n");
+});
+
+test("a call whose meaning is not certain is rejected, and changes nothing", async () => {
+  using project = tempProject(files);
+  const { results } = await ran(
+    project,
+    callTools(
+      call("grep", { pattern: "one.two", multiline: true }),
+      call("grep", { pattern: "two", type: "cobol" }),
+      call("write", { path: "a.ts", file_path: "b.py", content: "x" }),
+      call("write", '{"path": "a.ts", "content": "cut sh'),
+      call("write", '{"path":"a.ts","content":"x"}{"path":"b.py","content":"y"}'),
+      call("bash", { command: "true; rm a.ts", workdir: "missing" }),
+    ),
+  );
+  const expected = [/"multiline"/, /"type"/, /"file_path"/, /not valid JSON/, /not valid JSON/, /missing/];
+  expect(results).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+  expect(project.read("a.ts")).toBe(files["a.ts"]);
+});
+
+test("a repaired call needs the same approval", async () => {
+  using project = tempProject(files);
+  const { code } = await ran(project, callTools(call("Write", { file_path: "new.txt", content: "x" })), []);
+  expect([code, project.exists("new.txt")]).toEqual([77, false]);
+});
+
+test.each([
+  ["one index and no id", { index: 0 }, { index: 0 }],
+  ["one index and one id", { index: 0, id: "call_0" }, { index: 0, id: "call_0" }],
+  ["a null index", { index: null }, { index: null }],
+])("two whole calls with %s both run", async (_, ...marks) => {
+  using project = tempProject(files);
+  const chunks = ["a.ts", "sub/c.txt"].map((path, at) => ({
+    choices: [{ delta: { tool_calls: [{ ...marks[at], function: call("read", { path }) }] } }],
+  }));
+  const stream = new Response(
+    `${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`,
+  );
+  expect((await ran(project, stream)).results).toEqual([
+    expect.stringContaining("three"),
+    expect.stringContaining("inner"),
+  ]);
+});
+
+test("values take the types of any tool's schema", () => {
+  const properties = {
+    n: { type: "integer" },
+    id: { type: "integer" },
+    text: { type: "string" },
+    on: { anyOf: [{ type: "boolean" }, { type: "null" }] },
+    list: { type: "array", items: { type: "number" } },
+    where: { type: "object", properties: { depth: { type: "number" } } },
+    mode: { type: "string", enum: ["a"] },
+    note: { type: "string" },
+  };
+  const given = {
+    n: "3",
+    id: "12345678901234567890",
+    text: "3",
+    on: "True",
+    list: '["1",2]',
+    where: '{"depth":"2"}',
+    mode: "",
+    note: null,
+  };
+  expect(fitToSchema(given, { type: "object", properties })).toEqual({
+    ...{ n: 3, id: given.id, text: "3", on: true, list: [1, 2], where: { depth: 2 } },
+  });
+});
+
+test("decoding gives back any object, and never completes one that was cut", () => {
+  const property = fc.property(
+    fc.dictionary(fc.string(), fc.oneof(fc.string(), fc.integer())),
+    fc.nat(),
+    (input, cut) => {
+      const json = JSON.stringify(input);
+      for (const text of [json, JSON.stringify(json), `{}${json}`, json + json])
+        expect(decodeArguments(text)).toEqual(JSON.parse(json));
+      expect(decodeArguments(json.slice(0, cut % json.length))).toBeUndefined();
+    },
+  );
+  fc.assert(property, { seed: 1 });
+});
+
+describe("calls in a reply's text", () => {
+  const input = '{"path": "new.txt", "content": "x"}';
+  const whole = `{"name": "write", "arguments": ${input}}`;
+  const tags = (prefix = "") =>
+    `<${prefix}invoke name="write">\n<${prefix}parameter name="path">new.txt</${prefix}parameter>\n<${prefix}parameter name="content">x</${prefix}parameter>\n</${prefix}invoke>`;
+  const forms = {
+    hermes: `<tool_call>\n${whole}\n</tool_call>`,
+    qwenCoder:
+      "<tool_call>\n<function=write>\n<parameter=path>\nnew.txt\n</parameter>\n<parameter=content>\nx\n</parameter>\n</function>\n</tool_call>",
+    llama: `<function=write>${input}</function>`,
+    pythonTag: `<|python_tag|>{"name": "write", "parameters": ${input}}`,
+    mistralList: `[TOOL_CALLS] [${whole}]`,
+    mistral: `[TOOL_CALLS]write[ARGS]${input}`,
+    json: whole,
+    prettyJson: JSON.stringify([{ type: "function", function: { name: "Write", arguments: input } }], null, 2),
+    deepSeek3: `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>write\n\`\`\`json\n${input}\n\`\`\`<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+    deepSeek31: `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>write<｜tool▁sep｜>${input}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+    deepSeek32: `<｜DSML｜function_calls>\n${tags("｜DSML｜")}\n</｜DSML｜function_calls>`,
+    kimi: `<|tool_calls_section_begin|><|tool_call_begin|>functions.write:0<|tool_call_argument_begin|>${input}<|tool_call_end|><|tool_calls_section_end|>`,
+    harmony: `<|start|>assistant<|channel|>commentary to=functions.write <|constrain|>json<|message|>${input}<|call|>`,
+    invoke: tags(),
+    miniMax: `<minimax:tool_call>\n${tags()}\n</minimax:tool_call>`,
+    glm: "<tool_call>write\n<arg_key>path</arg_key><arg_value>new.txt</arg_value>\n<arg_key>content</arg_key><arg_value>x</arg_value>\n</tool_call>",
+    granite: `<|tool_call|>[${whole}]`,
+    react: `Action: write\nAction Input: ${input}`,
+  };
+  const isTool = (name) => /^write/i.test(name);
+
+  test.each(Object.entries(forms))("%s is found, read, and left alone when quoted", (_, form) => {
+    expect(findCallMarkup(form, isTool)).toBe(0);
+    expect(findCallMarkup(`I will write it.\n${form}\nIt is written.`, isTool)).toBe(17);
+    expect(parseWrittenCalls(form).map((each) => JSON.parse(each.arguments))).toEqual([JSON.parse(input)]);
+    expect(findCallMarkup(`It writes this:\n\n\`\`\`\`\n${form}\n\`\`\`\``, isTool)).toBeUndefined();
+    expect(findCallMarkup(`A call looks like this:\n${form}\n\nThe server parses it.`, isTool)).toBeUndefined();
+  });
+
+  test.each([
+    `Let me write it. <tool_call>${whole}</tool_call>`,
+    `\`\`\`json\n${whole}\n\`\`\``,
+    '<tool_call>\n{"name": "write", "argum',
+    "Writing.\n```tool_code\nprint(default_api.write(path='a'))\n```",
+    '[write(path="a", content="x")]',
+    "<write_to_file>\n<path>a</path>\n</write_to_file>",
+    `Here is the change.\n${envelope}`,
+    "<tool_response>\nok\n</tool_response>",
+  ])("%j is no answer", (text) => expect(findCallMarkup(text, isTool)).toBeDefined());
+
+  test.each([
+    `Qwen sends <tool_call>${whole}</tool_call>, which the server parses.`,
+    `Use \`<tool_call>${whole}</tool_call>\``,
+    "<tool_call> is the tag that Qwen uses.",
+    "Mistral's marker is [TOOL_CALLS].",
+    "The tag is <tool_call>",
+    `> <tool_call>${whole}</tool_call>`,
+    '{"name": "left-pad", "parameters": {"width": 3}}',
+    "<project>\n<name>a</name>\n</project>",
+  ])("%j is an answer", (text) => expect(findCallMarkup(text, isTool)).toBeUndefined());
+
+  test("any text can be searched and parsed", () => {
+    const piece = fc.oneof(
+      fc.string(),
+      fc.constantFrom(...Object.values(forms).flatMap((form) => form.split(/(?=[<{\n])/))),
+    );
+    const property = fc.property(fc.array(piece), (pieces) => {
+      const text = pieces.join("");
+      expect(findCallMarkup(text, isTool) ?? 0).toBeLessThanOrEqual(text.length);
+      for (const { name } of parseWrittenCalls(text) ?? []) expect(text).toContain(name);
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  test("the first is sent back, and the model's second, alone, runs", async () => {
+    using project = tempProject();
+    const sentBack = () => {
+      expect(project.exists("new.txt")).toBe(false);
+      return say(forms.kimi);
+    };
+    await using provider = scriptedProvider([say(`I will.\n${forms.kimi}`), sentBack, say("Done.")]);
+    expect(await project.run(["-y", "Write it"], { provider })).toMatchObject({ code: 0, stdout: "Done.\n" });
+    expect(project.read("new.txt")).toBe("x");
+  });
+
+  test("a model that never makes the call fails the run", async () => {
+    using project = tempProject();
+    await using provider = scriptedProvider(() => say(`Done.\n${forms.hermes}`));
+    expect(await project.run(["-y", "Write it"], { provider })).toMatchObject({ code: 1, stdout: "" });
+    expect(project.exists("new.txt")).toBe(false);
+  });
+
+  test.each(["auto", "text"])("an explanation is the answer, with ai.toolCalling %s", async (form) => {
+    using project = tempProject();
+    const text = `Qwen sends <tool_call>${whole}</tool_call>, which the server parses.`;
+    await using provider = scriptedProvider([say(text)]);
+    const { result, events } = await project.runJson(["-y", `-Dai.toolCalling=${form}`, "How does Qwen call?"], {
+      provider,
+    });
+    expect(result).toMatchObject({ status: "done", text, changedFiles: [] });
+    expect(events.flatMap((event) => (event.type === "text_delta" ? event.text : [])).join("")).toBe(text);
+  });
+});
