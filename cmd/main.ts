@@ -1,4 +1,5 @@
 #!/usr/bin/env bun
+
 // The entry point. It reads the command line, and then prints help, opens the shell or starts a headless run.
 
 import { withoutSlash } from "../lib/commands/lookup.ts";
@@ -7,7 +8,7 @@ import type { Front } from "../lib/runtime/context.ts";
 import { configFolder } from "../lib/settings/files.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { version } from "../package.json";
-import { wordsToRun } from "./cli/command-line.ts";
+import { explainMistake, wordsToRun } from "./cli/command-line.ts";
 import { type GivenOptions, hasFlag, leadingOptions, runtimeOptions, textOption } from "./cli/global-options.ts";
 import { isTerminal, openStream } from "./output/streams.ts";
 import { groups } from "./registry.ts";
@@ -49,18 +50,20 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
   if (hasFlag(given, "interactive") || only === "shell") return openShell(given);
   if (only === "auth" && isTerminal(0) && isTerminal(1)) return openShell(given, "/auth");
   if (words.length > 0) return words;
-  const executesPlan =
-    hasFlag(given, "execute-plan") && given.some(([option]) => option === "continue" || option === "resume");
-  if (executesPlan) return fromArgv(["act"]);
+  if (hasFlag(given, "execute-plan")) {
+    if (given.some(([option]) => option === "continue" || option === "resume")) return fromArgv(["act"]);
+    // With `--mode plan` at a terminal, each plan that is made in the shell is carried out.
+    if (!textOption(given, "mode")) return fromArgv(["chat"]);
+  }
   return isTerminal(0) && !hasFlag(given, "stdin") ? openShell(given) : fromArgv(["chat"]);
 }
 
 const argv = process.argv.slice(2);
 const given: GivenOptions = [];
-const routed = await route(argv, given).catch((error: unknown) => {
+const routed = await route(argv, given).catch(async (error: unknown) => {
   // A mistake in the options is still reported as JSON when JSON was asked for.
   if (argv.includes("--json")) given.push(["json", true]);
-  return { error };
+  return { error: await explainMistake(error) };
 });
 if (typeof routed === "number") process.exit(routed);
 const { runHeadless } = await import("./cli/headless.ts");

@@ -8,7 +8,7 @@ import { scratchConversation } from "../../lib/session/conversation.ts";
 export default defineCommand({
   input: type({ question: "string > 0", "max_steps?": "1 <= number.integer <= 100" }),
   args: {
-    question: { help: "What to find out. The sub-agent sees nothing else of the conversation", positional: "rest" },
+    question: { help: "What to find out. The sub-agent sees nothing else of the conversation", positional: "task" },
     max_steps: { help: "Requests that it may make: 20 by default", alias: "m" },
   },
   access: ({ question }) => [{ kind: "subagent", detail: question }],

@@ -6,7 +6,7 @@ import { defineCommand } from "../../lib/commands/command.ts";
 
 export default defineCommand({
   input: type({ "request?": "string" }),
-  args: { request: { help: "The change to make", positional: "rest" } },
+  args: { request: { help: "The change to make", positional: "task" } },
   about: "The model reads, and answers with edits. It runs no commands.",
   access: () => [],
   run: async ({ request }, context) =>

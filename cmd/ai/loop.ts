@@ -8,7 +8,7 @@ export function loopCommand(name: "loop" | "loopfresh"): { default: Command } {
   const command = defineCommand({
     input: type({ "goal?": "string", "times?": "1 <= number.integer <= 1000" }),
     args: {
-      goal: { help: "What every pass works towards", positional: "rest" },
+      goal: { help: "What every pass works towards", positional: "task" },
       times: { help: "Passes to run: 100 by default, 1000 at most" },
     },
     access: () => [],

@@ -6,7 +6,7 @@ import { switchMode } from "../../lib/runtime/mode.ts";
 
 export default defineCommand({
   input: type({ "description?": "string" }),
-  args: { description: { help: "What to plan. Without it, in the shell, only the mode changes", positional: "rest" } },
+  args: { description: { help: "What to plan. Without it, in the shell, only the mode changes", positional: "task" } },
   access: () => [],
   async run({ description }, context) {
     switchMode(context.runtime, "plan");

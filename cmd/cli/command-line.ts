@@ -1,29 +1,32 @@
 // This folder owns the command line: its global options, what its words mean, and a run without the shell.
 
-import { splitWords } from "../../lib/commands/arguments.ts";
-import { entriesOf, findEntry, resolveCommand } from "../../lib/commands/lookup.ts";
-import { looksLikeOption } from "../../lib/commands/options.ts";
+import { positionalsOf, splitWords } from "../../lib/commands/arguments.ts";
+import { entriesOf, findEntry, invocationOf, resolveCommand } from "../../lib/commands/lookup.ts";
+import { looksLikeOption, UnknownOption } from "../../lib/commands/options.ts";
+import { taskLength } from "../../lib/commands/task-words.ts";
 import { fromArgv, tokenize, type Word } from "../../lib/commands/words.ts";
-import { CadetError } from "../../lib/support/errors.ts";
+import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { groups } from "../registry.ts";
-import { type GivenOptions, globalOptions, leadingOptions, textOption } from "./global-options.ts";
+import { type GivenOptions, globalOptions, hasFlag, leadingOptions, textOption } from "./global-options.ts";
+import { asQuotedTask, isGuarded, readsAsSentence, refuseSentence } from "./sentences.ts";
 
 const task = (text: string): Word[] => fromArgv(["chat", "--", text]);
 
-/** A task's words, and the global options after it when it was quoted as one. */
-function taskWords([first = "", ...more]: string[], given: GivenOptions): Word[] {
-  const isQuoted = /\s/.test(first) || more[0]?.startsWith("--");
-  if (!isQuoted || !looksLikeOption(more[0] ?? "")) return task([first, ...more].join(" "));
-  const after = leadingOptions(more);
+/** A task's words, and the global options after it. */
+function taskWords(words: string[], given: GivenOptions): Word[] {
+  const length = taskLength(fromArgv(words), {}, globalOptions);
+  // A mistyped option after a task of one word is reported, as it is after a quoted one.
+  if (length > 1 && words[1]?.startsWith("--")) leadingOptions(words.slice(1, 3));
+  const after = leadingOptions(words.slice(length));
   given.push(...after.given);
-  return task([first, ...after.rest].join(" "));
+  return task([...words.slice(0, length), ...after.rest].join(" "));
 }
 
 /** A command's words, without the long global options that stand among them. */
 async function commandWords(words: Word[], given: GivenOptions): Promise<Word[]> {
   const entries = entriesOf(groups);
   const entry = findEntry(entries, words[0]?.text ?? "");
-  if (!entry || !words.some(({ text }) => text.startsWith("--")) || words[1]?.text === "--help") return words;
+  if (!entry || !words.some(({ text }) => looksLikeOption(text)) || words[1]?.text === "--help") return words;
   const resolved = await resolveCommand(entries, entry, words.slice(1));
   const { outer } = splitWords(resolved.command, entry.name, resolved.words, globalOptions);
   given.push(...outer.values);
@@ -31,8 +34,28 @@ async function commandWords(words: Word[], given: GivenOptions): Promise<Word[]>
   return words.filter((_word, index) => !outer.taken.has(index - offset));
 }
 
-/** The command that the words after the leading options mean, or none. Global options found later are added to `given`. */
-export async function wordsToRun(rest: string[], given: GivenOptions): Promise<Word[]> {
+/** Throws if a command that was named without a slash may be a sentence, or cannot use words that read as one. */
+async function requireCommandMeant(words: Word[]): Promise<void> {
+  const [name, ...args] = words as [Word, ...Word[]];
+  const entries = entriesOf(groups);
+  const entry = findEntry(entries, name.text);
+  if (!entry || !(isGuarded(entry.name) || readsAsSentence(words))) return;
+  const { validateInput } = await import("../../lib/commands/validate.ts");
+  let resolved: Awaited<ReturnType<typeof resolveCommand>>;
+  try {
+    resolved = await resolveCommand(entries, entry, args);
+    validateInput(invocationOf(resolved));
+  } catch (error) {
+    if (!readsAsSentence(words)) throw error;
+    throw new CadetError(`${describeError(error)}\nIf that was a task, put it in quotes: ${asQuotedTask(words)}`);
+  }
+  // A verb, as in `workers start`, shows that the command was meant.
+  if (resolved.words.length < args.length || resolved.entry !== entry) return;
+  const fields = positionalsOf(resolved.command);
+  refuseSentence(words, splitWords(resolved.command, entry.name, args), fields.length - 1);
+}
+
+async function readWords(rest: string[], given: GivenOptions): Promise<Word[]> {
   const [first, ...more] = rest;
   const script = textOption(given, "script");
   if (script !== undefined && first !== undefined)
@@ -42,7 +65,36 @@ export async function wordsToRun(rest: string[], given: GivenOptions): Promise<W
   if (first === "--") return task(more.join(" "));
   if (first.startsWith("//")) return taskWords([first.slice(1), ...more], given);
   if (first.startsWith("/")) return commandWords([...tokenize(first), ...fromArgv(more)], given);
+
+  const names = entriesOf(groups).map(({ name }) => name);
   // Only the exact name: "Read the docs" is a sentence.
-  const isCommand = entriesOf(groups).some(({ name }) => name === first);
-  return isCommand ? commandWords(fromArgv(rest), given) : taskWords(rest, given);
+  if (names.includes(first)) {
+    const words = await commandWords(fromArgv(rest), given);
+    await requireCommandMeant(words);
+    return words;
+  }
+  const continues = hasFlag(given, "continue") || textOption(given, "resume") !== undefined;
+  if (hasFlag(given, "continue") && /^[\w.]+=\S+$/.test(first))
+    throw new CadetError(`-c continues the latest session. To override a setting, write -D${first}.`);
+  // One word, such as "continue", is a natural thing to say to a conversation.
+  if (!/\s/.test(first) && !(continues && more.length === 0 && first === "continue"))
+    (await import("./habits.ts")).refuseMistakenCommand(rest, names);
+  return taskWords(rest, given);
+}
+
+/** The commands that make a plan or carry one out, or run others that may. */
+const planCommands = ["chat", "plan", "act", "execute", "resume", "shell", "acp", "help"];
+
+/** The command that the words after the leading options mean, or none. Global options found later are added to `given`. */
+export async function wordsToRun(rest: string[], given: GivenOptions): Promise<Word[]> {
+  const words = await readWords(rest, given);
+  const entry = findEntry(entriesOf(groups), words[0]?.text ?? "");
+  if (entry && hasFlag(given, "execute-plan") && !planCommands.includes(entry.name))
+    throw new CadetError(`${entry.name} makes no plan to execute. Leave --execute-plan out, or give a plain task.`);
+  return words;
+}
+
+/** A mistake on the command line, with cadet's spelling if it is a habit from another agent. */
+export async function explainMistake(error: unknown): Promise<unknown> {
+  return error instanceof UnknownOption ? (await import("./habits.ts")).withOptionAdvice(error) : error;
 }

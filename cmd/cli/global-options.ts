@@ -25,10 +25,14 @@ const value = (valueHint: string, description: string, more?: Partial<Option>): 
 });
 
 export const globalOptions = {
-  yes: flag("Approve changes and commands without asking", { alias: ["y"] }),
-  allow: value("rule", "Approve what a rule matches, such as 'bash(npm test*)'", { sets: ["security.autoApprove"] }),
+  yes: flag("Approve changes and commands without asking", { grants: true, alias: ["y"] }),
+  allow: value("rule", "Approve what a rule matches, such as 'bash(npm test*)'", {
+    grants: true,
+    sets: ["security.autoApprove"],
+  }),
   deny: value("rule", "Refuse what a rule matches, whatever else allows it", { sets: ["security.deny"] }),
   "full-access": flag("For a disposable machine: -y, no confinement, and no path or program refused", {
+    grants: true,
     sets: ["security.isolation", false],
   }),
   check: value("command", "Succeed only if this shell command does"),
@@ -37,7 +41,9 @@ export const globalOptions = {
   stdin: flag("Require standard input, and wait for it"),
   "no-stdin": flag("Never read standard input"),
   mode: value("plan|agent", "Plan investigates and changes nothing"),
-  "execute-plan": flag("Carry out the plan without asking"),
+  "execute-plan": flag("Plan the task and carry the plan out. With no task, carry out the latest plan", {
+    grants: true,
+  }),
   "max-steps": value("n", "Fail after this many model requests", { sets: ["agent.maxSteps"] }),
   "max-time": value("duration", "Fail after this long, such as 90s or 10m", { sets: ["agent.maxSeconds"] }),
   "max-cost": value("dollars", "Fail once this much is spent", { sets: ["agent.maxCost"] }),
@@ -48,28 +54,28 @@ export const globalOptions = {
   provider: value("id", "Connector to use", { sets: ["ai.provider"] }),
   model: value("name", "Model to use", { alias: ["ai-model"], sets: ["ai.model"] }),
   "provider-key": value("key", "API key. Other users can see it in the process list"),
-  "ai-endpoint": value("url", "Base URL in place of the connector's"),
+  "ai-endpoint": value("url", "Base URL in place of the connector's", { grants: true }),
   "ai-temp": value("n", "Sampling temperature", { sets: ["ai.temperature"] }),
   effort: value("level", "Reasoning effort, from none to max", { sets: ["ai.effort"] }),
   "context-tokens": value("n", "The model's input window", { sets: ["ai.contextTokens"] }),
   "chat-template": value("name", "Use raw completion with this chat template", { sets: ["ai.chatTemplate"] }),
   "read-only": flag("Refuse every change", { sets: ["security.readOnlyMode", true] }),
-  "add-dir": value("dir", "Treat another folder as part of the project", { sets: ["security.addDirs"] }),
-  "trust-project": flag("Use the project's settings, hooks and servers unseen"),
-  "no-isolation": flag("Do not confine commands", { sets: ["security.isolation", false] }),
+  "add-dir": value("dir", "Treat another folder as part of the project", { grants: true, sets: ["security.addDirs"] }),
+  "trust-project": flag("Use the project's settings, hooks and servers unseen", { grants: true }),
+  "no-isolation": flag("Do not confine commands", { grants: true, sets: ["security.isolation", false] }),
   "no-shell": flag("Run no shell commands", { sets: ["security.shell", false] }),
   "no-git": flag("Turn off the git commands and context", { sets: ["git.enabled", false] }),
-  "no-checkpoints": flag("Record nothing for undo", { sets: ["checkpoints.enabled", false] }),
+  "no-checkpoints": flag("Record nothing for undo", { grants: true, sets: ["checkpoints.enabled", false] }),
   "no-subagents": flag("Allow no workers or delegation", { sets: ["agent.subagents", false] }),
-  "no-hooks": flag("Run no hooks", { sets: ["hooks.enabled", false] }),
+  "no-hooks": flag("Run no hooks", { grants: true, sets: ["hooks.enabled", false] }),
   "no-compact": flag("Never shorten the conversation", { sets: ["compaction.enabled", false] }),
   "no-color": flag("Print without colour", { sets: ["ui.colorEnabled", false] }),
   verbose: flag("Print all output and detail", { sets: ["ui.verbosityLevel", 2] }),
   debug: flag("Write every detail to the log file", { sets: ["logging.debugEnabled", true] }),
-  define: value("setting=value", "Override any setting for this run", { alias: ["D"] }),
-  config: value("file", "Settings file to read and write"),
-  "config-dir": value("dir", "Folder for the settings and all state"),
-  "base-dir": value("dir", "Folder for all state but the settings", { sets: ["baseDir"] }),
+  define: value("setting=value", "Override any setting for this run", { grants: true, alias: ["D"] }),
+  config: value("file", "Settings file to read and write", { grants: true }),
+  "config-dir": value("dir", "Folder for the settings and all state", { grants: true }),
+  "base-dir": value("dir", "Folder for all state but the settings", { grants: true, sets: ["baseDir"] }),
   help: flag("Show this help", { alias: ["h"] }),
   version: flag("Show the version", { alias: ["V"] }),
 } satisfies Record<string, Option>;
@@ -114,7 +120,9 @@ function overrideFor([option, given]: GivenOptions[number]): Override[] {
 export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front" | "groups"> {
   const mode = textOption(given, "mode")?.toLowerCase();
   if (mode !== undefined && mode !== "plan" && mode !== "agent")
-    throw new CadetError(`--mode must be plan or agent, not "${mode}".`);
+    throw new CadetError(
+      `--mode must be plan or agent, not "${mode}".${mode === "json" ? " For events, write --json." : ""}`,
+    );
   if (textOption(given, "check")?.trim() === "")
     throw new CadetError("--check is empty, so it would always pass. Give it a shell command.");
   return {

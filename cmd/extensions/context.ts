@@ -8,6 +8,7 @@ import { reloadExtensions, sendsInstructions } from "../../lib/extensions/lifecy
 import { starterInstructions } from "../../lib/prompts/starter.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
+import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, estimateTokens, plural } from "../../lib/support/text.ts";
 import { displayPath, realPath } from "../../lib/workspace/workspace.ts";
@@ -77,6 +78,7 @@ const clear = defineCommand({
   args,
   access: () => [],
   run(given, context) {
+    requireLastingEffect(context, "Type `/context clear` in the shell, or put it before the tasks of a script (-s).");
     reloadExtensions(context.runtime, { withInstructions: false });
     return report(given, context);
   },

@@ -53,11 +53,11 @@ async function underHarness(person: Context, request: UserRequest, options: Opti
 export default defineCommand({
   input,
   args: {
-    task: { help: "What to do. Without it, standard input is the task", positional: "rest" },
+    task: { help: "What to do. Without it, standard input is the task", positional: "task" },
     check: { help: "A shell command that decides when the task is done", alias: "c" },
     maxSteps: { help: "Most model requests. 0 is no limit", alias: "m" },
     timeout: { help: "Most seconds for the whole run. 0 is no limit", alias: "t" },
-    yes: { help: "Approve changes and commands without asking", alias: "y" },
+    yes: { help: "Approve changes and commands without asking", alias: "y", grants: true },
     verbose: { help: "Show each prediction and what came of it", alias: "v" },
     classic: { help: "Use chat's loop, with no gate, ledger or record" },
   },

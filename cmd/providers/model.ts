@@ -9,6 +9,7 @@ import {
 import { checkModelId } from "../../lib/providers/setup/steps.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { askerOf } from "../../lib/runtime/context.ts";
+import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { adviceOn, chooseModel } from "./choosing.ts";
 import { activeSelection, changesSetup, setupOf, switchProvider } from "./shared.ts";
@@ -40,11 +41,7 @@ export default defineCommand({
       const current = currentModelName(settings, runtime.mode);
       return { text: current ?? String(active), data: { model: current ?? null } };
     }
-    if (runtime.front.kind === "cli" && !runtime.scripted) {
-      throw new CadetError(
-        "That would last only for this command. Save it with `models use`, or pass --model to a task.",
-      );
-    }
+    requireLastingEffect(context, "Save it with `models use`, or pass --model to a task.");
     const planning = runtime.mode === "plan" && typeof active !== "string";
     // Plan mode keeps only a name, so what is reported is what that name will mean.
     const { connector, model } = planning ? await named(fullName(chosen), active, context) : chosen;

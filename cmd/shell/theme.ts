@@ -3,6 +3,7 @@ import { chooseSetting } from "../../lib/actions/settings.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
+import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import {
   contrast,
@@ -55,6 +56,7 @@ async function choose(
   save: boolean | undefined,
   context: Context,
 ): Promise<CommandResult> {
+  if (!save) requireLastingEffect(context, `Add -s to save it: cadet theme ${name ? `set ${name}` : "reset"} -s.`);
   const unsaved = `It lasts until ${context.runtime.front.kind === "shell" ? "you leave" : "this run ends"}. -s saves it.`;
   const note = save ? await chooseSetting(context, setting, name) : unsaved;
   context.settings[setting] = name ?? defaultSettings()[setting];

@@ -1,6 +1,7 @@
 import { type } from "arktype";
 import { findJob, isRunning, type Job, jobState, jobsOf, reportJob, startJob } from "../../lib/agent/jobs.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { columns, headline, plural } from "../../lib/support/text.ts";
 import { within } from "../../lib/support/time.ts";
 
@@ -20,7 +21,10 @@ const start = defineCommand({
     force: { help: "Start without asking", alias: "f" },
   },
   about: "Start a command and carry on. Eight may run at once, and all stop when cadet exits",
-  access: ({ command, force }) => [{ kind: "shell", command, forced: force, background: true }],
+  access({ command, force }, context) {
+    requireLastingEffect(context, "Use `cadet bash` to wait for it, or `job start` in the shell or a script (-s).");
+    return [{ kind: "shell", command, forced: force, background: true }];
+  },
   async run({ command, description }, context) {
     const job = await startJob(context, command, description);
     return {

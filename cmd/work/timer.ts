@@ -1,6 +1,7 @@
 import { type } from "arktype";
 import { cancelTimers, createTimer, takeFirings, timersOf } from "../../lib/agent/timers.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, plural } from "../../lib/support/text.ts";
 import { formatDuration, parseDuration, sleep } from "../../lib/support/time.ts";
@@ -15,6 +16,10 @@ const create = defineCommand({
   about: "A reminder that reaches the model with its next request. Eight at most",
   access: () => [],
   run({ note, every, limit }, context) {
+    requireLastingEffect(
+      context,
+      "Type `/timer create` in the shell, put it in a script (-s), or ask for it in a task.",
+    );
     const timer = createTimer(context, { note, everyMs: parseDuration(every), limit });
     return { text: `Set ${timer.id}, every ${formatDuration(timer.everyMs)}.`, data: timer };
   },

@@ -1,6 +1,6 @@
 import type { Context } from "../runtime/context.ts";
 import { switchMode } from "../runtime/mode.ts";
-import { currentSession } from "../runtime/sessions.ts";
+import { currentSession, setProposal } from "../runtime/sessions.ts";
 import type { SessionState } from "../session/log.ts";
 import { CadetError } from "../support/errors.ts";
 import { keepEnds } from "../support/text.ts";
@@ -37,7 +37,7 @@ export async function carryOutProposal(context: Context, instructions = ""): Pro
   const session = currentSession(context.runtime);
   const proposal = requireProposal(session.state);
   switchMode(context.runtime, "agent");
-  session.update({ proposal: null });
+  setProposal(context.runtime, null);
   const text = `Plan mode is over. Carry out this plan.\n\nThe request:\n${proposal.request}\n\nThe plan:\n${proposal.text}\n\n${instructions}`;
   let isUntouched = true;
   try {
@@ -71,9 +71,7 @@ export function converse(person: Context, request: UserRequest): Promise<Outcome
     const outcome = await takeTurn(context, request);
     if (!planning || outcome.status) return outcome;
 
-    session.update({
-      proposal: withTurn(earlier, request.text.length > 2000 ? task.title : request.text, outcome.text),
-    });
+    setProposal(runtime, withTurn(earlier, request.text.length > 2000 ? task.title : request.text, outcome.text));
     if (!runtime.options.executePlan) return { ...outcome, note: "Nothing was changed. `act` carries out this plan." };
     emit({ type: "commentary", text: outcome.text });
     return carryOutProposal(context);

@@ -25,6 +25,8 @@ export async function readRequest(words: string | undefined, context: Context): 
       "info",
       `Attached ${formatBytes(bytes.length)} from standard input. Pass --no-stdin to leave it out.`,
     );
+  if (given && bytes?.length === 0)
+    notify(context, "info", "Standard input is empty, so nothing is attached to the task.");
   if (bytes && looksBinary(bytes)) task.images.push(await pipedImage(bytes));
   const piped = bytes && !looksBinary(bytes) ? decodeText(bytes) : "";
 

@@ -9,6 +9,7 @@ import {
   readOption,
   unknownOption,
 } from "./options.ts";
+import { isPlausibleOption, taskLength } from "./task-words.ts";
 import type { Word } from "./words.ts";
 
 export interface FieldSchema {
@@ -31,11 +32,11 @@ const isNumeric = (schema?: FieldSchema): boolean => schema?.type === "number" |
 /** A positional field is an option too, so that `--path=src` works wherever a bare `src` does. */
 export const optionsOf = scoped((command: Command): OptionTable => {
   const { properties } = schemaOf(command);
-  const options = Object.entries(command.args).map(([field, { help, alias = [] }]) => {
+  const options = Object.entries(command.args).map(([field, { help, alias = [], grants }]) => {
     const schema = properties[field];
     const valueHint = schema?.enum?.join("|") ?? (isNumeric(schema) ? "n" : "value");
     const kind = schema?.type === "boolean" ? { type: "boolean" } : { type: "string", valueHint };
-    return [optionName(field), { ...kind, alias: [alias].flat(), description: help }];
+    return [optionName(field), { ...kind, alias: [alias].flat(), description: help, grants }];
   });
   return Object.fromEntries(options);
 });
@@ -61,12 +62,7 @@ function endsInOptions(table: OptionTable, words: Word[]): boolean {
   const [word, next] = words;
   if (!word) return true;
   const found = readOption(table, word.text, next?.text ?? "");
-  const plausible = found?.values.every(
-    ([name, value]) =>
-      typeof value === "boolean" ||
-      word.text.startsWith("--") ||
-      (table[name]?.valueHint === "n" ? /^\d+$/ : /\s/).test(value),
-  );
+  const plausible = found?.values.every((value) => isPlausibleOption(table, value, word.text));
   return Boolean(found && plausible) && endsInOptions(table, words.slice(found?.span));
 }
 
@@ -99,13 +95,19 @@ export function splitWords(command: Command, name: string, words: Word[], outer:
     const own = mayBeOwn ? readOption(table, word.text, next) : undefined;
     const mayBeOuter =
       !own && !inShellCommand && textSoFar.length < 2 && word.text.startsWith("--") && word.text !== "--help";
+    const beginsTask = lastKind === "task" && split.positionals.length === fields.length - 1;
     const found = own ?? (mayBeOuter ? readOption(outer, word.text, next) : undefined);
     if (found) {
       (own ? split.options : split.outer.values).push(...found.values);
       if (!own) split.outer.taken.add(index).add(index + found.span - 1);
       index += found.span - 1;
     } else if (looksLikeOption(word.text) && word.text !== "--help" && (textSoFar.length === 0 || quoted)) {
-      throw unknownOption(table, word.text, `help ${name}`);
+      throw unknownOption(table, word.text, `help ${name}`, outer);
+    } else if (beginsTask) {
+      const { help: _, ...outerButHelp } = outer;
+      const length = taskLength(words.slice(index), table, outerButHelp);
+      split.positionals = split.positionals.concat(words.slice(index, index + length));
+      index += length - 1;
     } else split.positionals.push(word);
   }
   return split;

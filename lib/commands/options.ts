@@ -5,7 +5,14 @@ import { didYouMean } from "../support/suggest.ts";
 /** Options by their long names. */
 export type OptionTable = Record<
   string,
-  { type: "boolean" | "string"; alias?: string[]; description: string; valueHint?: string }
+  {
+    type: "boolean" | "string";
+    alias?: string[];
+    description: string;
+    valueHint?: string;
+    /** It approves something or lifts a safeguard, so it is never taken from the words of a task. */
+    grants?: boolean;
+  }
 >;
 
 export interface FoundOption {
@@ -50,11 +57,26 @@ export function readOption(table: OptionTable, word: string, next: string | unde
   };
 }
 
-export function unknownOption(table: OptionTable, word: string, help: string): CadetError {
+/** An option that no table has. The command line knows more of what may have been meant, and words it again. */
+export class UnknownOption extends CadetError {
+  constructor(
+    readonly option: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** `outer` has the global options, whose long forms would have been accepted here too. */
+export function unknownOption(table: OptionTable, word: string, help: string, outer: OptionTable = {}): UnknownOption {
   const name = word.split("=", 1)[0] ?? word;
-  const suggestion = name.startsWith("--") ? didYouMean(name.slice(2), Object.keys(table), "--") : "";
-  return new CadetError(
-    `Unknown option ${name}.${suggestion} See \`${help}\`, or put -- before text that starts with a dash.`,
+  const longForm = Object.keys(outer).find((long) => outer[long]?.alias?.includes(name.slice(1)));
+  const suggestion = name.startsWith("--")
+    ? didYouMean(name.slice(2), Object.keys({ ...table, ...outer }), "--")
+    : longForm && ` Did you mean --${longForm}? Its short form goes before the command.`;
+  return new UnknownOption(
+    name,
+    `Unknown option ${name}.${suggestion ?? ""} See \`${help}\`, or put -- before text that starts with a dash.`,
   );
 }
 

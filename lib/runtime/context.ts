@@ -136,9 +136,12 @@ export interface ArgSpec {
   alias?: string | string[];
   /**
    * Positional fields are filled in the order declared. `rest` takes all remaining words: one each for an
-   * array, else joined as text. `shell` takes them as a shell command, with their quoting kept.
+   * array, else joined as text. `shell` takes them as a shell command, with their quoting kept. `task` takes them as
+   * a sentence for a model, which may well mention an option.
    */
-  positional?: true | "rest" | "shell";
+  positional?: true | "rest" | "shell" | "task";
+  /** The option approves something, so it is never taken from the words of a task. */
+  grants?: boolean;
   /** Left out of the tool's schema, to keep the fixed prompt small. */
   commandLineOnly?: boolean;
 }

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { noUsage } from "../events.ts";
 import { latestRequest } from "../session/conversation.ts";
 import { addToHistory, recentSessions } from "../session/history.ts";
@@ -12,8 +14,9 @@ import {
   sessionFile,
 } from "../session/session.ts";
 import { CadetError } from "../support/errors.ts";
+import { readVersioned, writeVersioned } from "../support/json.ts";
 import { headline } from "../support/text.ts";
-import type { Runtime } from "./context.ts";
+import type { Context, Runtime } from "./context.ts";
 import { switchMode } from "./mode.ts";
 
 const turnsShown = 20;
@@ -70,17 +73,44 @@ export function branchFrom(runtime: Runtime, mark: Mark): Session {
   return currentSession(runtime);
 }
 
-/** A one-shot command has no session of its own, so what it says of "the session" means the project's latest. */
-export function impliedSessionId(runtime: Runtime): string | undefined {
-  return (
-    runtime.session?.id ?? (runtime.front.kind === "cli" && !runtime.scripted ? latestSessionId(runtime) : undefined)
-  );
+/** Whether the process will exit after this one command. */
+export const isOneShot = ({ front, scripted }: Runtime): boolean => front.kind === "cli" && !scripted;
+
+/** Refuses a person's command whose effect would end with the process. `instead` says what to type. */
+export function requireLastingEffect({ runtime, caller }: Context, instead: string): void {
+  if (caller === "person" && isOneShot(runtime))
+    throw new CadetError(`That would last only until this command exits. ${instead}`);
 }
 
-/** The implied session's state, read without taking the session from a process that has it open. */
-export function impliedState(runtime: Runtime): SessionState {
-  const id = impliedSessionId(runtime);
-  return runtime.session?.state ?? (id ? readSession(sessionFile(runtime.workspace, id)).state : {});
+/** A one-shot command has no session of its own, so what it says of "the session" means the project's latest. */
+export function impliedSessionId(runtime: Runtime): string | undefined {
+  return runtime.session?.id ?? (isOneShot(runtime) ? latestSessionId(runtime) : undefined);
+}
+
+/** A session's state, read without taking the session from a process that has it open. */
+export function stateOf({ session, workspace }: Runtime, id: string | undefined): SessionState {
+  if (id === undefined) return {};
+  return id === session?.id ? session.state : readSession(sessionFile(workspace, id)).state;
+}
+
+export const impliedState = (runtime: Runtime): SessionState => stateOf(runtime, impliedSessionId(runtime));
+
+const latestPlanFile = ({ workspace }: Runtime): string => join(workspace.stateDir, "latest-plan.json");
+
+/** Saves a plan in the current session, or with `null` marks it as carried out. It is now the project's latest. */
+export function setProposal(runtime: Runtime, proposal: SessionState["proposal"]): void {
+  const session = currentSession(runtime);
+  session.update({ proposal });
+  writeVersioned(latestPlanFile(runtime), { session: session.id });
+}
+
+/** The session whose plan `act` means. Other one-shot commands may have begun sessions since the plan was made. */
+export function sessionWithPlan(runtime: Runtime): string | undefined {
+  const implied = impliedSessionId(runtime);
+  // A session that is not the latest was asked for by its id.
+  if (!isOneShot(runtime) || implied !== latestSessionId(runtime) || stateOf(runtime, implied).proposal) return implied;
+  const id = readVersioned<{ session: string }>(latestPlanFile(runtime))?.session;
+  return id && existsSync(sessionFile(runtime.workspace, id)) ? id : implied;
 }
 
 /** The implied session, opened for writing. A new one when there is none. */

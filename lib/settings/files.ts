@@ -41,11 +41,21 @@ async function parseJsonc(text: string): Promise<unknown> {
   throw new Error(`${cause.toLowerCase()} on line ${countLines(text.slice(0, errors[0].offset + 1))}`);
 }
 
+async function parseYaml(text: string): Promise<unknown> {
+  try {
+    return Bun.YAML.parse(text);
+  } catch (error) {
+    // Bun's parser starts sooner, but does not say where a mistake is.
+    const [mistake] = (await import("yaml")).parseDocument(text, { prettyErrors: false }).errors;
+    throw mistake ? new Error(`${mistake.message} on line ${countLines(text.slice(0, mistake.pos[0] + 1))}`) : error;
+  }
+}
+
 /** Reads a JSON or YAML object as people write one: with comments and trailing commas, or empty. */
 export async function parseDocument(text: string, file: string): Promise<Record<string, unknown>> {
   let document: unknown;
   try {
-    document = (isYaml(file) ? Bun.YAML.parse(text) : await parseJsonc(text)) ?? {};
+    document = (await (isYaml(file) ? parseYaml(text) : parseJsonc(text))) ?? {};
   } catch (error) {
     throw new CadetError(`${file} cannot be read: ${describeError(error)}. Correct it; cadet has left it as it is.`);
   }

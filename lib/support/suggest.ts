@@ -2,16 +2,22 @@ import { distance } from "fastest-levenshtein";
 
 const sortedLetters = (word: string): string => [...word].sort().join("");
 
+/** Two swapped letters are the likeliest typo, although they are two edits. */
+const swapCost = 0.9;
+
 /** The candidate that a word is probably a typo of. */
-export function nearest(word: string, candidates: Iterable<string>): string | undefined {
+export function nearest(
+  word: string,
+  candidates: Iterable<string>,
+  maxTypos = word.length > 4 ? 2 : 1,
+): string | undefined {
   const typed = word.toLowerCase();
   let best: string | undefined;
-  let bestDistance = typed.length > 4 ? 3 : 2;
+  let bestDistance = maxTypos + 1;
   for (const candidate of candidates) {
     const lower = candidate.toLowerCase();
     const edits = distance(typed, lower);
-    // Two swapped letters count as one typo, although they are two edits.
-    const typos = edits === 2 && sortedLetters(typed) === sortedLetters(lower) ? 1 : edits;
+    const typos = edits === 2 && sortedLetters(typed) === sortedLetters(lower) ? swapCost : edits;
     if (typos < bestDistance) [best, bestDistance] = [candidate, typos];
   }
   return best;

@@ -131,3 +131,12 @@ test("any text that is saved is read back, from JSON and from YAML", async () =>
   );
   await fc.assert(property, { seed: 5, numRuns: 100 });
 });
+
+test.each([
+  ["ai:\n  model: m\n   provider: local\n", 2],
+  ["ui:\r\n  colorTheme: nord\r\nai:\r\n\tmodel: m\r\n", 4],
+  ['# Mine\n\nai:\n  model: "m\n', 4],
+])("a mistake in the YAML file %j is given with its line", async (text, line) => {
+  using project = tempProject({ "../home/.cadet/config.yaml": text });
+  expect((await project.run(["ls"])).stderr).toMatch(new RegExp(`config.yaml cannot be read: .* on line ${line}\\.`));
+});

@@ -23,7 +23,7 @@ describe("for a person", () => {
     using project = tempProject({ old: "a\r\n" });
     const bytes = Buffer.of(0xff, 0, 10, 0xe9);
     await project.run(["write", "new/raw"], { stdin: bytes });
-    await project.run(["write", "words", "two", "words"]);
+    await project.run(["/write", "words", "two", "words"]);
     expect([project.bytes("new/raw"), project.read("words")]).toEqual([bytes, "two words"]);
     expect((await project.run(["write", "old", "b"])).code).toBe(77);
     expect((await project.run(["write", "old", "-f"], { stdin: "" })).stderr).toContain("nothing to write");

@@ -28,10 +28,30 @@ export interface Connection {
 
 const protocolNames: ProtocolName[] = ["chat", "responses", "messages", "gemini", "converse"];
 
+/** Names that people know a provider by, where its id is another. */
+const knownAs: Record<string, string> = {
+  ...Object.fromEntries(
+    ["ollama", "lmstudio", "lm-studio", "llama.cpp", "llamacpp", "vllm"].map((name) => [name, "local"]),
+  ),
+  claude: "anthropic",
+  gemini: "google",
+  bedrock: "amazon-bedrock",
+  copilot: "github-copilot",
+  codex: "chatgpt",
+  grok: "xai",
+};
+
 export function connectorNamed(id: string): Connector {
   const connector = findConnector(id);
   if (connector) return connector;
   const ids = connectors.map((known) => known.id);
+  const meant = ids.find((known) => known === knownAs[id.toLowerCase()]);
+  if (meant) {
+    const address = meant === "local" ? " Add --ai-endpoint URL if its server is not on the usual port." : "";
+    throw new CadetError(
+      `There is no provider "${id}". In cadet it is "${meant}", as in --provider ${meant}.${address}`,
+    );
+  }
   throw new CadetError(
     `There is no provider "${id}".${didYouMean(id, ids)} Run \`cadet models providers\` to list them.`,
   );

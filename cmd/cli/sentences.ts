@@ -1,0 +1,70 @@
+// Many commands are named by English verbs, so a task that is typed without quotes can look like one of them.
+
+import type { SplitWords } from "../../lib/commands/arguments.ts";
+import { quote, type Word } from "../../lib/commands/words.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+
+/** Words that belong in a sentence, and make no file's content, commit message or goal. */
+const fillers = new Set(
+  `again all an changes everything forever it more my now our please some that the them these this those your`.split(
+    " ",
+  ),
+);
+
+const isFiller = (word = ""): boolean => fillers.has(word.toLowerCase());
+const isLoose = (words: string[]): boolean => words.length > 1 || isFiller(words[0]);
+const isPlainWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);
+
+interface Reading {
+  /** The command's arguments that are not options. */
+  words: string[];
+  /** Whether this option of the command was given, which shows that the command was meant. */
+  has(option: string): boolean;
+}
+
+/** For each command that would do harm with a sentence, whether these arguments may be one. */
+const mayBeSentence: Record<string, (reading: Reading) => boolean> = {
+  write: ({ words: [path, ...content] }) =>
+    isLoose(content) || isFiller(path) || (path === "a" && /^(test|readme|script|summary)$/i.test(content[0] ?? "")),
+  replace: ({ words: [, old] }) => ["with", "by", "using"].includes(old ?? ""),
+  commit: ({ words }) => isLoose(words),
+  loop: ({ words, has }) => isLoose(words) && !has("times"),
+  loopfresh: ({ words, has }) => isLoose(words) && !has("times"),
+  workers: ({ words }) => words.filter(isPlainWord).length > 1,
+};
+
+const line = (words: Word[]): string => words.map(({ text }) => text).join(" ");
+
+/** Whether the words hold nothing that a sentence would not: no option, no quotes, and two plain words at least. */
+export function readsAsSentence(words: Word[]): boolean {
+  const texts = words.map(({ text }) => text);
+  return !texts.some((text) => /^-|\s/.test(text)) && texts.filter(isPlainWord).length > 1;
+}
+
+export const asQuotedTask = (words: Word[]): string => `cadet ${quote(line(words))}`;
+
+export const isGuarded = (name: string): boolean => Object.hasOwn(mayBeSentence, name);
+
+/** Throws, showing both ways to quote, if a command's words may be a sentence. `words` begins with its name. */
+export function refuseSentence(words: Word[], { options, positionals }: SplitWords, textFrom: number): void {
+  const name = words[0]?.text ?? "";
+  const reading = {
+    words: positionals.map(({ text }) => text),
+    has: (option: string) => options.some(([given]) => given === option),
+  };
+  if (words.some(({ text }) => text === "--") || !mayBeSentence[name]?.(reading)) return;
+  const text = positionals.slice(textFrom);
+  const others = words.slice(1).filter((word) => !text.includes(word));
+  // The shell drops the quotes around one word, so only a slash can show that the command is meant.
+  const asCommand =
+    text.length > 1
+      ? [name, ...others.map((word) => quote(word.text)), quote(line(text))]
+      : [`/${name}`, ...words.slice(1).map((word) => quote(word.text))];
+  throw new CadetError(
+    [
+      `This could be a task or the command \`${name}\`, so nothing was done. Write one of these:`,
+      `  As a task:      ${asQuotedTask(words)}`,
+      `  As the command: cadet ${asCommand.join(" ")}`,
+    ].join("\n"),
+  );
+}
