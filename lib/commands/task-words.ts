@@ -35,6 +35,17 @@ export function isPlausibleOption(table: OptionTable, [name, value]: OptionValue
   return (table[name]?.valueHint === "n" ? /^\d+$/ : /\s/).test(value);
 }
 
+/**
+ * The shell drops the quotes of `agent "go" -y`, so after a task of one word an option is an option, unless that word
+ * is a verb that could be about it, as in `agent document -y`.
+ */
+const verbsAboutOptions = new Set(
+  `add ban block change check clarify debug default define delete deprecate describe disable document drop enable explain
+  find fix forbid grep handle hide implement mention parse refactor reject remove rename replace review support test`.split(
+    /\s+/,
+  ),
+);
+
 function ambiguousEnding(task: Word[], ending: Word[], options: TrailingOption[]): CadetError {
   const text = (words: Word[]) => words.map((word) => word.text).join(" ");
   const spelled = options.map(({ name, value }) => (value === true ? `--${name}` : `--${name} ${quote(`${value}`)}`));
@@ -51,7 +62,7 @@ function ambiguousEnding(task: Word[], ending: Word[], options: TrailingOption[]
 
 /**
  * How many words belong to a task that begins with the first. An option in the middle of it is text. Options at its end
- * are options, unless they could as well be words of it: then it throws. One that grants something always could be.
+ * are options, unless they could as well be words of it: then it throws. One that grants something could always be.
  */
 export function taskLength(words: Word[], own: OptionTable, outer: OptionTable): number {
   const isQuoted = /\s/.test(words[0]?.text ?? "");
@@ -59,10 +70,11 @@ export function taskLength(words: Word[], own: OptionTable, outer: OptionTable):
   for (let length = 1; length < words.length && words[length]?.text !== "--"; length++) {
     const options = words[length]?.text.startsWith("-") && asOptions(words.slice(length), own, outer);
     if (!options) continue;
+    const mayGrant = length === 1 && !verbsAboutOptions.has(words[0]?.text.toLowerCase() ?? "");
     const isClear = ({ isOuter, name, value, written }: TrailingOption) =>
       isOuter
-        ? length === 1 && written.startsWith("--") && !outer[name]?.grants
-        : isPlausibleOption(own, [name, value], written) && !own[name]?.grants;
+        ? length === 1 && written.startsWith("--") && (mayGrant || !outer[name]?.grants)
+        : mayGrant || (isPlausibleOption(own, [name, value], written) && !own[name]?.grants);
     if (options.every(isClear)) return length;
     throw ambiguousEnding(words.slice(0, length), words.slice(length), options);
   }

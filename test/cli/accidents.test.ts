@@ -80,6 +80,7 @@ test("options still follow a quoted task, and plain ones an unquoted task", asyn
     messages.length > 2 ? say("ok") : callTool("write", { path: "a", content: "" }),
   );
   expect((await project.run(argvOf("agent 'make a' -y"), { provider })).code).toBe(0);
+  expect((await project.run(argvOf("go --yes"), { provider })).code).toBe(0);
   const limited = await project.run(argvOf("-y agent make a file -m 1"), { provider });
   expect([limited.code, limited.stderr]).toEqual([1, expect.stringContaining("Out of budget")]);
 });
