@@ -1,6 +1,7 @@
 import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { diffContents } from "../../lib/workspace/diff.ts";
+import { existingSpelling } from "../../lib/workspace/spelling.ts";
 import { loadExistingFile } from "../../lib/workspace/text-file.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
@@ -13,6 +14,11 @@ export default defineCommand({
     stat: { help: "Only count the added and removed lines" },
   },
   about: "It succeeds whether or not the files differ.",
+  prepare: (given, { workspace }) => ({
+    ...given,
+    from: existingSpelling(workspace, given.from),
+    to: existingSpelling(workspace, given.to),
+  }),
   access: ({ from, to }, { workspace }) =>
     [from, to].map((path) => ({ kind: "read", path: resolvePath(workspace, path) })),
   run({ from, to, unified, stat }, context) {

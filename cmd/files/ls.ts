@@ -1,4 +1,5 @@
 import { type } from "arktype";
+import { respellPath } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -6,7 +7,8 @@ import { formatBytes, plural } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
 import { entryAt, type FolderEntry, listEntries, permissionsOf } from "../../lib/workspace/entries.ts";
 import { foldersOf } from "../../lib/workspace/search/folders.ts";
-import { filesIn, globMatcher, openScope } from "../../lib/workspace/search/scope.ts";
+import { globMatcher } from "../../lib/workspace/search/pattern.ts";
+import { filesIn, openScope } from "../../lib/workspace/search/scope.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 import { boundedLines } from "../search/bounded.ts";
 
@@ -58,6 +60,7 @@ export default defineCommand({
     ignore: { help: "Leave out what matches this glob", alias: "i" },
     max_depth: { help: "Levels to list. It implies -R" },
   },
+  prepare: respellPath,
   access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path) }],
   async run(options, context) {
     const path = resolvePath(context.workspace, options.path ?? ".");

@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { writePlanned } from "../../lib/actions/files.ts";
+import { respellPath, writePlanned } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { planReplacements, type Replacement } from "../../lib/workspace/replace.ts";
@@ -32,6 +32,7 @@ export default defineCommand({
     replace_all: { help: "Replace every occurrence of each old text", alias: "r" },
   },
   about: "The edits are made in order, each on the result of the last. If one fails, none is made.",
+  prepare: respellPath,
   access: ({ path }, { workspace }) => [{ kind: "write", path: resolvePath(workspace, path) }],
   plan: ({ path, edits, replace_all: all }, context) => [
     planReplacements(context, resolvePath(context.workspace, path), replacementsOf(edits, all)),

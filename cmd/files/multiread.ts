@@ -6,7 +6,9 @@ import type { Context } from "../../lib/runtime/context.ts";
 import type { Access } from "../../lib/security/access.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { plural } from "../../lib/support/text.ts";
-import { anchorGlob, glob, isGlob } from "../../lib/workspace/search/glob.ts";
+import { anchorGlob, glob } from "../../lib/workspace/search/glob.ts";
+import { isGlob } from "../../lib/workspace/search/pattern.ts";
+import { existingSpelling } from "../../lib/workspace/spelling.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 import { defaultLimit, type ReadRequest, type ReadResult, readNumbered } from "./reading.ts";
 
@@ -20,7 +22,7 @@ async function expand(paths: string[], context: Context): Promise<string[]> {
   const names = new Map<string, string>();
   for (const written of paths) {
     const options = { files: true, folders: false, signal };
-    const found = isPattern(written, context) ? await glob(context, anchorGlob(workspace.cwd, written), options) : [];
+    const found = isPattern(written, context) ? await glob(context, anchorGlob(workspace, written), options) : [];
     for (const name of found.length > 0 ? found : [written]) {
       const path = resolvePath(workspace, name);
       if (!names.has(path)) names.set(path, name);
@@ -57,10 +59,14 @@ export default defineCommand({
     max_total_lines: { help: "Most lines in all (default 20000)" },
   },
   about: "A file that cannot be read is reported in its place. The command fails only if none could be read.",
+  prepare: (given, { workspace }) => ({
+    ...given,
+    paths: given.paths.map((path) => existingSpelling(workspace, path)),
+  }),
   access(input, context) {
     const { workspace } = context;
     return input.paths.flatMap((written): Access[] => {
-      if (isPattern(written, context)) return [{ kind: "read", path: anchorGlob(workspace.cwd, written).folder }];
+      if (isPattern(written, context)) return [{ kind: "read", path: anchorGlob(workspace, written).folder }];
       const path = resolvePath(workspace, written);
       // A closed file is reported in its place and never opened, so it does not spoil the reading of the others.
       return mayShow(context, path) ? [{ kind: "read", path }] : [];

@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { writePlanned } from "../../lib/actions/files.ts";
+import { respellPath, writePlanned } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText } from "../../lib/support/files.ts";
@@ -28,7 +28,8 @@ export default defineCommand({
     input: { help: "Read the source from standard input", alias: "i" },
   },
   about: "A new cell goes before the one named, or last for `end`. Replacing a cell clears its outputs.",
-  async prepare(given: typeof input.infer, context) {
+  async prepare(written: typeof input.infer, context) {
+    const given = respellPath(written, context);
     const hasWords = given.source !== undefined;
     if (hasWords && given.input) throw new CadetError("Give the source as words or by -i, not both.");
     if (hasWords || given.mode === "delete") return given;

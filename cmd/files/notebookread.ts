@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { markSeen } from "../../lib/actions/files.ts";
+import { markSeen, respellPath } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { keepEnds, plural } from "../../lib/support/text.ts";
@@ -23,6 +23,7 @@ export default defineCommand({
     path: { help: "The notebook", positional: true },
     cell: { help: "Only this cell: its number, from 0, or its id", alias: "c" },
   },
+  prepare: respellPath,
   access: ({ path }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path) }],
   run({ path: written, cell }, context) {
     const path = resolvePath(context.workspace, written);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
+import { existingSpelling } from "../../lib/workspace/spelling.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 const input = type({ path: "string", "offset?": "number.integer >= 0", "limit?": "number.integer >= 1" });
@@ -17,6 +18,8 @@ export default defineCommand({
   },
   async prepare(given: ReadInput, context): Promise<ReadInput> {
     if (existsSync(resolvePath(context.workspace, given.path))) return given;
+    const respelled = existingSpelling(context.workspace, given.path);
+    if (respelled !== given.path) return { ...given, path: respelled, partial: given.path };
     const { completePath } = await import("../../lib/workspace/search/partial-path.ts");
     const [path, another] = await completePath(context, given.path);
     return path && !another ? { ...given, path, partial: given.path } : given;
@@ -26,6 +29,6 @@ export default defineCommand({
     const { readNumbered } = await import("./reading.ts");
     const result = await readNumbered({ path, offset, limit }, context);
     if (!partial) return result;
-    return { ...result, note: `${partial} does not exist, so this is ${path}. ${result.note ?? ""}`.trim() };
+    return { ...result, note: `This is ${path}, the only file that fits ${partial}. ${result.note ?? ""}`.trim() };
   },
 });

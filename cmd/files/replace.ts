@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { writePlanned } from "../../lib/actions/files.ts";
+import { respellPath, writePlanned } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
@@ -11,6 +11,7 @@ export default defineCommand({
     new_string: { help: "Text to put in its place", positional: true },
     replace_all: { help: "Replace every occurrence", alias: "all" },
   },
+  prepare: respellPath,
   access: ({ path }, { workspace }) => [{ kind: "write", path: resolvePath(workspace, path) }],
   async plan({ path, old_string: oldText, new_string: newText, replace_all: all }, context) {
     const { planReplacements } = await import("../../lib/workspace/replace.ts");

@@ -5,6 +5,7 @@ import type { Context } from "../../lib/runtime/context.ts";
 import { columns, formatBytes, plural } from "../../lib/support/text.ts";
 import { entryAt, type FolderEntry, permissionsOf } from "../../lib/workspace/entries.ts";
 import { readPage } from "../../lib/workspace/read.ts";
+import { existingSpelling } from "../../lib/workspace/spelling.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 /** `lines` is absent for all but a readable text file. */
@@ -36,6 +37,7 @@ function row(details: Details): string[] {
 export default defineCommand({
   input: type({ paths: "string[] >= 1" }),
   args: { paths: { help: "Files and folders", positional: "rest" } },
+  prepare: ({ paths }, { workspace }) => ({ paths: paths.map((path) => existingSpelling(workspace, path)) }),
   access: ({ paths }, context) => paths.map((path) => ({ kind: "read", path: locate(path, context) })),
   async run({ paths }, context) {
     const all: Details[] = [];

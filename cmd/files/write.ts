@@ -2,13 +2,22 @@ import { existsSync } from "node:fs";
 import { type } from "arktype";
 import { writePlanned } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
+import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
+import { withoutLookalike } from "../../lib/workspace/spelling.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 import { pipedInput } from "./piped.ts";
 
 const input = type({ path: "string", "content?": "string", "force?": "boolean", "input?": "boolean" });
 
 type WriteInput = typeof input.infer & { piped?: Uint8Array };
+
+/** A model cannot see how an accent or a space is stored in a name. A person's path is taken exactly. */
+function onLookalike(given: WriteInput, { workspace }: Context): WriteInput {
+  const path = resolvePath(workspace, given.path);
+  const found = withoutLookalike(path);
+  return found === path ? given : { ...given, path: displayPath(workspace, found) };
+}
 
 export default defineCommand({
   input,
@@ -18,7 +27,8 @@ export default defineCommand({
     force: { help: "Overwrite without asking", alias: "f", commandLineOnly: true },
     input: { help: "Read the content from standard input", alias: "i", commandLineOnly: true },
   },
-  async prepare(given: WriteInput, context): Promise<WriteInput> {
+  async prepare(written: WriteInput, context): Promise<WriteInput> {
+    const given = context.caller === "model" ? onLookalike(written, context) : written;
     if (given.content !== undefined && given.input)
       throw new CadetError("Give the content as words or by -i, not both.");
     if (given.content !== undefined) return given;

@@ -1,16 +1,28 @@
 import { redactorFor, roomFor } from "../../lib/actions/files.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
-import { shorten } from "../../lib/support/cut.ts";
+import { firstChars, lastChars, shorten } from "../../lib/support/cut.ts";
 import { plural } from "../../lib/support/text.ts";
 
 const maxLines = 300;
 const maxLineChars = 500;
 const maxChars = 30_000;
 
-/** One line of a match, as short as a listing needs. */
-export function shortLine(context: Context, line: string, width = maxLineChars): string {
-  return line.length > width ? shorten(redactorFor(context)(line), width) : line;
+/** Only this much around a match is redacted. It holds far more than is shown, since a secret may be long. */
+export const redactedReach = 4000;
+
+/** A line as short as a listing needs: its start, or the part around position `at`. */
+export function shortLine(context: Context, line: string, at = 0, width = maxLineChars): string {
+  if (line.length <= width) return line;
+  const redact = redactorFor(context);
+  const start = firstChars(line, at);
+  const before = start.length > redactedReach ? `…${lastChars(start, redactedReach)}` : start;
+  const text = redact(before + shorten(line.slice(start.length), redactedReach));
+  // The line is redacted in one piece, for a secret may span the match. That moves the match.
+  const lead = firstChars(text, redact(before).length);
+  if (lead.length <= width / 2) return shorten(text, width);
+  const shownLead = lastChars(lead, Math.floor(width / 3));
+  return `…${shorten(shownLead + text.slice(lead.length), width)}`;
 }
 
 /** As much of a listing as is worth a model's context. `advice` is given when some is left out. */

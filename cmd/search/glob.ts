@@ -1,8 +1,10 @@
 import { statSync } from "node:fs";
 import { type } from "arktype";
+import { respellPath } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
+import { withNote } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { plural } from "../../lib/support/text.ts";
+import { plural, someOf } from "../../lib/support/text.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 const library = () => import("../../lib/workspace/search/glob.ts");
@@ -28,9 +30,10 @@ export default defineCommand({
     sort: { help: "Order by name, by newest or by largest", alias: "s", commandLineOnly: true },
     max_depth: { help: "Levels of folders to enter", commandLineOnly: true },
   },
+  prepare: respellPath,
   async access({ pattern, path = "." }, { workspace }) {
     const { anchorGlob } = await library();
-    return [{ kind: "read", path: anchorGlob(resolvePath(workspace, path), pattern).folder }];
+    return [{ kind: "read", path: anchorGlob(workspace, pattern, resolvePath(workspace, path)).folder }];
   },
   async run({ pattern, path = ".", limit, dirs, files, reverse, sort, max_depth: maxDepth }, context) {
     const { anchorGlob, glob } = await library();
@@ -38,12 +41,19 @@ export default defineCommand({
     if (!statSync(start).isDirectory()) throw new CadetError(`${path} is a file. Give a folder to search.`);
     const folders = dirs || pattern.endsWith("/");
     const options = { folders, files: files || !folders, sort, maxDepth, signal: context.signal };
-    const found = await glob(context, anchorGlob(start, pattern), options);
+    const anchored = anchorGlob(context.workspace, pattern, start);
+    const exact = await glob(context, anchored, options);
+    const found = exact.length > 0 ? exact : await glob(context, anchored, { ...options, anyCase: true });
     if (found.length === 0) return { text: "", note: "No paths match.", data: [] };
+    const otherCase = exact.length > 0 ? undefined : "These paths differ from the pattern in letter case.";
+    // A script may remove what is listed, so a person gets no guess as output.
+    if (otherCase && context.caller === "person") {
+      return { text: "", note: `Only paths in another letter case match: ${someOf(found)}`, data: [] };
+    }
     const paths = (reverse ? found.reverse() : found).slice(0, limit);
     const total = `Found ${plural(found.length, "path")}${paths.length < found.length ? `, listed ${limit}` : ""}.`;
     if (context.caller === "person") return { text: paths.join("\n"), note: total, data: paths };
     const { boundedLines } = await import("./bounded.ts");
-    return boundedLines(context, paths, `${total} Narrow the pattern or path.`);
+    return withNote(boundedLines(context, paths, `${total} Narrow the pattern or path.`), otherCase);
   },
 });

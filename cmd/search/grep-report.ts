@@ -2,12 +2,13 @@ import { join } from "node:path";
 import { mayShow } from "../../lib/actions/files.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
+import { firstChars } from "../../lib/support/cut.ts";
 import { plural } from "../../lib/support/text.ts";
 import { type FileMatches, type GrepOptions, grep } from "../../lib/workspace/search/grep.ts";
 import { openScope, type WalkOptions } from "../../lib/workspace/search/scope.ts";
-import { boundedLines } from "./bounded.ts";
+import { boundedLines, redactedReach, shortLine } from "./bounded.ts";
 
-interface GrepRequest extends GrepOptions, WalkOptions {
+export interface GrepRequest extends GrepOptions, WalkOptions {
   target: string;
   numbered: boolean;
 }
@@ -54,21 +55,46 @@ function dataOf(files: FileMatches[], { output, column }: GrepRequest): unknown 
   );
 }
 
-export async function reportMatches(context: Context, request: GrepRequest): Promise<CommandResult> {
+/** What is left of a listing's line once the path and the line number are in it. */
+const excerptChars = 400;
+
+/** The position of ripgrep's column, which counts bytes from 1. A byte that is not UTF-8 has become U+FFFD. */
+function positionOf(text: string, column: number): number {
+  const bytes = Buffer.from(firstChars(text, column).replaceAll("\ufffd", "?"));
+  return bytes.toString("utf8", 0, column - 1).length;
+}
+
+/** Cuts each long line down to the text around its match. The columns stay only if they were asked for. */
+function excerpts(context: Context, lines: string, keepColumns?: boolean): string {
+  function excerpt(line: string): string {
+    const [start, number, column] = /^(\d+:)(\d+):/.exec(line) ?? [];
+    if (!start) return shortLine(context, line, 0, excerptChars);
+    const text = line.slice(start.length);
+    const at = text.length > excerptChars ? positionOf(text, Number(column)) : 0;
+    return (keepColumns ? start : number) + shortLine(context, text, at, excerptChars);
+  }
+  return lines.split("\n").map(excerpt).join("\n");
+}
+
+/** The matches as the caller is shown them, or `undefined` when there are none. */
+export async function reportMatches(context: Context, request: GrepRequest): Promise<CommandResult | undefined> {
   const brief = context.caller === "model";
+  const locates = brief && request.output === "lines" && !request.invert;
   const scope = openScope(context, request.target, { ...request, signal: context.signal });
   const formatBatch = formatter(request);
   const held: FileMatches[] = [];
   let previous: string | undefined;
   let [files, matches, chars, stopped] = [0, 0, 0, false];
-  for await (const batch of grep(scope, { ...request, brief })) {
+  for await (const batch of grep(scope, { ...request, column: request.column || locates })) {
     for (const found of batch) {
       if (brief && !mayShow(context, join(scope.folder, found.path))) continue;
-      held.push({ ...found, path: scope.prefix + found.path });
+      const lines = locates ? excerpts(context, found.lines, request.column) : found.lines;
+      held.push({ ...found, lines, path: scope.prefix + found.path });
       if (found.path !== previous) files++;
       previous = found.path;
       matches += found.count;
-      chars += found.lines.length;
+      // One bundle's line must not use up a model's search, but the work of redacting it counts.
+      chars += locates ? Math.min(found.lines.length, found.count * redactedReach) : found.lines.length;
     }
     stopped = brief && request.output === "lines" && (matches >= maxModelMatches || chars > maxHeldChars);
     if (stopped) break;
@@ -76,10 +102,7 @@ export async function reportMatches(context: Context, request: GrepRequest): Pro
       context.emit({ type: "output", text: `${formatBatch(held.splice(0))}\n` });
     }
   }
-  if (files === 0) {
-    const hint = /\n|\\n/.test(request.pattern) ? " A match lies within one line, so search for one line of it." : "";
-    return { text: "", note: `No matches.${hint}`, data: [] };
-  }
+  if (files === 0) return undefined;
 
   const where = plural(files, "file");
   const found = request.output === "files" ? where : `${plural(matches, "match", "matches")} in ${where}`;

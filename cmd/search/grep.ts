@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { type } from "arktype";
+import { respellPath } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
-import { resolvePath } from "../../lib/workspace/workspace.ts";
+import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 
 const input = type({
   pattern: "string",
@@ -43,12 +45,23 @@ export default defineCommand({
     column: { help: "Show the column of each match", commandLineOnly: true },
     max_depth: { help: "Levels of folders to enter", commandLineOnly: true },
   },
+  async prepare(given: typeof input.infer, context) {
+    const { workspace } = context;
+    const respelled = respellPath(given, context);
+    const { path = "." } = respelled;
+    if (given.include?.length || existsSync(resolvePath(workspace, path)) || !/[*?[{]/.test(path)) return respelled;
+    // A glob in place of the path, such as src/**/*.ts.
+    const { anchorGlob } = await import("../../lib/workspace/search/glob.ts");
+    const { folder, pattern } = anchorGlob(workspace, path);
+    return { ...given, path: displayPath(workspace, folder), include: [pattern] };
+  },
   access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path), recursive: true }],
   async run(given, context) {
-    const { reportMatches } = await import("./grep-report.ts");
+    const { searchAsMeant } = await import("./grep-readings.ts");
     const { path = ".", context: around, before = around, after = around } = given;
-    return reportMatches(context, {
+    return searchAsMeant(context, {
       ...given,
+      fromStart: true,
       target: resolvePath(context.workspace, path),
       maxDepth: given.max_depth,
       ignoreCase: given.ignore_case,

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type } from "arktype";
+import { respellPath } from "../../lib/actions/files.ts";
 import { indexingOptions } from "../../lib/actions/indexing.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -12,6 +13,7 @@ export default defineCommand({
   input: type({ "path?": "string" }),
   args: { path: { help: "Folder to index, by default the current one", positional: true } },
   about: "Reads only the files that changed. search does this by itself, so index is for doing the work in advance.",
+  prepare: respellPath,
   access: ({ path = "." }, { workspace }) => [{ kind: "read", path: resolvePath(workspace, path) }],
   async run({ path = "." }, context) {
     if (!context.settings["indexing.enabled"]) {

@@ -18,7 +18,7 @@ export default defineCommand({
     const hits = found.map(({ path, score, lines }) => ({
       path: displayPath(context.workspace, path),
       score: Number(score.toFixed(2)),
-      lines: lines.map(({ line, text }) => ({ line, text: shortLine(context, text, 200) })),
+      lines: lines.map(({ line, text, at }) => ({ line, text: shortLine(context, text, at, 200) })),
     }));
     const rows = hits.flatMap(({ path, lines }) =>
       lines.length > 0 ? lines.map(({ line, text }) => `${path}:${line}:${text}`) : path,

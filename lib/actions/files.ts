@@ -4,11 +4,17 @@ import { modelReadRefusal } from "../security/paths.ts";
 import { CadetError } from "../support/errors.ts";
 import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
 import { withEditLock } from "../workspace/edit-lock.ts";
+import { existingSpelling } from "../workspace/spelling.ts";
 import { displayPath } from "../workspace/workspace.ts";
 
 /** Whether the caller may see the content of a file that was found by a walk, and so was not named in its access. */
 export function mayShow(context: Context, path: string): boolean {
   return context.caller === "person" || !modelReadRefusal(context, path);
+}
+
+/** The `prepare` of a command whose `path` must exist. Access is then decided, and hooks are run, on the real name. */
+export function respellPath<Input extends { path?: string }>(input: Input, { workspace }: Context): Input {
+  return input.path === undefined ? input : { ...input, path: existingSpelling(workspace, input.path) };
 }
 
 /** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */

@@ -11,7 +11,9 @@ describe("for a person", () => {
     using project = tempProject({ "src/deep/a.ts": "1\n\t2\n3\n", "x/b.ts": "", "y/b.ts": "", blob: "\0" });
     const { stdout, stderr } = await project.run(["read", "deep/a.ts", "-o", "2", "-l", "1"]);
     expect(stdout).toBe("     2\t\t2\n");
-    expect(stderr).toContain("this is src/deep/a.ts. Lines 2-2 of 3. Go on with -o 3.");
+    expect(stderr).toContain(
+      "This is src/deep/a.ts, the only file that fits deep/a.ts. Lines 2-2 of 3. Go on with -o 3.",
+    );
     const refusals = { "b.ts": "x/b.ts, y/b.ts", blob: "binary file", src: "a folder", "a.ts -o 9": "has 3 lines" };
     for (const [line, message] of Object.entries(refusals)) {
       const outcome = await project.run(["read", ...line.split(" ")]);

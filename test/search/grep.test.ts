@@ -45,8 +45,23 @@ describe("what is searched", () => {
     expect(await sources()).toEqual(["src/a.ts", "src/tmp12/y.ts"]);
     project.git("add", "-f", "logs/x.ts");
     expect(await sources()).toEqual(["logs/x.ts", "src/a.ts", "src/tmp12/y.ts"]);
+    project.write("src/tmp12/.gitignore", "*\n");
+    expect(await sources()).toEqual(["logs/x.ts", "src/a.ts", "src/tmp12/y.ts"]);
     project.write("src/.gitignore", "*.ts\n");
     expect(await sources()).toEqual(["logs/x.ts", "src/a.ts", "src/tmp12/y.ts"]);
+  });
+
+  test("a submodule's tracked files are found, whichever repository's rule ignores them", async () => {
+    using library = tempProject({ "a.ts": "", "gen.ts": "" }, { git: true });
+    library.write(".gitignore", "gen.ts\n");
+    library.git("add", ".gitignore");
+    library.git("commit", "-qm", "Ignore");
+    using project = tempProject({ ".gitignore": "vendor\n" }, { git: true });
+    for (const name of ["lib", "vendor/lib"]) {
+      project.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "-f", library.root, name);
+    }
+    const wanted = ["lib/a.ts", "lib/gen.ts", "vendor/lib/a.ts", "vendor/lib/gen.ts"];
+    expect(await listed(project, {}, { include: ["*.ts"] })).toEqual(wanted);
   });
 
   test("outside one, build folders and hidden folders are skipped", async () => {
@@ -56,8 +71,14 @@ describe("what is searched", () => {
 
   test("indexing.excludePatterns match whole folder names, as expressions or else literally", async () => {
     using project = tempProject({ ...files, "c++/z.ts": "", "rebuild/z.ts": "" }, { git: true });
-    const settings = { "indexing.excludePatterns": ["build", "tmp\\d+", "c++"] };
-    expect(await listed(project, settings, { include: ["*.ts"] })).toEqual(["rebuild/z.ts", "src/a.ts"]);
+    for (const patterns of [
+      ["build", "tmp\\d+", "c++"],
+      ["b.ild", "tmp..", "c.."],
+      ["(?i)BUILD", "\\p{L}+12", "c\\+\\+"],
+    ]) {
+      const settings = { "indexing.excludePatterns": patterns };
+      expect(await listed(project, settings, { include: ["*.ts"] })).toEqual(["rebuild/z.ts", "src/a.ts"]);
+    }
   });
 });
 
@@ -201,6 +222,17 @@ test("a model's results are bounded and say so, and a cut line holds no half of 
   expect(grepped).toContain("Only the first 300 lines are shown. Found 400 matches in 400 files.");
   expect(globbed.split("\n").filter((line) => /^f\d+$/.test(line))).toHaveLength(300);
   expect(cut.filter((result) => result.includes("…") && !result.includes(secret.slice(0, 6)))).toHaveLength(3);
+});
+
+test("a match far along a line is shown with the text around it, and no secret", async () => {
+  const secret = "Zq8mWv3LpT0xKc7RbN5yHd2G";
+  const line = (filler) => `${filler.repeat(4000)} ${secret} before needle after ${filler.repeat(4000)}\n`;
+  const files = { ascii: line("x "), wide: line("😀表 "), latin: Buffer.from(line("é "), "latin1") };
+  using project = tempProject({ ...files, ".env": `API_TOKEN=${secret}\n` });
+  const results = await resultsOf(project, call("grep", { pattern: "ne+dle" }), ...callCadet("search needle").calls);
+  for (const result of results) {
+    expect(result.match(/^\w+:1:….{9,150}\*\*\*redacted\*\*\* before needle after .{9,300}…$/gm)).toHaveLength(3);
+  }
 });
 
 test("two processes build one index together, with progress, and both answers are right", async () => {

@@ -22,8 +22,8 @@ export interface SearchHit {
   /** Absolute. */
   path: string;
   score: number;
-  /** The best few, whole and in the file's order. None when only the file's name matched. */
-  lines: { line: number; text: string }[];
+  /** The best few, whole and in the file's order, each with where its rarest word is. None if only the name matched. */
+  lines: { line: number; text: string; at: number }[];
 }
 
 interface Query {
@@ -76,6 +76,10 @@ function linePicker({ rarity }: Query): (file: ReturnType<typeof rescore>) => Se
     known.set(word, terms);
     return terms;
   }
+  function rarestAt(line: string): number {
+    const weightOf = (word: string) => wantedIn(word).reduce((sum, term) => sum + (rarity.get(term) ?? 0), 0);
+    return line.indexOf(wordsOf(line).reduce((best, word) => (weightOf(word) > weightOf(best) ? word : best)));
+  }
   return ({ text, defining }) => {
     const definingLines = new Set(defining.slice(0, 20).map(({ at }) => countLines(text.slice(0, at)) + 1));
     const scored = text.split("\n").flatMap((line, index) => {
@@ -87,7 +91,7 @@ function linePicker({ rarity }: Query): (file: ReturnType<typeof rescore>) => Se
     return best
       .filter(({ weight }) => weight * 4 >= (best[0]?.weight ?? 0))
       .sort((a, b) => a.line - b.line)
-      .map(({ line, text }) => ({ line, text: text.trim() }));
+      .map(({ line, text }) => ({ line, text: text.trim(), at: rarestAt(text.trim()) }));
   };
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
+import { withoutLookalike } from "../spelling.ts";
 import { resolvePath, statName, type Workspace } from "../workspace.ts";
 import { withoutPrefix } from "./names.ts";
 import type { FilePatch } from "./parse.ts";
@@ -43,6 +44,11 @@ function resolveNames(workspace: Workspace, file: FilePatch): PlacedPatch & { cw
   return { ...file, from, to, cwd, link };
 }
 
+function onDisk(workspace: Workspace, path: string): string {
+  const found = withoutLookalike(path);
+  return found === path ? path : resolvePath(workspace, found);
+}
+
 /** Makes the names of a diff real and absolute. A link that the diff itself changes is not followed. */
 export function placeFiles(workspace: Workspace, parsed: FilePatch[]): PlacedPatch[] {
   const files = parsed.map((file) => resolveNames(workspace, file));
@@ -57,9 +63,11 @@ export function placeFiles(workspace: Workspace, parsed: FilePatch[]): PlacedPat
     if (!link) return resolvePath({ cwd }, name);
     return join(resolvePath({ cwd }, dirname(link)), basename(link), relative(link, path));
   }
-  return files.map(({ from, to, cwd, ...file }) => ({
-    ...file,
-    from: from && locate(cwd, from),
-    to: to && locate(cwd, to),
-  }));
+  return files.map(({ cwd, ...file }) => {
+    const [from, to] = [file.from, file.to].map((name) => name && locate(cwd, name));
+    // Git's names are exact, and it may rename a file to another spelling of itself.
+    const spelled = (path?: string) =>
+      path && !file.blob && !file.move && !file.link ? onDisk(workspace, path) : path;
+    return { ...file, from: spelled(from), to: spelled(to) };
+  });
 }

@@ -1,15 +1,16 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expandHome } from "../../support/files.ts";
+import { existingSpelling } from "../spelling.ts";
 import type { Project } from "../text-file.ts";
+import type { Workspace } from "../workspace.ts";
 import { resolvePath } from "../workspace.ts";
 import { foldersOf } from "./folders.ts";
-import { filesIn, globMatcher, openScope, type WalkOptions } from "./scope.ts";
+import { globMatcher, isGlob } from "./pattern.ts";
+import { filesIn, openScope, type WalkOptions } from "./scope.ts";
 
 /** More than any path has. */
 const maxLevels = 4096;
-
-export const isGlob = (text: string): boolean => /[*?[{]/.test(text);
 
 export interface AnchoredGlob {
   folder: string;
@@ -19,18 +20,19 @@ export interface AnchoredGlob {
 }
 
 /** Takes the fixed folders off the start of a pattern. The walk begins there, so that is what access is decided on. */
-export function anchorGlob(cwd: string, written: string): AnchoredGlob {
+export function anchorGlob(workspace: Workspace, written: string, cwd = workspace.cwd): AnchoredGlob {
   const parts = expandHome(written)
     .replace(/(.)\/$/, "$1")
     .split("/");
   const fixed = parts.findIndex((part, index) => isGlob(part) || index === parts.length - 1);
   if (fixed === 0) return { folder: cwd, pattern: parts.join("/"), depth: 0 };
-  const folder = resolvePath({ cwd }, `${parts.slice(0, fixed).join("/")}/`);
+  const named = resolvePath({ cwd }, `${parts.slice(0, fixed).join("/")}/`);
+  const folder = resolvePath(workspace, existingSpelling(workspace, named));
   const depth = parts.slice(0, fixed).filter((part) => part !== ".").length;
   return { folder, pattern: `./${parts.slice(fixed).join("/")}`, depth };
 }
 
-export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
+export interface GlobOptions extends Pick<WalkOptions, "anyCase" | "maxDepth" | "signal"> {
   files: boolean;
   folders: boolean;
   /** The newest and the largest come first. */
@@ -40,14 +42,18 @@ export interface GlobOptions extends Pick<WalkOptions, "maxDepth" | "signal"> {
 /** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */
 export async function glob(project: Project, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
   const { folder, pattern, depth } = anchored;
-  const { signal, sort = "name" } = options;
+  const { anyCase, signal, sort = "name" } = options;
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const reach = pattern.startsWith("./") && !pattern.includes("**") ? pattern.split("/").length - 1 : maxLevels;
   const maxDepth = Math.max(0, Math.min(reach, (options.maxDepth ?? maxLevels) - depth));
-  const scope = openScope(project, folder, options.folders ? { signal } : { signal, maxDepth, include: [pattern] });
+  const scope = openScope(
+    project,
+    folder,
+    options.folders ? { signal } : { signal, maxDepth, anyCase, include: [pattern] },
+  );
   let paths = await filesIn(scope);
   if (options.folders) {
-    const matches = globMatcher(pattern);
+    const matches = globMatcher(pattern, anyCase);
     const wanted = (path: string) => matches(path) && path.split("/").length <= maxDepth;
     const folders = foldersOf(paths).filter(wanted);
     paths = folders.map((path) => `${path}/`).concat(options.files ? paths.filter(wanted) : []);

@@ -14,8 +14,6 @@ export interface GrepOptions {
   after?: number;
   /** `files` and `counts` give no lines. */
   output: "lines" | "files" | "counts";
-  /** Cuts very long lines, for a caller that shows only their start. */
-  brief?: boolean;
 }
 
 /** A file's matches, or a run of them when there are many. */
@@ -34,6 +32,12 @@ const outputs = {
   files: { flags: ["--files-with-matches"], end: "" },
 };
 
+/** The pattern with its accents as one code point and as two. In a class or a group that would change its meaning. */
+function spellingsOf({ pattern, fixed }: GrepOptions): string[] {
+  if (!fixed && /(?<!\\)[[(]/.test(pattern)) return [pattern];
+  return [...new Set([pattern, pattern.normalize("NFC"), pattern.normalize("NFD")])];
+}
+
 function flagsOf(options: GrepOptions): string[] {
   const flags = [
     options.ignoreCase && "--ignore-case",
@@ -47,9 +51,8 @@ function flagsOf(options: GrepOptions): string[] {
     // Only the end of a line needs this, and it slows every other search.
     (options.wholeLine || options.pattern.includes("$")) && "--crlf",
   ].filter((flag) => typeof flag === "string");
-  if (options.brief) flags.push("--max-columns=8000", "--max-columns-preview");
   const form = ["--null", "--with-filename", ...outputs[options.output].flags];
-  return [...form, ...flags, "--engine=auto", `--regexp=${options.pattern}`];
+  return [...form, ...flags, "--engine=auto", ...spellingsOf(options).map((pattern) => `--regexp=${pattern}`)];
 }
 
 function matchesOf(path: string, printed: string, options: GrepOptions): FileMatches {
@@ -62,10 +65,12 @@ function matchesOf(path: string, printed: string, options: GrepOptions): FileMat
   return { path, count, lines };
 }
 
+export class InvalidPattern extends CadetError {}
+
 function explainPatternError(error: unknown, pattern: string): unknown {
   if (!(error instanceof CadetError) || !/regex|PCRE2/.test(error.message)) return error;
   const reason = /^error: (.+)$/m.exec(error.message)?.[1] ?? error.message.split("\n", 1)[0];
-  return new CadetError(
+  return new InvalidPattern(
     `${JSON.stringify(pattern)} is not a valid regular expression: ${reason}. ` +
       "A match lies within one line. Put \\ before ( [ { and the like to find them as text.",
   );

@@ -2,17 +2,18 @@ import { statSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import type { Project } from "../text-file.ts";
-import { regenerableNames } from "../tree.ts";
 import { displayPath, findProject } from "../workspace.ts";
+import { excludeFilter, folderFilter, includeFilter } from "./filters.ts";
 import { ripgrep } from "./ripgrep.ts";
 import { trackedButIgnored, walkOnly } from "./tracked.ts";
-
-/** Outside a repository no `.gitignore` says what was built or installed, so these names do. */
-const buildFolders = ["bin", "build", "dist", "obj", "out", "target", ...regenerableNames];
 
 export interface WalkOptions {
   /** Globs, of which a file must match one. A glob without a slash matches a name at any depth. */
   include?: string[];
+  /** `include` matches names in any letter case. */
+  anyCase?: boolean;
+  /** `include` may also name paths from the starting folder. */
+  fromStart?: boolean;
   exclude?: string[];
   maxDepth?: number;
   signal?: AbortSignal;
@@ -34,45 +35,9 @@ export interface SearchScope {
   passes(): Promise<SearchPass[]>;
 }
 
-function nameMatcher(pattern: string): (name: string) => boolean {
-  try {
-    const expression = new RegExp(`^(?:${pattern})$`);
-    return (name) => name === pattern || expression.test(name);
-  } catch {
-    return (name) => name === pattern;
-  }
-}
-
-export function globMatcher(pattern: string): (path: string) => boolean {
-  const glob = new Bun.Glob(pattern.replace(/^\.?\//, ""));
-  return pattern.includes("/")
-    ? (path) => glob.match(path)
-    : (path) => glob.match(path.slice(path.lastIndexOf("/") + 1));
-}
-
-/** The folders that no walk from here enters, besides those that git ignores. */
-function skippedFolders({ settings }: Project, isRepository: boolean) {
-  const patterns = settings["indexing.excludePatterns"] ?? (isRepository ? [] : buildFolders);
-  const matchers = patterns.map(nameMatcher);
-  return {
-    patterns,
-    has: (name: string) =>
-      name === ".git" || (!isRepository && name.startsWith(".")) || matchers.some((matches) => matches(name)),
-  };
-}
-
-const anyDepthName = /^((\.\/)?\*\*\/)?[^/]+$/;
-
-/** ripgrep's `--glob` would bring ignored files back, so names are narrowed as a file type and paths matched here. */
-function nameFilter(include: string[]): string[] {
-  const names = include.map((pattern) => pattern.slice(pattern.lastIndexOf("/") + 1));
-  if (names.length === 0 || !names.every((name) => /^([\w.*?-]|\{[\w.*-]+(,[\w.*-]+)*\})+$/.test(name))) return [];
-  return [...names.map((name) => `--type-add=wanted:${name.replace(/\*+/g, "*")}`), "--type=wanted"];
-}
-
 export function openScope(project: Project, target: string, options: WalkOptions = {}): SearchScope {
   const { workspace } = project;
-  const { maxDepth, signal } = options;
+  const { anyCase, fromStart, maxDepth, signal } = options;
   const [include = [], exclude = []] = [options.include, options.exclude].map((globs) => globs?.filter(Boolean));
   const stats = statSync(target, { throwIfNoEntry: false });
   if (!stats?.isDirectory() && !stats?.isFile()) {
@@ -80,42 +45,40 @@ export function openScope(project: Project, target: string, options: WalkOptions
   }
   const folder = stats.isFile() ? dirname(target) : target;
   const { root, isRepository } = findProject(folder);
-  const skipped = skippedFolders(project, isRepository);
-  const plainNames = skipped.patterns.filter((pattern) => /^[\w.-]+$/.test(pattern));
-  const narrowing = nameFilter(include);
+  const shown = displayPath(workspace, folder);
+  const prefix = shown === "." ? "" : shown.replace(/\/?$/, "/");
+  // A file that was named outright is held to no filter.
+  const filters = stats.isFile()
+    ? []
+    : [
+        folderFilter(project.settings, isRepository),
+        excludeFilter(exclude),
+        includeFilter(include, fromStart ? prefix : "", anyCase),
+      ];
   const flags = [
     "--hidden",
     "--no-ignore-dot",
     "--no-ignore-messages",
-    "--glob=!.git",
-    ...(isRepository ? [] : ["--no-ignore-parent", "--glob=!.*/"]),
-    ...plainNames.map((name) => `--glob=!${name}/`),
-    ...exclude.map((pattern) => `--glob=!${pattern.replace(/^\.\//, "/")}`),
-    ...narrowing,
+    ...filters.flatMap((filter) => filter.flags),
     ...(maxDepth === undefined ? [] : [`--max-depth=${maxDepth}`]),
     ...(stats.isFile() ? ["--", basename(target) === "-" ? "./-" : basename(target)] : []),
   ];
-  // A file that was named outright is not held to the globs.
-  const namesSuffice = stats.isFile() || (narrowing.length > 0 && include.every((glob) => anyDepthName.test(glob)));
-  const included = namesSuffice ? [] : include.map(globMatcher);
-  const covers = (path: string) =>
-    (included.length === 0 || included.some((matches) => matches(path))) &&
-    (plainNames.length === skipped.patterns.length || !path.split("/").slice(0, -1).some(skipped.has));
+  const tests = filters.flatMap(({ accepts }) => accepts ?? []);
+  const covers = (path: string) => tests.every((accepts) => accepts(path));
   const runWith = (extra: string[]) => (args: string[]) =>
     ripgrep({ home: workspace.home, folder, args: [...args, ...flags, ...extra], signal });
 
   async function passes(): Promise<SearchPass[]> {
-    const all = isRepository && folder === target ? await trackedButIgnored(workspace, root, signal) : [];
     const start = folder === root ? "" : `${relative(root, folder).replaceAll(sep, "/")}/`;
-    const tracked = new Set(all.flatMap((name) => (name.startsWith(start) ? name.slice(start.length) : [])));
+    const all = isRepository && folder === target ? await trackedButIgnored(workspace, root, start, signal) : [];
+    const tracked = new Set(all.map((name) => name.slice(start.length)));
     if (tracked.size === 0) return [{ run: runWith([]), covers }];
     return [
       { run: runWith([]), covers: (path) => covers(path) && !tracked.has(path) },
       { run: runWith(walkOnly(workspace, folder, [...tracked])), covers: (path) => covers(path) && tracked.has(path) },
     ];
   }
-  const shown = displayPath(workspace, folder);
-  return { folder, prefix: shown === "." ? "" : shown.replace(/\/?$/, "/"), passes };
+  return { folder, prefix, passes };
 }
 
 /** The files of a scope as they are found, relative to its folder. Links are neither listed nor followed. */
@@ -128,6 +91,11 @@ export async function* walkFiles(scope: SearchScope, flags: string[] = []): Asyn
       yield paths.filter(covers);
     }
   }
+}
+
+export async function hasFiles(scope: SearchScope): Promise<boolean> {
+  for await (const paths of walkFiles(scope)) if (paths.length > 0) return true;
+  return false;
 }
 
 /** All the files of a scope, in no order. */
