@@ -21,10 +21,11 @@ export function confinementFor(context: Context): Promise<Confinement | undefine
 const environmentsOf = scoped((_runtime: Runtime) => new Map<string, Record<string, string>>());
 
 function environmentFor({ runtime, caller, settings }: Context): Record<string, string> {
+  const added = { ...runtime.environment.everywhere, ...(caller === "model" && runtime.environment.inShell) };
   return environmentsOf(runtime).getOrInsertComputed(
-    `${caller} ${settings["ai.provider"]} ${settings["security.passEnv"]}`,
+    `${caller} ${settings["ai.provider"]} ${settings["security.passEnv"]} ${JSON.stringify(added)}`,
     () => {
-      const env = { ...process.env, ...nonInteractiveEnv } as Record<string, string>;
+      const env = { ...process.env, ...added, ...nonInteractiveEnv } as Record<string, string>;
       return caller === "model" ? withoutProviderKeys(env, settings) : env;
     },
   );

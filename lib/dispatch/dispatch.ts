@@ -73,7 +73,9 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   refuseStaleWrites(context, planned ?? []);
   if (context.caller === "model") refusePlaceholders(action, planned ?? []);
 
-  const approval = await obtainApproval(action, planned, context);
+  const review = await context.runtime.reviewer?.(action, { ...context, step: action.step, planned });
+  if (review && "result" in review) return review.result;
+  const approval = await obtainApproval({ ...action, ...review }, planned, context);
   if ("declined" in approval) return approval.declined;
   context.signal.throwIfAborted();
   if (!action.readOnly) noteChangeStarts(context.runtime);

@@ -23,6 +23,8 @@ export interface RuntimeOptions {
   endpoint?: string;
   providerKey?: string;
   trustProject?: boolean;
+  /** `--mcp-config`: each is a file's path, or JSON. */
+  mcpConfigs?: string[];
   executePlan?: boolean;
   /** `--full-access`: the machine is disposable. It is no setting, so that no file or variable can turn it on. */
   fullAccess?: boolean;
@@ -62,6 +64,10 @@ export interface Runtime {
   usage: Usage;
   /** Run around every approved action, in the order of `interceptorOrder`. */
   interceptors: Partial<Record<InterceptorName, Interceptor>>;
+  /** Sees each action before approval is asked, as a guard hook does. */
+  reviewer?: Reviewer;
+  /** Variables that the user's setup adds for the programs that cadet starts, and for a model's shell alone. */
+  environment: { everywhere: Record<string, string>; inShell: Record<string, string> };
   services: OpenServices;
   /** Opens a runtime of its own with this one's global options, as an editor needs for each of its sessions. */
   openAnother(request: { front: Front; cwd: string; resume?: string }): Promise<Runtime>;
@@ -97,6 +103,8 @@ export interface Task {
   changedFiles: Set<string>;
   usage: Usage;
   steps: number;
+  /** Rules that hold until the task ends, from the skills that it uses. */
+  rules?: { allow: string[]; deny: string[] };
   /** Pasted into the shell with the request. */
   images: Image[];
   /** Shared with the front, which adds to it. */
@@ -237,6 +245,12 @@ export type Interceptor<Given extends Context = ActionContext> = (
   context: Given,
   next: () => Promise<CommandResult>,
 ) => Promise<CommandResult>;
+
+/** Answers in an action's place, or gives the questions that must be answered before it runs. */
+export type Reviewer = (
+  action: Action,
+  context: Context & Pick<ActionContext, "step" | "planned">,
+) => Promise<{ result: CommandResult } | { questions: Question[] }>;
 
 /** An interceptor that stands between screening and approval, as a supervisor's does. */
 export type Gate = Interceptor<Context>;

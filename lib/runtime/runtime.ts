@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type CadetEvent, type Mode, noUsage } from "../events.ts";
+import { applyClaudePermissions, readClaudeSettings } from "../security/claude-settings.ts";
 import { parseRule } from "../security/rules.ts";
 import { createSecrets } from "../security/secrets.ts";
 import { trustedText, untrustedFiles } from "../security/trust.ts";
@@ -80,7 +81,8 @@ const eventLogOf = defineService(
 export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
   const loaded = await loadSettings(request);
   const { workspace, settings } = loaded;
-  for (const rule of [...settings["security.autoApprove"], ...settings["security.deny"]]) parseRule(rule);
+  for (const kind of ["autoApprove", "ask", "deny"] as const) settings[`security.${kind}`].forEach(parseRule);
+  applyClaudePermissions(settings, readClaudeSettings(workspace, settings, request.options?.trustProject));
   const secrets = createSecrets(workspace, settings);
   function emit(given: CadetEvent): void {
     const event = redactEvent(given, secrets.redact);
@@ -98,6 +100,7 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
     mainActor: { seen: new Map() },
     usage: noUsage(),
     interceptors: {},
+    environment: { everywhere: {}, inShell: {} },
     services: new Map(),
     openAnother: ({ front, cwd, resume }) => {
       const configDir = configFolder(request.cwd, request.configDir);

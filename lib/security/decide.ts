@@ -1,4 +1,5 @@
 import type { Access } from "./access.ts";
+import { withAskRules } from "./ask-rules.ts";
 import { decideRead, decideWrite } from "./paths.ts";
 import { type AccessPolicy, allowRules, approval, type Decision, denial } from "./policy.ts";
 
@@ -10,7 +11,13 @@ function decideGated(policy: AccessPolicy, title: string, subject: string, detai
 }
 
 /** The one place where access is decided. It asks nobody and changes nothing. */
-export async function decide(access: Access, policy: AccessPolicy): Promise<Decision> {
+export function decide(access: Access, policy: AccessPolicy): Promise<Decision> {
+  const subject =
+    "path" in access ? access.path : "command" in access ? access.command : "url" in access ? access.url : "";
+  return withAskRules(policy, subject, (rules) => decideByKind(access, rules));
+}
+
+async function decideByKind(access: Access, policy: AccessPolicy): Promise<Decision> {
   const { caller, settings, readOnlyReason } = policy;
   switch (access.kind) {
     case "read":

@@ -63,7 +63,7 @@ export function denial(
   subjects: string[],
 ): string | undefined {
   const [rule] = matchingRules(settings["security.deny"], [...tools, ...alsoNamed], subjects);
-  return rule && `The rule "${rule.source}" in security.deny forbids this.`;
+  return rule && `The rule "${rule.source}" in ${rule.origin ?? "security.deny"} forbids this.`;
 }
 
 export function allowRules({ settings, tools, grants = [] }: AccessPolicy, alsoNamed: string[], subjects: string[]) {

@@ -1,18 +1,17 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
+import { foldersDownTo } from "../prompts/source.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText, isWithin, sha256, withLock } from "../support/files.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { formatBytes } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
-/** Where a project keeps hooks, from its root. */
-export const projectHookFiles = [
-  ".cadet/hooks.json",
-  ".claude/settings.json",
-  ".claude/settings.local.json",
-  ".codex/hooks.json",
-];
+export const claudeSettingsNames = [".claude/settings.json", ".claude/settings.local.json"];
+
+/** Where a project keeps hooks, from each of its `setupFolders`. */
+export const projectHookFiles = [".cadet/hooks.json", ...claudeSettingsNames, ".codex/hooks.json"];
 
 /** Where a project lists MCP servers. Of two servers with one name, the later counts. */
 export const projectServerFiles = [
@@ -29,11 +28,15 @@ export const projectPluginsFolder = ".cadet/plugins";
 /** The files of a plugin that can start programs. */
 export const pluginFiles = { manifest: ".claude-plugin/plugin.json", hooks: "hooks/hooks.json", servers: ".mcp.json" };
 
-const projectFiles = [
-  ...["json", "yaml", "yml"].map((extension) => `.cadet/config.${extension}`),
-  ...projectHookFiles,
-  ...projectServerFiles,
-];
+const settingsFiles = ["json", "yaml", "yml"].map((extension) => `.cadet/config.${extension}`);
+const folderFiles = [...projectHookFiles, ...projectServerFiles];
+
+/** The folders whose hooks, servers and permissions count: the project's root, down to the starting folder. */
+export const setupFolders = ({ root, cwd }: Workspace): string[] => foldersDownTo(root, cwd);
+
+/** The keys of another agent's settings that start programs, or allow something. */
+const gatedKeys =
+  /"(hooks|mcp|mcpServers|allow|env|additionalDirectories|acceptEdits|enabledPlugins|disableAllHooks)"|mcp_servers/;
 
 const maxFileBytes = 1024 * 1024;
 
@@ -47,7 +50,7 @@ function acceptedDigests(workspace: Workspace): Record<string, string> {
 }
 
 /** Anyone can put anything in a repository, so a device, a pipe or a huge file counts as no file. */
-function smallFileText(path: string): string | undefined {
+export function smallFileText(path: string): string | undefined {
   const stats = existsSync(path) ? statSync(path) : undefined;
   return stats?.isFile() && stats.size <= maxFileBytes ? decodeText(readFileSync(path)) : undefined;
 }
@@ -66,7 +69,10 @@ export function trustedText(workspace: Workspace, path: string, trustAll: boolea
 /** Whether a path is one whose content needs trust, and so is part of cadet's setup. */
 export function needsTrust(workspace: Workspace, path: string): boolean {
   const key = keyOf(workspace, path).toLowerCase();
-  return projectFiles.includes(key) || key.startsWith(`${projectPluginsFolder}/`);
+  const isFolderFile = setupFolders(workspace).some((folder) =>
+    folderFiles.some((name) => keyOf(workspace, join(folder, name)).toLowerCase() === key),
+  );
+  return isFolderFile || settingsFiles.includes(key) || key.startsWith(`${projectPluginsFolder}/`);
 }
 
 export interface GatedFile {
@@ -76,22 +82,24 @@ export interface GatedFile {
   state: "trusted" | "new" | "changed";
 }
 
-/** The project's files that can run code or change permissions. */
-export function gatedFiles(workspace: Workspace): GatedFile[] {
+/** The project's files that can run code or change permissions. `others` are such files that take a search to find. */
+export function gatedFiles(workspace: Workspace, others: string[] = []): GatedFile[] {
   const plugins = join(workspace.root, projectPluginsFolder);
   const inPlugins = (existsSync(plugins) && statSync(plugins).isDirectory() ? readdirSync(plugins) : [])
     .sort()
     .flatMap((name) => Object.values(pluginFiles).map((file) => `${projectPluginsFolder}/${name}/${file}`));
   let digests: Record<string, string> | undefined;
-  return [...projectFiles, ...inPlugins].flatMap((path) => {
+  const inFolders = setupFolders(workspace).flatMap((folder) => folderFiles.map((name) => join(folder, name)));
+  const paths = [...settingsFiles, ...inFolders, ...inPlugins, ...others].map((path) => keyOf(workspace, path));
+  return [...new Set(paths)].flatMap((path) => {
     const absolute = join(workspace.root, path);
     const text = smallFileText(absolute);
     // When the project is the home folder, `.cadet` holds the user's own files.
     if (text === undefined || (isWithin(workspace.home, absolute) && !isWithin(workspace.home, workspace.root)))
       return [];
-    // Another agent's settings matter only for the hooks and servers in them.
-    if (!/^\.cadet\/config|(mcp|hooks)\.json$/.test(path) && !/"hooks"|"mcp(Servers)?"|mcp_servers/.test(text))
-      return [];
+    if (absolute === join(homedir(), ".claude/settings.json")) return [];
+    const isAlwaysGated = others.includes(absolute) || /^\.cadet\/config|(mcp|hooks)\.json$/.test(path);
+    if (!isAlwaysGated && !gatedKeys.test(text)) return [];
     digests ??= acceptedDigests(workspace);
     return { path, text, state: digests[path] ? (digests[path] === sha256(text) ? "trusted" : "changed") : "new" };
   });

@@ -88,7 +88,7 @@ export function resolveSettings(layers: Chosen[][]): { settings: Settings; origi
       values["ai.model"] = "";
     for (const { name, value, origin, adds } of layer) {
       // No later layer may lift a denial.
-      const accumulates = adds || name === "security.deny";
+      const accumulates = adds || name === "security.deny" || name === "security.ask";
       values[name] = accumulates ? [values[name], value].flat() : merged(values[name], value);
       origins[name] = origin;
     }

@@ -55,7 +55,7 @@ export const answer = "All done.";
 
 let nextId = 0;
 
-function encode(protocol, { text = "", call = undefined }) {
+export function encode(protocol, { text = "", call = undefined }) {
   const id = `id_${++nextId}`;
   return bytesOf(streams[protocol](complete({ text, calls: call ? [{ id: `call_${id}`, ...call }] : [] }), id));
 }

@@ -1,8 +1,13 @@
 import { setting } from "../setting.ts";
 
 export const extensionSettings = {
+  "extensions.claudeHome": setting(
+    "boolean",
+    true,
+    "Use the hooks, permissions, variables and plugins in your ~/.claude/settings.json.",
+  ),
   "hooks.enabled": setting("boolean", true, "Run hooks."),
-  "hooks.timeoutSeconds": setting("0 < number <= 86400", 60, "Time limit of a hook that sets none."),
+  "hooks.timeoutSeconds": setting("0 < number <= 86400", 600, "Time limit of a hook that sets none."),
   "mcp.enabled": setting("Record<string, boolean>", {}, "MCP servers turned on or off, by name."),
   "mcp.startupSeconds": setting(
     "0 <= number <= 600",

@@ -12,6 +12,7 @@ export const securitySettings = {
     },
   ),
   "security.autoApprove": setting("string[]", ["read-only"], "Rules for what needs no approval, as for --allow."),
+  "security.ask": setting("string[]", [], "Rules for what a model may do only with a person's yes, even under -y."),
   "security.deny": setting("string[]", [], "Rules for what is always refused."),
   "security.allowOutsideProject": setting(
     "boolean",

@@ -1,0 +1,65 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import fc from "fast-check";
+import { translateRule } from "../../lib/security/claude-rules.ts";
+import { matchingRules, parseRule } from "../../lib/security/rules.ts";
+import { tempProject } from "../support/project.ts";
+import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
+
+const withPermissions = (permissions, files = {}, options = {}) =>
+  tempProject({ ".claude/settings.json": JSON.stringify({ permissions }), ...files }, options);
+
+test("permissions.deny needs no trust and binds only the model, and permissions.allow waits for trust", async () => {
+  using project = withPermissions({ deny: ["Read(plans.txt)"], allow: ["Bash(touch *)"] }, { "a/plans.txt": "hidden" });
+  const script = [callTool("read", { path: "a/plans.txt" }), callTool("bash", { command: "touch ran" }), say("ok")];
+  await using provider = scriptedProvider([...script, ...script]);
+  await project.run(["look around"], { provider });
+  expect(provider.toolResults()[0]).toContain(`in ${project.path(".claude/settings.json")} forbids this`);
+  expect(project.exists("ran")).toBe(false);
+  expect((await project.run(["read", "a/plans.txt"])).stdout).toContain("hidden");
+
+  await project.run(["trust", "-f"]);
+  await project.run(["look around"], { provider });
+  expect(project.exists("ran")).toBe(true);
+});
+
+test("an ask rule needs a person even under -y, and covers cadet's own commit", async () => {
+  using project = withPermissions({ ask: ["Bash(git commit *)"] }, {}, { git: true });
+  project.write("a.txt", "new");
+  await using provider = scriptedProvider([callCadet("commit -a Change"), say("ok")]);
+  expect((await project.run(["-y", "save it all"], { provider })).code).toBe(77);
+  expect(provider.lastToolResult()).toContain("asks for a person's yes");
+  expect(project.git("log", "--format=%s")).toBe("Start\n");
+});
+
+test("extensions.claudeHome turns the user's Claude Code settings off", async () => {
+  using project = tempProject();
+  project.write(join(project.home, ".claude/settings.json"), '{"permissions": {"deny": ["Bash(make *)"]}}');
+  expect((await project.run(["-y", "policy", "make all"])).stdout).toStartWith("refused");
+  expect((await project.run(["-y", "-Dextensions.claudeHome=false", "policy", "make all"])).stdout).toStartWith("runs");
+});
+
+const home = { path: "/p [1]/.claude/settings.json", anchor: "/p [1]", folder: "/p [1]" };
+
+test.each([
+  ["WebFetch(domain:example.com)", "webfetch", "https://me@example.com:8443/a", true],
+  ["WebFetch(domain:*.example.com)", "webfetch", "https://other.test/.example.com", false],
+  ["Read(*.key)", "read", "/p [1]/.hidden/A.KEY", true],
+  ["Read(*.key)", "read", "/elsewhere/a.key", false],
+  ["mcp__plugin_mail_imap", "mcp__imap__send", "{}", true],
+  ["mcp__imap", "mcp__imap2__send", "{}", false],
+])("%s covers %s of %s: %p", (rule, tool, subject, covers) => {
+  expect(matchingRules(translateRule(rule, home, true), [tool], [subject]).length > 0).toBe(covers);
+});
+
+test("any text translates to rules that parse and keep their origin", () => {
+  const tool = fc.constantFrom("Bash", "Read", "Edit", "WebFetch", "Skill", "Agent", "mcp__a", "constructor");
+  const written = fc.oneof(
+    fc.string(),
+    fc.tuple(tool, fc.string()).map(([name, inside]) => `${name}(${inside})`),
+  );
+  const check = (text, restricts) => {
+    for (const rule of translateRule(text, home, restricts)) expect(parseRule(rule).origin).toBe(home.path);
+  };
+  fc.assert(fc.property(written, fc.boolean(), check), { seed: 18, numRuns: 500 });
+});
