@@ -49,7 +49,7 @@ function validatorFor(schema: Schema, file: string): Validator {
 
 /** `--schema`: what to tell the model, and the supervisor that sends an invalid answer back for repair. */
 export async function schemaContract(
-  { workspace }: Context,
+  { workspace, runtime }: Context,
   file: string,
 ): Promise<{ instruction: string; supervisor: Supervisor }> {
   const source = readTextIfPresent(resolve(workspace.cwd, expandHome(file)));
@@ -78,7 +78,8 @@ export async function schemaContract(
 
   const supervisor: Supervisor = {
     onAnswer(answer) {
-      const text = (/^\s*```\w*\n([\s\S]*)```\s*$/.exec(answer)?.[1] ?? answer).trim();
+      // What is judged must be what is printed.
+      const text = runtime.secrets.redact(/^\s*```\w*\n([\s\S]*)```\s*$/.exec(answer)?.[1] ?? answer).trim();
       const { data, problems } = judge(text);
       if (problems.length === 0) return { end: { text, data } };
       if (repairs++ === maxRepairs) return failed(`The answer does not satisfy ${file}:\n${problems.join("\n")}`);

@@ -9,6 +9,7 @@ import { currentSession } from "../runtime/sessions.ts";
 import { type Conversation, latestRequest } from "../session/conversation.ts";
 import { addToHistory } from "../session/history.ts";
 import { CadetError } from "../support/errors.ts";
+import { placeholder } from "../support/placeholder.ts";
 import { charsPerToken, plural } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
 import { repositoryContext } from "../workspace/git/context.ts";
@@ -196,6 +197,7 @@ export async function asTask(
     : await run();
   const { status = "done" } = outcome;
   const text = runtime.secrets.redact(outcome.text);
+  if (text.includes(placeholder)) notify(context, "warning", `The answer has ${placeholder} in place of a secret.`);
   const changedFiles = [...task.changedFiles].map((path) => displayPath(workspace, path));
   session.update({ usage: runtime.usage });
   session.record({ type: "task_end", id: task.id, status, usage: task.usage, changedFiles });

@@ -5,7 +5,7 @@ import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { estimateTokens } from "../support/text.ts";
 import { askerOf, type Context, type Runtime } from "./context.ts";
-import { redactRequest } from "./redaction.ts";
+import { noteAuthored, redactRequest } from "./redaction.ts";
 import { defineService } from "./services.ts";
 
 const connections = defineService("models", (_runtime: Runtime) => new Map<string, Promise<Model>>());
@@ -92,6 +92,7 @@ export async function askModel(
     const started = performance.now();
     try {
       const reply = await model.complete({ ...redactRequest(prompt, runtime.secrets), signal, emit });
+      noteAuthored(reply.message, runtime.secrets);
       task.usage = addUsage(task.usage, reply.usage);
       runtime.usage = addUsage(runtime.usage, reply.usage);
       const durationMs = performance.now() - started;

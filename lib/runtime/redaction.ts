@@ -18,6 +18,11 @@ export function redactMessage<Kind extends Message>(message: Kind, redact: Redac
   return isSame ? message : { ...message, text, calls };
 }
 
+export function noteAuthored(message: Message, secrets: Secrets): void {
+  if (message.role !== "assistant") return;
+  for (const text of [message.text, ...message.calls.map((call) => call.arguments)]) secrets.noteAuthored(text);
+}
+
 /** Each text is redacted once, when it is first sent. A secret learned later must not change a cached prefix. */
 const sentBefore = scoped((_secrets: Secrets) => ({
   messages: new WeakMap<Message, Message>(),
@@ -29,7 +34,11 @@ export function redactRequest<Request extends Pick<ModelRequest, "system" | "mes
   secrets: Secrets,
 ): Request {
   const { messages, systemPrompts } = sentBefore(secrets);
-  const firstSending = (message: Message) => redactMessage(message, secrets.redact);
+  function firstSending(message: Message): Message {
+    // The replies of a resumed session were written before this run began.
+    noteAuthored(message, secrets);
+    return redactMessage(message, secrets.redact);
+  }
   return {
     ...request,
     system: systemPrompts.getOrInsertComputed(request.system, secrets.redact),

@@ -1,3 +1,5 @@
+// The names under which credentials are kept. Such a file is searched for secrets, and closed only if it holds one.
+
 import { sep } from "node:path";
 
 /** A name matches in any folder. A pattern with a slash matches the end of a path. */
@@ -17,21 +19,26 @@ const patterns = [
 const sharedEndings = ["example", "sample", "template", "dist", "defaults", "schema", "pub", "md", "ts", "js"];
 const sharedName = new RegExp(`[._-](${sharedEndings.join("|")})$|(^|[/._-])(example|sample|template)\\.env$`, "i");
 
-const systemFiles = /^(\/private)?\/etc\/(g?shadow-?|sudoers|master\.passwd)$|^\/proc\/.*\/(environ|mem)$/;
+/** A workflow called `secrets.yml` only refers to them. */
+const workflow = /\/\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
+
+export const systemCredentials = /^(\/private)?\/etc\/(g?shadow-?|sudoers|master\.passwd)$|^\/proc\/.*\/(environ|mem)$/;
 
 function toExpression(pattern: string): string {
   return pattern.replace(/\*\*|[*.]/g, (token) => ({ "**": ".*", "*": "[^/]*" })[token] ?? "\\.");
 }
 
+export const credentialNamePatterns = patterns.filter((pattern) => !pattern.includes("/"));
+
 const anyOf = (list: string[]) => list.map(toExpression).join("|");
-const credentialName = new RegExp(`^(${anyOf(patterns.filter((pattern) => !pattern.includes("/")))})$`, "i");
+const credentialName = new RegExp(`^(${anyOf(credentialNamePatterns)})$`, "i");
 const credentialPath = new RegExp(`/(${anyOf(patterns.filter((pattern) => pattern.includes("/")))})$`, "i");
 
-/** Whether a real, absolute path holds credentials, which are closed to a model. */
+/** Whether an absolute path is named as credential files are. `holdsSecret` also looks at what it holds. */
 export function isCredentialFile(path: string): boolean {
   const portable = sep === "/" ? path : path.replaceAll(sep, "/");
   const name = portable.slice(portable.lastIndexOf("/") + 1);
   // Whole trees are put through this, and few paths lead through a hidden folder.
-  const byPath = (portable.includes("/.") && credentialPath.test(portable)) || systemFiles.test(portable);
-  return (byPath || credentialName.test(name)) && !sharedName.test(name);
+  const byPath = (portable.includes("/.") && credentialPath.test(portable)) || systemCredentials.test(portable);
+  return (byPath || credentialName.test(name)) && !sharedName.test(name) && !workflow.test(portable);
 }

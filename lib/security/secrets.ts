@@ -1,19 +1,16 @@
+// Decides what text may leave cadet. It joins the search for credential files to the values that a run knows.
+
 import type { Settings } from "../settings/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { isCredentialFile } from "./credential-files.ts";
-import { formsOf, replaceValues, safeLength } from "./redaction/replace.ts";
+import { createKnownSecrets } from "./redaction/known.ts";
+import { repository } from "./redaction/lazy-repository.ts";
+import { replaceSpans } from "./redaction/replace.ts";
 import type { Exposure } from "./redaction/search.ts";
 import { createCredentialSearch } from "./redaction/search.ts";
-import {
-  couldBeSecret,
-  embeddedSecrets,
-  looksCopied,
-  privateKeyLines,
-  secretsOfFile,
-  secretsOfVariable,
-} from "./redaction/values.ts";
+import { type RedactingStream, redactingStream } from "./redaction/stream.ts";
+import { couldBeSecret, looksCopied, secretsInDiffs, secretsOfEnvironment, secretsOfFile } from "./redaction/values.ts";
 
-export { placeholder } from "./redaction/replace.ts";
+export { placeholder } from "../support/placeholder.ts";
 
 /** The secret values that this run knows, so that they can be kept out of requests and stored files. */
 export interface Secrets {
@@ -23,42 +20,27 @@ export interface Secrets {
   markStale(): void;
   /** Adds a value learned while running, such as a token. */
   add(value: string): void;
+  /** Learns what the credential files held in the past, in the repository that holds this folder. */
+  learnHistory(folder: string): void;
+  /** Notes text that a model wrote, so that a token which it made up is not then hidden from it. */
+  noteAuthored(text: string): void;
   /** The values themselves, for work that cannot call `redact`. */
   known(): string[];
   /** Replaces the secrets in plain text or JSON, and what a cut has left of one. */
   redact(text: string): string;
-  /** Redacts output that arrives in chunks. `push` holds back what may be the start of a secret until more is known. */
-  stream(): { push(chunk: string): string; end(): string };
-}
-
-/** A diff can show what a credential file held in the past, which is on disk no more. */
-function secretsInDiffs(text: string): string[] {
-  if (!text.includes("diff --git ")) return [];
-  const [, ...sections] = text.split("diff --git ");
-  return sections.flatMap((section) => {
-    const path = /([^\s/"]+)"?$/m.exec(section.slice(0, 1000))?.[1] ?? "";
-    const hunks = isCredentialFile(path)
-      ? section.slice(section.indexOf("\n@@")).split(/\n(?![-+ @\\])/, 1)[0]
-      : undefined;
-    return hunks ? secretsOfFile(path, hunks.replace(/^(@@.*?@@|[-+ ])/gm, "")) : [];
-  });
+  stream(): RedactingStream;
 }
 
 export function createSecrets(workspace: Workspace, settings: Settings): Secrets {
-  const values = new Set<string>();
-  const learn = (found: string[]) => {
-    for (const value of found) if (!values.has(value)) for (const form of formsOf(value)) values.add(form);
-  };
-  const learnFrom = (text: string) => learn([...privateKeyLines(text), ...secretsInDiffs(text)]);
-  const search = createCredentialSearch(workspace, settings, (path, text) =>
-    learn(/\.git[\\/]?config$/.test(path) ? gitSecrets(text) : secretsOfFile(path, text)),
-  );
+  const known = createKnownSecrets(workspace);
+  const search = createCredentialSearch(workspace, settings, (path, text) => known.addFound(secretsOfFile(path, text)));
+  const foldersWithKnownHistory = new Set<string>();
 
   function add(value: string): void {
-    if (couldBeSecret(value.trim())) learn([value.trim()]);
+    if (couldBeSecret(value.trim())) known.add(value.trim());
   }
 
-  for (const [name, value = ""] of Object.entries(process.env)) learn(secretsOfVariable(name, value));
+  known.addFound(secretsOfEnvironment(process.env));
   let isStale = true;
 
   function refresh(exposed?: Exposure): void {
@@ -69,55 +51,32 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
 
   return {
     add,
-    known: () => [...values],
+    known: known.values,
     refresh,
     markStale() {
       isStale = true;
     },
+    learnHistory(folder) {
+      if (foldersWithKnownHistory.has(folder)) return;
+      foldersWithKnownHistory.add(folder);
+      known.addFound(secretsInDiffs(repository().credentialHistory(workspace, folder)));
+    },
+    noteAuthored: known.noteAuthored,
     redact(text) {
       if (isStale) refresh();
       if (!search.isFinished() && looksCopied(text)) search.finish();
-      learnFrom(text);
-      return replaceValues(text, values);
+      known.learnFrom(text);
+      return replaceSpans(text, known.spansIn(text));
     },
     stream() {
-      let held = "";
       let nextSearch = 0;
-      const release = (length: number) => {
-        const ready = held.slice(0, length);
-        held = held.slice(length);
-        return replaceValues(ready, values);
-      };
-      return {
-        push(chunk) {
-          held += chunk;
-          learnFrom(held);
-          // The program may have just made the file that it prints. Looking takes a tenth of the time at most.
-          const now = performance.now();
-          if (now >= nextSearch && looksCopied(held)) {
-            search.repeat();
-            nextSearch = now + 10 * (performance.now() - now);
-          }
-          return release(Math.min(safeLength(held, values), openKeyAt(held)));
-        },
-        end: () => release(held.length),
-      };
+      return redactingStream(known, (held) => {
+        // The program may have just made the file that it prints. Looking takes a tenth of the time at most.
+        const now = performance.now();
+        if (now < nextSearch || !looksCopied(held)) return;
+        search.repeat();
+        nextSearch = now + 10 * (performance.now() - now);
+      });
     },
   };
-}
-
-function gitSecrets(config: string): string[] {
-  return [
-    ...embeddedSecrets(config),
-    ...[...config.matchAll(/authorization: *\w+ +([^\s"]+)/gi)].map(([, token = ""]) => token),
-  ];
-}
-
-/** Where a private key starts whose end has not arrived, or the text's length. */
-function openKeyAt(text: string): number {
-  const recent = Math.max(0, text.length - 20_000);
-  const at = text
-    .slice(recent)
-    .search(/-----BEGIN [A-Z ]*(PRIVATE KEY(?!.*-----END)|$)|(-{1,4}|-----(B|BE|BEG|BEGI|BEGIN)?)$/s);
-  return at === -1 ? text.length : recent + at;
 }

@@ -1,5 +1,6 @@
 import { shorten } from "../support/cut.ts";
 import { CadetError, describeError } from "../support/errors.ts";
+import { aboutPlaceholder, placeholder } from "../support/placeholder.ts";
 import { countLines, toLf } from "../support/text.ts";
 import type { PlannedChange } from "./changes.ts";
 import { convertFirst, editable, loadExistingFile, type Project, possiblyMidCharacter } from "./text-file.ts";
@@ -72,6 +73,8 @@ export function nearestLines(text: string, wanted: string): string {
 }
 
 function missError(text: string, oldText: string, name: string): CadetError {
+  if (oldText.includes(placeholder))
+    return new CadetError(`The text to replace is not in ${name}. ${aboutPlaceholder}`);
   const nearest = nearestLines(text, oldText);
   const squeeze = (value: string) => value.replace(/\s+/g, "");
   if (!text.isWellFormed() && /\P{ASCII}/u.test(oldText)) {

@@ -5,16 +5,27 @@ const secretWord =
 const aboutASecret =
   /_(file|path|dir|sock|name|user|username|type|mode|method|provider|helper|header|prefix|host|domain|port|region|issuer|audience|algorithm|ttl|timeout|expiry|expires_in|length|enabled)$|(?<!webhook)_(url|uri|endpoint)$|(^|_)(public|publishable)_|^(old)?pwd$|^git_config_key_/;
 
-/** Whether a variable or a field, such as `GITHUB_TOKEN` or `clientSecret`, is named as secrets are. */
-export function isSecretName(name: string): boolean {
-  const words = name
+const certainWord =
+  /secret|token|pass|pwd|credential|(^|_)(auth|authorization)$|(api|app|access|account|auth|client|license|private|master|encryption|signing)_?key/;
+
+/** `PASSWORD_HASHER` names an algorithm, and `AUTH_TOKEN_KEY` the field that a token is kept in. */
+const settingOfASecret =
+  /_(hasher|encoder|strategy|backend|driver|broker|scheme|field|column|param|claim|table|class|policy|var|label|format|pattern|regex|store|storage|source|location|manager|scope|cookie)s?$|(token|password)_key$/;
+
+export const inSnakeCase = (name: string): string =>
+  name
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replace(/[-.]/g, "_")
     .toLowerCase();
+
+/** Whether a variable or a field, such as `GITHUB_TOKEN` or `clientSecret`, is named as secrets are. */
+export function isSecretName(name: string): boolean {
+  const words = inSnakeCase(name);
   return secretWord.test(words) && !aboutASecret.test(words);
 }
 
 /** Whether the name leaves no doubt. `DB_PASSWORD` holds a secret, but `SORT_KEY` may hold a column's name. */
 export function isCertainSecretName(name: string): boolean {
-  return /secret|token|pass|pwd|credential|(api|access|private|master|encryption|signing)[_-]?key/i.test(name);
+  const words = inSnakeCase(name);
+  return certainWord.test(words) && !settingOfASecret.test(words);
 }

@@ -1,11 +1,13 @@
-export const placeholder = "***redacted***";
+// Finds known values in a text, and puts the placeholder where they were.
+
+import { placeholder } from "../../support/placeholder.ts";
 
 /** A secret is looked for by its ends, so that one which a cut has shortened is found as well. */
 const anchorLength = 8;
 const cutAfter = /^(…|\r?\n\[| ?\[|\n?$)/;
 const cutBefore = /(…|\]\n|^)$/;
 
-type Span = [start: number, end: number];
+export type Span = [start: number, end: number];
 
 /** A value as it appears in plain text, in JSON, in JSON inside JSON, and in an address. */
 export function formsOf(value: string): string[] {
@@ -37,21 +39,26 @@ function addSpans(text: string, value: string, spans: Span[]): void {
   }
 }
 
-function spansOf(text: string, values: Iterable<string>): Span[] {
+/** Where these values, and what a cut has left of one, are in a text. */
+export function spansOf(text: string, values: Iterable<string>): Span[] {
   const spans: Span[] = [];
   for (const value of values) addSpans(text, value, spans);
   return spans.sort(([a], [b]) => a - b);
 }
 
-/** Replaces every value in a text. Values that overlap become one placeholder, so that no part of either is left. */
-export function replaceValues(text: string, values: Iterable<string>): string {
+/** Spans that overlap become one placeholder, so that no part of either is left. */
+export function replaceSpans(text: string, spans: Span[]): string {
   let result = "";
   let done = 0;
-  for (const [start, end] of spansOf(text, values)) {
+  for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {
     if (start >= done) result += withoutOpenEscape(text.slice(done, start)) + placeholder;
     done = Math.max(done, end);
   }
   return result + text.slice(done);
+}
+
+export function replaceValues(text: string, values: Iterable<string>): string {
+  return replaceSpans(text, spansOf(text, values));
 }
 
 /** In JSON, a value can seem to start at the `n` of `\n`. A backslash left there would break the text. */
@@ -61,9 +68,12 @@ function withoutOpenEscape(before: string): string {
   return slashes % 2 === 1 ? before.slice(0, -1) : before;
 }
 
-/** How much of a growing text can be shown: all but an end that the next chunk could complete to a secret. */
-export function safeLength(text: string, values: Iterable<string>): number {
-  let length = text.length;
+/**
+ * How much of a growing text can be shown, up to `limit`: all but an end that the next chunk could complete to one
+ * of the values. The cut never falls inside one.
+ */
+export function safeLength(text: string, values: string[], limit: number): number {
+  let length = limit;
   for (const value of values) {
     const first = value.charAt(0);
     let at = text.indexOf(first, Math.max(0, text.length - value.length + 1));

@@ -1,5 +1,18 @@
+// Finds the secret values in text that is known to hold credentials: a credential file, a diff of one, or a variable.
+
 import { basename } from "node:path";
+import { isPlainWord, looksLikeToken } from "../../support/generated.ts";
+import { isCredentialFile } from "../credential-files.ts";
 import { isCertainSecretName, isSecretName } from "./names.ts";
+import { tokensByShape } from "./shapes.ts";
+
+export interface FoundSecret {
+  value: string;
+  /** For a plain word: each way that it is written with its name, up to its end, such as `DB_PASSWORD=bookshop`. */
+  assignments: string[];
+  /** The same file also gives the word to a name that is no secret, such as the database's. */
+  isShared?: boolean;
+}
 
 /** A shorter value occurs in ordinary text too often to be replaced. */
 const minLength = 6;
@@ -10,6 +23,7 @@ const ordinary = new RegExp(
     "^(password|passwd|secret|changeme|change[_-]me|example|default|postgres(ql)?|mongodb|rabbitmq|mariadb|localhost",
     "|development|production|staging|testing|enabled|disabled|required|optional|undefined|placeholder|bearer|no-key",
     "|not[_-]?(needed|required|set)|ollama|lm-?studio|dummy|redacted|(your|my|dummy|fake)[_-](api[_-])?(key|token|secret|password)",
+    "|(access|refresh|auth|id|session|bearer|client|api|secret)[_-]?(token|key|secret)|#[\\da-f]{6,8}|\\{+[\\w. ]+\\}+",
     "|your[_-][a-z_-]+|[x*.]+|<.*>|\\$\\{.*\\}|\\$\\(.*\\)|\\$[a-z_]+|\\d{0,7}|~?\\.{0,2}(/[a-z_.-]+)+)$",
   ].join(""),
   "i",
@@ -19,22 +33,12 @@ export function couldBeSecret(value: string): boolean {
   return value.length >= minLength && !ordinary.test(value);
 }
 
-/** Whether text holds a generated run of characters, as a token does and a model's name or a host's does not. */
-function looksGenerated(value: string): boolean {
-  return (value.match(/[A-Za-z\d]{8,}/g) ?? []).some((run) => {
-    const turns = run.match(/\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0;
-    return value.length >= 16 && turns >= 3;
-  });
-}
-
-const tokenPrefix = /^(sk|rk|gh[pousr]|github_pat|glpat|xox[abprs]|hf|npm|pypi|whsec)[_-][\w-]{12,}$|^AKIA[A-Z\d]{16}$/;
-
 /** The passwords and tokens in addresses and connection strings. */
-export function embeddedSecrets(text: string): string[] {
+function embeddedSecrets(text: string): string[] {
   const found: string[] = [];
   for (const [, user = "", password] of text.matchAll(/:\/\/([^\s/:@]*)(?::([^\s/]+))?@/g)) {
     if (password && password !== user) found.push(password, decoded(password));
-    if (looksGenerated(user)) found.push(user);
+    if (looksLikeToken(user)) found.push(user);
   }
   for (const [, name = "", value = ""] of text.matchAll(/[?&;] ?([\w-]+)=([^\s&;]+)/g)) {
     if (isSecretName(name)) found.push(value);
@@ -58,7 +62,7 @@ function decoded(text: string): string {
 export function secretsOfVariable(name: string, value: string): string[] {
   const inner = /@|[?&;].*=/.test(value) ? embeddedSecrets(value) : [];
   if (value.length < minLength || !isSecretName(name) || !couldBeSecret(value)) return inner;
-  const isWords = /^[a-z_.:-]{0,24}$/i.test(value) && !isCertainSecretName(name);
+  const isWords = value.length <= 24 && isPlainWord(value) && !isCertainSecretName(name);
   return isWords ? inner : [value, value.replace(/^(Bearer|Basic|Token) /i, ""), ...inner, ...privateKeyLines(value)];
 }
 
@@ -99,37 +103,108 @@ function pairsOf(text: string): [name: string, value: string][] {
 /** Names of values that look generated and are no secret. Terraform's state is full of such values, under any name. */
 const identifier = /public|publishable|(^|_)(id|sha|commit|version|arn)$/i;
 
-/** The secret values in a credential file. Its ports, hosts and modes are not among them. */
-export function secretsOfFile(path: string, text: string): string[] {
-  const keyLines = privateKeyLines(text);
-  if (text.trimStart().startsWith("-----BEGIN")) return keyLines;
+const publicBlock = /-----BEGIN (?![A-Z ]*PRIVATE)[A-Z ]+-----[^-]*-----END [A-Z ]+-----/g;
+
+function namedValuesOf(text: string): [name: string, value: string][] {
   // Line by line as well, so that a stray quote hides nothing, and word by word for `export A=1 B=2`.
-  const lines = text.split(/[\r\n]+/);
-  const pairs = [text, ...lines, ...text.split(/[\s;]+/).filter((word) => word.includes("="))].flatMap(pairsOf);
-  const loneTokens = lines
-    .map((line) => line.trim())
-    .filter((line) => /^[\w+/.-]+=*$/.test(line) && looksGenerated(line));
-  // A password that is also the name of the database or the user is no secret, and is all over the source.
-  const everyday = new Set(
-    pairs.flatMap(([name, value]) => (isSecretName(name) || !/^[a-z_-]+$/.test(value) ? [] : value)),
+  return [text, ...text.split(/[\r\n]+/), ...text.split(/[\s;]+/).filter((word) => word.includes("="))].flatMap(
+    pairsOf,
   );
-  const found = pairs.flatMap(([name, value]) => {
-    const inner = secretsOfVariable(name, value);
-    const unnamed =
-      inner.length === 0 &&
-      !path.includes(".tfstate") &&
-      !identifier.test(name) &&
-      (looksGenerated(value) || tokenPrefix.test(value));
-    return unnamed ? [value] : value.startsWith("{") && path !== "" ? [...inner, ...secretsOfFile("", value)] : inner;
-  });
-  const name = basename(path);
-  const fields = /^([._]netrc)$/.test(name)
+}
+
+function secretsOfPair(name: string, value: string, takesUnnamed: boolean): string[] {
+  const named = secretsOfVariable(name, value);
+  if (named.length === 0 && takesUnnamed && !identifier.test(name) && looksLikeToken(value)) return [value];
+  if (!value.startsWith("{")) return named;
+  return [...named, ...pairsOf(value).flatMap(([inner, text]) => secretsOfVariable(inner, text))];
+}
+
+/** The values that a file holds without a name: a token on a line of its own, or a field of a table. */
+function unpairedSecrets(fileName: string, text: string): string[] {
+  const loneTokens = text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => /^[\w+/.-]+=*$/.test(line) && looksLikeToken(line));
+  const field = /^[._]netrc$/.test(fileName)
     ? /\bpassword\s+(\S+)/g
-    : /^\.(pgpass|htpasswd)$/.test(name)
+    : /^\.(pgpass|htpasswd)$/.test(fileName)
       ? /:([^:\s]+)\s*$/gm
       : /^\s*([\w+/.-]{16,}=*)\s*$/g;
-  const unpaired = [...text.matchAll(fields)].map(([, value = ""]) => value);
-  return [...keyLines, ...found, ...unpaired, ...loneTokens, ...embeddedSecrets(text.replace(/["']/g, " "))].filter(
-    (value) => couldBeSecret(value) && !everyday.has(value),
+  return [...loneTokens, ...[...text.matchAll(field)].map(([, value = ""]) => value)];
+}
+
+/** Each place where a word follows a secret's name, or the user in an address. */
+function assignmentsOf(word: string, text: string): string[] {
+  const written = new RegExp(`([\\w.-]{1,100})["']?[ \\t]*([=: ])[ \\t]*["']?${RegExp.escape(word)}(?=(@?))`, "g");
+  return [...text.matchAll(written)]
+    .filter(([, name = "", separator, next]) => isSecretName(name) || (separator === ":" && next === "@"))
+    .map(([assignment]) => assignment);
+}
+
+function describe(values: string[], text: string, sharedWords = new Set<string>()): FoundSecret[] {
+  return [...new Set(values)].filter(couldBeSecret).map((value) => {
+    if (!isPlainWord(value)) return { value, assignments: [] };
+    return { value, assignments: assignmentsOf(value, text), isShared: sharedWords.has(value) };
+  });
+}
+
+function secretsOfGitConfig(text: string): string[] {
+  const headers = [...text.matchAll(/authorization: *\w+ +([^\s"]+)/gi)].map(([, token = ""]) => token);
+  return [...embeddedSecrets(text), ...headers];
+}
+
+/** The secret values in a credential file, or in git's configuration. Ports, hosts and modes are not among them. */
+export function secretsOfFile(path: string, content: string): FoundSecret[] {
+  if (/\.git[\\/]?config$/.test(path)) return describe(secretsOfGitConfig(content), content);
+  const text = content.replace(publicBlock, "");
+  const keyLines = privateKeyLines(text);
+  if (text.trimStart().startsWith("-----BEGIN")) return describe(keyLines, text);
+
+  const pairs = namedValuesOf(text);
+  const found = [
+    ...keyLines,
+    ...tokensByShape(text).map(([start, end]) => text.slice(start, end)),
+    ...pairs.flatMap(([name, value]) => secretsOfPair(name, value, !path.includes(".tfstate"))),
+    ...unpairedSecrets(basename(path), text),
+    ...embeddedSecrets(text.replace(/["']/g, " ")),
+  ];
+  // `token.json` is as often a design system's, where a token is the name of a colour.
+  const isDesignWord = (value: string) => basename(path) === "token.json" && isPlainWord(value);
+  const sharedWords = new Set(pairs.flatMap(([name, value]) => (isSecretName(name) ? [] : value)));
+  return describe(
+    found.filter((value) => !isDesignWord(value)),
+    text,
+    sharedWords,
   );
+}
+
+/** Whether a credential file gives a password that is too short to be replaced in other text. */
+export function hasShortPassword(text: string): boolean {
+  return namedValuesOf(text).some(
+    ([name, value]) =>
+      /(pass(word|wd|phrase)?|secret)$/i.test(name) &&
+      value.length < minLength &&
+      !/^(|true|false|null|none|yes|no|root|test|admin|x+|\*+|\d|[{[|>~]|\$.*)$/i.test(value),
+  );
+}
+
+/** The secrets in a process's environment. */
+export function secretsOfEnvironment(env: Record<string, string | undefined>): FoundSecret[] {
+  return Object.entries(env).flatMap(([name, value = ""]) => {
+    const found = secretsOfVariable(name, value);
+    return found.length === 0 ? [] : describe(found, `${name}=${value}`);
+  });
+}
+
+/** A diff can show what a credential file held in the past, which is on disk no more. */
+export function secretsInDiffs(text: string): FoundSecret[] {
+  if (!text.includes("diff --git ")) return [];
+  const [, ...sections] = text.split("diff --git ");
+  return sections.flatMap((section) => {
+    const path = /\S+?(?="?$)/m.exec(section.slice(0, 1000))?.[0] ?? "";
+    const firstHunk = section.indexOf("\n@@");
+    if (firstHunk === -1 || !isCredentialFile(`/${path}`)) return [];
+    const [hunks = ""] = section.slice(firstHunk).split(/\n(?![-+ @\\])/, 1);
+    return secretsOfFile(path, hunks.replace(/^(@@.*?@@|[-+ ])/gm, ""));
+  });
 }

@@ -84,12 +84,21 @@ export async function tryGit(place: GitPlace, args: string[], options: GitOption
   return { exitCode, stdout, stderr: stderr.toString() };
 }
 
-/** For the one caller that cannot wait: a sandboxed rule that reads a file from a checkpoint. */
-export function tryGitSync(place: GitPlace, args: string[], options: GitOptions = {}): GitResult {
+/** For callers that cannot wait, such as redaction. After `timeoutMs` it fails, with what git had printed. */
+export function tryGitSync(
+  place: GitPlace,
+  args: string[],
+  options: GitOptions & { timeoutMs?: number } = {},
+): GitResult {
   const { words, env: extra } = invocation(place, args, options.env);
   const { env, gitLocation } = setupEnvironment(extra);
   const stdin = Buffer.from(options.stdin ?? "");
-  const { exitCode, stdout, stderr } = Bun.spawnSync([gitLocation, ...words], { cwd: place.root, env, stdin });
+  const { exitCode, stdout, stderr } = Bun.spawnSync([gitLocation, ...words], {
+    cwd: place.root,
+    env,
+    stdin,
+    timeout: options.timeoutMs,
+  });
   return { exitCode, stdout, stderr: stderr.toString() };
 }
 

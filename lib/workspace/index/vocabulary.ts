@@ -1,3 +1,4 @@
+import { looksLikeToken } from "../../support/generated.ts";
 import { termsOf, wordsOf } from "./terms.ts";
 
 const isWordCode = Uint8Array.from({ length: 128 }, (_, code) => Number(/\w/.test(String.fromCharCode(code))));
@@ -49,7 +50,9 @@ export function createVocabulary(hidden: Set<string>) {
     table[row + 1] = second;
     table[row + 2] = parts.length;
     for (const word of wordsOf(run)) {
-      if (!hidden.has(word)) for (const term of termsOf(word)) parts.push(numberOf(term));
+      // The index is stored, and a random word may be a token that is not yet known as a secret.
+      if (hidden.has(word) || looksLikeToken(word)) continue;
+      for (const term of termsOf(word)) parts.push(numberOf(term));
     }
     table[row + 3] = parts.length;
     return row;

@@ -1,4 +1,5 @@
 import { CadetError } from "../../support/errors.ts";
+import { aboutPlaceholder, placeholder } from "../../support/placeholder.ts";
 import { once } from "../../support/scoped.ts";
 import { splitLines } from "../diff.ts";
 import { nearestLines } from "../replace.ts";
@@ -85,6 +86,9 @@ function locator(lines: string[], name: string) {
     }
     const [text, applied] = [lines.join(""), linesWithout(hunk, "-").join("")];
     const hint = applied.trim() && text.includes(applied) ? " It may have been applied already." : "";
+    if (old.some((line) => line.includes(placeholder))) {
+      throw new CadetError(`${label} does not match ${name}, so nothing was changed. ${aboutPlaceholder}`);
+    }
     const nearest = nearestLines(asUtf8(text), asUtf8(old.join("")));
     const next = nearest ? `Copy its context and removed lines exactly from:\n${nearest}` : "Read the file again.";
     throw new CadetError(`${label} does not match ${name}, so nothing was changed.${hint} ${next}`);

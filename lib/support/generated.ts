@@ -1,0 +1,52 @@
+// Tells a value that a machine generated from one that a person spelled, such as an identifier or a phrase.
+
+/** Words, acronyms, numbers and stray letters: `getHTTPToken2` is `get`, `HTTP`, `Token` and `2`. */
+const piece = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
+
+const shortWord = /^(a[nst]|b[ey]|d[bo]|go|i[dfnpst]|m[ey]|no|o[fknrs]|to|u[ip])$/i;
+
+/** How much a piece adds to the evidence that its run of characters is random. A word adds nothing. */
+function oddity(text: string): number {
+  if (text.length <= 2) return shortWord.test(text) ? 0 : 1;
+  if (/^\d/.test(text)) return 1;
+  if (/^x+$/i.test(text)) return 0;
+  const hasWordSounds = /[aeiouy]/i.test(text) && !/[^aeiouy]{6}|q[^ul]|[jvx][^aeiouycpt]/i.test(text);
+  return hasWordSounds ? 0 : Math.max(1, Math.floor(text.length / 3));
+}
+
+const minLength = 8;
+const minRunLength = 6;
+const minOddity = 3;
+/** A long identifier may hold a few acronyms and numbers. Random text has an odd piece in every few characters. */
+const minOddityPerCharacter = 0.2;
+
+/** True of tokens, hashes and generated passwords. False of `sha256WithRSAEncryption` and `eu-west-1`. */
+export function looksGenerated(value: string): boolean {
+  if (value.length < minLength) return false;
+  let [score, length, longestRun] = [0, 0, 0];
+  for (const run of value.slice(0, 400).match(/[A-Za-z\d!#$%&()*+?@^~]+/g) ?? []) {
+    const pieces = run.match(piece) ?? [];
+    // A lone number or abbreviation between separators is how people write versions, dates and names.
+    const own = pieces.length === 1 && run.length < 16 ? 0 : pieces.reduce((sum, each) => sum + oddity(each), 0);
+    if (own === 0) continue;
+    score += own;
+    length += run.length;
+    longestRun = Math.max(longestRun, run.length);
+  }
+  return longestRun >= minRunLength && score >= minOddity && score / length >= minOddityPerCharacter;
+}
+
+/** A word, an identifier or a phrase, such as `bookshop`, `argon2` or `dev-only-key`, which source code may also use. */
+export function isPlainWord(value: string): boolean {
+  const isSpelled = /\d/.test(value)
+    ? /^(?=.{0,16}$)([a-z]+\d{0,3}([_. -]|$))+$/i.test(value)
+    : /^[a-z][a-z_.: -]{0,63}$/i.test(value);
+  return isSpelled && !looksGenerated(value);
+}
+
+/** With no name to go by, a value must be long and plainly random, as a model's name or a host's is not. */
+export function looksLikeToken(value: string): boolean {
+  if (value.length < 16) return false;
+  const isRandomRun = (run: string) => (run.match(/\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0) >= 3;
+  return (value.match(/[A-Za-z\d]{8,}/g) ?? []).some(isRandomRun) && looksGenerated(value);
+}

@@ -1,0 +1,171 @@
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { createSecrets, placeholder } from "../../lib/security/secrets.ts";
+import { openWorkspace } from "../../lib/workspace/workspace.ts";
+import { tempProject } from "../support/project.ts";
+import { call, callTools, say, scriptedProvider } from "../support/provider.ts";
+import { attempt, bash, read, write } from "./support.ts";
+
+// Tokens are put together here, so that no scanner takes this file for a leak.
+const random = "k8Fj2mQz7XpL4vNc9RtB3wYh6DsG1aEu5JoZ";
+const github = `ghp_${random}`;
+const stripe = `sk_live_${random.slice(0, 24)}`;
+const password = "Vq7x!2Lm9#Zt4Rw8";
+
+function secretsOf(project) {
+  const settings = { "ai.providerApiKeys": {}, "security.addDirs": [] };
+  return createSecrets(openWorkspace(project.root, project.cadetHome), settings);
+}
+
+const inAnyText = [
+  [github, "clone it with § please"],
+  [stripe, "export STRIPE=§"],
+  [`AKIA${"Q7XP4VNC3RTB2WYH"}`, '{"id":"§"}'],
+  [`xoxb-1234567890-${random}`, "(§)"],
+  [`sk-${random}`, "line\n§\n"],
+  [`hf_${random}`, "login(§)"],
+  [`eyJ${random}.eyJ${random}.${random}`, "cookie=§; Path=/"],
+  [`T0123ABCD/B0456EFGH/${random}`, "https://hooks.slack.com/services/§"],
+  [password, "      POSTGRES_PASSWORD: §\n"],
+  [password, "      - MYSQL_ROOT_PASSWORD=§\n"],
+  [password, 'db_password = "§"'],
+  [password, "const clientSecret: string = '§';"],
+  [password, "'api_key' => '§',"],
+  [password, "<password>§</password>"],
+  [password, "mysql --password § app"],
+  [password, "The password is §."],
+  [password, 'os.environ.setdefault("SECRET_KEY", "§")'],
+  [password, "  - name: DB_PASSWORD\n    value: §\n"],
+  [random, "ENV MAILGUN_KEY §"],
+  [random, "curl -H 'Authorization: Bearer §' localhost"],
+  [random, "https://example.com/?token=§&page=2"],
+  [random, "postgres://app:§@db/app"],
+  [random, "https://§@example.com/r.git"],
+];
+
+describe("in text from anywhere", () => {
+  test.each(inAnyText)("%s is replaced in %j, also as JSON", (secret, around) => {
+    using project = tempProject();
+    const [text, expected] = [secret, placeholder].map((value) => around.split("§").join(value));
+    expect(secretsOf(project).redact(text)).toBe(expected);
+    expect(secretsOf(project).redact(JSON.stringify({ text }))).toBe(JSON.stringify({ text: expected }));
+  });
+
+  test("a secret is replaced however its chunks are cut, but for the few letters that start its shape", () => {
+    using project = tempProject();
+    const holds = ([secret, around], size) => {
+      const stream = secretsOf(project).stream();
+      const chunks = around
+        .split("§")
+        .join(secret)
+        .match(new RegExp(`.{1,${size}}`, "gs"));
+      const shown = chunks.map((chunk) => stream.push(chunk)).join("") + stream.end();
+      expect(shown).toContain(placeholder);
+      for (let at = 0; at + 5 <= secret.length; at++) expect(shown).not.toContain(secret.slice(at, at + 5));
+    };
+    fc.assert(fc.property(fc.constantFrom(...inAnyText), fc.integer({ min: 1, max: 40 }), holds), {
+      seed: 3,
+      numRuns: 300,
+    });
+  });
+
+  test("output that holds no secret is shown at once, though its line is unfinished", () => {
+    using project = tempProject();
+    expect(secretsOf(project).stream().push("collected 12 items .... ready")).toBe("collected 12 items .... ready");
+  });
+
+  test("a value that was found by its name is then replaced where it stands alone", () => {
+    using project = tempProject();
+    const secrets = secretsOf(project);
+    secrets.redact(`password: ${password}`);
+    expect(secrets.redact(`<${password}>`)).toBe(`<${placeholder}>`);
+  });
+
+  test.each([
+    "token = getAccessTokenV2Async(user)",
+    "const apiKey = process.env.OPENAI_API_KEY;",
+    "private_key = rsa.PrivateKey.load_pkcs1(contents)",
+    "password_hash = pbkdf2_sha256_v2",
+    'secret_algorithm: "sha256WithRSAEncryption"',
+    "#define CKM_MASTER_KEY_DERIVE (0x3d2UL)",
+    `password: $\{{ secrets.DB_PASSWORD_2 }}`,
+    'token = "test-token-123"',
+    `"nextPageToken": "${random}"`,
+    `"signature": "${random}", "key": "${random}", "commit": "${random}"`,
+    `"integrity": "sha512-${random}=="`,
+    `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,
+    "sk-learn-compatible-estimator-interface hf_hub_download_with_retries_v2",
+    "postgres://postgres:postgres@localhost/app git@example.com:a/b.git",
+  ])("%j is left alone", (text) => {
+    using project = tempProject();
+    expect(secretsOf(project).redact(text)).toBe(text);
+  });
+});
+
+describe("a plain word in .env", () => {
+  function bookshop(env, { git = true } = {}) {
+    const project = tempProject(
+      { "bookshop/app.py": "ENGINE = 'storefront'\n", ".env.example": "PASSWORD=storefront\n" },
+      { git },
+    );
+    project.write(".env", env);
+    return project;
+  }
+
+  test.each([true, false])("that the project uses is replaced only beside its name (git: %p)", (git) => {
+    using project = bookshop("DB_PASSWORD=bookshop\nAPI_SECRET='storefront'\n", { git });
+    const code = "from bookshop import storefront\nDB_PASSWORD = 'bookshop'";
+    expect(secretsOf(project).redact(code)).toBe(code);
+    expect(secretsOf(project).redact(project.read(".env"))).toBe(
+      `DB_PASSWORD=${placeholder}\nAPI_SECRET='${placeholder}'\n`,
+    );
+  });
+
+  test("is left alone in a line that a tracked template also has", () => {
+    using project = bookshop("PASSWORD=storefront\n");
+    expect(secretsOf(project).redact("PASSWORD=storefront")).toBe("PASSWORD=storefront");
+  });
+
+  test("that only a log, an unstaged change or a credential file has is replaced everywhere", () => {
+    using project = bookshop("DB_PASSWORD=swordfish\n");
+    project.git("add", ".env");
+    project.write("debug.log", "swordfish");
+    project.write("bookshop/app.py", "swordfish");
+    expect(secretsOf(project).redact("<swordfish>")).toBe(`<${placeholder}>`);
+  });
+
+  test("can be read, edited and printed in an answer", async () => {
+    using project = bookshop("DB_PASSWORD=storefront\nAUTH_TOKEN_KEY=access_token\n");
+    project.write("schema.json", JSON.stringify({ type: "object", required: ["access_token"] }));
+    const edit = call("edit", { path: "bookshop/app.py", old_string: "'storefront'", new_string: "'storefront2'" });
+    const answer = '{"access_token":"storefront"}';
+    await using provider = scriptedProvider([callTools(read("bookshop/app.py"), edit), say(answer)]);
+    const { code, stdout } = await project.run(["-y", "--schema", "schema.json", "fix storefront"], { provider });
+    expect([code, stdout.trim(), project.read("bookshop/app.py")]).toEqual([0, answer, "ENGINE = 'storefront2'\n"]);
+    expect(JSON.stringify(provider.requests)).not.toContain(placeholder);
+  });
+});
+
+test("an answer that has the placeholder comes with a warning", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say(`{"token": "${placeholder}"}`)]);
+  const { stderr } = await project.run(["as JSON"], { provider, stdin: `token: ${github}` });
+  expect(JSON.stringify(provider.requests)).not.toContain(github);
+  expect(stderr).toContain("in place of a secret");
+});
+
+test("an edit or a patch whose old text has the placeholder is told what that is", async () => {
+  using project = tempProject({ "a.yml": `password: ${password}\nport: 1\n` });
+  const edit = call("edit", { path: "a.yml", old_string: `password: ${placeholder}\nport: 1`, new_string: "port: 2" });
+  const diff = `--- a/a.yml\n+++ b/a.yml\n@@ -1,2 +1,2 @@\n password: ${placeholder}\n-port: 1\n+port: 2\n`;
+  for (const change of [edit, call("patch", { diff })]) {
+    const { told } = await attempt(project, ["-y"], [change]);
+    expect(told[0]).toContain("in place of a secret value");
+  }
+});
+
+test("a token that the model made up stays readable to it, but one that it never saw does not", async () => {
+  using project = tempProject({ "real.py": `KEY = "${stripe}"` });
+  const { told } = await attempt(project, ["-y"], [write("fake.py", `KEY = "${github}"`), bash("cat fake.py real.py")]);
+  expect(told[1]).toContain(`KEY = "${github}"KEY = "${placeholder}"`);
+});
