@@ -9,7 +9,14 @@ import { configFolder } from "../lib/settings/files.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { version } from "../package.json";
 import { explainMistake, wordsToRun } from "./cli/command-line.ts";
-import { type GivenOptions, hasFlag, leadingOptions, runtimeOptions, textOption } from "./cli/global-options.ts";
+import {
+  changeDirectory,
+  type GivenOptions,
+  hasFlag,
+  leadingOptions,
+  runtimeOptions,
+  textOption,
+} from "./cli/global-options.ts";
 import { isTerminal, openStream } from "./output/streams.ts";
 import { groups } from "./registry.ts";
 
@@ -44,6 +51,7 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
   const words = await wordsToRun(leading.rest, given);
   if (hasFlag(given, "help")) return route(["--help"], given);
   if (hasFlag(given, "version")) return route([], given);
+  changeDirectory(given);
   const only = words.length === 1 ? withoutSlash(words[0]?.text ?? "") : undefined;
   if (hasFlag(given, "interactive") && words.length > 0)
     throw new CadetError("-i opens the shell, and takes no task. Type the task there.");

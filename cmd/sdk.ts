@@ -40,6 +40,10 @@ export interface AgentOptions {
   tools?: Tool<never>[];
   /** A shell command that the model must make pass. */
   check?: string;
+  /** As `--system-prompt`. */
+  systemPrompt?: string;
+  /** As `--append-system-prompt`. */
+  appendSystemPrompt?: string;
   /** As `--trust-project`. */
   trustProject?: boolean;
   /** A saved session's id, or `true` for the project's latest. */
@@ -87,6 +91,7 @@ const leaveNoProcesses = once(() => process.on("exit", killAllGroups));
 
 export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
   const { cwd = process.cwd(), settings = {}, tools = [], endpoint, apiKey, check, trustProject } = options;
+  const { systemPrompt, appendSystemPrompt } = options;
   const asker = hostAsker(options);
   /** What happens between runs, such as a notice while opening, is told with the next one. */
   const between: CadetEvent[] = [];
@@ -100,7 +105,7 @@ export async function openAgent(options: AgentOptions = {}): Promise<Agent> {
     overrides: Object.entries(settings).flatMap(([name, value]) =>
       value === undefined ? [] : { name, value, origin: "openAgent's settings" },
     ),
-    options: { endpoint, providerKey: apiKey, check, trustProject },
+    options: { endpoint, providerKey: apiKey, check, systemPrompt, appendSystemPrompt, trustProject },
     mode: options.mode,
     autoApprove: options.autoApprove,
     resume: options.resume,

@@ -1,3 +1,5 @@
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import {
   type FoundOption,
   looksLikeOption,
@@ -9,6 +11,7 @@ import type { RuntimeRequest } from "../../lib/runtime/runtime.ts";
 import type { Override } from "../../lib/settings/load.ts";
 import type { SettingName } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
+import { expandHome } from "../../lib/support/files.ts";
 import { parseDuration } from "../../lib/support/time.ts";
 
 type Option = OptionTable[string] & {
@@ -40,6 +43,9 @@ export const globalOptions = {
   schema: value("file", "Require an answer that is valid against this JSON Schema"),
   stdin: flag("Require standard input, and wait for it"),
   "no-stdin": flag("Never read standard input"),
+  directory: value("dir", "Run as if cadet had been started in this folder", { grants: true, alias: ["C"] }),
+  "system-prompt": value("text", "Use this in place of cadet's own instructions to the model"),
+  "append-system-prompt": value("text", "Add this to the end of the system prompt"),
   mode: value("plan|agent", "Plan investigates and changes nothing"),
   "execute-plan": flag("Plan the task and carry the plan out. With no task, carry out the latest plan", {
     grants: true,
@@ -100,6 +106,24 @@ export function textOption(given: GivenOptions, name: keyof typeof globalOptions
   return given.findLast(([option]) => option === name)?.[1] as string | undefined;
 }
 
+/** Every value of an option that may be repeated. */
+export function textOptions(given: GivenOptions, name: keyof typeof globalOptions): string[] {
+  return given.filter(([option]) => option === name).map(([, text]) => String(text));
+}
+
+/** Applies `-C`, before any other option's path is read. As with git, each is relative to the one before. */
+export function changeDirectory(given: GivenOptions): void {
+  for (const folder of textOptions(given, "directory")) {
+    // An unset variable in `-C "$dir"` must not turn a task loose on the current folder.
+    if (folder === "") throw new CadetError("-C is empty. Give it a folder.");
+    const path = resolve(expandHome(folder));
+    if (!existsSync(path) || !statSync(path).isDirectory())
+      throw new CadetError(`-C needs a folder, and ${path} is not one.`);
+    process.chdir(path);
+    process.env.PWD = process.cwd();
+  }
+}
+
 export function hasFlag(given: GivenOptions, name: keyof typeof globalOptions): boolean {
   return given.findLast(([option]) => option === name)?.[1] === true;
 }
@@ -142,6 +166,8 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
       trustProject: hasFlag(given, "trust-project"),
       mcpConfigs: given.flatMap(([option, config]) => (option === "mcp-config" ? String(config) : [])),
       executePlan: hasFlag(given, "execute-plan"),
+      systemPrompt: textOption(given, "system-prompt"),
+      appendSystemPrompt: textOptions(given, "append-system-prompt").join("\n\n"),
       fullAccess: hasFlag(given, "full-access"),
     },
   };

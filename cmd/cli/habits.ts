@@ -29,7 +29,7 @@ const optionAdvice: Advice = [
   ["--max-turns", "Write --max-steps N."],
   ["--max-budget-usd", "Write --max-cost DOLLARS."],
   ["--timeout", "Write --max-time DURATION, such as 10m."],
-  ["--cd --cwd --dir --directory --workdir", "Write -C DIR."],
+  ["--cd --cwd --dir --workdir", "Write -C DIR."],
   ["--include-directories", "Write --add-dir DIR."],
   ["-w", "Write --worktree, or --worktree=NAME."],
   ["--session --session-id", "Write --resume ID."],

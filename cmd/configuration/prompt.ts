@@ -1,7 +1,14 @@
 import { existsSync, rmSync } from "node:fs";
 import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
-import { builtInTemplates, loadTemplate, overrideFile, type TemplateName } from "../../lib/prompts/templates.ts";
+import {
+  builtInTemplates,
+  loadTemplate,
+  overrideFile,
+  overrideText,
+  type TemplateName,
+  writeExamples,
+} from "../../lib/prompts/templates.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText, writeAtomic } from "../../lib/support/files.ts";
@@ -28,6 +35,7 @@ const list = defineCommand({
   args: {},
   access: () => [],
   async run(_input, context) {
+    if (context.caller === "person") writeExamples(context.workspace);
     const data = await readAll(context);
     return {
       text: columns(
@@ -61,7 +69,8 @@ const edit = defineCommand({
       file === undefined ? undefined : decodeText(loadExistingFile(context, resolvePath(workspace, file)));
     const path = overrideFile(workspace, name);
     const text = content ?? fromFile ?? (existsSync(path) ? undefined : builtInTemplates[name].trim());
-    if (text !== undefined) writeAtomic(path, `${JSON.stringify({ name, version: "1.0", content: text }, null, 2)}\n`);
+    if (text !== undefined) writeAtomic(path, overrideText(name, text));
+    writeExamples(workspace);
     return { text: path, note: `The next task uses the "content" of that file as the ${name} prompt.` };
   },
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathspecsOnStdin } from "../../lib/actions/git.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { askOnce, modelOf } from "../../lib/runtime/model.ts";
+import { promptFor } from "../../lib/runtime/prompt.ts";
 import { modelReadRefusal } from "../../lib/security/paths.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { makePrivateDir, uniqueId } from "../../lib/support/files.ts";
@@ -58,7 +59,7 @@ export async function writeMessage(context: Context, toStage: string | undefined
     rmSync(trial, { force: true });
   }
   if (!change) return undefined;
-  const reply = (await askOnce(context, instruction, change)).trim();
+  const reply = (await askOnce(context, await promptFor(context, [], instruction), change)).trim();
   const message = (/^```\w*\n([\s\S]*?)\n?```$/.exec(reply)?.[1] ?? reply).trim();
   if (!message)
     throw new CadetError("The model wrote no message, so nothing was committed. Give one: `commit <message>`.");

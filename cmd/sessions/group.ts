@@ -5,10 +5,11 @@ export const sessions: CommandGroup = {
   commands: [
     {
       name: "session",
-      summary: "List, start, resume, fork or restore sessions",
+      summary: "List, resume, fork, export or remove sessions",
       model: "unlisted",
       load: () => import("./session.ts"),
     },
+    { name: "usage", summary: "Show tokens and cost by day, model and project", load: () => import("./usage.ts") },
     { name: "resume", summary: "Carry on an interrupted run", load: () => import("./resume.ts") },
     {
       name: "compact",

@@ -11,6 +11,8 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { columns } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
 import restore from "../git/restore.ts";
+import { exportVerb } from "./export.ts";
+import { pruneVerb } from "./prune.ts";
 
 const historyLength = 100;
 const force = { help: "Do not ask first", alias: "f" };
@@ -119,4 +121,7 @@ const history = defineCommand({
   },
 });
 
-export default defineVerbs({ status, list, new: startNew, resume, fork, history, restore }, "status");
+export default defineVerbs(
+  { status, list, new: startNew, resume, fork, history, restore, export: exportVerb, prune: pruneVerb },
+  "status",
+);

@@ -24,6 +24,11 @@ export const shell: CommandGroup = {
       shellOnly: true,
       load: () => import("./preferences.ts"),
     },
-    { name: "theme", summary: "List, preview or set the colour theme", load: () => import("./theme.ts") },
+    {
+      name: "theme",
+      summary: "List, preview or set the colour theme",
+      model: "unlisted",
+      load: () => import("./theme.ts"),
+    },
   ],
 };

@@ -97,16 +97,19 @@ const validate = defineCommand({
   },
 });
 
+const set = defineCommand({
+  input: type({ name: "string", "save?": "boolean" }),
+  args: { name: args.name, save: args.save },
+  about: "Use a theme.",
+  access: () => [{ kind: "setup" }],
+  run: ({ name, save }, context) => choose(named(name, context), save, context),
+});
+
 export default defineVerbs(
   {
     list,
-    set: defineCommand({
-      input: type({ name: "string", "save?": "boolean" }),
-      args: { name: args.name, save: args.save },
-      about: "Use a theme.",
-      access: () => [{ kind: "setup" }],
-      run: ({ name, save }, context) => choose(named(name, context), save, context),
-    }),
+    set,
+    apply: { ...set, about: "The same as `theme set`." },
     preview: defineCommand({
       input: type({ "name?": "string" }),
       args: { name: args.name },

@@ -1,6 +1,6 @@
-import { composePrompt } from "../../lib/prompts/templates.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { askOnce, modelOf } from "../../lib/runtime/model.ts";
+import { promptFor } from "../../lib/runtime/prompt.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { charsPerToken, keepEnds, plural } from "../../lib/support/text.ts";
 
@@ -17,7 +17,7 @@ export async function answerFrom(
     (window * charsPerToken) / 2,
     (dropped) => `${plural(dropped, "character")} left out`,
   );
-  const system = await composePrompt(context.workspace, [template]);
+  const system = await promptFor(context, [template]);
   return {
     text: await askOnce(context, system, `<content>\n${fitted}\n</content>\n\n${question}`),
     format: "markdown",

@@ -20,7 +20,7 @@ export function respellPath<Input extends { path?: string }>(input: Input, { wor
 /** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */
 export function roomFor({ caller, settings, actor }: Context): number {
   if (caller === "person") return Number.POSITIVE_INFINITY;
-  const limits = [100_000, settings["agent.maxOutputChars"], actor.resultChars];
+  const limits = [settings["agent.maxOutputChars"], actor.resultChars];
   return 0.8 * Math.min(...limits.map((limit) => limit || Number.POSITIVE_INFINITY));
 }
 

@@ -55,7 +55,8 @@ export async function runShell(
 ): Promise<CommandResult> {
   const { runtime, caller, emit, step, signal } = context;
   const launch = await shellLaunch(line, context);
-  const capture = captureEnds(maxOutputChars);
+  const wantsAll = context.settings["agent.maxOutputChars"] === 0;
+  const capture = captureEnds((wantsAll && context.actor.resultChars) || maxOutputChars);
   // Secrets go before the output is cut, and one that straddles two chunks is held back until it is whole.
   const redacting = caller === "model" ? runtime.secrets.stream() : undefined;
   function show(text = ""): void {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Image } from "../providers/model.ts";
 import { type Context, notify } from "../runtime/context.ts";
 import { modelOf } from "../runtime/model.ts";
+import { currentSession } from "../runtime/sessions.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText, uniqueId, writeAtomic } from "../support/files.ts";
 import { charsPerToken, countLines, formatBytes, keepEnds, plural, toLf } from "../support/text.ts";
@@ -56,7 +57,8 @@ export function inlineOrFile(text: string, maxBytes: number, context: Context): 
   const maxChars = charsWithin(text, maxBytes);
   if (text.length <= maxChars) return text;
   const redacted = context.runtime.secrets.redact(text);
-  const path = join(context.workspace.artifactsDir, `input-${uniqueId()}.txt`);
+  // With the session's id in its name, the file is removed when the session is.
+  const path = join(context.workspace.artifactsDir, `input-${currentSession(context.runtime).id}-${uniqueId()}.txt`);
   writeAtomic(path, redacted);
   notify(
     context,

@@ -1,6 +1,7 @@
 import { loadGuidance } from "../extensions/lifecycle.ts";
-import { composePrompt, type TemplateName } from "../prompts/templates.ts";
+import type { TemplateName } from "../prompts/templates.ts";
 import { type Context, notify } from "../runtime/context.ts";
+import { promptFor } from "../runtime/prompt.ts";
 import { filesForModel, priorityPaths } from "./context-files.ts";
 import { isUber } from "./uber.ts";
 
@@ -19,6 +20,5 @@ export async function systemPrompt(context: Context, template: TemplateName, max
   const priority = filesForModel(context, priorityPaths(context), maxChars, (reason) =>
     notify(context, "warning", `context.priorityFiles: ${reason}`),
   );
-  const parts = [await composePrompt(workspace, names), place, await loadGuidance(context), priority];
-  return parts.filter(Boolean).join("\n\n");
+  return promptFor(context, names, place, await loadGuidance(context), priority);
 }

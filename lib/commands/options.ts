@@ -22,7 +22,7 @@ export interface FoundOption {
 }
 
 export function looksLikeOption(word: string): boolean {
-  return /^--?[a-zA-Z][\w-]*(=|$)|^-D\S/.test(word);
+  return /^--?[a-zA-Z][\w-]*(=|$)|^-[CD]\S/.test(word);
 }
 
 export const optionName = (field: string): string => field.replace(/_|(?=[A-Z])/g, "-").toLowerCase();

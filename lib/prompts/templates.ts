@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parseDocument } from "../settings/files.ts";
 import { CadetError } from "../support/errors.ts";
-import { readTextIfPresent } from "../support/files.ts";
+import { makePrivateDir, readTextIfPresent } from "../support/files.ts";
 import { toLf } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import agent from "./templates/agent.txt" with { type: "text" };
@@ -46,8 +47,31 @@ export async function loadTemplate(workspace: Workspace, name: TemplateName): Pr
   throw new CadetError(`${file} needs a "content" string. Add one, or run \`cadet prompt reset ${name}\`.`);
 }
 
-/** The principles, which lead every request, and then a command's own templates. */
-export async function composePrompt(workspace: Workspace, names: TemplateName[]): Promise<string> {
-  const parts = await Promise.all(["system" as const, ...names].map((name) => loadTemplate(workspace, name)));
-  return parts.filter(Boolean).join("\n\n");
+export const overrideText = (name: TemplateName, content: string): string =>
+  `${JSON.stringify({ name, version: "1.0", content }, null, 2)}\n`;
+
+/** Writes each built-in template as `<name>.json.example`, for the user to copy and edit. */
+export function writeExamples(workspace: Workspace): void {
+  try {
+    makePrivateDir(dirname(overrideFile(workspace, "system")));
+    for (const [name, content] of Object.entries(builtInTemplates) as [TemplateName, string][])
+      writeFileSync(`${overrideFile(workspace, name)}.example`, overrideText(name, content.trim()), { mode: 0o600 });
+  } catch {
+    // They are only a convenience, and `prompt show` has the same text.
+  }
+}
+
+/**
+ * The principles, which lead every request, and then a command's own templates. A `replacement` stands for the
+ * principles and for `chat`. The other templates stay, since they describe what their commands need of the model.
+ */
+export async function composePrompt(
+  workspace: Workspace,
+  names: TemplateName[],
+  replacement?: string,
+): Promise<string> {
+  if (!existsSync(dirname(overrideFile(workspace, "system")))) writeExamples(workspace);
+  const kept = replacement === undefined ? ["system" as const, ...names] : names.filter((name) => name !== "chat");
+  const parts = await Promise.all(kept.map((name) => loadTemplate(workspace, name)));
+  return [replacement, ...parts].filter(Boolean).join("\n\n");
 }

@@ -26,6 +26,10 @@ export interface RuntimeOptions {
   /** `--mcp-config`: each is a file's path, or JSON. */
   mcpConfigs?: string[];
   executePlan?: boolean;
+  /** Stands for the built-in principles and the `chat` template. */
+  systemPrompt?: string;
+  /** Ends the system prompt. */
+  appendSystemPrompt?: string;
   /** `--full-access`: the machine is disposable. It is no setting, so that no file or variable can turn it on. */
   fullAccess?: boolean;
 }

@@ -1,6 +1,7 @@
 import { addUsage, type Emit } from "../events.ts";
 import { connectModel } from "../providers/connect.ts";
 import { type Model, type ModelRequest, ProviderError, type Reply } from "../providers/model.ts";
+import { recordUsage } from "../session/usage.ts";
 import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { estimateTokens } from "../support/text.ts";
@@ -95,6 +96,8 @@ export async function askModel(
       noteAuthored(reply.message, runtime.secrets);
       task.usage = addUsage(task.usage, reply.usage);
       runtime.usage = addUsage(runtime.usage, reply.usage);
+      const { home, root: project } = runtime.workspace;
+      recordUsage(home, { time: Date.now(), project, model: `${model.provider}/${model.id}`, ...reply.usage });
       const durationMs = performance.now() - started;
       emit({
         type: "request_end",

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../process/groups.ts";
 import { CadetError, describeError, errorCode } from "../support/errors.ts";
@@ -45,4 +45,11 @@ export function claimSession(sessionsDir: string, id: string): () => void {
     held.delete(id);
     release();
   };
+}
+
+/** The ids of the sessions that a living process has open. */
+export function openSessions(sessionsDir: string): Set<string> {
+  const folder = join(sessionsDir, "open");
+  const markers = (existsSync(folder) ? readdirSync(folder) : []).map((marker) => marker.split("."));
+  return new Set(markers.flatMap(([session = "", pid]) => (isAlive(Number(pid)) ? session : [])));
 }

@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import type { Status } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
+import { parseObject } from "../support/json.ts";
 import { appendJsonLine, parseJsonLines, readTail } from "../support/json-lines.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { sessionFile } from "./session.ts";
+import { historyFile, sessionFile } from "./session.ts";
 
 /** A task in a project's history, which exists so that listing sessions never has to open them. */
 export interface SavedTask {
@@ -28,8 +28,6 @@ export interface SavedSession {
 
 /** A session that was opened without a task has an entry with no `id`, so that it becomes the latest. */
 type HistoryEntry = Omit<SavedTask, "id"> & { id?: string };
-
-const historyFile = ({ stateDir }: Workspace): string => join(stateDir, "history.jsonl");
 
 /** A later entry for a task supersedes the earlier. */
 export function addToHistory(workspace: Workspace, entry: HistoryEntry): void {
@@ -73,4 +71,20 @@ export function recentSessions(workspace: Workspace, limit: number): SavedSessio
     time,
     status,
   }));
+}
+
+/** Overwrites these sessions' lines with spaces. Replacing the file could lose a line that another cadet is adding. */
+export function eraseFromHistory(workspace: Workspace, sessions: Set<string>): void {
+  if (sessions.size === 0) return;
+  const handle = openSync(historyFile(workspace), "r+");
+  try {
+    let offset = 0;
+    // In Latin-1 a character is a byte, so lengths are offsets.
+    for (const line of readFileSync(handle, "latin1").split("\n")) {
+      if (sessions.has(parseObject(line)?.session as string)) writeSync(handle, " ".repeat(line.length), offset);
+      offset += line.length + 1;
+    }
+  } finally {
+    closeSync(handle);
+  }
 }

@@ -1,5 +1,6 @@
 // The format of a session's log, and how it is read.
 
+import { readFileSync } from "node:fs";
 import type { Mode, Todo, Usage } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { CadetError, type Status } from "../support/errors.ts";
@@ -69,12 +70,21 @@ const maxHeaderBytes = 16_384;
 
 const wholeLines = (bytes: Buffer): Buffer => bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
 
+const isMessage = (message: Message): boolean =>
+  typeof message?.text === "string" && (message.role !== "assistant" || Array.isArray(message.calls));
+
+function isWhole(record: SessionRecord): boolean {
+  if (record.type === "message") return isMessage(record.message);
+  if (record.type === "state") return isRecord(record.state);
+  if (record.type === "task") return typeof record.time === "number";
+  if (record.type === "task_end") return isRecord(record.usage);
+  if (record.type !== "context") return true;
+  return Array.isArray(record.messages) && record.messages.every(isMessage) && isRecord(record.state);
+}
+
 function parseRecords(bytes: Buffer, file: string): SessionRecord[] {
   const records = parseJsonLines<SessionRecord>(bytes.toString(), file, { strict: true });
-  const lacksContent = (record: SessionRecord) =>
-    (record.type === "message" && !isRecord(record.message)) ||
-    (record.type === "context" && !(Array.isArray(record.messages) && isRecord(record.state)));
-  if (records.some(lacksContent)) throw damagedFile(file);
+  if (!records.every(isWhole)) throw damagedFile(file);
   return records;
 }
 
@@ -88,6 +98,11 @@ function readHeader(file: string): SessionHeader {
     );
   }
   return header;
+}
+
+/** Every record of a session, also those before a compaction. */
+export function readWholeSession(file: string): { header: SessionHeader; records: SessionRecord[] } {
+  return { header: readHeader(file), records: parseRecords(wholeLines(readFileSync(file)), file) };
 }
 
 /** A session as it stood at a byte offset, or as it stands. It reads no further back than the latest compaction. */

@@ -3,7 +3,7 @@
 import { closeSync, existsSync, ftruncateSync, openSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError, describeError } from "../support/errors.ts";
-import { timestampedId } from "../support/files.ts";
+import { readTextIfPresent, timestampedId } from "../support/files.ts";
 import { mapStrings } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { claimSession } from "./claim.ts";
@@ -28,9 +28,11 @@ export interface Mark {
 
 type Redact = (text: string) => string;
 
-const sessionsDir = ({ home }: Workspace): string => join(home, "sessions");
+export const sessionsDir = ({ home }: Workspace): string => join(home, "sessions");
 
 export const sessionFile = (workspace: Workspace, id: string): string => join(sessionsDir(workspace), `${id}.jsonl`);
+
+export const historyFile = ({ stateDir }: Workspace): string => join(stateDir, "history.jsonl");
 
 /** The id of the one saved session that an id, or its start or end, names. */
 export function findSession(workspace: Workspace, written: string): string {
@@ -118,7 +120,9 @@ export function createSession(workspace: Workspace, redact: Redact, forkedFrom?:
 
 function readInProject(workspace: Workspace, { session, offset }: Mark): SessionContent {
   const content = readSession(sessionFile(workspace, session), offset);
-  if (content.header.project === workspace.root) return content;
+  // The project's folder may have been renamed since, and its history has followed it.
+  const isListed = () => readTextIfPresent(historyFile(workspace))?.includes(`"session":"${session}"`);
+  if (content.header.project === workspace.root || isListed()) return content;
   throw new CadetError(`Session ${session} belongs to the project ${content.header.project}. Run cadet there.`);
 }
 

@@ -62,13 +62,13 @@ export function fromOverrides(overrides: Override[]): Promise<Chosen[]> {
 /** `CADET_<SECTION>_<NAME>`, with or without underscores between the name's words. */
 export function environmentOverrides(env: Record<string, string | undefined>): Override[] {
   const letters = (text: string) => text.replace(/[._]/g, "").toLowerCase();
-  return Object.keys(env)
-    .filter((variable) => variable.startsWith("CADET_"))
-    .flatMap((variable) => {
-      const name = settingNames.find((candidate) => letters(candidate) === letters(variable.slice("CADET_".length)));
-      const blank = env[variable] === "" && name && !schema[name].definition.startsWith("string");
-      return name && !blank ? [{ name, value: env[variable], origin: variable }] : [];
-    });
+  // The one variable without the prefix comes first, so that the prefixed one wins.
+  const variables = Object.keys(env).filter((variable) => variable.startsWith("CADET_"));
+  return [...(env.CHECKPOINTS_ENABLED ? ["CHECKPOINTS_ENABLED"] : []), ...variables].flatMap((variable) => {
+    const name = settingNames.find((candidate) => letters(candidate) === letters(variable.replace(/^CADET_/, "")));
+    const blank = env[variable] === "" && name && !schema[name].definition.startsWith("string");
+    return name && !blank ? [{ name, value: env[variable], origin: variable }] : [];
+  });
 }
 
 function merged(under: unknown, over: unknown): unknown {

@@ -8,9 +8,14 @@ export const agentSettings = {
   }),
   "agent.maxSeconds": setting("number >= 0", 0, "Longest time for a task. 0 is no limit."),
   "agent.maxCost": setting("number >= 0", 0, "Most US dollars for a run. 0 is no limit."),
-  "agent.maxOutputChars": setting("number.integer >= 0", 100_000, "Most of one result that the model gets. 0 is all.", {
-    property: "cadet.maxCommandOutputChars",
-  }),
+  "agent.maxOutputChars": setting(
+    "number.integer >= 0",
+    100_000,
+    "Most characters of one result that the model gets. 0 is all that its window has room for.",
+    {
+      property: "cadet.maxCommandOutputChars",
+    },
+  ),
   "agent.subagents": setting("boolean", true, "Allow workers and delegation."),
   "performance.threads": setting("1 <= number.integer <= 8", 3, "Workers that run at once."),
   "performance.parallelProcessing": setting("boolean", true, "False runs workers one at a time."),
