@@ -8,7 +8,7 @@ export const files: CommandGroup = {
     {
       name: "read",
       summary: "Show a file with numbered lines",
-      model: { tool: "read", description: "Read a text file as numbered lines, or look at an image." },
+      model: { tool: "read", description: "Read a text file as numbered lines, or look at an image or PDF." },
       load: () => import("./read.ts"),
     },
     {

@@ -36,7 +36,8 @@ async function readOrExplain(request: ReadRequest, context: Context): Promise<Re
   try {
     if (isPattern(path, context)) throw new CadetError(`No file matches ${path}.`);
     if (!mayShow(context, resolvePath(context.workspace, path))) throw new CadetError(`${path} is closed to a model.`);
-    return await readNumbered(request, context);
+    const { images, pdfs, ...result } = await readNumbered(request, context);
+    return images || pdfs ? { ...result, note: "To see it, use read." } : result;
   } catch (error) {
     context.signal.throwIfAborted();
     return { text: "", note: describeError(error), data: { path, error: describeError(error) } };

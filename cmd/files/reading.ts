@@ -6,6 +6,7 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount, plural } from "../../lib/support/text.ts";
 import { isImagePath, loadImage } from "../../lib/workspace/image.ts";
 import { maxLineChars, readPage } from "../../lib/workspace/read.ts";
+import { regularFileSize } from "../../lib/workspace/text-file.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
 
 export const defaultLimit = 2000;
@@ -28,6 +29,12 @@ async function readImage(path: string, { workspace, caller }: Context): Promise<
   return { text, images: caller === "model" ? [image] : undefined, data: { path: name, width, height } };
 }
 
+/** A file named `.pdf` may be a saved error page or a Git LFS pointer, and is then read as the text that it is. */
+async function isPdf(path: string, { workspace }: Context): Promise<boolean> {
+  if (!/\.pdf$/i.test(path) || !regularFileSize(workspace, path)) return false;
+  return (await Bun.file(path).slice(0, 1024).text()).includes("%PDF-");
+}
+
 /** One page of a file, as `read` and `multiread` show it. */
 export async function readNumbered(request: ReadRequest, context: Context): Promise<ReadResult> {
   const { workspace, caller, signal } = context;
@@ -37,6 +44,7 @@ export async function readNumbered(request: ReadRequest, context: Context): Prom
     throw await missingFile(context, request.path);
   }
   if (isImagePath(path)) return readImage(path, context);
+  if (await isPdf(path, context)) return (await import("./read-pdf.ts")).readPdf(path, context);
 
   const name = displayPath(workspace, path);
   const offset = request.offset || 1;

@@ -8,7 +8,8 @@ const imageTokens = 1600;
 const pdfPageTokens = 2300;
 const usualPageBytes = 50_000;
 
-const pdfTokens = ({ data, pages = Math.ceil((data.length * 0.75) / usualPageBytes) }: Pdf) => pages * pdfPageTokens;
+export const pdfTokens = ({ data, pages = Math.ceil((data.length * 0.75) / usualPageBytes) }: Pdf) =>
+  pages * pdfPageTokens;
 
 /** Counted in bytes as JSON, because text in other scripts, and escapes, take more tokens than their length says. */
 export const jsonTokens = (value: unknown): number =>
