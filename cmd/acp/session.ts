@@ -7,6 +7,7 @@ import type { Runtime, WaitingMessage } from "../../lib/runtime/context.ts";
 import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
 import { closeRuntime } from "../../lib/runtime/runtime.ts";
 import { currentSession } from "../../lib/runtime/sessions.ts";
+import { withoutOutline } from "../../lib/session/conversation.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { editorAsker } from "./asker.ts";
 import { readPrompt, serverDefinitions } from "./prompt.ts";
@@ -49,7 +50,7 @@ const modeOf = ({ mode, autoApprove }: Runtime): string => (mode === "agent" && 
 /** What the person and the model said. */
 function replayed(messages: readonly Message[]): acp.SessionUpdate[] {
   return messages.flatMap((message): acp.SessionUpdate | [] => {
-    const content = { type: "text", text: message.text } as const;
+    const content = { type: "text", text: withoutOutline(message.text) } as const;
     if (message.role === "user" && message.kind && message.kind !== "summary")
       return { sessionUpdate: "user_message_chunk", content };
     return message.role === "assistant" && message.text ? { sessionUpdate: "agent_message_chunk", content } : [];

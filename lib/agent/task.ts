@@ -17,6 +17,7 @@ import { displayPath } from "../workspace/workspace.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage, tell } from "./agent.ts";
 import { checkSupervisor } from "./check.ts";
 import { messageBudget } from "./compaction/requester.ts";
+import { firstLook } from "./first-look.ts";
 import { inlineOrFile, stdinBlock, type UserRequest } from "./input.ts";
 import { runLoop } from "./loop.ts";
 import { noticeSupervisor } from "./notices.ts";
@@ -123,6 +124,7 @@ async function sendRequest(agent: Agent, assignment: Assignment, instructions: s
     fitted(attached.text),
     await repositoryContext(context),
     await assignment.material?.(room),
+    firstLook(agent, room / 4),
     ...instructions,
   ];
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { noUsage } from "../events.ts";
-import { latestRequest } from "../session/conversation.ts";
+import { latestRequest, withoutOutline } from "../session/conversation.ts";
 import { addToHistory, recentSessions } from "../session/history.ts";
 import { readSession, type SessionState } from "../session/log.ts";
 import {
@@ -38,7 +38,7 @@ export function switchSession(runtime: Runtime, session: Session | undefined): v
   const turns = (session?.messages ?? []).flatMap((message) => {
     const said =
       message.role === "user" ? message.kind === "task" : message.role === "assistant" && message.calls.length === 0;
-    return said && message.role !== "tool" ? { role: message.role, text: message.text } : [];
+    return said && message.role !== "tool" ? { role: message.role, text: withoutOutline(message.text) } : [];
   });
   runtime.front.emit({ type: "session", session: session?.id, turns: turns.slice(-turnsShown) });
 }

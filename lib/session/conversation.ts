@@ -40,3 +40,8 @@ export function resultsForUnanswered(messages: readonly Message[]): Message[] {
       text: "This call was interrupted. It may have run in part or not at all, so check before repeating it.",
     }));
 }
+
+/** A request as it is shown again to the person, who never saw the outline that cadet added to it. */
+export function withoutOutline(request: string): string {
+  return request.replace(/\n\n<outline>\n(.*\n)+?<\/outline>/, "");
+}

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { withoutOutline } from "../../lib/session/conversation.ts";
 
 let nextCallId = 0;
 
@@ -48,13 +49,18 @@ function pairingProblem(messages) {
  * A Chat Completions server on loopback. The script is a list of replies, or one function for every request.
  * A reply is made by the helpers above, or is a Response, or a function of the request's body that gives either.
  * A request past the script's end, or with unpaired calls, is rejected, and fails the test on disposal.
+ * The project's outline is taken out of each request unless `outline` is set, so tests need not list their files twice.
  */
-export function scriptedProvider(script, { keepRequests = true } = {}) {
+export function scriptedProvider(script, { outline = false, keepRequests = true } = {}) {
   const requests = [];
   const problems = [];
   let count = 0;
   const app = new Hono().post("/v1/chat/completions", async (context) => {
     const body = await context.req.json();
+    for (const message of outline ? [] : body.messages) {
+      if (message.role === "user" && typeof message.content === "string")
+        message.content = withoutOutline(message.content);
+    }
     const index = count++;
     if (keepRequests) requests.push(body);
     const entry = typeof script === "function" ? script : script[index];
