@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { markSeen, redactorFor, roomFor } from "../../lib/actions/files.ts";
 import type { Context } from "../../lib/runtime/context.ts";
+import { readOnlyReason } from "../../lib/runtime/mode.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount, plural } from "../../lib/support/text.ts";
@@ -55,6 +56,10 @@ export async function readNumbered(request: ReadRequest, context: Context): Prom
     throw new CadetError(`${name} has ${plural(totalLines, "line")}, so there is no line ${offset}.`);
   }
   markSeen(context, path, bytes);
+  if (caller === "model" && path.endsWith(".py") && !readOnlyReason(context)) {
+    // Where Python cannot be started, the edit goes unchecked.
+    import("../../lib/actions/syntax.ts").then(({ expectPythonEdit }) => expectPythonEdit(context)).catch(() => {});
+  }
 
   const range = `Lines ${offset}-${offset + lines.length - 1}${totalLines ? ` of ${formatCount(totalLines)}` : ""}.`;
   const notes = [

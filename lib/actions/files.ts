@@ -1,5 +1,6 @@
 import type { ActionContext, Context } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
+import { withNote } from "../runtime/result.ts";
 import { modelReadRefusal } from "../security/paths.ts";
 import { CadetError } from "../support/errors.ts";
 import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
@@ -65,5 +66,6 @@ export async function writePlanned(_input: unknown, context: ActionContext): Pro
   const paths = planned.map(({ path }) => path);
   await withEditLock(workspace, paths, () => applyChanges(workspace, planned));
   for (const { path, after, isLink } of planned) markSeen(context, path, isLink ? undefined : after);
-  return reportChanges(context, planned);
+  const { syntaxNote } = await import("./syntax.ts");
+  return withNote(await reportChanges(context, planned), await syntaxNote(context, planned));
 }

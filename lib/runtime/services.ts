@@ -9,6 +9,7 @@ const closingOrder = [
   "jobs",
   "autoCommit",
   "indexRefresh",
+  "syntax",
   "hooks",
   "extensions",
   "mcpStartup",

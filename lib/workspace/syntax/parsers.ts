@@ -1,0 +1,73 @@
+/* The parsers that are in the binary already. Each is loaded when a file of its kind is first checked. */
+
+import type { ParseError } from "jsonc-parser";
+import { decodeText } from "../../support/files.ts";
+import { parseJson } from "../../support/json.ts";
+import { countLines, toLf } from "../../support/text.ts";
+
+export interface SyntaxProblem {
+  message: string;
+  /** From 1. Some parsers give none. */
+  line?: number;
+}
+
+/** Gives a file's first mistake, or nothing when it parses or cannot be checked. */
+export type Parser = (content: Uint8Array) => Promise<SyntaxProblem | undefined>;
+
+const lineAt = (text: string, offset: number) => countLines(text.slice(0, offset + 1)) || 1;
+
+export function script(loader: "jsx" | "ts" | "tsx"): Parser {
+  return async (content) => {
+    try {
+      // Every other method of the transpiler runs the file's macros, which are project code. This one takes no `#!` line.
+      new Bun.Transpiler({ loader }).scanImports(decodeText(content).replace(/^#!/, "//"));
+      return undefined;
+    } catch (error) {
+      const { message, position } = (error instanceof AggregateError ? error.errors[0] : error) as BuildMessage;
+      return { message, line: position?.line };
+    }
+  };
+}
+
+function json(allowsComments: boolean): Parser {
+  return async (content) => {
+    const text = decodeText(content);
+    if (parseJson(text) !== undefined) return undefined;
+    const { parse, printParseErrorCode } = await import("jsonc-parser");
+    const errors: ParseError[] = [];
+    parse(text, errors, { disallowComments: !allowsComments, allowTrailingComma: allowsComments });
+    return errors[0] && { message: printParseErrorCode(errors[0].error), line: lineAt(text, errors[0].offset) };
+  };
+}
+
+export const strictJson = json(false);
+export const jsonWithComments = json(true);
+
+export const yaml: Parser = async (content) => {
+  const text = decodeText(content);
+  try {
+    Bun.YAML.parse(text);
+    return undefined;
+  } catch {
+    // A template, such as a Helm chart's, is YAML only once it is filled in.
+    if (/(?<!\$)\{[{%]/.test(text)) return undefined;
+    const documents = (await import("yaml")).parseAllDocuments(text, { prettyErrors: false });
+    const [mistake] = documents.flatMap(({ errors }) => errors);
+    return mistake && { message: mistake.message, line: lineAt(text, mistake.pos[0]) };
+  }
+};
+
+export const toml: Parser = async (content) => {
+  try {
+    Bun.TOML.parse(decodeText(content));
+    return undefined;
+  } catch (error) {
+    return { message: (error as Error).message.replace(/^TOML Parse error: /, "") };
+  }
+};
+
+export const shell: Parser = async (content) => {
+  const text = toLf(decodeText(content));
+  const [mistake] = (await import("unbash")).parse(text).errors ?? [];
+  return mistake && { message: mistake.message, line: lineAt(text, mistake.pos) };
+};
