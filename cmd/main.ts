@@ -4,7 +4,7 @@
 
 import { withoutSlash } from "../lib/commands/lookup.ts";
 import { fromArgv, type Word } from "../lib/commands/words.ts";
-import type { Front } from "../lib/runtime/context.ts";
+import type { Front, Runtime } from "../lib/runtime/context.ts";
 import { configFolder } from "../lib/settings/files.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { version } from "../package.json";
@@ -18,7 +18,6 @@ import {
   textOption,
 } from "./cli/global-options.ts";
 import { isTerminal, openStream } from "./output/streams.ts";
-import { groups } from "./registry.ts";
 
 function print(text: string): number {
   openStream(1, () => {}).write(`${text}\n`);
@@ -30,14 +29,21 @@ async function openShell(given: GivenOptions, firstLine?: string): Promise<numbe
     throw new CadetError('The shell needs a terminal. Without one, give a task: cadet "fix the failing test".');
   const request = runtimeOptions(given);
   const { startShell } = await import("./shell/start.ts");
-  const open = async (front: Front) =>
-    (await import("../lib/runtime/runtime.ts")).openRuntime({ ...request, front, groups });
-  return startShell({
+  let runtime: Runtime | undefined;
+  async function open(front: Front): Promise<Runtime> {
+    runtime = await (await import("./cli/run.ts")).openRun(given, front);
+    return runtime;
+  }
+  const exitCode = await startShell({
     open,
     home: configFolder(request.cwd, textOption(given, "base-dir") ?? request.configDir),
     firstLine,
     color: !hasFlag(given, "no-color") && !process.env.NO_COLOR,
   });
+  if (!runtime || textOption(given, "worktree") === undefined) return exitCode;
+  const ended = await (await import("./cli/worktree.ts")).closeWorktree(runtime, "Changes made in the shell");
+  openStream(2, () => {}).write(`${ended.error ?? ended.note}\n`);
+  return exitCode || ended.exitCode;
 }
 
 /** Does what needs no headless run and gives its exit code, or gives the words to run. */

@@ -78,6 +78,13 @@ type EventBody =
   | { type: "shell_request"; action: "clear" | "quit" | "preferences"; section?: string }
   | ResultEvent;
 
+/** Where the work of a run under `--worktree` is. All are `null` when it changed nothing, and so left nothing behind. */
+export interface WorktreeResult {
+  name: string | null;
+  path: string | null;
+  branch: string | null;
+}
+
 export interface ResultEvent {
   type: "result";
   status: Status;
@@ -87,6 +94,7 @@ export interface ResultEvent {
   session: string | null;
   changedFiles: string[];
   usage: Usage;
+  worktree?: WorktreeResult;
   /** Present when the run did not succeed and `text` is still an answer or output, not the reason. */
   error?: string;
   /** A summary or hint for the reader that is no part of the output. */

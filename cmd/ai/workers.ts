@@ -15,11 +15,28 @@ import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import type { WorkerOrders } from "../../lib/harness/workers.ts";
 import { defaultWorkerSteps, launchWorkers, runWorkersAsTask, withPipedBriefing } from "../../lib/harness/workers.ts";
 import type { Context } from "../../lib/runtime/context.ts";
+import { readOnlyReason } from "../../lib/runtime/mode.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { nearest } from "../../lib/support/suggest.ts";
 import { within } from "../../lib/support/time.ts";
+import { requireRepository } from "../../lib/workspace/git/repository.ts";
 
-const input = type({ tasks: "(string > 0)[]", "briefing?": "string", "max_steps?": "number.integer >= 1" });
+const input = type({
+  tasks: "(string > 0)[]",
+  "briefing?": "string",
+  "max_steps?": "number.integer >= 1",
+  "worktree?": "boolean",
+});
+
+function requireSeparateWork(context: Context): void {
+  requireRepository(context);
+  const reason = readOnlyReason(context);
+  if (reason) throw new CadetError(`--worktree makes branches. ${reason}`);
+  if (context.caller === "person" && context.runtime.options.check)
+    throw new CadetError(
+      "--check would test your checkout, which these workers leave alone. Run `cadet --worktree --check …` for each task.",
+    );
+}
 
 const starting = {
   input,
@@ -27,8 +44,10 @@ const starting = {
     tasks: { help: `One quoted task for each worker, ${maxWorkers} at most`, positional: "rest" },
     briefing: { help: "What all of them are told first", alias: "b" },
     max_steps: { help: `Requests that each may make: ${defaultWorkerSteps} by default`, alias: "m" },
+    worktree: { help: "Give each a git worktree of its own, and leave its work on a branch" },
   },
-  access({ tasks }: WorkerOrders, context: Context) {
+  access({ tasks, worktree }: WorkerOrders, context: Context) {
+    if (worktree) requireSeparateWork(context);
     if (tasks.length > maxWorkers)
       throw new CadetError(
         `That is ${tasks.length} tasks, and a run takes ${maxWorkers}. Put quotes around each task.`,

@@ -1,11 +1,13 @@
 // This folder owns the command line: its global options, what its words mean, and a run without the shell.
 
+import { resolve } from "node:path";
 import { positionalsOf, splitWords } from "../../lib/commands/arguments.ts";
 import { entriesOf, findEntry, invocationOf, resolveCommand } from "../../lib/commands/lookup.ts";
 import { looksLikeOption, UnknownOption } from "../../lib/commands/options.ts";
 import { taskLength } from "../../lib/commands/task-words.ts";
 import { fromArgv, tokenize, type Word } from "../../lib/commands/words.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
+import { expandHome } from "../../lib/support/files.ts";
 import { groups } from "../registry.ts";
 import { type GivenOptions, globalOptions, hasFlag, leadingOptions, textOption } from "./global-options.ts";
 import { asQuotedTask, isGuarded, readsAsSentence, refuseSentence } from "./sentences.ts";
@@ -60,7 +62,9 @@ async function readWords(rest: string[], given: GivenOptions): Promise<Word[]> {
   const script = textOption(given, "script");
   if (script !== undefined && first !== undefined)
     throw new CadetError("Give a script with -s or a command, not both.");
-  if (script !== undefined) return fromArgv(["execute", "--", script]);
+  // The path is made absolute, since under --worktree the run has another starting folder.
+  const isMoved = textOption(given, "worktree") !== undefined && script !== "-";
+  if (script !== undefined) return fromArgv(["execute", "--", isMoved ? resolve(expandHome(script)) : script]);
   if (first === undefined) return [];
   if (first === "--") return task(more.join(" "));
   if (first.startsWith("//")) return taskWords([first.slice(1), ...more], given);
@@ -76,6 +80,10 @@ async function readWords(rest: string[], given: GivenOptions): Promise<Word[]> {
   const continues = hasFlag(given, "continue") || textOption(given, "resume") !== undefined;
   if (hasFlag(given, "continue") && /^[\w.]+=\S+$/.test(first))
     throw new CadetError(`-c continues the latest session. To override a setting, write -D${first}.`);
+  const [lastOption, lastValue] = given.at(-1) ?? [];
+  const precedesTask = /\s|^-y$/.test(more[0] ?? "") || (more.length === 2 && names.includes(more[0] ?? ""));
+  if (lastOption === "worktree" && lastValue === "" && !/\s/.test(first) && precedesTask)
+    throw new CadetError(`A worktree's name follows an equals sign: --worktree=${first}.`);
   // One word, such as "continue", is a natural thing to say to a conversation.
   if (!/\s/.test(first) && !(continues && more.length === 0 && first === "continue"))
     (await import("./habits.ts")).refuseMistakenCommand(rest, names);

@@ -44,6 +44,9 @@ export const globalOptions = {
   stdin: flag("Require standard input, and wait for it"),
   "no-stdin": flag("Never read standard input"),
   directory: value("dir", "Run as if cadet had been started in this folder", { grants: true, alias: ["C"] }),
+  worktree: value("name", "Work in a git worktree, and leave the result on a branch. The name is optional", {
+    valueIsOptional: true,
+  }),
   "system-prompt": value("text", "Use this in place of cadet's own instructions to the model"),
   "append-system-prompt": value("text", "Add this to the end of the system prompt"),
   mode: value("plan|agent", "Plan investigates and changes nothing"),

@@ -2,11 +2,10 @@ import { withoutSlash } from "../../lib/commands/lookup.ts";
 import type { Word } from "../../lib/commands/words.ts";
 import { asPerson, resultEvent, runWords } from "../../lib/dispatch/submit.ts";
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
-import { killAllGroups, stopAllGroups } from "../../lib/process/groups.ts";
+import { killAllGroups } from "../../lib/process/groups.ts";
 import type { Context, Front } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { failure, succeeded } from "../../lib/runtime/result.ts";
-import { closeRuntime, openRuntime } from "../../lib/runtime/runtime.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { describeError, errorCode, exitCodes } from "../../lib/support/errors.ts";
 import { once } from "../../lib/support/scoped.ts";
@@ -14,8 +13,8 @@ import { jsonPrinter } from "../output/json.ts";
 import { plainPrinter } from "../output/plain.ts";
 import { openStream } from "../output/streams.ts";
 import { styleFor } from "../output/style.ts";
-import { groups } from "../registry.ts";
-import { type GivenOptions, hasFlag, runtimeOptions } from "./global-options.ts";
+import { type GivenOptions, hasFlag } from "./global-options.ts";
+import { closeRun, openRun } from "./run.ts";
 import { stdinReader } from "./stdin.ts";
 import { terminalAsker } from "./terminal-asker.ts";
 import { startTimeLimit } from "./time-limit.ts";
@@ -81,14 +80,13 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     const command = withoutSlash(line[0]?.text ?? "");
     // An editor keeps its server for as long as it likes, and each of its tasks has the limit.
     if (command !== "acp") startTimeLimit(given, deadline);
-    const runtime = await openRuntime({ ...runtimeOptions(given), front, groups, command });
+    const runtime = await openRun(given, front, line);
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();
     result = await asPerson(runtime, line.map(({ text }) => text).join(" "), { signal }, (context) =>
       runToEnd(line, context),
     );
-    await closeRuntime(runtime);
-    await stopAllGroups();
+    result = await closeRun(runtime, given, result, line);
   } catch (error) {
     startPrinting();
     result = resultEvent(failure(error, { signal }));

@@ -19,6 +19,13 @@ export const git: CommandGroup = {
       needs: "git.enabled",
       load: () => import("./push.ts"),
     },
+    {
+      name: "worktree",
+      summary: "List, apply or remove the worktrees that tasks ran in",
+      model: "unlisted",
+      needs: "git.enabled",
+      load: () => import("../worktree/worktree.ts"),
+    },
     { name: "undo", summary: "Take back the last task's changes", changes: true, load: () => import("./undo.ts") },
     { name: "redo", summary: "Reverse the last undo", changes: true, load: () => import("./redo.ts") },
     { name: "task", summary: "List, show, resume or restore past tasks", load: () => import("./task.ts") },

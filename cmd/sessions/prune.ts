@@ -8,6 +8,7 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { formatBytes, plural } from "../../lib/support/text.ts";
 import { parseDuration } from "../../lib/support/time.ts";
 import type { Workspace } from "../../lib/workspace/workspace.ts";
+import { mainCheckout } from "../../lib/workspace/workspace.ts";
 
 const input = type({
   "ids?": "(string > 0)[]",
@@ -63,7 +64,8 @@ export const pruneVerb = defineCommand({
     force: { help: "Do not ask first", alias: "f" },
   },
   about: "Remove sessions for good, with their saved input, archives and run records",
-  async prepare(given, { workspace }): Promise<Planned> {
+  async prepare(given, context): Promise<Planned> {
+    const workspace = mainCheckout(context.workspace);
     const { planPruning } = await import("../../lib/session/prune.ts");
     const { listRuns } = await import("../../lib/harness/record/store.ts");
     const rule = ruleOf(given, workspace);

@@ -4,6 +4,7 @@ import { addUsage, noUsage, type Usage } from "../../lib/events.ts";
 import { formatCost } from "../../lib/metrics.ts";
 import { type UsageRecord, usageSince } from "../../lib/session/usage.ts";
 import { columns, formatCount, plural } from "../../lib/support/text.ts";
+import { mainCheckout } from "../../lib/workspace/workspace.ts";
 
 interface Total extends Usage {
   /** Requests that `cost` leaves out: their price is unknown, or a plan pays for them. */
@@ -54,7 +55,7 @@ export default defineCommand({
     }));
     let total = emptyTotal();
     for (const record of usageSince(workspace.home, since)) {
-      if (here && record.project !== workspace.root) continue;
+      if (here && record.project !== mainCheckout(workspace).root) continue;
       total = add(total, record);
       for (const { name, totals } of tables) {
         const key = groupings[name](record);

@@ -39,7 +39,9 @@ export async function actWithGit(context: ActionContext, args: string[], stdin?:
   const { exitCode, output, hint } = await (attended ? runAtTerminal : runUnattended)(context, args, stdin);
   if (exitCode === 0) return output;
   const reason = output || `Exit code ${exitCode} and no message, which usually means that a hook refused.`;
-  throw new CadetError([`git ${args[0]} failed:`, reason, hint].filter(Boolean).join("\n"));
+  throw new CadetError(
+    [`git ${args.find((word) => /^[a-z][a-z-]*$/.test(word))} failed:`, reason, hint].filter(Boolean).join("\n"),
+  );
 }
 
 /** Arguments that make git read `pathspecs` from its input, where no number of them is too many. */

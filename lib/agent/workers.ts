@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { CadetEvent } from "../events.ts";
+import type { CadetEvent, WorktreeResult } from "../events.ts";
 import { captureEnds } from "../process/capture.ts";
 import { type Actor, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
 import { failure } from "../runtime/result.ts";
@@ -8,6 +8,7 @@ import { workerConcurrency } from "../settings/sections/agent.ts";
 import { CadetError, describeError, type Status } from "../support/errors.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { headline, plural } from "../support/text.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import type { Outcome } from "./agent.ts";
 import type { NoticeSource } from "./notices.ts";
 import { noticeSources } from "./notices.ts";
@@ -22,6 +23,8 @@ export interface WorkerReport {
   status: Status | "waiting" | "running";
   /** Its answer, or why it has none. */
   text: string;
+  /** Under `--worktree`, where its work is. */
+  worktree?: WorktreeResult;
   /** Its commentary and steps, with their output. */
   log: string;
 }
@@ -38,7 +41,7 @@ export interface WorkerRun {
 }
 
 /** Runs one agent on a request. */
-export type RunOne = (context: Context, request: string) => Promise<Outcome>;
+export type RunOne = (context: Context, request: string, report: WorkerReport) => Promise<Outcome>;
 
 /** Runs an agent of its own, whose events carry its number and whose jobs and timers end with it. */
 export async function asSubAgent(
@@ -69,7 +72,7 @@ const slotOf = defineService(
 
 export const currentWorkers = (runtime: Runtime): WorkerRun | undefined => slotOf(runtime).run;
 
-const savedFile = ({ workspace }: Runtime): string => join(workspace.stateDir, "workers.json");
+const savedFile = ({ workspace }: Runtime): string => join(mainCheckout(workspace).stateDir, "workers.json");
 
 /** The reports of this process's run, else of the project's last one. */
 export function latestReports(runtime: Runtime): WorkerReport[] {
@@ -136,7 +139,7 @@ export function startWorkers(
       // What all share comes first, so that a provider can serve it from its cache.
       const request = briefing ? `Briefing:\n${briefing}\n\nYour task:\n${report.task}` : report.task;
       if (context.signal.aborted) Object.assign(report, failure(undefined, context));
-      else await runWorker(context, report, reports.length, (own) => runOne(own, request));
+      else await runWorker(context, report, reports.length, (own) => runOne(own, request, report));
       onReport(reports);
     }
   }

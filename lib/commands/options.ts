@@ -10,6 +10,8 @@ export type OptionTable = Record<
     alias?: string[];
     description: string;
     valueHint?: string;
+    /** Its value can only follow an `=`, and is otherwise empty. */
+    valueIsOptional?: boolean;
     /** It approves something or lifts a safeguard, so it is never taken from the words of a task. */
     grants?: boolean;
   }
@@ -37,6 +39,7 @@ const nextWord = "\0";
 export function readOption(table: OptionTable, word: string, next: string | undefined): FoundOption | undefined {
   if (!looksLikeOption(word)) return undefined;
   if (word.startsWith("--no-") && table[word.slice(2)]) return { values: [[word.slice(2), true]], span: 1 };
+  if (word.startsWith("--") && table[word.slice(2)]?.valueIsOptional) return { values: [[word.slice(2), ""]], span: 1 };
   // Only the options that the word could name, since citty's work for each would add up at every start.
   const candidates = Object.entries(table).filter(([name, { alias = [] }]) =>
     [name, ...alias].some((spelling) => word.includes(spelling)),

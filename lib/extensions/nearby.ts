@@ -1,8 +1,10 @@
+import { join, relative } from "node:path";
 import { instructionsIn } from "../prompts/instructions.ts";
 import { ruleCovers } from "../prompts/rules.ts";
 import { type Document, foldersDownTo } from "../prompts/source.ts";
 import type { Action, Actor, Context, Interceptor, Runtime } from "../runtime/context.ts";
 import { withNote } from "../runtime/result.ts";
+import { isWithin } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { type Guidance, renderDocuments } from "./guidance.ts";
 import { sourcesOf } from "./sources.ts";
@@ -29,8 +31,11 @@ export function createNearby(runtime: Runtime, { documents, waiting }: Guidance)
       instructionsIn(sourcesOf(runtime).project, folder, new Set(inPrompt)),
     );
   }
-  function covering({ access }: Action): Document[] {
-    const paths = access.flatMap((each) => ("path" in each ? each.path : []));
+  function covering({ access }: Action, { workspace }: Context): Document[] {
+    // A worker in a worktree of its own is given the instructions of the folder that cadet was started in.
+    const inProject = (path: string) =>
+      isWithin(workspace.root, path) ? join(runtime.workspace.root, relative(workspace.root, path)) : path;
+    const paths = access.flatMap((each) => ("path" in each ? inProject(each.path) : []));
     const found = paths.flatMap((path) => [
       // A path may be a folder itself. The root's instructions are in the prompt.
       ...foldersDownTo(runtime.workspace.root, path).slice(1).flatMap(instructionsOf),
@@ -46,7 +51,7 @@ export function createNearby(runtime: Runtime, { documents, waiting }: Guidance)
   }
 
   return async (action, context, next) => {
-    const relevant = context.caller === "model" ? covering(action) : [];
+    const relevant = context.caller === "model" ? covering(action, context) : [];
     if (relevant.length === 0) return next();
     const replies = repliesOf(context);
     const reply = `${context.task.id} ${context.task.usage.requests}`;

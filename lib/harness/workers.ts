@@ -5,7 +5,7 @@ import { readRequest, sharedInput, stdinBlock } from "../agent/input.ts";
 import { noteInSession } from "../agent/one-shot.ts";
 import { resumable } from "../agent/resumable.ts";
 import { asTask } from "../agent/task.ts";
-import type { WorkerReport, WorkerRun } from "../agent/workers.ts";
+import type { RunOne, WorkerReport, WorkerRun } from "../agent/workers.ts";
 import { awaitAnswers, startWorkers } from "../agent/workers.ts";
 import type { Context } from "../runtime/context.ts";
 import { notify } from "../runtime/context.ts";
@@ -21,6 +21,8 @@ export interface WorkerOrders {
   tasks: string[];
   briefing?: string;
   max_steps?: number;
+  /** Each works in a git worktree of its own. */
+  worktree?: boolean;
 }
 
 const titleOf = ({ tasks }: WorkerOrders): string => `Workers: ${tasks.join("; ")}`;
@@ -33,7 +35,7 @@ export async function withPipedBriefing(given: WorkerOrders, context: Context): 
 
 export function launchWorkers(
   context: Context,
-  { tasks, briefing, max_steps: maxSteps = defaultWorkerSteps }: WorkerOrders,
+  { tasks, briefing, max_steps: maxSteps = defaultWorkerSteps, worktree }: WorkerOrders,
   earlier: WorkerReport[] = [],
   onReport?: (reports: WorkerReport[]) => void,
 ): WorkerRun {
@@ -53,8 +55,18 @@ export function launchWorkers(
     "info",
     `Starting ${plural(count, "worker")}, ${Math.min(count, workerConcurrency(context.settings))} at a time.`,
   );
-  const runOne = (own: Context, text: string) =>
-    runRecorded(own, { request: { text }, conversation: scratchConversation(), maxSteps });
+  const runOne: RunOne = async (own, text, report) => {
+    const work = (placed: Context) =>
+      runRecorded(placed, { request: { text }, conversation: scratchConversation(), maxSteps });
+    if (!worktree) return work(own);
+    const { worktree: place, ...outcome } = await (await import("../actions/worktree.ts")).inWorktree(
+      own,
+      report.task,
+      work,
+    );
+    report.worktree = place;
+    return outcome;
+  };
   return startWorkers(context, reports, briefing, runOne, onReport);
 }
 

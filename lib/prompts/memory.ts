@@ -3,13 +3,14 @@ import { CadetError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
 import { formatCount, plural, toLf } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 
 /** All of it is in every request. */
 const maxMemoryLength = 16_000;
 
 const bullet = /^[-*+] +(?=\S)/;
 
-export const memoryPath = ({ stateDir }: Workspace): string => join(stateDir, "memory.md");
+export const memoryPath = (workspace: Workspace): string => join(mainCheckout(workspace).stateDir, "memory.md");
 
 export function readMemory(workspace: Workspace): string {
   return toLf(readTextIfPresent(memoryPath(workspace)) ?? "").trim();

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { withLock } from "../support/files.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import type { Runtime } from "./context.ts";
 
 export interface Grant {
@@ -17,7 +18,7 @@ export interface Grant {
 const sessionGrants = scoped((_runtime: Runtime) => new Map<string, Grant>());
 
 /** Under the home folder, so that a repository cannot bring grants of its own. */
-const grantsFile = ({ workspace }: Runtime): string => join(workspace.stateDir, "permissions.json");
+const grantsFile = ({ workspace }: Runtime): string => join(mainCheckout(workspace).stateDir, "permissions.json");
 
 /** Read afresh each time, so that withdrawing a grant reaches every cadet that runs in the project. */
 function projectGrants(runtime: Runtime): Grant[] {

@@ -5,6 +5,7 @@ import { recordUsage } from "../session/usage.ts";
 import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { estimateTokens } from "../support/text.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { askerOf, type Context, type Runtime } from "./context.ts";
 import { noteAuthored, redactRequest } from "./redaction.ts";
 import { defineService } from "./services.ts";
@@ -96,7 +97,7 @@ export async function askModel(
       noteAuthored(reply.message, runtime.secrets);
       task.usage = addUsage(task.usage, reply.usage);
       runtime.usage = addUsage(runtime.usage, reply.usage);
-      const { home, root: project } = runtime.workspace;
+      const { home, root: project } = mainCheckout(runtime.workspace);
       recordUsage(home, { time: Date.now(), project, model: `${model.provider}/${model.id}`, ...reply.usage });
       const durationMs = performance.now() - started;
       emit({

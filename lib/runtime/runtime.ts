@@ -8,11 +8,13 @@ import { trustedText, untrustedFiles } from "../security/trust.ts";
 import { createEventLog } from "../session/event-log.ts";
 import { configFolder, type SettingsFiles, settingsFileIn } from "../settings/files.ts";
 import { environmentOverrides, fromFile, fromOverrides, type Override, resolveSettings } from "../settings/load.ts";
+import type { Settings } from "../settings/schema.ts";
 import { settingNames } from "../settings/schema.ts";
 import { describeError } from "../support/errors.ts";
 import { expandHome, readTextIfPresent } from "../support/files.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { openWorkspace, resolvePath } from "../workspace/workspace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { mainCheckout, openWorkspace, resolvePath } from "../workspace/workspace.ts";
 import type { CommandGroup } from "./context.ts";
 import { type Front, notify, type Runtime, type RuntimeOptions } from "./context.ts";
 import { switchMode } from "./mode.ts";
@@ -36,6 +38,8 @@ export interface RuntimeRequest {
   resume?: string | true;
   /** The one command that will run. Nobody is warned of what they are about to put right. */
   command?: string;
+  /** Gives the workspace to work in, in place of the one whose settings were loaded. */
+  relocate?(workspace: Workspace, settings: Settings): Promise<Workspace>;
 }
 
 async function loadSettings({ cwd, configDir, configFile, overrides = [], options }: RuntimeRequest) {
@@ -49,7 +53,7 @@ async function loadSettings({ cwd, configDir, configFile, overrides = [], option
   // Trust is recorded in cadet's folder, so a project's settings have no say in where that is.
   const baseDir = [...saved, ...forThisRun].findLast(({ name }) => name === "baseDir")?.value as string | undefined;
   const workspace = openWorkspace(cwd, baseDir ? absolute(baseDir) : folder);
-  const project = settingsFileIn(join(workspace.root, ".cadet"));
+  const project = settingsFileIn(join(mainCheckout(workspace).root, ".cadet"));
   const projectText = project === user ? undefined : trustedText(workspace, project, options?.trustProject ?? false);
   const { settings, origins } = resolveSettings([saved, await fromFile(project, projectText, unknown), forThisRun]);
   return { workspace, settings, settingsFiles: { user, project, origins, unknown } };
@@ -80,9 +84,13 @@ const eventLogOf = defineService(
 
 export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
   const loaded = await loadSettings(request);
-  const { workspace, settings } = loaded;
+  const { settings } = loaded;
   for (const kind of ["autoApprove", "ask", "deny"] as const) settings[`security.${kind}`].forEach(parseRule);
-  applyClaudePermissions(settings, readClaudeSettings(workspace, settings, request.options?.trustProject));
+  applyClaudePermissions(
+    settings,
+    readClaudeSettings(mainCheckout(loaded.workspace), settings, request.options?.trustProject),
+  );
+  const workspace = (await request.relocate?.(loaded.workspace, settings)) ?? loaded.workspace;
   const secrets = createSecrets(workspace, settings);
   function emit(given: CadetEvent): void {
     const event = redactEvent(given, secrets.redact);
@@ -91,6 +99,7 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
   }
   const runtime: Runtime = {
     ...loaded,
+    workspace,
     front: { ...request.front, emit },
     groups: [...request.groups],
     options: request.options ?? {},

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { noUsage } from "../events.ts";
 import { latestRequest, withoutOutline } from "../session/conversation.ts";
-import { addToHistory, recentSessions } from "../session/history.ts";
+import { addToHistory, latestSessionIn } from "../session/history.ts";
 import { readSession, type SessionState } from "../session/log.ts";
 import {
   branchSession,
@@ -16,6 +16,7 @@ import {
 import { CadetError } from "../support/errors.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { headline } from "../support/text.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import type { Context, Runtime } from "./context.ts";
 import { switchMode } from "./mode.ts";
 
@@ -55,7 +56,8 @@ export function markLatest(runtime: Runtime, title?: string): void {
 }
 
 function latestSessionId({ workspace }: Runtime): string | undefined {
-  return recentSessions(workspace, 1)[0]?.id;
+  // A new worktree has no session yet, and goes on from the main checkout's.
+  return latestSessionIn(workspace) ?? (workspace.worktree && latestSessionIn(workspace.worktree.main));
 }
 
 /** Goes on in place with a saved session: the one named, else this project's latest. */
@@ -95,7 +97,7 @@ export function stateOf({ session, workspace }: Runtime, id: string | undefined)
 
 export const impliedState = (runtime: Runtime): SessionState => stateOf(runtime, impliedSessionId(runtime));
 
-const latestPlanFile = ({ workspace }: Runtime): string => join(workspace.stateDir, "latest-plan.json");
+const latestPlanFile = ({ workspace }: Runtime): string => join(mainCheckout(workspace).stateDir, "latest-plan.json");
 
 /** Saves a plan in the current session, or with `null` marks it as carried out. It is now the project's latest. */
 export function setProposal(runtime: Runtime, proposal: SessionState["proposal"]): void {

@@ -7,6 +7,7 @@ import { decodeText, isWithin, sha256, withLock } from "../support/files.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { formatBytes } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { inMainCheckout, mainCheckout } from "../workspace/workspace.ts";
 
 export const claudeSettingsNames = [".claude/settings.json", ".claude/settings.local.json"];
 
@@ -40,7 +41,7 @@ const gatedKeys =
 
 const maxFileBytes = 1024 * 1024;
 
-const recordsPath = ({ stateDir }: Workspace): string => join(stateDir, "trust.json");
+const recordsPath = (workspace: Workspace): string => join(mainCheckout(workspace).stateDir, "trust.json");
 
 const keyOf = ({ root }: Workspace, path: string): string => relative(root, resolve(root, path)).replaceAll(sep, "/");
 
@@ -57,6 +58,9 @@ export function smallFileText(path: string): string | undefined {
 
 /** A project file's content, only if the user accepted exactly that content. `path` is absolute or from the root. */
 export function trustedText(workspace: Workspace, path: string, trustAll: boolean): string | undefined {
+  // The main checkout's file counts, which a worktree may lack or have in an older state.
+  if (workspace.worktree)
+    return trustedText(workspace.worktree.main, inMainCheckout(workspace, resolve(workspace.root, path)), trustAll);
   const absolute = resolve(workspace.root, path);
   const text = smallFileText(absolute);
   if (text === undefined && trustAll && existsSync(absolute)) {
@@ -84,6 +88,11 @@ export interface GatedFile {
 
 /** The project's files that can run code or change permissions. `others` are such files that take a search to find. */
 export function gatedFiles(workspace: Workspace, others: string[] = []): GatedFile[] {
+  if (workspace.worktree)
+    return gatedFiles(
+      workspace.worktree.main,
+      others.map((path) => inMainCheckout(workspace, path)),
+    );
   const plugins = join(workspace.root, projectPluginsFolder);
   const inPlugins = (existsSync(plugins) && statSync(plugins).isDirectory() ? readdirSync(plugins) : [])
     .sort()

@@ -4,6 +4,7 @@ import { makePrivateDir } from "../support/files.ts";
 import { parseObject } from "../support/json.ts";
 import { appendJsonLine, parseJsonLines, readTail } from "../support/json-lines.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { historyFile, sessionFile } from "./session.ts";
 
 /** A task in a project's history, which exists so that listing sessions never has to open them. */
@@ -16,6 +17,8 @@ export interface SavedTask {
   start: number;
   end?: number;
   status?: Status;
+  /** The worktree that it ran in, if any. */
+  worktree?: string;
 }
 
 export interface SavedSession {
@@ -31,8 +34,8 @@ type HistoryEntry = Omit<SavedTask, "id"> & { id?: string };
 
 /** A later entry for a task supersedes the earlier. */
 export function addToHistory(workspace: Workspace, entry: HistoryEntry): void {
-  makePrivateDir(workspace.stateDir);
-  appendJsonLine(historyFile(workspace), { version: 1, ...entry });
+  makePrivateDir(mainCheckout(workspace).stateDir);
+  appendJsonLine(historyFile(workspace), { version: 1, ...entry, worktree: workspace.worktree?.name });
 }
 
 /** The newest entry for each of the latest keys, newest first. A session whose log was deleted has none. */
@@ -58,6 +61,11 @@ function latestBy(
   }
   readTail(file, collect);
   return [...latest.values()];
+}
+
+/** The latest session of this very checkout or worktree, since another's describes files that are not here. */
+export function latestSessionIn(workspace: Workspace): string | undefined {
+  return latestBy(workspace, "session", 1, ({ worktree }) => worktree === workspace.worktree?.name)[0]?.session;
 }
 
 export function recentTasks(workspace: Workspace, limit: number, wanted = (_task: SavedTask) => true): SavedTask[] {

@@ -6,6 +6,7 @@ import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent, timestampedId } from "../support/files.ts";
 import { mapStrings } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { claimSession } from "./claim.ts";
 import { type Conversation, resultsForUnanswered } from "./conversation.ts";
 import { readSession, type SessionContent, type SessionRecord, type SessionState, sessionVersion } from "./log.ts";
@@ -32,7 +33,7 @@ export const sessionsDir = ({ home }: Workspace): string => join(home, "sessions
 
 export const sessionFile = (workspace: Workspace, id: string): string => join(sessionsDir(workspace), `${id}.jsonl`);
 
-export const historyFile = ({ stateDir }: Workspace): string => join(stateDir, "history.jsonl");
+export const historyFile = (workspace: Workspace): string => join(mainCheckout(workspace).stateDir, "history.jsonl");
 
 /** The id of the one saved session that an id, or its start or end, names. */
 export function findSession(workspace: Workspace, written: string): string {
@@ -111,7 +112,7 @@ export function createSession(workspace: Workspace, redact: Redact, forkedFrom?:
     type: "session",
     version: sessionVersion,
     id: session.id,
-    project: workspace.root,
+    project: mainCheckout(workspace).root,
     time: Date.now(),
     forkedFrom,
   });
@@ -122,7 +123,7 @@ function readInProject(workspace: Workspace, { session, offset }: Mark): Session
   const content = readSession(sessionFile(workspace, session), offset);
   // The project's folder may have been renamed since, and its history has followed it.
   const isListed = () => readTextIfPresent(historyFile(workspace))?.includes(`"session":"${session}"`);
-  if (content.header.project === workspace.root || isListed()) return content;
+  if (content.header.project === mainCheckout(workspace).root || isListed()) return content;
   throw new CadetError(`Session ${session} belongs to the project ${content.header.project}. Run cadet there.`);
 }
 

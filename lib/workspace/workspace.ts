@@ -8,6 +8,7 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CadetError, errorCode } from "../support/errors.ts";
 import { expandHome, isWithin, readTextIfPresent, sha256 } from "../support/files.ts";
+import { readVersioned } from "../support/json.ts";
 
 /** Where a run works. Every path here is absolute, with its links resolved. */
 export interface Workspace {
@@ -22,6 +23,30 @@ export interface Workspace {
   stateDir: string;
   /** Long input, long output and archived turns: the one part of the state that a model may read. */
   artifactsDir: string;
+  /** Set in a worktree that cadet made. `main` is the checkout that it was made from. */
+  worktree?: { name: string; main: Workspace };
+}
+
+/** Whose trust, settings, memory and sessions count. Only what describes its files is a worktree's own. */
+export const mainCheckout = (workspace: Workspace): Workspace => workspace.worktree?.main ?? workspace;
+
+/** Where a path in a worktree has its counterpart in the main checkout. Any other path stays as it is. */
+export function inMainCheckout({ root, worktree }: Workspace, path: string): string {
+  return worktree && isWithin(root, path) ? join(worktree.main.root, relative(root, path)) : path;
+}
+
+/** A worktree is `worktrees/<project>/<name>` in cadet's folder. Its record lies beside it, where no command can write. */
+export const worktreesFolder = (home: string): string => join(home, "worktrees");
+
+export const worktreeRecordFile = (path: string): string => `${path}.json`;
+
+function withMainCheckout(workspace: Workspace): Workspace {
+  const { root, cwd, home } = workspace;
+  if (dirname(dirname(root)) !== worktreesFolder(home)) return workspace;
+  const project = readVersioned<{ project: string }>(worktreeRecordFile(root))?.project;
+  if (!project || !existsSync(project)) return workspace;
+  const main = { ...openWorkspace(project, home), cwd: join(project, relative(root, cwd)) };
+  return { ...workspace, artifactsDir: main.artifactsDir, worktree: { name: basename(root), main } };
 }
 
 export function findProject(startingFolder: string): Pick<Workspace, "root" | "cwd" | "isRepository"> {
@@ -48,7 +73,7 @@ export function openWorkspace(startingFolder: string, cadetHome: string): Worksp
     .replace(/[^\w.-]/g, "_")
     .slice(0, 40);
   const stateDir = join(home, "projects", `${name}-${sha256(project.root).slice(0, 12)}`);
-  return { ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") };
+  return withMainCheckout({ ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") });
 }
 
 /** Like `lstat`, but `undefined` for a missing path, also one that has a file where a folder should be. */

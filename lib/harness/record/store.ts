@@ -4,6 +4,7 @@ import { CadetError } from "../../support/errors.ts";
 import { readTextIfPresent } from "../../support/files.ts";
 import { parseObject } from "../../support/json.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { mainCheckout } from "../../workspace/workspace.ts";
 import { readChain } from "./chain.ts";
 import { type EntryOf, type LedgerEntry, recordVersion } from "./entries.ts";
 import { type Summary, sideFiles, summaryOf } from "./views.ts";
@@ -17,7 +18,8 @@ export interface RunFolder {
 }
 
 /** Records go in the project, or with cadet's own state when the project must not or cannot be written. */
-export function runsFolders({ root, stateDir }: Workspace): [inProject: string, aside: string] {
+export function runsFolders(workspace: Workspace): [inProject: string, aside: string] {
+  const { root, stateDir } = mainCheckout(workspace);
   return [join(root, ".cadet", "runs"), join(stateDir, "runs")];
 }
 

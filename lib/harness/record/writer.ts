@@ -58,7 +58,8 @@ function folderInProject(folder: string, name: string): string {
 function newFolder(context: Context, name: string): string {
   const [inProject, aside] = runsFolders(context.workspace);
   try {
-    if (!readOnlyReason(context)) return folderInProject(inProject, name);
+    // A record must outlast a worktree, whose run leaves the main checkout untouched.
+    if (!readOnlyReason(context) && !context.workspace.worktree) return folderInProject(inProject, name);
   } catch (error) {
     notify(context, "info", `${describeError(error)} The run's record goes in ${aside}.`);
   }
