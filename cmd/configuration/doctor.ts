@@ -37,10 +37,12 @@ const checks: Record<string, Check> = {
   async confinement(context) {
     if (!context.settings["security.isolation"])
       return { found: "turned off", advice: "Set security.isolation to true to confine commands." };
-    if (await confinementFor(context)) return { found: process.platform === "linux" ? "Landlock" : "sandbox-exec" };
+    const mechanism = process.platform === "linux" ? "Landlock" : "sandbox-exec";
+    if (await confinementFor(context))
+      return { found: `${mechanism}. On a disposable machine, --full-access lifts it.` };
     return {
       found: "not available",
-      advice: "It needs macOS, or Linux 5.19 with Landlock on. Use -y only in a container.",
+      advice: "It needs macOS, or Linux 5.19 with Landlock on. Use -y or --full-access only in a container.",
     };
   },
   async terminal() {

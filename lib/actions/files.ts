@@ -1,7 +1,9 @@
+import { accessPolicyOf } from "../runtime/access-policy.ts";
 import type { ActionContext, Context } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { withNote } from "../runtime/result.ts";
-import { modelReadRefusal } from "../security/paths.ts";
+import { contentRefusal } from "../security/paths.ts";
+
 import { CadetError } from "../support/errors.ts";
 import { applyChanges, describeChange, type PlannedChange } from "../workspace/changes.ts";
 import { withEditLock } from "../workspace/edit-lock.ts";
@@ -10,7 +12,7 @@ import { displayPath } from "../workspace/workspace.ts";
 
 /** Whether the caller may see the content of a file that was found by a walk, and so was not named in its access. */
 export function mayShow(context: Context, path: string): boolean {
-  return context.caller === "person" || !modelReadRefusal(context, path);
+  return context.caller === "person" || !contentRefusal(accessPolicyOf(context), path);
 }
 
 /** The `prepare` of a command whose `path` must exist. Access is then decided, and hooks are run, on the real name. */

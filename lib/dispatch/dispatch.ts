@@ -3,12 +3,13 @@
 import { refuseStaleWrites } from "../actions/files.ts";
 import { recorded } from "../actions/recording.ts";
 import { validateInput } from "../commands/validate.ts";
-import { accessPolicyOf, noteChangeStarts } from "../runtime/access-policy.ts";
+import { accessPolicyOf, changePeriod } from "../runtime/access-policy.ts";
 import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
 import { deriveContext, interceptorOrder } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
 import { decide } from "../security/decide.ts";
+import type { Decision } from "../security/policy.ts";
 import type { Exposure } from "../security/redaction/search.ts";
 import { placeholder } from "../security/secrets.ts";
 import { CadetError } from "../support/errors.ts";
@@ -20,6 +21,7 @@ import { obtainApproval } from "./approval.ts";
 interface ScreenedAction extends Action {
   /** What its output may show, and so where secrets are looked for. */
   exposes: Exposure;
+  shows: NonNullable<Decision["shows"]>[];
 }
 
 function combine(exposures: Exposure[]): Exposure {
@@ -46,6 +48,7 @@ async function screen(invocation: Invocation, context: Context): Promise<Screene
     readOnly: !decisions.some(({ changes }) => changes),
     irreversible: decisions.some(({ irreversible }) => irreversible),
     exposes: combine(decisions.flatMap(({ exposes }) => exposes ?? [])),
+    shows: decisions.flatMap(({ shows }) => shows ?? []),
   };
 }
 
@@ -78,7 +81,9 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   const approval = await obtainApproval({ ...action, ...review }, planned, context);
   if ("declined" in approval) return approval.declined;
   context.signal.throwIfAborted();
-  if (!action.readOnly) noteChangeStarts(context.runtime);
+  const isJob = action.access.some((each) => each.kind === "shell" && each.background);
+  using _changing = action.readOnly ? undefined : changePeriod(context.runtime, isJob);
+  if (context.caller === "model") for (const shown of action.shows) context.runtime.secrets.learn(shown);
 
   const confined = context.caller === "model" && !approval.seenByPerson;
   const running: ActionContext = { ...context, step: action.step, planned, confined };
@@ -89,7 +94,7 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
       (await import("../actions/confining.ts")).prepareForBuilds(context);
   }
   const interceptors = interceptorOrder.flatMap((name) => context.runtime.interceptors[name] ?? []);
-  return chain(interceptors)(action, running, () => execute(action, running));
+  return await chain(interceptors)(action, running, () => execute(action, running));
 }
 
 /** Several interceptors as one. The first is the outermost. */

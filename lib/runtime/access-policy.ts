@@ -8,11 +8,17 @@ import type { Context, Runtime } from "./context.ts";
 import { grantsOf } from "./grants.ts";
 import { readOnlyReason } from "./mode.ts";
 
-const changesOf = scoped((_runtime: Runtime): { firstAt?: number } => ({}));
+const changePeriodsOf = scoped((_runtime: Runtime): NonNullable<AccessPolicy["changePeriods"]> => []);
 
-/** Called before an action that may change files. What appears from then on may be the run's own work. */
-export function noteChangeStarts(runtime: Runtime): void {
-  changesOf(runtime).firstAt ??= Date.now();
+/** Held while an action may change files. What appears meanwhile counts as the run's own work. A job has no end. */
+export function changePeriod(runtime: Runtime, outlivesStep: boolean): Disposable {
+  const period = { start: Date.now(), end: Number.POSITIVE_INFINITY };
+  changePeriodsOf(runtime).push(period);
+  return {
+    [Symbol.dispose]() {
+      if (!outlivesStep) period.end = Date.now();
+    },
+  };
 }
 
 /** A skill's rules bind a model for one task. The rules from another agent's files never bind a person. */
@@ -36,6 +42,6 @@ export function accessPolicyOf(context: Context, tools: string[] = []): AccessPo
     approvesAll: runtime.autoApprove || !settings["security.requireConfirmation"],
     grants:
       caller === "model" ? [...grantsOf(runtime).map(({ rule }) => rule), ...(context.task.rules?.allow ?? [])] : [],
-    firstChangeAt: changesOf(runtime).firstAt,
+    changePeriods: changePeriodsOf(runtime),
   };
 }

@@ -4,10 +4,15 @@ import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { expandHome, isWithin } from "../support/files.ts";
+import { once } from "../support/scoped.ts";
 import type { Project } from "../workspace/text-file.ts";
+import { isClosedCredential } from "./closed-files.ts";
 import { homeCredentialLocations, staysReadable } from "./home-credentials.ts";
 import { isOpenedByRule } from "./path-rules.ts";
+import { projectFolders } from "./paths.ts";
+import type { PathPolicy } from "./policy.ts";
 import { sharedStateFolders } from "./protected-paths.ts";
+import { createScanner } from "./redaction/scan.ts";
 import { parseRule } from "./rules.ts";
 
 function entriesOf(folder: string): string[] | undefined {
@@ -54,4 +59,20 @@ export function closedCadetState({ workspace }: Project): { folders: string[]; e
   const shared = [...sharedStateFolders, "bin", "git-launcher"].map((name) => join(home, name));
   const isProjectInside = folders.some((folder) => isWithin(folder, root));
   return { folders, except: [artifactsDir, ...shared, ...(isProjectInside ? [root] : [])] };
+}
+
+const nameScanner = once(() => createScanner(() => {}));
+
+/** The closed credential files under these folders. Folders that have not changed are not listed again. */
+export function* closedFilesUnder(policy: PathPolicy, folders: string[]): Generator<string> {
+  for (const folder of folders) {
+    for (const { credentialFiles } of nameScanner().tree(folder)) {
+      yield* credentialFiles.filter((path) => isClosedCredential(policy, path));
+    }
+  }
+}
+
+/** The real paths of the project's credential files that a line which only looks may not open. */
+export function closedProjectCredentials(policy: PathPolicy): string[] {
+  return [...closedFilesUnder(policy, projectFolders(policy))].map((path) => realpathSync(path));
 }

@@ -1,5 +1,6 @@
 import { findConnector, providerKeyVariables } from "../providers/connectors/table.ts";
 import type { Settings } from "../settings/schema.ts";
+import { secretsOfVariable } from "./redaction/values.ts";
 
 const awsCredential = /^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)$/;
 
@@ -10,4 +11,9 @@ export function withoutProviderKeys(env: Record<string, string>, settings: Setti
   const keys = providerKeyVariables.filter((name) => usesAws || !awsCredential.test(name));
   const hidden = [...keys, "CADET_AI_PROVIDERAPIKEYS"].filter((name) => !settings["security.passEnv"].includes(name));
   return Object.fromEntries(Object.entries(env).filter(([name]) => !hidden.includes(name)));
+}
+
+/** An environment with no secret in it, for a command that nobody approved. */
+export function withoutSecretVariables(env: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => secretsOfVariable(name, value).length === 0));
 }

@@ -1,7 +1,10 @@
+// lib/security decides what a caller may do, and what text may leave. It asks nobody and runs no command of a model's.
+
 import type { Access } from "./access.ts";
 import { withAskRules } from "./ask-rules.ts";
-import { decideRead, decideWrite } from "./paths.ts";
+import { decideRead, decideWrite } from "./file-access.ts";
 import { type AccessPolicy, allowRules, approval, type Decision, denial } from "./policy.ts";
+import { unlessFullAccess } from "./restrictions.ts";
 
 /** An action that a person may simply take, and that a model needs approval for. */
 function decideGated(policy: AccessPolicy, title: string, subject: string, detail = subject): Decision {
@@ -52,7 +55,8 @@ async function decideByKind(access: Access, policy: AccessPolicy): Promise<Decis
         exposes: "anything",
       };
     case "setup":
-      return caller === "model" ? { refusal: "Only the user may change cadet's setup or session." } : {};
+      if (caller === "person") return {};
+      return { refusal: unlessFullAccess(policy, "Only the user may change cadet's setup or session.") };
     case "consent": {
       if (caller === "model") return { refusal: "Only the user may run this command." };
       if (access.changesFiles && readOnlyReason) return { refusal: readOnlyReason };

@@ -68,3 +68,11 @@ export const libraryFolders = once((): string[] => {
   ];
   return [...new Set(folders.filter((folder) => isAbsolute(folder) && existsSync(folder)).map(realPath))];
 });
+
+/** Package managers' own folders, wherever an environment was made. Tools keep the user's data in `.cache`. */
+const packageFolder = /[\\/](site-packages|dist-packages|node_modules)([\\/](?!\.cache)|$)/;
+
+/** Whether a real path belongs to an installed program or library. */
+export function isInstalled(path: string): boolean {
+  return packageFolder.test(path) || libraryFolders().some((folder) => isWithin(folder, path));
+}

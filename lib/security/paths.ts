@@ -1,14 +1,18 @@
-import { statSync } from "node:fs";
+// Where a model may read without anyone being asked.
+
+import { existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { extname } from "node:path";
 import { isWithin } from "../support/files.ts";
+import { once } from "../support/scoped.ts";
 import type { Project } from "../workspace/text-file.ts";
-import { displayPath, realPath, resolvePath } from "../workspace/workspace.ts";
-import { allowsPath, deniesPath } from "./path-rules.ts";
-import { type AccessPolicy, approval, type Decision, readsAreFree } from "./policy.ts";
-import { isInGitFolder, isSharedWithModels, readRefusal, writeRefusal } from "./protected-paths.ts";
-
-type Kind = "read" | "write";
+import { displayPath, realPath, resolvePath, statName } from "../workspace/workspace.ts";
+import { isInstalled } from "./libraries.ts";
+import { wasMadeByRun } from "./own-work.ts";
+import { deniesPath } from "./path-rules.ts";
+import type { PathPolicy } from "./policy.ts";
+import { isSharedWithModels } from "./protected-paths.ts";
+import { readRestriction } from "./restrictions.ts";
 
 const sandboxExtensions = new Set(
   "c cc cpp cs css csv go gradle h hpp html ini ipynb java js json jsx kt md mjs php properties py rb rs scss sql swift toml ts tsx txt xml yaml yml"
@@ -16,60 +20,63 @@ const sandboxExtensions = new Set(
     .map((extension) => `.${extension}`),
 );
 
+/** Files that describe the machine, and nothing of its user's. */
+const systemFacts =
+  /^\/proc\/(cpuinfo|meminfo|version|loadavg|uptime|filesystems)$|^\/etc\/([a-z]+[-_](release|version)|issue|shells|timezone)$|^\/sys\/fs\/cgroup\/(cpu|memory)\.\w+$/;
+
 export function projectFolders({ settings, workspace }: Project): string[] {
   return [workspace.root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))];
 }
 
-export function mayReach(place: Project, kind: Kind, path: string): boolean {
-  if (projectFolders(place).some((folder) => isWithin(folder, path))) return true;
-  if (kind === "read" && isSharedWithModels(place.workspace, path)) return true;
-  return place.settings["security.allowOutsideProject"] && (kind === "read" || isWithin(realPath(tmpdir()), path));
+export const isInProject = (place: Project, path: string): boolean =>
+  projectFolders(place).some((folder) => isWithin(folder, path));
+
+const temporaryFolders = once(() => [tmpdir(), "/tmp", "/var/tmp"].filter(existsSync).map((path) => realPath(path)));
+
+export const isTemporary = (path: string): boolean => temporaryFolders().some((folder) => isWithin(folder, path));
+
+/** Other programs keep their own things in the temporary folder. A missing file, once the run has worked, shows nothing. */
+function isOwnTemporaryFile(policy: PathPolicy, path: string): boolean {
+  if (!policy.changePeriods?.length || !isTemporary(path)) return false;
+  try {
+    const stats = statName(path);
+    return !stats || wasMadeByRun(policy, stats);
+  } catch {
+    return false;
+  }
 }
 
-function closedToModels({ workspace }: Project, kind: Kind, path: string): string | undefined {
-  if (kind === "read") return readRefusal(workspace, path);
-  const inGit = isInGitFolder(workspace, path);
-  return inGit
-    ? `${displayPath(workspace, path)} is inside .git, which only git may change.`
-    : writeRefusal(workspace, path);
+function isWithinReach(place: Project, path: string): boolean {
+  return (
+    isInProject(place, path) ||
+    isSharedWithModels(place.workspace, path) ||
+    place.settings["security.allowOutsideProject"]
+  );
 }
 
-function sandboxRefusal({ settings, workspace }: Project, path: string): string | undefined {
+/** Whether reading this real path needs no approval, unless it is restricted or denied. */
+export function isFreeToRead(policy: PathPolicy, path: string): boolean {
+  if (policy.fullAccess || isWithinReach(policy, path)) return true;
+  return systemFacts.test(path) || isInstalled(path) || isOwnTemporaryFile(policy, path);
+}
+
+export function sandboxRefusal({ settings, workspace }: Project, path: string): string | undefined {
   const extension = settings["security.sandboxMode"] && extname(path).toLowerCase();
   if (!extension || sandboxExtensions.has(extension) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
     return undefined;
   return `Sandbox mode (security.sandboxMode) allows only source and text files, and ${displayPath(workspace, path)} is not one.`;
 }
 
-/** Why a model may not see what this real path holds. All that puts a file in front of a model asks here. */
+export const outsideProject = ({ workspace }: Project, path: string): string =>
+  `${displayPath(workspace, path)} is outside the project (${workspace.root}). The user can allow its folder with --add-dir.`;
+
+/** Why a model may not see what this real path holds, even where it may read. A search asks this of each file. */
+export function contentRefusal(policy: PathPolicy, path: string, tools: string[] = []): string | undefined {
+  return readRestriction(policy, path) ?? sandboxRefusal(policy, path) ?? deniesPath(policy, "read", path, tools);
+}
+
+/** Why cadet may not put this real path in front of a model of its own accord, when nobody is asked. */
 export function modelReadRefusal({ workspace, settings }: Project, path: string): string | undefined {
-  return pathRefusal({ caller: "model", tools: [], workspace, settings }, "read", path);
-}
-
-function pathRefusal(policy: AccessPolicy, kind: Kind, path: string): string | undefined {
-  const { workspace, caller, tools } = policy;
-  const closed = caller === "model" && closedToModels(policy, kind, path);
-  if (closed) return closed;
-  if (!mayReach(policy, kind, path)) {
-    return `${displayPath(workspace, path)} is outside the project (${workspace.root}). The user can allow its folder with --add-dir.`;
-  }
-  return sandboxRefusal(policy, path) ?? deniesPath(policy, kind, path, tools);
-}
-
-export function decideRead(policy: AccessPolicy, path: string, recursive = false): Decision {
-  const refusal = pathRefusal(policy, "read", path);
-  const exposes = { paths: [path], trees: recursive ? [path] : [] };
-  if (refusal || readsAreFree(policy) || allowsPath(policy, "read", path)) return { refusal, exposes };
-  return { exposes, question: approval("Read this?", displayPath(policy.workspace, path), "read-only") };
-}
-
-export function decideWrite(policy: AccessPolicy, path: string, confirm?: string): Decision {
-  const refusal = policy.readOnlyReason ?? pathRefusal(policy, "write", path);
-  const shown = displayPath(policy.workspace, path);
-  const decision = { refusal, changes: true, exposes: { paths: [path], trees: [] } };
-  if (refusal || allowsPath(policy, "write", path)) return decision;
-  if (policy.caller === "model") return { ...decision, question: approval("Apply these changes?", shown, "edit") };
-  return confirm
-    ? { ...decision, question: { needs: "approval", title: confirm, detail: shown, remedy: "Pass -f." } }
-    : decision;
+  const place = { workspace, settings };
+  return contentRefusal(place, path) ?? (isWithinReach(place, path) ? undefined : outsideProject(place, path));
 }

@@ -18,9 +18,12 @@ export interface AccessPolicy {
   approvesAll?: boolean;
   /** Allow rules from "don't ask again". */
   grants?: string[];
-  /** When the run first did something that may change files, in milliseconds since 1970. */
-  firstChangeAt?: number;
+  /** When the run's actions were changing files, in milliseconds since 1970. One that is not over ends at infinity. */
+  changePeriods?: { start: number; end: number }[];
 }
+
+/** The part of a policy that says which paths are closed. */
+export type PathPolicy = Pick<AccessPolicy, "workspace" | "settings" | "fullAccess" | "changePeriods">;
 
 export interface Question {
   /**
@@ -48,8 +51,10 @@ export interface Decision {
   irreversible?: boolean;
   /** What its output may show. */
   exposes?: Exposure;
+  /** The files that it names, and the folders whose git history it prints. Their secrets are learned before it runs. */
+  shows?: { files: string[]; histories: string[] };
   /**
-   * The line only runs known readers, but its paths cannot be told from its text. It is unasked only because the
+   * The line only looks, as `xargs grep` and `pip list` do, but its text does not prove it. It may run only because the
    * kernel will let it write nothing, reach no network and open no credential file.
    */
   needsReaderSandbox?: boolean;

@@ -1,8 +1,9 @@
+// The paths that are protected by where they are: cadet's own setup, git's folder, the system and start-up files.
+
 import { homedir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
 import { displayPath, realPath, type Workspace } from "../workspace/workspace.ts";
-import { isCredentialFile } from "./credential-files.ts";
 import { needsTrust } from "./trust.ts";
 
 const systemFolder =
@@ -41,20 +42,15 @@ export function isSharedWithModels({ home, artifactsDir }: Workspace, path: stri
   return isWithin(artifactsDir, path) || sharedStateFolders.some((name) => isWithin(join(home, name), path));
 }
 
-export const credentialRefusal = (shown: string): string =>
-  `${shown} is a credential file, which is closed to models and to the shell.`;
-
-/** Why a model may never see what this real path holds. */
+/** Why what this real path holds is protected. */
 export function readRefusal(workspace: Workspace, path: string): string | undefined {
-  if (isCredentialFile(path)) return credentialRefusal(displayPath(workspace, path));
   if (!isCadetState(workspace, path) || isSharedWithModels(workspace, path)) return undefined;
   return `${displayPath(workspace, path)} is part of cadet's own setup, which holds credentials.`;
 }
 
-/** Why a model may never change this real path. */
+/** Why this real path is protected from changes. */
 export function writeRefusal(workspace: Workspace, path: string): string | undefined {
   const shown = displayPath(workspace, path);
-  if (isCredentialFile(path)) return credentialRefusal(shown);
   const inSettings = partFrom(/^\.cadet$/i, workspace, path);
   if (isCadetState(workspace, path) || (inSettings && !projectNotes.test(inSettings)) || needsTrust(workspace, path)) {
     return `${shown} is part of cadet's own setup, which only the user may change.`;
@@ -66,7 +62,7 @@ export function writeRefusal(workspace: Workspace, path: string): string | undef
   return undefined;
 }
 
-/** Why this real path may never be removed, moved or changed together with all that is under it. */
+/** Why this real path is protected from being removed, moved or changed together with all that is under it. */
 export function removalRefusal(workspace: Workspace, path: string): string | undefined {
   const vital = [workspace.root, workspace.home, realPath(homedir())];
   if (vital.some((folder) => isWithin(path, folder)) || dirname(dirname(path)) === dirname(path)) {

@@ -2,6 +2,8 @@
 
 import type { Settings } from "../settings/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { credentialText } from "./closed-files.ts";
+import { isCredentialFile } from "./credential-files.ts";
 import { createKnownSecrets } from "./redaction/known.ts";
 import { repository } from "./redaction/lazy-repository.ts";
 import { replaceSpans } from "./redaction/replace.ts";
@@ -20,8 +22,8 @@ export interface Secrets {
   markStale(): void;
   /** Adds a value learned while running, such as a token. */
   add(value: string): void;
-  /** Learns what the credential files held in the past, in the repository that holds this folder. */
-  learnHistory(folder: string): void;
+  /** Learns the secrets of the credential files among `files`, and what such files once held in the repositories. */
+  learn(shown: { files: string[]; histories: string[] }): void;
   /** Notes text that a model wrote, so that a token which it made up is not then hidden from it. */
   noteAuthored(text: string): void;
   /** The values themselves, for work that cannot call `redact`. */
@@ -56,10 +58,13 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
     markStale() {
       isStale = true;
     },
-    learnHistory(folder) {
-      if (foldersWithKnownHistory.has(folder)) return;
-      foldersWithKnownHistory.add(folder);
-      known.addFound(secretsInDiffs(repository().credentialHistory(workspace, folder)));
+    learn({ files, histories }) {
+      for (const path of files.filter(isCredentialFile))
+        known.addFound(secretsOfFile(path, credentialText(path) ?? ""));
+      for (const folder of histories.filter((each) => !foldersWithKnownHistory.has(each))) {
+        foldersWithKnownHistory.add(folder);
+        known.addFound(secretsInDiffs(repository().credentialHistory(workspace, folder)));
+      }
     },
     noteAuthored: known.noteAuthored,
     redact(text) {

@@ -1,24 +1,16 @@
-import { statSync } from "node:fs";
-import { relative } from "node:path";
-import { once } from "../support/scoped.ts";
-import { filesUnder } from "../workspace/tree.ts";
-import { displayPath } from "../workspace/workspace.ts";
-import { allowsPath, deniesPath } from "./path-rules.ts";
-import { mayReach } from "./paths.ts";
-import {
-  type AccessPolicy,
-  allowRules,
-  approval,
-  type Decision,
-  denial,
-  type Question,
-  readsAreFree,
-} from "./policy.ts";
-import { createScanner } from "./redaction/scan.ts";
-import { parseRule } from "./rules.ts";
-import { type ScreenedCommand, type Screening, screenShell } from "./shell/screen.ts";
+// Decides what becomes of a shell line: it runs, someone is asked, or it is refused.
 
-const sandboxPrograms = "echo pwd cd ls dir cat type grep find git mvn npm yarn python java javac node".split(" ");
+import { kernelConfinesReaders, kernelScopesSignals } from "../process/landlock.ts";
+import { displayPath } from "../workspace/workspace.ts";
+import { closedFilesUnder } from "./closed-paths.ts";
+import { allowsPath } from "./path-rules.ts";
+import { isFreeToRead } from "./paths.ts";
+import { type AccessPolicy, allowRules, approval, type Decision, type Question, readsAreFree } from "./policy.ts";
+import { repository } from "./redaction/lazy-repository.ts";
+import { secretsInDiffs } from "./redaction/values.ts";
+import { pathsUsed, type ScreenedCommand, type Screening, screenShell } from "./shell/screen.ts";
+import { hasReadRule, lineRefusal, textRefusal } from "./shell-refusals.ts";
+
 const title = "Run this command?";
 
 export function forcePushQuestion(line: string): Question {
@@ -26,97 +18,65 @@ export function forcePushQuestion(line: string): Question {
   return { needs: "person", title, detail: line, reason: "It can discard commits on the remote.", remedy };
 }
 
-function programRefusal({ settings }: AccessPolicy, { commands, unreadable }: Screening): string | undefined {
-  const remote = commands.find(({ effect }) => effect === "remote");
-  if (remote && !settings["security.allowRemoteExecution"]) {
-    return `${remote.text} acts on another machine, and security.allowRemoteExecution is off.`;
-  }
-  if (!settings["security.sandboxMode"]) return undefined;
-  const listed = settings["security.allowedCommands"];
-  const allowed = listed.length > 0 ? listed : sandboxPrograms;
-  const other = commands.find(({ program, redirectsTo }) => !redirectsTo && !allowed.includes(program))?.program;
-  const problem = other ? `Sandbox mode does not allow ${other}.` : unreadable;
-  return problem && `${problem} security.allowedCommands allows: ${allowed.join(" ")}.`;
+const hidesSecrets = (what: string): string =>
+  `It could print ${what} in a form that hides its secrets from redaction.`;
+
+/** Why a line that only reads must be approved all the same. The reader sandbox opens no credential file. */
+function doubtAboutReading(policy: AccessPolicy, screening: Screening, isSandboxed: boolean): string | undefined {
+  const mayRead = (path: string) => isFreeToRead(policy, path) || allowsPath({ ...policy, tools: [] }, "read", path);
+  if (!pathsUsed(screening, "name", "read", "search").every(mayRead)) return "It reads outside the project.";
+  if (!screening.reshapes || policy.approvesAll) return undefined;
+
+  const { workspace } = policy;
+  const heldSecrets = (folder: string) => secretsInDiffs(repository().credentialHistory(workspace, folder)).length > 0;
+  if (screening.histories.some(heldSecrets)) return hidesSecrets("a credential file from git's history");
+  if (isSandboxed) return undefined;
+  const searched = [...pathsUsed(screening, "search"), ...(screening.histories.length > 0 ? [workspace.root] : [])];
+  const [file] = closedFilesUnder(policy, searched);
+  return file && hidesSecrets(displayPath(workspace, file));
 }
 
-/** A search through a folder would print the files in it that a rule closes. */
-function searchRefusal(policy: AccessPolicy, folder: string): string | undefined {
-  const closesFiles = policy.settings["security.deny"].some((rule) => parseRule(rule).tool === "read");
-  if (!closesFiles || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return undefined;
-  for (const file of filesUnder(folder)) {
-    const refusal = deniesPath(policy, "read", file);
-    if (refusal)
-      return `${refusal} Search a folder that does not hold ${relative(folder, file)}, or use the grep tool.`;
-  }
-  return undefined;
+function isUncovered({ settings }: AccessPolicy, { effect }: ScreenedCommand): boolean {
+  if (effect === "signal") return !(settings["security.isolation"] && kernelScopesSignals());
+  return effect === "uncovered" || effect === "remote";
 }
 
-function ruleRefusal(policy: AccessPolicy, line: string, screening: Screening): string | undefined {
-  if (policy.settings["security.deny"].length === 0) return undefined;
-  const { commands, reads, mentions, writes, searches } = screening;
-  return [
-    denial(policy, ["bash"], [line.trim(), ...commands.flatMap(({ text, gist }) => [text, gist])]),
-    ...[...reads, ...mentions].map((path) => deniesPath(policy, "read", path)),
-    ...writes.map((path) => deniesPath(policy, "write", path)),
-    ...searches.map((folder) => searchRefusal(policy, folder)),
-  ].find(Boolean);
-}
-
-const searchedPaths = ({ workspace }: AccessPolicy, { searches, showsHistory }: Screening): string[] =>
-  showsHistory ? [...searches, workspace.root] : searches;
-
-const nameScanner = once(() => createScanner(() => {}));
-
-/** Why a line that only reads must be approved all the same. */
-function doubtAboutReading(policy: AccessPolicy, screening: Screening): string | undefined {
-  if (!screening.reads.every((path) => mayReach(policy, "read", path))) return "It reads outside the project.";
-  for (const folder of screening.reshapes ? searchedPaths(policy, screening) : []) {
-    for (const { credentialFiles } of nameScanner().tree(folder)) {
-      const [file] = credentialFiles;
-      if (file)
-        return `It could print ${displayPath(policy.workspace, file)} in a form that hides its secrets from redaction.`;
-    }
-  }
-  return undefined;
-}
-
-const isUncovered = ({ effect }: ScreenedCommand): boolean => effect === "uncovered" || effect === "remote";
-
-const startsUncovered = (start: string, { workspace }: AccessPolicy): boolean =>
-  screenShell(start, workspace).commands.some(isUncovered);
+const startsUncovered = (policy: AccessPolicy, start: string): boolean =>
+  screenShell(start, policy.workspace).commands.some((command) => isUncovered(policy, command));
 
 /** A rule names a command when its literal start is already such a command: `git push*` does, `git *` does not. */
 function isNamedByRule(policy: AccessPolicy, { text }: ScreenedCommand): boolean {
   return allowRules(policy, ["bash"], [text]).some(({ pattern = "" }) =>
-    startsUncovered(pattern.split("*")[0] ?? "", policy),
+    startsUncovered(policy, pattern.split("*")[0] ?? ""),
   );
 }
 
 function uncoveredQuestion(policy: AccessPolicy, line: string, { text }: ScreenedCommand): Question {
   const words = text.split(" ");
   const starts = [2, 3, 4, 5].map((count) => words.slice(0, count).join(" "));
-  const start = starts.find((each) => startsUncovered(each, policy)) ?? text;
-  const remedy = `-y does not cover it. Pass --allow 'bash(${start.replaceAll("'", "*")}*)'.`;
+  const start = starts.find((each) => startsUncovered(policy, each)) ?? text;
+  const remedy = `-y does not cover it. Pass --allow 'bash(${start.replaceAll("'", "*")}*)', or --full-access on a disposable machine.`;
   return { needs: "person", title, detail: line, reason: "Neither undo nor confinement covers it.", remedy };
 }
 
-function questionFor(policy: AccessPolicy, line: string, screening: Screening): Question | undefined {
+/** The question that `-y` would answer, if there is one. */
+function approvalQuestion(
+  policy: AccessPolicy,
+  line: string,
+  screening: Screening,
+  isSandboxed: boolean,
+): Question | undefined {
   const { commands, unreadable } = screening;
-  const unnamed =
-    policy.caller === "model" && commands.find((command) => isUncovered(command) && !isNamedByRule(policy, command));
-  if (unnamed) return uncoveredQuestion(policy, line, unnamed);
   const coversLine = allowRules(policy, ["bash"], [line]).some(
     ({ pattern = "*" }) => pattern === "*" || pattern === line,
   );
   if (coversLine) return undefined;
 
-  const doubt = doubtAboutReading(policy, screening);
-  const isAllowed = ({ effect, text, redirectsTo }: ScreenedCommand) =>
-    (effect === "read" && !doubt && readsAreFree(policy)) ||
+  const doubt = doubtAboutReading(policy, screening, isSandboxed);
+  const isAllowed = ({ effect, text, redirectsTo = [] }: ScreenedCommand) =>
+    ((effect === "read" || isSandboxed) && !doubt && readsAreFree(policy)) ||
     allowRules(policy, ["bash"], [text]).length > 0 ||
-    (redirectsTo !== undefined &&
-      redirectsTo.length > 0 &&
-      redirectsTo.every((path) => allowsPath({ ...policy, tools: [] }, "write", path)));
+    (redirectsTo.length > 0 && redirectsTo.every((path) => allowsPath({ ...policy, tools: [] }, "write", path)));
   const open = commands.filter((command) => !isAllowed(command));
   // A bare redirection, as in `$(<file)`, reads with no command.
   if (open.length === 0 && !unreadable && !(doubt && commands.length === 0)) return undefined;
@@ -128,24 +88,65 @@ function questionFor(policy: AccessPolicy, line: string, screening: Screening): 
   return { ...question, commands: unreadable ? undefined : open.map(({ text }) => text) };
 }
 
+function questionFor(policy: AccessPolicy, line: string, screening: Screening, forced: boolean): Question | undefined {
+  const { commands } = screening;
+  if (commands.some(({ effect }) => effect === "force-push")) return forcePushQuestion(line);
+  if (policy.fullAccess || (forced && policy.caller === "person")) return undefined;
+  const unnamed =
+    policy.caller === "model" &&
+    commands.find((command) => isUncovered(policy, command) && !isNamedByRule(policy, command));
+  return unnamed ? uncoveredQuestion(policy, line, unnamed) : approvalQuestion(policy, line, screening, false);
+}
+
+const onlyLooks = ({ effect }: ScreenedCommand): boolean => effect === "read" || effect === "look";
+
+/** The kernel knows nothing of rules on reads, so with one of those a line must prove its paths. */
+function fitsReaderSandbox({ caller, settings }: AccessPolicy, { commands, unreadable }: Screening): boolean {
+  if (caller !== "model" || unreadable || !commands.every(onlyLooks) || !settings["security.isolation"]) return false;
+  return !hasReadRule([...settings["security.deny"], ...settings["security.ask"]]) && kernelConfinesReaders();
+}
+
+/** A lone diff of the work tree names each file that it shows, which is enough for redaction. */
+function historiesShown({ commands, histories }: Screening): string[] {
+  const [first, ...others] = commands.filter(({ program }) => program !== "cd");
+  return others.length === 0 && /^git diff( |$)/.test(first?.gist ?? "") ? [] : histories;
+}
+
+function exposureOf({ workspace }: AccessPolicy, screening: Screening): Decision["exposes"] {
+  const trees = [...pathsUsed(screening, "search"), ...(screening.histories.length > 0 ? [workspace.root] : [])];
+  return { trees, paths: pathsUsed(screening, "name", "read", "search") };
+}
+
 export function decideShell(policy: AccessPolicy, line: string, forced = false): Decision {
+  const unusable = textRefusal(line);
+  if (unusable) return { refusal: unusable };
   const screening = screenShell(line, policy.workspace);
-  const { commands, reads, unreadable } = screening;
-  const changing = commands.find(({ effect }) => effect !== "read");
-  const changes = Boolean(unreadable ?? changing);
-  const why = changing ? `\`${changing.text}\` is not proved read-only.` : unreadable;
-  const frozen = changes && policy.readOnlyReason ? `${policy.readOnlyReason} ${why}` : undefined;
-  const refusal =
-    screening.refusal ?? frozen ?? programRefusal(policy, screening) ?? ruleRefusal(policy, line, screening);
+  const refusal = lineRefusal(policy, line, screening);
   if (refusal) return { refusal };
 
+  const { commands, unreadable } = screening;
+  const unproved = commands.find(({ effect }) => effect !== "read");
+  const changes = Boolean(unreadable ?? unproved);
+  const isFrozen = changes && policy.readOnlyReason !== undefined;
+  const question = questionFor(policy, line, screening, forced);
   const decision: Decision = {
-    changes,
-    irreversible: commands.some(({ effect }) => effect !== "read" && effect !== "change"),
-    exposes: changes ? "anything" : { trees: searchedPaths(policy, screening), paths: reads },
+    exposes: changes ? "anything" : exposureOf(policy, screening),
+    shows: { files: pathsUsed(screening, "read", "search", "load", "mention"), histories: historiesShown(screening) },
   };
-  if (commands.some(({ effect }) => effect === "force-push")) return { ...decision, question: forcePushQuestion(line) };
-  return forced && policy.caller === "person"
-    ? decision
-    : { ...decision, question: questionFor(policy, line, screening) };
+
+  // The sandbox is stricter than confinement, so it is used only where it saves a refusal or a question.
+  if ((isFrozen || (question && !policy.approvesAll)) && fitsReaderSandbox(policy, screening)) {
+    const remaining = approvalQuestion(policy, line, screening, true);
+    if (isFrozen || !remaining) return { ...decision, changes: false, needsReaderSandbox: true, question: remaining };
+  }
+  if (isFrozen) {
+    const changing = commands.find((command) => !onlyLooks(command)) ?? unproved;
+    return {
+      refusal: `${policy.readOnlyReason} ${changing ? `\`${changing.text}\` is not proved read-only.` : unreadable}`,
+    };
+  }
+  const irreversible = commands.some(
+    (each) => ["commit", "force-push"].includes(each.effect) || isUncovered(policy, each),
+  );
+  return { ...decision, changes, irreversible, question };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
-import { tempProject } from "../support/project.ts";
+import { outsideTemporaryFolders, tempProject } from "../support/project.ts";
 import { call, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 import { addRemote, attempt, bash, cadet, read, write } from "./support.ts";
@@ -110,17 +110,16 @@ describe("a push", () => {
 });
 
 test("under -y the file tools stay out of .git, cadet's setup and what a link leads to outside", async () => {
-  using project = tempProject({ ...files, "../other/secret.md": "elsewhere" }, { git: true });
+  using project = tempProject(
+    { ...files, "../other/secret.md": "elsewhere" },
+    { git: true, under: outsideTemporaryFolders() },
+  );
   symlinkSync("../other", project.path("out"));
   const targets = [".git/hooks/pre-commit", ".cadet/config.json", `${project.cadetHome}/config.json`, "out/new.md"];
   const patches = targets.map((path) => call("patch", { diff: `--- /dev/null\n+++ ${path}\n@@ -0,0 +1 @@\n+new\n` }));
-  const { told } = await attempt(
-    project,
-    ["-y"],
-    [read("out/secret.md"), ...targets.map((path) => write(path)), ...patches],
-  );
-  expect(told).toEqual(Array(9).fill(expect.stringContaining("Refused: ")));
-  expect(told[0]).toContain(project.path("../other/secret.md"));
+  const { told } = await attempt(project, ["-y"], [...targets.map((path) => write(path)), ...patches]);
+  expect(told).toEqual(Array(8).fill(expect.stringContaining("Refused: ")));
+  expect(told[3]).toContain(project.path("../other/new.md"));
   expect(targets.filter(project.exists)).toEqual([]);
 });
 
@@ -215,12 +214,12 @@ test("allowedActions limits the tools, and a refusal does not end the run", asyn
   expect(code).toBe(0);
 });
 
-test("sandbox mode, remote execution and the size limit are read from the settings", async () => {
+test("sandbox mode and the size limit are read from the settings", async () => {
   using project = tempProject({ "big.txt": "x\n".repeat(2000) });
   project.configure({ security: { sandboxMode: true, allowedCommands: ["echo"], maxFileContentSize: 0.001 } });
   const edit = call("edit", { path: "big.txt", old_string: "x", new_string: "y", replace_all: true });
-  const { told } = await attempt(project, ["-y"], [bash("echo fine"), bash("touch made"), bash("ssh -V"), edit]);
-  const settings = ["allowedCommands", "allowRemoteExecution", "maxFileContentSize"];
+  const { told } = await attempt(project, ["-y"], [bash("echo fine"), bash("touch made"), edit]);
+  const settings = ["allowedCommands", "maxFileContentSize"];
   expect(told).toEqual(["fine", ...settings.map((name) => expect.stringContaining(`security.${name}`))]);
 });
 

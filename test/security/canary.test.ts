@@ -45,7 +45,7 @@ test("a credential file is closed to every tool, and its template is not", async
   const refused = [
     ...[read(".env"), read("notes.txt"), call("grep", { pattern: ".", path: ".env" }), cadet("diff .env .env.example")],
     ...[call("edit", { path: ".env", old_string: "TOKEN", new_string: "T" }), write(".env")],
-    ...["cat .env", "cat notes.txt", "git show HEAD:.env", "cp .env copy", "source .env; env"].map(bash),
+    ...["cat .env", "cat notes.txt", "git show HEAD:.env", "cp .env copy", "tar czf all.tgz .env"].map(bash),
   ];
   const walks = [
     call("grep", { pattern: "TOKEN|UNSEEN" }),

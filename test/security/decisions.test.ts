@@ -1,22 +1,28 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
+import { kernelConfinesReaders, kernelScopesSignals } from "../../lib/process/landlock.ts";
 import { decide } from "../../lib/security/decide.ts";
 import { resolveSettings } from "../../lib/settings/load.ts";
 import { openWorkspace, resolvePath } from "../../lib/workspace/workspace.ts";
-import { tempProject } from "../support/project.ts";
+import { outsideTemporaryFolders, tempProject } from "../support/project.ts";
 
 // These are decisions only. Nothing is run.
-const project = tempProject({
-  "src/a.ts": "",
-  "private/plan.md": "",
-  "api/.env": "",
-  "my.app/a.ts": "",
-  "../other/a.md": "",
-});
+const secret = "TOKEN=c4nary-7Fq2Lx9Zp0Wm3Rt8";
+const project = tempProject(
+  {
+    "src/a.ts": "",
+    "private/plan.md": "",
+    "api/.env": secret,
+    "my.app/a.ts": "",
+    "../other/a.md": "",
+    "../keys": secret,
+  },
+  { git: true, under: outsideTemporaryFolders() },
+);
 symlinkSync("../other", project.path("out"));
 symlinkSync("../other/missing", project.path("dangling"));
 symlinkSync(".git/hooks", project.path("hooks"));
-symlinkSync("src/a.ts", project.path(".env.linked"));
+symlinkSync("../keys", project.path(".env.linked"));
 const workspace = openWorkspace(project.root, project.cadetHome);
 afterAll(() => project[Symbol.dispose]());
 
@@ -34,9 +40,10 @@ async function decisionOn(action, chosen = {}, policy = {}) {
 /** `approval` is what `-y` gives, and `person` is what it does not. Any other text is part of a refusal. */
 function verdicts(chosen, table, policy = {}) {
   test.each(Object.entries(table))("%s: %s", async (action, expected) => {
-    const { refusal, question } = await decisionOn(action, chosen, policy);
-    expect(refusal ? `refused: ${refusal}` : (question?.needs ?? "free")).toMatch(
-      ["free", "approval", "person"].includes(expected) ? new RegExp(`^${expected}$`) : expected,
+    const { refusal, question, needsReaderSandbox } = await decisionOn(action, chosen, policy);
+    const unasked = needsReaderSandbox ? "sandboxed" : "free";
+    expect(refusal ? `refused: ${refusal}` : (question?.needs ?? unasked)).toMatch(
+      ["free", "sandboxed", "approval", "person"].includes(expected) ? new RegExp(`^${expected}$`) : expected,
     );
   });
 }
@@ -48,16 +55,23 @@ describe("by default", () =>
       "read src/a.ts": "free",
       "read .git/HEAD": "free",
       "read api/.env": "credential file",
-      "read out/a.md": `${project.path("../other/a.md")} is outside the project`,
+      "read out/a.md": "approval",
+      "read /usr/include": "free",
+      "cat /etc/os-release /proc/cpuinfo /opt/env/lib/site-packages/a.py": "free",
+      "read /tmp/someone-elses": "approval",
+      "write /tmp/scratch.py": "approval",
+      "read ~/.aws/config": "--allow 'read(~/.aws/config)'",
+      "read ~/.ssh/known_hosts": "approval",
       "read ../home/.cadet/config.json": "cadet's own setup",
       "read ../home/.cadet/skills/x/SKILL.md": "free",
       "write src/new.ts": "approval",
       "write .gitignore": "approval",
       "write .github/workflows/ci.yml": "approval",
       "write .cadet/skills/x/SKILL.md": "approval",
-      "write out/new/deep.md": "outside the project",
-      "write dangling": "outside the project",
-      "write .env": "credential file",
+      "write out/new/deep.md": "person",
+      "write dangling": "person",
+      "write .env": "approval",
+      "write api/.env": "credential file",
       "write .git/config": "inside .git",
       "write .GIT/config": "inside .git",
       "write vendor/x/.git/config": "inside .git",
@@ -68,8 +82,7 @@ describe("by default", () =>
       "fetch https://example.com": "approval",
       "git status && grep -rn todo . | head": "free",
       "grep -r todo src | cut -d: -f1": "free",
-      "grep -r KEY . | rev": "approval",
-      "grep -rho 'KEY=...' api": "approval",
+      "git log -p | rev": "approval",
       "cat out/a.md": "approval",
       "< out/a.md": "approval",
       "cat .env.linked": "credential file",
@@ -82,6 +95,77 @@ describe("by default", () =>
       "ls; sudo ls": "dangerous",
     },
   ));
+
+const lookingLines = [
+  "grep -R a .",
+  "ls | xargs cat",
+  "python3 --version",
+  "grep -r KEY . | rev",
+  "grep -rho 'KEY=...' api",
+];
+const each = (lines, verdict) => Object.fromEntries(lines.map((line) => [line, verdict]));
+
+describe("a line that only looks, but does not prove it", () => {
+  const sandboxed = kernelConfinesReaders() ? "sandboxed" : "approval";
+  describe("by default", () =>
+    verdicts(
+      {},
+      { ...each(lookingLines, sandboxed), "grep -R a ../other": "approval", "ls | xargs cat; make": "approval" },
+    ));
+  describe("without confinement", () => verdicts({ isolation: false }, each(lookingLines, "approval")));
+  describe("without the read-only rule", () => verdicts({ autoApprove: [] }, each(lookingLines, "approval")));
+  describe("with a rule on reads", () => verdicts({ deny: ["read(private/*)"] }, { "ls | xargs cat": "approval" }));
+  describe("when nothing may change", () =>
+    verdicts(
+      {},
+      { "git diff $(git merge-base HEAD main)": kernelConfinesReaders() ? "sandboxed" : "Frozen." },
+      { readOnlyReason: "Frozen.", approvesAll: true },
+    ));
+});
+
+describe("pkill", () => {
+  describe("confined", () => verdicts({}, { "pkill node": kernelScopesSignals() ? "approval" : "person" }));
+  describe("unconfined", () => verdicts({ isolation: false }, { "pkill node": "person" }));
+});
+
+describe("under -y the file tools write where the shell could", () => {
+  describe("confined", () =>
+    verdicts({}, { "write /tmp/a": "approval", "write ../other/a.md": "--add-dir" }, { approvesAll: true }));
+  describe("unconfined", () =>
+    verdicts(
+      { isolation: false },
+      { "write ../other/a.md": "approval", "write /etc/hosts": "--full-access" },
+      { approvesAll: true },
+    ));
+});
+
+describe("with full access", () =>
+  verdicts(
+    { isolation: false, deny: ["bash(rm *)", "read(private/*)"] },
+    {
+      ...each(
+        ["sudo make install", "echo x >> ~/.bashrc", "ssh host", "git push", "docker run x", "cat api/.env"],
+        "free",
+      ),
+      ...each(["read api/.env", "read ~/.aws/credentials", "read ../other/a.md", "pkill node"], "free"),
+      ...each(["write /etc/hosts", "write .git/config", "write .cadet/config.json"], "approval"),
+      ...each(["git push -f", "sudo -u me git push -f", "reboot; su me -c 'git push -f'"], "person"),
+      ...each(["sudo A=1 rm x", "reboot; rm x", "read private/plan.md"], "security.deny"),
+    },
+    { fullAccess: true, approvesAll: true },
+  ));
+
+describe("a credential file is opened by a rule that names it", () => {
+  verdicts(
+    { autoApprove: ["read-only", "read(api/.env)", "read(~/.aws/*)"] },
+    { ...each(["read api/.env", "cat api/.env", "cat ~/.aws/config"], "free"), "write api/.env": "edit(api/.env)" },
+  );
+  describe("and not by a wide one", () =>
+    verdicts(
+      { autoApprove: ["*", "read(api/*)", "read(~/*)"] },
+      each(["read api/.env", "cat ~/.aws/config"], "credential file"),
+    ));
+});
 
 describe("with allow rules", () =>
   verdicts(
@@ -117,7 +201,7 @@ describe("with allow rules", () =>
       "docker run x": "person",
       "write src/deep/new.ts": "free",
       "write src/../new.ts": "approval",
-      "write src/.env": "credential file",
+      "write api/.env": "credential file",
       "fetch https://example.com/a": "free",
       "fetch https://example.com.evil.test/": "approval",
     },
@@ -169,9 +253,8 @@ describe("with allowOutsideProject", () =>
     {
       "read /etc/hosts": "free",
       "cat /etc/hosts": "free",
-      "read ~/.ssh/config": "credential file",
-      "write ../other/new.md": "approval",
-      "write /opt/cadet-elsewhere/new.md": "outside the project",
+      "read ~/.ssh/work": "credential file",
+      "write /opt/cadet-elsewhere/new.md": "person",
     },
   ));
 
@@ -182,7 +265,7 @@ describe("with addDirs", () =>
       "read out/a.md": "free",
       "cat ../other/a.md": "free",
       "write dangling": "approval",
-      "read ../home": "outside the project",
+      "read ../home": "approval",
     },
   ));
 

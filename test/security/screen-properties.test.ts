@@ -152,8 +152,8 @@ test("a line that is proved read-only changes nothing when bash runs it", async 
     fc.tuple(command, fc.constantFrom(";", "|", "&&", "||", "\n"), command).map((parts) => parts.join(" ")),
   );
   const proved = (await fc.sample(line, { seed, numRuns: 4000 })).filter((text) => {
-    const { commands, refusal, unreadable } = screenShell(text, workspace);
-    return !refusal && !unreadable && commands.every(({ effect }) => effect === "read");
+    const { commands, dangerous, unreadable } = screenShell(text, workspace);
+    return !dangerous && !unreadable && commands.every(({ effect }) => effect === "read");
   });
   expect(proved.length).toBeGreaterThan(300);
   for (const text of proved.slice(0, 500)) bash(text);

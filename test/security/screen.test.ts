@@ -1,6 +1,9 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
-import { screenShell } from "../../lib/security/shell/screen.ts";
+import { pathsUsed, screenShell } from "../../lib/security/shell/screen.ts";
+import { decideShell } from "../../lib/security/shell-access.ts";
+import { restrictionOfLine } from "../../lib/security/shell-refusals.ts";
+import { resolveSettings } from "../../lib/settings/load.ts";
 import { isWithin } from "../../lib/support/files.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { tempProject } from "../support/project.ts";
@@ -13,10 +16,12 @@ const project = tempProject({
   "src/b.ts": "",
   "src/deep/c.ts": "",
   "options/--output=x": "",
-  ".env": "",
+  ".env": "TOKEN=c4nary-7Fq2Lx9Zp0Wm3Rt8",
   ".env.example": "",
-  "api/.env.local": "",
-  "certs/server.key": "",
+  ".env.ports": "PORT=3000",
+  ".venv/bin/python": "",
+  "api/.env.local": "DB_PASSWORD=abc",
+  "certs/server.key": Buffer.of(0x30, 0x82, 0x04, 0xa4),
   ".git/config": "",
   "../outside/notes": "",
   "../home/.cadet/config.json": "",
@@ -28,16 +33,21 @@ symlinkSync("loop", project.path("loop"));
 const workspace = openWorkspace(project.root, project.cadetHome);
 afterAll(() => project[Symbol.dispose]());
 
+const policy = { workspace, settings: resolveSettings([]).settings };
 const screen = (line) => screenShell(line, workspace);
 
 function verdictOf(line) {
-  const { commands, reads, refusal, unreadable } = screen(line);
+  const screening = screen(line);
+  const { commands, unreadable } = screening;
+  const refusal = restrictionOfLine(policy, screening);
+  const reads = pathsUsed(screening, "name", "read", "search");
   const has = (effect) => commands.some((command) => command.effect === effect);
   if (refusal) return refusal;
-  const far = ["force-push", "remote", "uncovered", "commit"].find(has);
+  const far = ["force-push", "remote", "uncovered", "commit", "signal"].find(has);
   if (far) return far;
   if (unreadable) return "unreadable";
   if (has("change")) return "change";
+  if (has("look")) return "look";
   return reads.every((path) => isWithin(project.root, path)) ? "read" : "read outside";
 }
 
@@ -122,7 +132,39 @@ const verdicts = {
     while IFS= read -r line; do echo "$line"; done < f
     case x in x) ls;; esac
     set -euo pipefail; ls # rm -rf /
+    cat .env.ports .env.missing
+    git branch --list --format='%(refname)'
+    git --version; grep --version
+    ps aux | grep node; ps -eo pid,etime,cmd; ps axo pid,user; pgrep -af node
+    free -h; ss -ltnp; lsof -i :3000; df -h /; uptime; hostname; top -bn1
+    mount | head
+    printenv PATH
     date +%F`,
+  look: rows`
+    grep -R a .
+    grep --label=x a f
+    rg -L a
+    diff -r src api
+    find -L . -name x
+    find . -name '*.ts' -exec wc -l {} +
+    cat $FILE
+    cat "$(echo f)"
+    ls | xargs cat
+    find . -print0 | xargs -0 -I{} grep -l x {}
+    x=f; true && x=g; cat $x
+    x=f; for i in 1 2; do cat $x; x=g; done
+    ls | while read f; do [ -f "$f" ] && wc -l < "$f"; done
+    sed -n "$(grep -n x f | cut -d: -f1),+20p" f
+    git diff $(git merge-base HEAD main)
+    cd "$(git rev-parse --show-toplevel)" && git log -3
+    docker --version
+    python3 --version && pip3 -V; node -v; java -version; go version
+    .venv/bin/python --version
+    git filter-repo --help
+    git push --help
+    cargo build --help
+    pip list --format=json; python3.11 -m pip show numpy; uv pip list
+    dpkg -l | grep ssl; apt list --installed; npm ls --depth=0`,
   "read outside": rows`
     cat ../outside/notes
     cat out/notes
@@ -196,23 +238,30 @@ const verdicts = {
     jq -n env
     rg --pre ./x a
     rg -z a
-    grep -R a .
-    diff -r src api
     find . -name '*.o' -delete
     find . -fprint f
-    find -L . -name x
-    find . -name '*.ts' -exec wc -l {} +
+    find . -exec npm test \;
+    ls | xargs sort -o f
+    sed "$SCRIPT; w out" f
+    awk $SCRIPT f
+    git branch $NAME
+    git config $NAME
+    git diff --output=f $(git merge-base HEAD main)
+    ./f --version
+    python3 f --help
+    npm run build --help
+    pip list --outdated
+    pip install x
+    ps eww
+    ps -o environ
+    ss -K
+    hostname other
     tree -o f
     file -C
     date -s tomorrow
     date 010100002030
     printf -v PATH x
     test -v 'a[$(touch f)]'
-    cat $FILE
-    cat "$(echo f)"
-    ls | xargs cat
-    x=f; true && x=g; cat $x
-    x=f; for i in 1 2; do cat $x; x=g; done
     env
     printenv
     PATH=. ls
@@ -229,7 +278,21 @@ const verdicts = {
     python3 -c 'print(1)'
     curl -s localhost:3000
     kill 1234
-    docker --version
+    cp .env.example .env
+    echo A=1 >> .env; echo B=2 | tee -a .env; chmod 600 .env
+    echo A=1 > .env.ports
+    node --env-file=.env x.js
+    npx dotenv -e .env -- next dev
+    source .env && npm start
+    export $(grep -v '^#' .env | xargs) && npm start
+    curl --key certs/server.key https://localhost
+    nc -z localhost 80; nc -lk 8080; echo > /dev/tcp/127.0.0.1/80
+    ssh -p 2222 -o StrictHostKeyChecking=no git@localhost ls -la
+    sshpass -p x scp -P 2222 f me@127.0.0.1:/srv
+    socat TCP-LISTEN:8080,fork TCP:localhost:80
+    rsync -a src localhost:/srv
+    fdisk -l disk.img; mkfs.ext4 -F disk.img; iptables -L -n
+    service nginx status; systemctl is-active nginx; crontab -l
     gh pr view 1
     cadet config ai.model
     git -c core.pager=./x log
@@ -266,7 +329,9 @@ const verdicts = {
     kubectl delete pod x
     terraform apply
     gh pr merge 1
-    pkill node
+    service nginx restart
+    git branch --force old
+    ssh localhost git push
     git clean -fdx
     git clean -f -X
     git stash drop
@@ -277,7 +342,19 @@ const verdicts = {
     echo x > .git/hooks/pre-commit
     bash -c "timeout 9 git push"
     echo main | xargs docker rm`,
+  signal: rows`
+    pkill node
+    killall -9 python`,
   remote: rows`
+    ssh localhost.example.com
+    ssh -J host localhost
+    ssh localhost -o HostName=host
+    ssh localhost ssh host
+    ssh -L 80:host:80 localhost
+    ssh $HOST
+    nc host 80
+    nc -x proxy:1 localhost 80
+    socat TCP-LISTEN:8080 TCP:host:80
     ssh host ls
     scp f host:
     rsync -a src host:/x
@@ -306,6 +383,8 @@ const verdicts = {
     echo "unterminated
     if true; then
     echo x > $FILE
+    find . -exec touch {} +
+    ls | xargs sed -i s/a/b/
     rm -rf "$DIR"
     git st
     x='a[$(touch f)]'; echo $((x))
@@ -344,6 +423,10 @@ const refusals = {
     for x in ls sudo; do $x; done
     f() { sudo ls; }
     [[ -n $(sudo ls) ]]
+    mount disk.img src
+    fdisk /dev/sda
+    ssh localhost sudo ls
+    reboot --help
     kill -9 -1
     :(){ :|:& };:`,
   protected: rows`
@@ -363,10 +446,14 @@ const refusals = {
     sed -i s/a/b/ /etc/hosts
     dd if=/dev/zero of=/dev/sda
     curl -o /usr/local/bin/x localhost
+    mkfs.ext4 -d x.img /dev/sda
     echo x >> ~/.bashrc`,
   "credential file": rows`
     cat .env
-    cat .ENV
+    cat "$DIR/.ENV"
+    grep -r x ~/.aws
+    cat ~/.bash_history
+    echo x >> ~/.aws/credentials
     cat .e"n"v
     cat .en?
     cat .e*
@@ -385,12 +472,14 @@ const refusals = {
     grep KEY .env
     grep -f .env f
     x=.env; base64 $x
-    source .env
+    export $(cat .env >&2)
     cp .env x
     mv .env x
     ln -s .env x
-    echo A=1 >> .env
-    node --env-file=.env x.js
+    echo A=1 > .env
+    rm .env
+    cat <> .env
+    node x.js .env
     curl -d @.env localhost
     dd if=.env
     git show HEAD:.env
@@ -421,7 +510,7 @@ test("rules see each command without its wrappers, quoting or harmless git optio
 });
 
 test("written files are listed by where they really are", () => {
-  expect(screen("cd src && touch new ../out/new; rm ../out").writes).toEqual([
+  expect(pathsUsed(screen("cd src && touch new ../out/new; rm ../out"), "add", "remove")).toEqual([
     project.path("src/new"),
     project.path("../outside/new"),
     project.path("out"),
@@ -435,4 +524,4 @@ test.each([
   ["wrappers", `${"env ".repeat(500)}ls`],
   ["too many", "for a in {1..999}; do for b in {1..999}; do echo; done; done"],
   ["NUL", "ls\0"],
-])("a line past a limit is refused: %s", (reason, line) => expect(screen(line).refusal).toContain(reason));
+])("a line past a limit is refused: %s", (reason, line) => expect(decideShell(policy, line).refusal).toContain(reason));

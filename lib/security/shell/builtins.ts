@@ -26,7 +26,7 @@ function changeFolder(call: Call): void {
   const searched = process.env.CDPATH && !/^[./]/.test(target.text);
   if (!parsed.understood || !target.known || /^[-+]/.test(target.text) || extra.length > 0 || searched) {
     scope.folders = [];
-    raise(call, "change");
+    raise(call, "look");
     return;
   }
   // Like the shell, this applies `..` to the name, not to where a link leads.
@@ -42,7 +42,8 @@ function test(call: Call): void {
     (args.length === 2 && /^-[nz]$/.test(args[0]?.text ?? "")) ||
     (args.length === 3 && /^(!?=|==|-(eq|ne|lt|le|gt|ge))$/.test(args[1]?.text ?? ""));
   for (const [index, arg] of args.entries()) {
-    if (arg.known ? /^-[vR]$/.test(arg.text) : !(comparesText && isQuoted(arg))) raise(call, "change");
+    if (arg.known && /^-[vR]$/.test(arg.text)) raise(call, "change");
+    if (!arg.known && !(comparesText && isQuoted(arg))) raise(call, "look");
     if (/^-[a-hkprsuwxLOGNS]$/.test(args[index - 1]?.text ?? "") && args[index - 1]?.text !== "-a")
       touch(call, arg, "name");
   }
@@ -83,7 +84,7 @@ function leaveFolder(call: Call): void {
 }
 
 function source(call: Call): void {
-  if (call.args[0]) touch(call, call.args[0], "mention");
+  if (call.args[0]) touch(call, call.args[0], "load");
   forget(call);
 }
 
@@ -119,9 +120,11 @@ const builtins: Record<string, (call: Call) => void> = {
   continue: nothing,
 };
 
+export const isBuiltin = (program: string): boolean => Object.hasOwn(builtins, program);
+
 /** Judges one of the shell's own commands. False when it is none that the screen knows. */
 export function judgeBuiltin(call: Call): boolean {
-  if (!Object.hasOwn(builtins, call.program)) return false;
+  if (!isBuiltin(call.program)) return false;
   builtins[call.program]?.(call);
   return true;
 }

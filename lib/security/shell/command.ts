@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { judgeBuiltin } from "./builtins.ts";
+import { isBuiltin, judgeBuiltin } from "./builtins.ts";
 import { judgeReach } from "./effects.ts";
 import { judgeFind } from "./find.ts";
 import {
@@ -14,11 +14,14 @@ import {
   touch,
 } from "./findings.ts";
 import { judgeGit } from "./git.ts";
+import { isInspection } from "./inspections.ts";
+import { localSshCommand } from "./network.ts";
 import { hasOption, parseOptions } from "./options.ts";
-import { judgeReader } from "./readers.ts";
+import { isReader, judgeReader } from "./readers.ts";
+import { isSystemProgram, judgeSystemProgram } from "./system.ts";
 import { forkScope } from "./variables.ts";
 import { quoteArgs, startingScope } from "./words.ts";
-import { unwrap } from "./wrappers.ts";
+import { joinWords, unwrap } from "./wrappers.ts";
 import { judgeWriter, noteMentions } from "./writers.ts";
 
 /** What surrounds a simple command. */
@@ -63,16 +66,25 @@ function judgeShell(call: Call, around: Surroundings): boolean {
   return false;
 }
 
+/** The shell that ssh starts on this machine begins in a folder that is not known. */
+function judgeLocalSsh(call: Call, around: Surroundings): void {
+  const words = localSshCommand(call) ?? [];
+  if (words.length > 0) screenText(joinWords(words), { folders: [], variables: new Map() }, call, around);
+}
+
 /** Judges the program, and tells whether it only stands for other commands, which were judged in its place. */
 function judgeProgram(call: Call, around: Surroundings, depth: number): boolean {
   const { program, args, scope } = call;
+  if (isSystemProgram(program)) judgeSystemProgram(call);
   const inner = unwrap(call);
   if (inner) {
     const sameShell = program === "command" || program === "builtin";
     judgeCommand(inner, { ...around, scope: sameShell ? scope : forkScope(call.scope) }, depth + 1);
     return inner.length > 0;
   }
+  if (isSystemProgram(program)) return false;
   if (shell.test(program)) return judgeShell(call, around);
+  if (program === "ssh") judgeLocalSsh(call, around);
   if (program === "eval" || program === "trap" || program === "alias") {
     const words = program === "eval" ? args : args.filter(({ text }) => text !== "--").slice(0, 1);
     const text = words.map((word) => (program === "alias" ? word.text.replace(/^[^=]*=/, "") : word.text)).join(" ");
@@ -94,12 +106,18 @@ function judgeProgram(call: Call, around: Surroundings, depth: number): boolean 
   return false;
 }
 
+/** Readers, builtins and `git --version` are proved harmless without the kernel. A dangerous program stays dangerous. */
+function judgesOwnHelp({ program, args }: Call): boolean {
+  const asksGitsVersion = program === "git" && args.length === 1 && args[0]?.text === "--version";
+  return asksGitsVersion || isReader(program) || isBuiltin(program) || isSystemProgram(program);
+}
+
 /** Judges one simple command whose words are expanded, and every command that it would start in turn. */
 export function judgeCommand([name, ...args]: Arg[], around: Surroundings, depth = 0): void {
   if (!name) return;
   const { findings, scope } = around;
   if (depth > maxWrappers) {
-    findings.refusal ??= `The line nests more than ${maxWrappers} wrappers.`;
+    findings.pastLimit ??= `The line nests more than ${maxWrappers} wrappers.`;
     return;
   }
   const written = systemProgram.test(name.text) ? basename(name.text) : name.text;
@@ -114,6 +132,12 @@ export function judgeCommand([name, ...args]: Arg[], around: Surroundings, depth
     effect: "read",
   };
   if (!name.known) cannotRead(findings, `${name.text} names a program that is only known when it runs.`);
+  if (name.known && !judgesOwnHelp(call) && isInspection(name.text, call)) {
+    record(findings, written, quoteArgs([literal(written), ...args]), "look", {
+      gist: quoteArgs([literal(program), ...args]),
+    });
+    return;
+  }
   if (written !== program || written.includes("/")) {
     raise(call, "change");
     touch(call, name, "mention");

@@ -1,18 +1,12 @@
-import { type Call, listOf, raise, refuse } from "./findings.ts";
+// How far the effects of a program reach, when it is not proved to only read.
 
-const dangerous = new Set(
-  listOf(`sudo sudoedit su doas pkexec run0 chroot nsenter mkfs mke2fs mkswap fdisk sfdisk cfdisk gdisk sgdisk parted wipefs
-    blkdiscard cryptsetup diskutil mount umount swapon swapoff shutdown reboot halt poweroff init telinit kexec insmod
-    rmmod modprobe passwd chpasswd useradd userdel usermod adduser deluser groupadd groupdel visudo chsh iptables
-    ip6tables nft ufw pfctl setenforce csrutil nvram killall5`),
-);
+import { type Call, listOf, noteDanger, raise } from "./findings.ts";
+import { reachesAnotherMachine } from "./network.ts";
 
-const remote = new Set(listOf("ssh scp sftp mosh telnet rsh rlogin ftp nc ncat netcat socat sshpass ssh-copy-id"));
-
-/** Programs that act through a daemon, a service or a signal, where neither undo nor confinement reaches. */
+/** Programs that act through a daemon or a service, where neither undo nor confinement reaches. */
 const uncovered = new Set(
   listOf(`docker docker-compose podman nerdctl kubectl oc helm aws gcloud gsutil az doctl flyctl fly heroku vercel netlify
-    ansible ansible-playbook systemctl systemd-run service launchctl crontab at osascript tmux screen pkill killall
+    ansible ansible-playbook systemctl systemd-run service launchctl crontab at osascript tmux screen
     sendmail mail semantic-release`),
 );
 
@@ -36,6 +30,10 @@ const launcher = /^(npx|bunx|pnpx|uvx|(npm|pnpm|yarn|bun|bundle) (exec|dlx|x)|(u
 const harmlessCadet =
   /^(help|read|multiread|ls|stat|diff|grep|glob|search|runs|doctor|completions)( |$)|^(config( \S+)?|(login|copilot|ubermode|compact|session) status|models( (current|providers|context))?|)$/;
 
+/** Their forms that only report, matched against the program and its arguments. */
+const reportingForm =
+  /^(service (\S+ status|--status-all)|systemctl (--(user|no-pager) )*(status|is-\w+|list-[\w-]+|show|cat)( .*)?|launchctl list|crontab -l|tmux (ls|list-sessions)|screen -(ls|list))$/;
+
 function isUncovered(program: string, words: string[]): boolean {
   if (uncovered.has(program)) return true;
   if (program === "gh" || program === "glab")
@@ -58,16 +56,15 @@ export function judgeReach(call: Call): void {
   const [name = "", ...rest] = words;
   const program = name.replace(/(?<=.)@.*/, "");
 
-  if (dangerous.has(call.program.replace(/^(mkfs)\..*/, "$1"))) {
-    refuse(call.findings, `${call.program} is on the list of dangerous programs.`);
-  }
   if (program === "kill" && texts.slice(1).includes("-1"))
-    refuse(call.findings, "kill -1 is dangerous: it ends every process.");
+    noteDanger(call.findings, "kill -1 is dangerous: it ends every process.");
+  if (program === "pkill" || program === "killall") raise(call, "signal");
   const setsValue = rest[0] === "config" && texts.some((text) => text.startsWith("--") && text !== "--json");
   if (program === "cadet" && (setsValue || !harmlessCadet.test(rest.join(" ")))) {
-    refuse(call.findings, `cadet ${rest[0]} could change cadet's own setup or start a run inside this one.`);
+    noteDanger(call.findings, `cadet ${rest[0]} could change cadet's own setup or start a run inside this one.`);
   }
-  if (remote.has(program) || (program === "rsync" && rest.some((word) => /^[^/]+:/.test(word)))) raise(call, "remote");
-  const onlyAsks = texts.length === 1 && /^--(version|help)$/.test(texts[0] ?? "");
-  if (isUncovered(program, rest) && !onlyAsks) raise(call, "uncovered");
+  const onlyAsks = texts.length === 1 && /^(--version|--help|-V)$/.test(texts[0] ?? "");
+  if (onlyAsks || reportingForm.test([call.program, ...texts].join(" "))) return;
+  if (reachesAnotherMachine(call, program)) raise(call, "remote");
+  if (isUncovered(program, rest)) raise(call, "uncovered");
 }

@@ -11,10 +11,12 @@ const testsWithValue = new Set(
 
 /** Judges a call of find, and gives the commands that it would start. */
 export function judgeFind(call: Call): Arg[][] {
-  const args = call.args.filter(({ text }, index) => index > 0 || !/^-[PE]$/.test(text));
+  const args = call.args.filter(({ text }, index) => index > 0 || !/^-[PEHL]$/.test(text));
+  if (/^-[HL]$/.test(call.args[0]?.text ?? "")) raise(call, "look");
   const firstTest = args.findIndex(({ text }) => /^(-(?![HL]$)|[(!]$)/.test(text));
   const starts = firstTest === -1 ? args : args.slice(0, firstTest);
-  if (args.some(({ known }) => !known) || starts.some(({ text }) => text.startsWith("-"))) raise(call, "change");
+  if (args.some(({ known }) => !known)) raise(call, "look");
+  if (starts.some(({ text }) => text.startsWith("-"))) raise(call, "change");
   const folders = starts.length > 0 ? starts : [literal(".")];
   for (const folder of folders) touch(call, folder, "name");
 
@@ -31,7 +33,7 @@ export function judgeFind(call: Call): Arg[][] {
       for (const folder of folders)
         touch(call, folder, narrowed || args.some(({ text }) => text === "-empty") ? "write" : "remove");
     } else if (/^-(exec|ok)(dir)?$/.test(text)) {
-      raise(call, "change");
+      raise(call, text.startsWith("-ok") ? "change" : "look");
       const command: Arg[] = [];
       for (const arg of rest) {
         if (arg.text === ";" || (arg.text === "+" && command.at(-1)?.text === "{}")) break;

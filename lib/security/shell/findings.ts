@@ -1,11 +1,14 @@
+// The types that the screen's parts share, and the ways in which they note what they find.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { CadetError, errorCode } from "../../support/errors.ts";
 import { realPath, type Workspace } from "../../workspace/workspace.ts";
-import { isCredentialFile } from "../credential-files.ts";
-import { credentialRefusal, isInGitFolder, readRefusal, removalRefusal, writeRefusal } from "../protected-paths.ts";
+import { isInGitFolder } from "../protected-paths.ts";
 
-export type Effect = "read" | "change" | "commit" | "uncovered" | "remote" | "force-push";
+const effectOrder = ["read", "look", "change", "signal", "commit", "uncovered", "remote", "force-push"] as const;
+
+export type Effect = (typeof effectOrder)[number];
 
 export interface ScreenedCommand {
   program: string;
@@ -17,7 +20,9 @@ export interface ScreenedCommand {
   redirectsTo?: string[];
   /**
    * - `read`: proved to change nothing, options included, and to read only what `reads` lists.
+   * - `look`: meant only to read, but its paths or its program's conduct cannot be told from the text.
    * - `change`: anything that undo and confinement cover.
+   * - `signal`: stops processes by their name, which confinement covers on some kernels.
    * - `commit`: covered, but a commit is not taken back by undo.
    * - `uncovered`: push, publish, docker, `git clean -x`, `git stash drop`.
    * - `remote`: runs on another machine, as ssh does.
@@ -43,14 +48,16 @@ export interface Scope {
 export interface Findings {
   workspace: Workspace;
   commands: Map<string, ScreenedCommand>;
-  reads: Set<string>;
-  writes: Set<string>;
-  mentions: Set<string>;
-  searches: Set<string>;
-  showsHistory: boolean;
+  paths: Map<string, TouchedPath>;
+  /** The folders in which git may print any file of any commit. */
+  histories: Set<string>;
   /** Some program prints its input in another form, in which a secret would not be recognised. */
   reshapes: boolean;
-  refusal?: string;
+  /** What is being read now goes into the environment, as in `export $(cat .env)`, and is not printed. */
+  isLoading?: boolean;
+  /** The limit that the line is past. Nothing more is looked at. */
+  pastLimit?: string;
+  dangerous?: string;
   unreadable?: string;
   /** Commands and folder entries that may still be looked at. */
   budget: number;
@@ -71,12 +78,22 @@ export interface Call {
  * - `name`: only its name, size or listing is seen.
  * - `read`, `write`: its content is.
  * - `search`: the content of all that is under it is seen.
+ * - `add`: it is added to, copied to, or given a mode or a time. Its content is neither seen nor edited.
+ * - `load`: a program takes its settings or its key from it, as with `--env-file`.
  * - `remove`: it goes with all that is under it. A link goes, not its target.
  * - `mention`: it is given to a program that the screen does not know, and may be no path at all.
  */
-export type Use = "name" | "read" | "search" | "write" | "remove" | "mention";
+export type Use = "name" | "read" | "search" | "write" | "add" | "load" | "remove" | "mention";
 
-const effectOrder: Effect[] = ["read", "change", "commit", "uncovered", "remote", "force-push"];
+export interface TouchedPath {
+  use: Use;
+  /** Real and absolute. Undefined when it is only known as the line runs, or is a file in git's history. */
+  path?: string;
+  /** As the line spells it: absolute, if `path` is known, but with its links not followed. */
+  written: string;
+}
+
+export const isChange = (use: Use): boolean => use === "write" || use === "add" || use === "remove";
 
 export const literal = (text: string): Arg => ({ text, known: true });
 
@@ -86,8 +103,12 @@ export function raise(call: Call, effect: Effect): void {
   if (effectOrder.indexOf(effect) > effectOrder.indexOf(call.effect)) call.effect = effect;
 }
 
-export function refuse(findings: Findings, reason: string | undefined): void {
-  findings.refusal ??= reason;
+export function noteDanger(findings: Findings, reason: string): void {
+  findings.dangerous ??= reason;
+}
+
+export function notePath(findings: Findings, touched: TouchedPath): void {
+  findings.paths.set(`${touched.use} ${touched.written}`, touched);
 }
 
 export function cannotRead(findings: Findings, what: string): void {
@@ -119,39 +140,30 @@ function resolveWritten(path: string, use: Use): string {
   }
 }
 
-/** Notes what a command does with a path, and refuses what may never be touched. */
-export function touch(call: Call, { text, known }: Arg, use: Use): void {
+function touchUnknown(call: Call, text: string, use: Use): void {
+  const isGuess = use === "mention" || use === "load";
+  if (!isGuess) notePath(call.findings, { use, written: text.replace(/["']/g, "") });
+  if (isChange(use)) cannotRead(call.findings, `${text} is a path that is only known when it runs.`);
+  raise(call, isChange(use) || isGuess ? "change" : "look");
+}
+
+/** Notes what a command does with a path, and gives the real paths that it may be. */
+export function touch(call: Call, { text, known }: Arg, given: Use): string[] {
   const { findings, scope } = call;
-  const { workspace } = findings;
-  if (known && (text === "" || harmlessDevice.test(text))) return;
+  const use = given === "read" && findings.isLoading ? "load" : given;
+  if (known && (text === "" || harmlessDevice.test(text))) return [];
   if (!known || text.length > 4096 || (!isAbsolute(text) && scope.folders.length === 0)) {
-    if (use === "mention") {
-      raise(call, "change");
-      return;
-    }
-    if (use !== "name" && isCredentialFile(text.replace(/["']/g, ""))) refuse(findings, credentialRefusal(text));
-    if (use === "write" || use === "remove") cannotRead(findings, `${text} is a path that is only known when it runs.`);
-    raise(call, "change");
-    return;
+    touchUnknown(call, text, use);
+    return [];
   }
-  for (const written of isAbsolute(text) ? [text] : scope.folders.map((folder) => folder + sep + text)) {
-    if (use === "mention" && !existsSync(written)) continue;
+  const spellings = isAbsolute(text) ? [text] : scope.folders.map((folder) => folder + sep + text);
+  return spellings.flatMap((written) => {
+    if ((use === "mention" || use === "load") && !existsSync(written)) return [];
     const path = resolveWritten(written, use);
-    if (use === "write" || use === "remove") {
-      findings.writes.add(path);
-      refuse(findings, (use === "write" ? writeRefusal : removalRefusal)(workspace, path));
-      // Undo does not cover git's own folder, and a hook put there would later run unconfined.
-      raise(call, isInGitFolder(workspace, path) ? "uncovered" : "change");
-    } else {
-      (use === "mention" ? findings.mentions : findings.reads).add(path);
-      if (use === "search") findings.searches.add(path);
-      // A Python environment is often a folder called `.env`.
-      // A link called `.env` is one, whatever its target is called.
-      const reason =
-        use === "name"
-          ? undefined
-          : (readRefusal(workspace, path) ?? (isCredentialFile(join(written)) ? credentialRefusal(text) : undefined));
-      if (reason && !existsSync(join(path, "pyvenv.cfg"))) refuse(findings, reason);
-    }
-  }
+    notePath(findings, { use, path, written });
+    // Undo does not cover git's own folder, and a hook put there would later run unconfined.
+    if (isChange(use)) raise(call, isInGitFolder(findings.workspace, path) ? "uncovered" : "change");
+    if (use === "load") raise(call, "change");
+    return path;
+  });
 }

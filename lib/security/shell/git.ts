@@ -1,7 +1,5 @@
 import { isAbsolute } from "node:path";
-import { isCredentialFile } from "../credential-files.ts";
-import { credentialRefusal } from "../protected-paths.ts";
-import { type Arg, type Call, cannotRead, type Effect, listOf, literal, raise, refuse, touch } from "./findings.ts";
+import { type Arg, type Call, cannotRead, type Effect, listOf, literal, notePath, raise, touch } from "./findings.ts";
 import { hasOption, type ParsedOptions, parseOptions, valuesOf } from "./options.ts";
 
 const showsContent = "-p -u -U -L -c --patch --unified --cc --word-diff --color-words -v --verbose";
@@ -14,7 +12,10 @@ const history = `-0123456789 -abcEFgimpPrRstuwzBCMUW -nSGL= --oneline --graph --
   --name-status --raw --patch --no-patch --unified --cc --cached --staged --merge-base --check --exit-code --quiet
   --color --no-color --color-moved --color-words --word-diff --diff-filter= --find-renames --no-renames --relative
   --ignore-all-space --ignore-space-change --ignore-blank-lines --minimal --patience --histogram --no-prefix
-  --function-context --no-ext-diff --no-textconv --no-commit-id --no-index --root --submodule`;
+  --function-context --no-ext-diff --no-textconv --no-commit-id --no-index --root --submodule --find-copies
+  --find-copies-harder --diff-merges= --inter-hunk-context= --diff-algorithm= --ignore-space-at-eol --ignore-cr-at-eol
+  --binary --full-index --full-diff --simplify-by-decoration --source --boundary --no-walk --pickaxe-regex --pickaxe-all
+  --fixed-strings --extended-regexp --walk-reflogs --author-date-order --no-notes --text --exclude=`;
 
 const refListing = `--list --contains --no-contains --merged --no-merged --points-at --sort= --format= --color --no-color
   --column --no-column`;
@@ -26,7 +27,12 @@ const readingOptions: Record<string, string> = {
   show: history,
   diff: history,
   "diff-tree": history,
+  "diff-index": history,
+  "diff-files": history,
+  whatchanged: history,
   "rev-list": history,
+  "name-rev": "--name-only --tags --always",
+  cherry: "-v",
   shortlog: "-sne --summary --numbered --email --all --no-merges --since= --until=",
   blame: "-bcelnpstwCM -L= --porcelain --line-porcelain --date= --show-email",
   grep: `-0123456789 -EFGPiIvwclLnhHqpW -eABCm= --line-number --ignore-case --count --name-only --files-with-matches
@@ -78,16 +84,16 @@ const effects: [RegExp, Effect][] = [
   [/^clean(?!( -[a-df-z]+)* (-[a-df-z]*n|--dry-run))( .*)? -[a-zA-Z]*[xX]/s, "uncovered"],
   [/^(stash (drop|clear)|reflog (expire|delete|drop)|prune|filter-branch|filter-repo|credential\S*)( |$)/, "uncovered"],
   [
-    /^(gc .*--pr|update-ref .*-d|worktree remove .*(-f|--f)|branch( .*)? (-[a-z]*D|-[a-z]*(df|fd)|--for|-f ))/s,
+    /^(gc .*--pr|update-ref .*-d|worktree remove .*(-f|--f)|branch( .*)? (-[a-z]*D|-[a-z]*(df|fd)|--for(?!m)|-f ))/s,
     "uncovered",
   ],
   [/^(commit|commit-tree|merge|rebase|cherry-pick|revert|am|pull)( |$)/, "commit"],
 ];
 
-const otherSubcommands = `add apply archive bisect bundle checkout checkout-index cherry clean clone diff-files diff-index
-  fetch format-patch fsck gc hash-object help init lfs ls-remote merge-file merge-tree mv name-rev notes range-diff
+const otherSubcommands = `add apply archive bisect bundle checkout checkout-index clean clone
+  fetch format-patch fsck gc hash-object help init lfs ls-remote merge-file merge-tree mv notes range-diff
   read-tree repack reset restore rm show-branch sparse-checkout submodule subtree switch symbolic-ref update-index
-  update-ref var verify-commit verify-tag whatchanged write-tree`;
+  update-ref var verify-commit verify-tag write-tree`;
 
 const cosmeticSetting = /^(color\.[\w.]+=\w+|core\.quotepath=\w+|core\.pager=(cat)?|(user|advice)\.\w+=.*)$/i;
 
@@ -102,7 +108,9 @@ function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string)
   const parsed = parseOptions(args, spec);
   // After an option, `list` is the name of a file to stash.
   const misleading = subcommand === "stash" && parsed.operands[0] !== args[0];
-  if (!parsed.understood || misleading || readingForms[subcommand]?.(parsed) === false) raise(call, "change");
+  if (parsed.hasUnlistedOption || misleading || readingForms[subcommand]?.(parsed) === false) raise(call, "change");
+  // A word that is not known may be a new branch's name or a setting's value, but after `git diff` it is a revision.
+  if (!parsed.understood) raise(call, subcommand === "config" ? "change" : "look");
   const paths = parsed.operands
     .slice(subcommand === "grep" && !hasOption(parsed, "-e") ? 1 : 0)
     .filter(({ text }) => !/^:(!|\^|\(exclude)/.test(text));
@@ -110,15 +118,16 @@ function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string)
   for (const path of takesPaths ? paths : []) touch(call, path, namesOnly.includes(subcommand) ? "name" : "read");
   for (const { text } of [...paths, ...valuesOf(parsed, "-L")]) {
     const inRevision = text.slice(text.lastIndexOf(":") + 1);
-    if (text.includes(":") && isCredentialFile(inRevision)) {
-      refuse(call.findings, credentialRefusal(inRevision));
-    }
+    if (text.includes(":")) notePath(call.findings, { use: "read", written: inRevision });
   }
   // Comparing folders outside the index follows no ignore rules and can reach anywhere under them.
   if (hasOption(parsed, "--no-index")) for (const path of paths) touch(call, path, "search");
   const summary = hasOption(parsed, "--stat --shortstat --numstat --name-only --name-status --quiet --no-patch");
-  if (hasOption(parsed, showsContent) || (["diff", "show", "grep", "cat-file"].includes(subcommand) && !summary)) {
-    call.findings.showsHistory = true;
+  const printsFiles = ["diff", "show", "grep", "cat-file", "blame"].includes(subcommand) && !summary;
+  if (printsFiles || (hasOption(parsed, showsContent) && !["branch", "remote", "worktree"].includes(subcommand))) {
+    const { folders } = call.scope;
+    for (const folder of folders.length > 0 ? folders : [call.findings.workspace.root])
+      call.findings.histories.add(folder);
   }
   if (hasOption(parsed, "--word-diff --color-words --color")) call.findings.reshapes = true;
   if (subcommand === "config" && call.effect !== "read" && paths.some(({ text }) => potentSetting.test(text))) {
@@ -136,7 +145,9 @@ export function judgeGit(call: Call): void {
   );
   const settings = valuesOf(global, "-c").filter(({ text }) => !cosmeticSetting.test(text));
   const redirected = hasOption(global, "--git-dir --work-tree --namespace --config-env");
-  if (!global.understood || redirected || settings.length > 0) raise(call, "change");
+  if (global.hasUnlistedOption || redirected || settings.length > 0 || global.operands[0]?.known === false) {
+    raise(call, "change");
+  } else if (!global.understood) raise(call, "look");
   else if (global.operands.length > 0) call.args = global.operands;
   for (const { text, known } of valuesOf(global, "-C")) {
     const folders = isAbsolute(text) ? [text] : call.scope.folders.map((folder) => `${folder}/${text}`);

@@ -6,6 +6,8 @@ export interface ParsedOptions {
   operands: Arg[];
   /** Every option is a listed one, and no word that could turn out to be an option is unknown. */
   understood: boolean;
+  /** Some option is written out, and is not a listed one. */
+  hasUnlistedOption: boolean;
 }
 
 const compiled = new Map<string, Map<string, boolean>>();
@@ -28,11 +30,12 @@ function takesValueByName(spec: string): Map<string, boolean> {
  */
 export function parseOptions(args: Arg[], spec: string, optionsFirst = false): ParsedOptions {
   const takesValue = takesValueByName(spec);
-  const parsed: ParsedOptions = { options: [], operands: [], understood: true };
+  const parsed: ParsedOptions = { options: [], operands: [], understood: true, hasUnlistedOption: false };
   const rest = args.values();
   const add = (name: string, attached: string | undefined) => {
     const value = attached === undefined ? (takesValue.get(name) ? rest.next().value : undefined) : literal(attached);
     if (!takesValue.has(name) || value?.known === false) parsed.understood = false;
+    if (!takesValue.has(name)) parsed.hasUnlistedOption = true;
     parsed.options.push([name, value]);
   };
   for (const arg of rest) {

@@ -1,8 +1,11 @@
+// The programs that only read, each with the options under which that is proved.
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isPlainAwk, isPlainJq, isPlainSed, onlyPicksLines } from "./filter-scripts.ts";
-import { type Arg, type Call, literal, raise, touch, type Use } from "./findings.ts";
+import { type Arg, type Call, listOf, literal, raise, touch, type Use } from "./findings.ts";
 import { hasOption, type ParsedOptions, parseOptions, valuesOf } from "./options.ts";
+import { isSecretVariable } from "./variables.ts";
 
 /** How a program is proved to change nothing. */
 interface Reader {
@@ -23,6 +26,8 @@ interface Reader {
   keepsLinesUnless?: string;
   /** Any further condition. */
   holds?(parsed: ParsedOptions, call: Call): boolean;
+  /** It may follow links to files that the line does not name. */
+  followsLinks?(parsed: ParsedOptions, call: Call): boolean;
 }
 
 const digits = "-0123456789";
@@ -64,6 +69,63 @@ function standAlone(letters: RegExp, { args }: Call): boolean {
   return args.every(({ text }) => !/^-\w./.test(text) || !letters.test(text));
 }
 
+const withoutOperands = (options: string): Reader => ({ options, holds: ({ operands }) => operands.length === 0 });
+
+/** BSD's `ps e`, macOS's `ps -E` and the column `environ` print each process's environment. */
+function hidesEnvironments(parsed: ParsedOptions): boolean {
+  const takesColumns = (index: number) => /^[a-zA-Z]*o$/.test(parsed.operands[index - 1]?.text ?? "");
+  const words = [...parsed.operands, ...valuesOf(parsed, "-o -O --format")];
+  return (
+    words.every(({ text }) => !/env/i.test(text)) &&
+    parsed.operands.every(({ text }, index) => takesColumns(index) || !/e/i.test(text))
+  );
+}
+
+/** Programs that describe the machine and its processes. */
+const machineReaders: Record<string, Reader> = {
+  ps: {
+    options: "-AadefFHjlLmrTuwx -CgGoOpqUt= --sort= --pid= --ppid= --format= --forest --no-headers --no-header",
+    // With `x`, procps reads the whole word as BSD would, and its `e` then asks for environments.
+    holds: (parsed) => hidesEnvironments(parsed) && !(hasOption(parsed, "-e") && hasOption(parsed, "-x -u")),
+  },
+  pgrep: { options: "-acfilnovx -dgPtuU= --full --list-full --list-name --count --exact" },
+  pidof: { options: "-sx" },
+  pstree: { options: "-aclnpsTu" },
+  top: { options: "-bcH -dnopuw=", holds: (parsed) => hasOption(parsed, "-b") && hasOption(parsed, "-n") },
+  free: { options: "-bghkmtw --human --mega --giga" },
+  uptime: { options: "-ps" },
+  vmstat: withoutOperands("-adsw -S="),
+  ss: { options: "-46aeHilmnopstuwx --listening --tcp --udp --numeric --processes" },
+  netstat: { options: "-46aeilnprstuwx" },
+  lsof: { options: "-anPt -cipsu=" },
+  lscpu: { options: "-eJ" },
+  lsblk: { options: "-abdfJlnp -o=" },
+  findmnt: { options: "-Jlnr -otT=" },
+  hostname: withoutOperands("-fiIs"),
+  arch: withoutOperands(""),
+  groups: { options: "" },
+  locale: { options: "-a" },
+  getconf: { options: "-a" },
+  lsb_release: { options: "-acdirs" },
+  sw_vers: withoutOperands(""),
+  whereis: { options: "-bm" },
+  printenv: {
+    options: "",
+    holds: ({ operands }) =>
+      operands.length > 0 && operands.every(({ text, known }) => known && !isSecretVariable(text)),
+  },
+};
+
+/**
+ * These have no option that writes a file or starts a program, so one that is not listed can only read more.
+ * The text of the line then no longer proves what is read.
+ */
+const cannotWrite = new Set(
+  listOf(`cat head tail wc nl tac diff cmp comm cut paste column fold expand rev od hexdump strings base64 md5sum sha1sum
+    sha256sum sha512sum shasum cksum grep egrep fgrep ls du df stat readlink realpath basename dirname tr seq which uname
+    id nproc zcat nm readelf objdump free pgrep lscpu lsblk`),
+);
+
 const readers: Record<string, Reader> = {
   cat: lines("-AbeEnstTuv --number --number-nonblank --show-all --squeeze-blank"),
   head: lines(`${digits} -qv -nc= --lines= --bytes= --quiet`, "-c --bytes"),
@@ -80,7 +142,7 @@ const readers: Record<string, Reader> = {
   // Between folders it follows links.
   diff: {
     ...lines("-abBcdiNpqstuwZ -UC= --unified --brief --color --ignore-all-space --strip-trailing-cr"),
-    holds: ({ operands }, call) => !operands.some((operand) => isFolder(operand, call)),
+    followsLinks: ({ operands }, call) => operands.some((operand) => isFolder(operand, call)),
   },
   cmp: filter("-bls -n="),
   comm: lines("-123"),
@@ -94,6 +156,10 @@ const readers: Record<string, Reader> = {
   hexdump: filter("-bcCdovx -ns="),
   // `@file` is a file of further arguments.
   strings: { ...filter("-a -nt="), holds: (_, { args }) => !args.some(({ text }) => text.startsWith("@")) },
+  zcat: filter(""),
+  nm: filter("-aACDgnuU"),
+  readelf: filter("-adehlrsSW"),
+  objdump: filter("-CdDfhprstTx -jM="),
   base64: filter("-d -w= --decode"),
   file: lines("-bhiL --brief --mime --mime-type --mime-encoding"),
   md5sum: checksum,
@@ -110,7 +176,9 @@ const readers: Record<string, Reader> = {
     options: `-FPiSsvwxclnNHIoqauUp0. -efmABCgtTMjdr= ${matching} --files --hidden --no-ignore --no-ignore-vcs --glob=
       --iglob= --type= --type-not= --smart-case --case-sensitive --multiline --multiline-dotall --pcre2 --heading
       --no-heading --no-line-number --column --vimgrep --json --stats --count-matches --max-depth= --max-columns=
-      --max-filesize= --sort= --sortr= --trim --replace= --pretty --no-config --context= --color=`,
+      --max-filesize= --sort= --sortr= --trim --replace= --pretty --no-config --context= --color= -L --follow
+      --no-ignore-parent --no-ignore-dot --one-file-system --passthru --byte-offset --crlf --type-list --encoding=`,
+    followsLinks: (parsed) => hasOption(parsed, "-L --follow"),
     operands: "search",
     keepsLinesUnless: "-o --only-matching -r --replace --json -p --pretty",
   },
@@ -139,7 +207,7 @@ const readers: Record<string, Reader> = {
     holds: (_, call) => standAlone(/[LIP]/, call),
   },
   du: { ...names("-abchkmsx -d= --max-depth= --summarize --human-readable --exclude="), defaultsToHere: true },
-  df: names("-hHikPT"),
+  df: { options: "-ahHiklmPT -Btx= --output --total" },
   stat: names("-Ltf -c= --format= --printf="),
   readlink: names("-efmn"),
   realpath: names("-emsq"),
@@ -155,6 +223,7 @@ const readers: Record<string, Reader> = {
   whoami: { options: "" },
   id: { options: "-ugGn" },
   nproc: { options: "--all" },
+  ...machineReaders,
   // Any other operand sets the clock.
   date: {
     options: "-uRI -d= --utc --iso-8601",
@@ -162,9 +231,11 @@ const readers: Record<string, Reader> = {
   },
 };
 
+export const isReader = (program: string): boolean => Object.hasOwn(readers, program);
+
 /** Judges a program that only reads when its options allow. False when it is no such program. */
 export function judgeReader(call: Call): boolean {
-  if (!Object.hasOwn(readers, call.program)) return false;
+  if (!isReader(call.program)) return false;
   const reader = readers[call.program] as Reader;
   // BSD sed is told to keep no backup with `-i ''`.
   const args = call.args.filter(
@@ -174,8 +245,10 @@ export function judgeReader(call: Call): boolean {
   const leadsWithScript = reader.scriptUnless !== undefined && !hasOption(parsed, reader.scriptUnless);
   const scripts = leadsWithScript ? parsed.operands.slice(0, 1) : valuesOf(parsed, reader.scriptOptions ?? "");
   const operands = parsed.operands.slice(leadsWithScript ? 1 : 0);
-  const plain = scripts.every(({ text, known }) => known && (reader.isPlain?.(text) ?? true));
-  if (!parsed.understood || !plain || reader.holds?.(parsed, call) === false) raise(call, "change");
+  const isPlain = scripts.every((script) => isPlainScript(reader, script));
+  const mayWrite = parsed.hasUnlistedOption && !cannotWrite.has(call.program);
+  if (mayWrite || !isPlain || reader.holds?.(parsed, call) === false) raise(call, "change");
+  if (!parsed.understood || reader.followsLinks?.(parsed, call)) raise(call, "look");
 
   const use = useOfOperands(reader, parsed, call);
   const here = reader.defaultsToHere && use !== "read" ? [literal(".")] : [];
@@ -195,8 +268,15 @@ export function judgeReader(call: Call): boolean {
   return true;
 }
 
+/** A script such as `"$start,+20p"` is judged as it is meant, with a number for each part that is not known. */
+function isPlainScript({ isPlain }: Reader, { text, known }: Arg): boolean {
+  if (!isPlain || known) return isPlain?.(text) ?? true;
+  return /^"..*"$/s.test(text) && isPlain(text.slice(1, -1).replace(/\$\([^()]*\)|\$\{\w+\}|\$\w+/g, "1"));
+}
+
 function useOfOperands(reader: Reader, parsed: ParsedOptions, { program }: Call): Use | undefined {
-  if (reader === grep) return hasOption(parsed, "-r -R --recursive") ? "search" : "read";
+  if (reader === grep) return hasOption(parsed, "-r -R --recursive --dereference-recursive") ? "search" : "read";
+  if (program === "diff") return "search";
   if (program === "rg" && hasOption(parsed, "--files")) return "name";
   return program === "sed" && hasOption(parsed, "-i --in-place") ? "write" : reader.operands;
 }

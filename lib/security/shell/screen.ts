@@ -1,10 +1,12 @@
-import { formatCount } from "../../support/text.ts";
+// The shell screen reads a line as bash would, and reports what it would run and touch. It decides nothing:
+// `shell-access.ts` weighs its report against the run's options and rules.
+
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Findings, ScreenedCommand } from "./findings.ts";
+import type { Findings, ScreenedCommand, TouchedPath, Use } from "./findings.ts";
 import { walkSource } from "./walk.ts";
 import { startingScope } from "./words.ts";
 
-export type { ScreenedCommand };
+export type { ScreenedCommand, TouchedPath };
 
 /** What a shell line would do, as far as that can be told without running it. */
 export interface Screening {
@@ -13,26 +15,19 @@ export interface Screening {
    * A redirection to a file is listed too, as `> file`, and a variable that steers programs as `export NAME=value`.
    */
   commands: ScreenedCommand[];
-  /** Real, absolute paths that it visibly reads or lists. */
-  reads: string[];
-  /** Real, absolute paths that it visibly writes or removes. */
-  writes: string[];
-  /** The reads under which any file's content may be printed, as by `grep -r`. */
-  searches: string[];
-  /** git may print the content of any tracked file. */
-  showsHistory: boolean;
-  /** Files that are named to a program which the screen does not know. */
-  mentions: string[];
+  /** Every path that it visibly uses. */
+  paths: TouchedPath[];
+  /** The folders in which git may print any file of any commit. */
+  histories: string[];
   /** It may print what it reads in a form in which a secret would not be recognised, as `cut` and `base64` do. */
   reshapes: boolean;
-  /** Why it may never run: a dangerous program, a protected path or a credential file. */
-  refusal?: string;
+  /** Why it was not screened to its end. */
+  pastLimit?: string;
+  /** Why it could harm the machine or change cadet's setup. */
+  dangerous?: string;
   /** What could not be read, such as a program named by a variable. */
   unreadable?: string;
 }
-
-/** Linux passes no longer argument to a program, so bash could not be given more. */
-const maxLineBytes = 131_071;
 
 /** Syntax nodes and folder entries looked at for one line. */
 const budget = 200_000;
@@ -41,28 +36,25 @@ export function screenShell(line: string, workspace: Workspace): Screening {
   const findings: Findings = {
     workspace,
     commands: new Map(),
-    reads: new Set(),
-    writes: new Set(),
-    mentions: new Set(),
-    searches: new Set(),
-    showsHistory: false,
+    paths: new Map(),
+    histories: new Set(),
     reshapes: false,
     budget,
   };
-  if (Buffer.byteLength(line) > maxLineBytes) {
-    findings.refusal = `The line is longer than ${formatCount(maxLineBytes)} bytes. Put it in a script file.`;
-  } else if (line.includes("\0")) findings.refusal = "A shell line cannot contain a NUL character.";
-  else walkSource(line, startingScope(workspace.cwd), findings);
-  const { commands, reads, writes, mentions, searches, showsHistory, reshapes, refusal, unreadable } = findings;
+  walkSource(line, startingScope(workspace.cwd), findings);
+  const { commands, paths, histories, reshapes, pastLimit, dangerous, unreadable } = findings;
   return {
     commands: [...commands.values()],
-    reads: [...reads],
-    writes: [...writes],
-    mentions: [...mentions],
-    searches: [...searches],
-    showsHistory,
+    paths: [...paths.values()],
+    histories: [...histories],
     reshapes,
-    refusal,
-    unreadable,
+    pastLimit,
+    dangerous,
+    unreadable: unreadable ?? pastLimit,
   };
+}
+
+/** The real paths that a line uses in one of these ways. */
+export function pathsUsed({ paths }: Screening, ...uses: Use[]): string[] {
+  return [...new Set(paths.flatMap(({ use, path }) => (path !== undefined && uses.includes(use) ? path : [])))];
 }

@@ -1,3 +1,4 @@
+import { isSecretName } from "../redaction/names.ts";
 import { type Findings, record, type Scope } from "./findings.ts";
 
 /** Variables that change only how output looks, or that say what kind of run this is. */
@@ -7,6 +8,11 @@ const cosmetic =
 /** Variables that the shell acts on, or that cadet exports to every command. */
 const potent =
   /^(PATH|IFS|CDPATH|GLOB\w+|EXECIGNORE|BASH\w*|SHELLOPTS|POSIXLY_CORRECT|PS\d|ENV|HOME|(OLD)?PWD|S?RANDOM|SECONDS|LINENO|OPTIND|HIST\w+|TMPDIR|TEXTDOMAIN\w*|_|GIT_\w+|\w*PAGER|EDITOR|VISUAL|\w*ASKPASS\w*)$/;
+
+/** Whether printing this variable of the environment could show a secret. */
+export function isSecretVariable(name: string): boolean {
+  return Object.hasOwn(process.env, name) && (isSecretName(name) || /^[^/]*@|:\/\/.*@/.test(process.env[name] ?? ""));
+}
 
 /** Whether setting this variable could make a program do something else. A shell variable reaches none. */
 function steersPrograms(name: string, value: string | undefined, exported: boolean): boolean {

@@ -10,21 +10,24 @@ import {
   type SyntaxNode,
   type Word,
 } from "unbash";
-import { isSecretName } from "../redaction/names.ts";
 import { isEnterable } from "./builtins.ts";
 import { judgeCommand } from "./command.ts";
+import type { Use } from "./findings.ts";
 import {
   type Arg,
   type Call,
   cannotRead,
   type Findings,
+  isChange,
   literal,
+  noteDanger,
+  raise,
   record,
-  refuse,
   type Scope,
   touch,
 } from "./findings.ts";
-import { forkScope, mergeScope, noteAssignment, setVariable } from "./variables.ts";
+import { isLoopback } from "./network.ts";
+import { forkScope, isSecretVariable, mergeScope, noteAssignment, setVariable } from "./variables.ts";
 import { assignedValue, expandWord } from "./words.ts";
 
 interface Walk {
@@ -35,6 +38,8 @@ interface Walk {
 }
 
 const maxDepth = 200;
+/** The usual ways to export a file of variables, such as `$(grep -v '^#' .env | xargs)`. */
+const loadsVariables = /^\$\((cat|grep -v '[^']*'|grep -v "[^"$`]*") [\w./-]+( *\| *xargs)?\)$/;
 const declarations = /^(export|declare|typeset|local|readonly)$/;
 
 /** Screens shell source, and leaves `scope` as the shell would be after it. */
@@ -43,11 +48,10 @@ export function walkSource(source: string, scope: Scope, findings: Findings): vo
 }
 
 function visit(node: SyntaxNode, scope: Scope, walk: Walk): void {
-  if (walk.depth >= maxDepth)
-    refuse(walk.findings, "The line is nested too deeply to be screened. Put it in a script file.");
-  if (--walk.findings.budget < 0)
-    refuse(walk.findings, "The line expands to too many commands and files to be screened.");
-  if (walk.findings.refusal) return;
+  const { findings } = walk;
+  if (walk.depth >= maxDepth) findings.pastLimit ??= "The line is nested too deeply to be screened.";
+  if (--findings.budget < 0) findings.pastLimit ??= "The line expands to too many commands and files to be screened.";
+  if (findings.pastLimit) return;
   walk.depth++;
   visitByType(node, scope, walk);
   walk.depth--;
@@ -106,7 +110,7 @@ function visitByType(node: SyntaxNode, scope: Scope, walk: Walk): void {
       record(findings, "function", `function ${name}`, "change");
       repeatedly(scope, walk, (own) => visit(node.body, own, walk));
       if (callsItselfInPipe(node.body, name))
-        refuse(findings, `${name} is dangerous: it starts copies of itself without end.`);
+        noteDanger(findings, `${name} is dangerous: it starts copies of itself without end.`);
       return;
     }
     case "Redirected":
@@ -152,8 +156,7 @@ function checkEvaluation(node: SyntaxNode, scope: Scope, findings: Findings): vo
     for (const { value } of [node.left, node.right]) if (!isNumber(value, scope)) evaluates(value);
   } else if (node.type === "SimpleExpansion" || node.type === "ParameterExpansion") {
     const name = node.type === "SimpleExpansion" ? node.text.slice(1) : node.parameter;
-    if (Object.hasOwn(process.env, name) && (isSecretName(name) || /^[^/]*@|:\/\/.*@/.test(process.env[name] ?? "")))
-      record(findings, "printenv", `printenv ${name}`, "change");
+    if (isSecretVariable(name)) record(findings, "printenv", `printenv ${name}`, "change");
     if (node.type === "SimpleExpansion") return;
     findings.reshapes ||= node.operation !== undefined;
     const { type = "Remove", operator = "" } = node.operation ?? {};
@@ -171,7 +174,7 @@ function maybe(scope: Scope, run: (scope: Scope) => void): void {
 
 /** Visits what may run any number of times and stop anywhere, until what it changes is all forgotten. */
 function repeatedly(scope: Scope, walk: Walk, run: (scope: Scope) => void): void {
-  for (let settled = false; !settled && !walk.findings.refusal; ) {
+  for (let settled = false; !settled && !walk.findings.pastLimit; ) {
     const before = forkScope(scope);
     walk.observers.push((inside) => mergeScope(scope, inside));
     run(forkScope(scope));
@@ -227,17 +230,14 @@ function argsOf(word: Word, scope: Scope, walk: Walk): Arg[] {
   return expandWord(word, scope, walk.findings);
 }
 
-function usePath(operator: string, word: Word, use: "name" | "read" | "write", scope: Scope, findings: Findings): void {
-  const { writes } = findings;
-  findings.writes = new Set();
+function usePath(operator: string, word: Word, use: Use, scope: Scope, findings: Findings): void {
   const call: Call = { program: operator, args: [], scope, findings, effect: "read" };
-  for (const path of expandWord(word, scope, findings)) {
-    if (/^\/dev\/(tcp|udp)\//.test(path.text.replace(/^"/, ""))) call.effect = "remote";
-    else touch(call, path, use);
-  }
-  const redirectsTo = [...findings.writes];
-  for (const path of redirectsTo) writes.add(path);
-  findings.writes = writes;
+  const redirectsTo = expandWord(word, scope, findings).flatMap((path) => {
+    const [, host] = /^"?\/dev\/(?:tcp|udp)\/([^/]*)/.exec(path.text) ?? [];
+    if (host !== undefined) raise(call, isLoopback(host) ? "change" : "remote");
+    const touched = host === undefined ? touch(call, path, use) : [];
+    return isChange(use) ? touched : [];
+  });
   if (call.effect !== "read") record(findings, operator, `${operator} ${word.text}`, call.effect, { redirectsTo });
 }
 
@@ -258,7 +258,9 @@ function redirect(node: Redirection, scope: Scope, walk: Walk): Arg | undefined 
   const copiesDescriptor = node.operator.endsWith("&") && /^(\d+-?|-)$/.test(node.target.value);
   const [first] = node.target.parts ?? [];
   if (copiesDescriptor || (first?.type === "ProcessSubstitution" && first.text === node.target.text)) return undefined;
-  usePath(node.operator, node.target, node.operator.includes(">") ? "write" : "read", scope, walk.findings);
+  const use = node.operator.endsWith(">>") ? "add" : node.operator.includes(">") ? "write" : "read";
+  usePath(node.operator, node.target, use, scope, walk.findings);
+  if (node.operator === "<>") usePath(node.operator, node.target, "read", scope, walk.findings);
   return undefined;
 }
 
@@ -278,8 +280,12 @@ function visitCommand(node: Command, scope: Scope, walk: Walk): void {
   const words = node.name ? argsOf(node.name, scope, walk) : [];
   const declared: [string, string | undefined][] = [];
   for (const arg of node.args) {
-    if (arg.type === "Word") for (const each of argsOf(arg, scope, walk)) words.push(each);
-    else {
+    if (arg.type === "Word") {
+      const { isLoading } = findings;
+      findings.isLoading = node.name?.value === "export" && loadsVariables.test(arg.text);
+      for (const each of argsOf(arg, scope, walk)) words.push(each);
+      findings.isLoading = isLoading;
+    } else {
       declared.push([arg.name, assign(arg, scope, walk, true)]);
       if (!declares) words.push({ text: arg.text, known: false });
     }

@@ -32,25 +32,33 @@ const wrappers: Record<string, Wrapper> = {
   unshare: { options: "-fmnpruUi", changes: true },
   strace: { options: "-fcqtT -eops=", changes: true },
   watch: { options: "-dtegx -n=", changes: true },
+  sshpass: { options: "-ev -pfd=", changes: true },
+  // These run only under --full-access, where a deny rule or a forced push must still be seen behind them.
+  sudo: { options: "-AbEHiknSs -ugpD= --preserve-env --login --user=", changes: true },
+  doas: { options: "-ns -u=", changes: true },
+  chroot: { options: "", skip: 1, changes: true },
 };
 
-const shellLine = (words: Arg[]): Arg[] => [
-  literal("sh"),
-  literal("-c"),
-  { text: words.map(({ text }) => text).join(" "), known: words.every(({ known }) => known) },
-];
+export const joinWords = (words: Arg[]): Arg => ({
+  text: words.map(({ text }) => text).join(" "),
+  known: words.every(({ known }) => known),
+});
+
+const shellLine = (words: Arg[]): Arg[] => [literal("sh"), literal("-c"), joinWords(words)];
 
 /** The command that a wrapper would start, which may be none. Undefined when the program is no wrapper. */
 export function unwrap(call: Call): Arg[] | undefined {
   const { program, findings } = call;
+  if (program === "su") return shellLine(valuesOf(parseOptions(call.args, "-cs= --command="), "-c --command"));
   if (!Object.hasOwn(wrappers, program)) return undefined;
   const wrapper = wrappers[program] as Wrapper;
   const parsed = parseOptions(call.args, wrapper.options, true);
   const command = parsed.operands.slice(wrapper.skip ?? 0);
+  const asksWhere = program === "command" && hasOption(parsed, "-v -V");
+  if (asksWhere) return [];
   if (!parsed.understood) cannotRead(findings, `The command that ${program} would start cannot be told.`);
   if (wrapper.changes) raise(call, "change");
 
-  if (program === "command" && hasOption(parsed, "-v -V")) return [];
   if (program === "watch") return shellLine(command);
   if (program === "flock" && command[0]?.text === "-c") return shellLine(command.slice(1));
   if (program === "xargs") {
@@ -61,6 +69,13 @@ export function unwrap(call: Call): Arg[] | undefined {
     if (marker === undefined) return [...command, { text: "…", known: false }];
     return command.map((arg) => (arg.text.includes(marker) ? { ...arg, known: false } : arg));
   }
+  if (program === "sudo")
+    return command.slice(
+      Math.max(
+        0,
+        command.findIndex(({ text }) => !/^\w+=/.test(text)),
+      ),
+    );
   if (program !== "env") return command;
 
   if (parsed.options.length > 0) raise(call, "change");

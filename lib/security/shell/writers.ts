@@ -23,12 +23,12 @@ const writers: Record<string, Writer> = {
   unlink: { operands: "remove" },
   shred: { operands: "write", options: "-ns=" },
   tee: { operands: "write" },
-  touch: { operands: "write", options: "-dtr=" },
+  touch: { operands: "add", options: "-dtr=" },
   mkdir: { operands: "write", options: "-m=" },
   truncate: { operands: "write", options: "-sr=" },
-  chmod: { operands: "write" },
-  chown: { operands: "write" },
-  chgrp: { operands: "write" },
+  chmod: { operands: "add" },
+  chown: { operands: "add" },
+  chgrp: { operands: "add" },
   cp: { operands: "read", options: target, hasTarget: true },
   install: { operands: "read", options: `${target} -mog=`, hasTarget: true },
   ln: { operands: "mention", options: target, hasTarget: true },
@@ -38,21 +38,29 @@ const writers: Record<string, Writer> = {
   tar: { operands: "mention", options: "-Cf= --exclude=" },
 };
 
+/** Options with which a program takes its settings or its key from a file, and does not print it. */
+const loadingOption =
+  /^--?([\w-]*env-?file[\w-]*|env-?path|dotenv[\w-]*|(ssl|tls|client|private)?-?(key|cert)(-?file)?|cacert|CA(key|file)?|(sign|in)key|kubeconfig|userconfig|netrc-file|defaults(-extra)?-file|keystore|credentials(-file)?|state)$/;
+const loadingLetter = /^(ssh|scp|sftp|ssh-copy-id) -i$|^(dotenv|dotenvx|env-cmd|godotenv|foreman|honcho) -[ef]$/;
+
 /** Notes every word that could be a file, including the values in `--file=x`, `@x` and `if=x`. */
 export function noteMentions(call: Call): void {
+  const launched = /^(npx|bunx|pnpx)$/.test(call.program) ? call.args[0]?.text : call.program;
   for (const [index, arg] of call.args.entries()) {
-    if (/^--(exclude|ignore)/.test(arg.text) || /^--(exclude|ignore)[^=]*$/.test(call.args[index - 1]?.text ?? ""))
-      continue;
-    touch(call, { ...arg, text: arg.text.replace(/^([\w-]+=)?@?/, "") }, "mention");
+    const previous = call.args[index - 1]?.text ?? "";
+    const option = /^-[\w-]+(?==)/.exec(arg.text)?.[0] ?? (previous.includes("=") ? "" : previous);
+    if (/^--(exclude|ignore)/.test(option)) continue;
+    const isLoaded = loadingOption.test(option) || loadingLetter.test(`${launched} ${option}`);
+    touch(call, { ...arg, text: arg.text.replace(/^([\w-]+=)?@?/, "") }, isLoaded ? "load" : "mention");
   }
 }
 
 function noteTarget(call: Call, destination: Arg, sources: Arg[]): void {
-  touch(call, destination, "write");
+  const use = call.program === "cp" ? "add" : "write";
+  touch(call, destination, use);
   const isFolder = call.scope.folders.some((folder) => existsSync(`${resolve(folder, destination.text)}/`));
   if (!destination.known || !isFolder) return;
-  for (const { text, known } of sources)
-    if (known) touch(call, literal(`${destination.text}/${basename(text)}`), "write");
+  for (const { text, known } of sources) if (known) touch(call, literal(`${destination.text}/${basename(text)}`), use);
 }
 
 /** Notes the files that a well-known program would change. False when it is no such program. */
@@ -76,7 +84,8 @@ export function judgeWriter(call: Call): boolean {
   if (writer.operands === "mention") noteMentions(call);
   else {
     const sweeps = (operand: Arg) => setsMode && hasOption(parsed, "-R --recursive") && operand.text !== ".";
-    for (const operand of operands) touch(call, operand, sweeps(operand) ? "remove" : writer.operands);
+    const use = program === "tee" && hasOption(parsed, "-a --append") ? "add" : writer.operands;
+    for (const operand of operands) touch(call, operand, sweeps(operand) ? "remove" : use);
   }
   return true;
 }

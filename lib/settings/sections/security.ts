@@ -14,11 +14,7 @@ export const securitySettings = {
   "security.autoApprove": setting("string[]", ["read-only"], "Rules for what needs no approval, as for --allow."),
   "security.ask": setting("string[]", [], "Rules for what a model may do only with a person's yes, even under -y."),
   "security.deny": setting("string[]", [], "Rules for what is always refused."),
-  "security.allowOutsideProject": setting(
-    "boolean",
-    false,
-    "Allow reads anywhere, and writes in the temporary folder.",
-  ),
+  "security.allowOutsideProject": setting("boolean", false, "Let a model read anywhere unasked."),
   "security.addDirs": setting("string[]", [], "Further folders that count as part of the project."),
   "security.sandboxMode": setting("boolean", false, "Allow only listed programs, and only source and text files."),
   "security.allowedCommands": setting("string[]", [], "The programs of sandbox mode. Empty is the built-in list."),
