@@ -33,15 +33,22 @@ export function credentialText(path: string): string | undefined {
   }
 }
 
+/** These hold one value and nothing else, in any form. */
+const keyFile = /(\.(pem|key|p8|ppk|vault-token)|[\\/]id_\w+)$/i;
+const publicKey = /-----BEGIN [A-Z\d ]*(CERTIFICATE|PUBLIC KEY|CRL|PARAMETERS)|^(ssh|ecdsa)-\S+ AAAA/;
+
 /** What cannot be searched is taken to hold a secret. */
 function holdsSecret(path: string): boolean {
   const text = credentialText(path);
   if (text === undefined) return true;
+  if (keyFile.test(path) && text.trim() !== "" && !publicKey.test(text)) return true;
   return text.includes("PRIVATE KEY-----") || secretsOfFile(path, text).length > 0 || hasShortPassword(text);
 }
 
 /** These are committed only by mistake. Any other committed file, such as a test's key, is shared on purpose. */
 const neverShared = /^(\.env(\.prod\w*)?(\.\w+)?\.local|\.env(\.prod\w*)?|id_\w+)$/i;
+
+export const isNeverShared = (path: string): boolean => neverShared.test(basename(path));
 
 const verdicts = new Map<string, { ctimeMs: number; isPrivate: boolean }>();
 
@@ -49,7 +56,7 @@ function holdsPrivateSecret({ workspace }: PathPolicy, path: string, stats: Stat
   const known = verdicts.get(path);
   if (known?.ctimeMs === stats.ctimeMs) return known.isPrivate;
   const isShared = () =>
-    isWithin(workspace.root, path) && !neverShared.test(basename(path)) && repository().isCommitted(workspace, path);
+    isWithin(workspace.root, path) && !isNeverShared(path) && repository().isCommitted(workspace, path);
   const isPrivate = holdsSecret(path) && !isShared();
   if (!isTooRecent(stats)) verdicts.set(path, { ctimeMs: stats.ctimeMs, isPrivate });
   return isPrivate;

@@ -7,6 +7,8 @@ import { isWithin } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import type { Project } from "../workspace/text-file.ts";
 import { displayPath, realPath, resolvePath, statName } from "../workspace/workspace.ts";
+import { isNeverShared } from "./closed-files.ts";
+import { isCredentialFile } from "./credential-files.ts";
 import { isInstalled } from "./libraries.ts";
 import { wasMadeByRun } from "./own-work.ts";
 import { deniesPath } from "./path-rules.ts";
@@ -75,8 +77,12 @@ export function contentRefusal(policy: PathPolicy, path: string, tools: string[]
   return readRestriction(policy, path) ?? sandboxRefusal(policy, path) ?? deniesPath(policy, "read", path, tools);
 }
 
-/** Why cadet may not put this real path in front of a model of its own accord, when nobody is asked. */
+/**
+ * Why cadet may not put this real path in front of a model of its own accord, as when an instruction file imports it.
+ * Nobody asked for the file, so `.env` stays out even when no secret is recognised in it.
+ */
 export function modelReadRefusal({ workspace, settings }: Project, path: string): string | undefined {
   const place = { workspace, settings };
+  if (isNeverShared(path) && isCredentialFile(path)) return `${displayPath(workspace, path)} is a credential file.`;
   return contentRefusal(place, path) ?? (isWithinReach(place, path) ? undefined : outsideProject(place, path));
 }

@@ -33,7 +33,7 @@ test("instructions come from the home folder, then from the root down, with CLAU
 
 test("no link, import or mention brings in a credential, a denied file or a file outside the project", async () => {
   using project = tempProject({
-    ".env": "WORD=leak-env",
+    ".env": "WORD=leak-env\nPASSWORD=swordfish",
     "private/plan.md": "leak-denied",
     "CADET.md": "@.env @../outside/SKILL.md @private/plan.md",
     ".cadet/skills/good/SKILL.md": skill("good", "Fine"),

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, lstatSync, statSync, symlinkSync, utimesSync } from "node:fs";
-import { tempProject } from "../support/project.ts";
+import { outsideTemporaryFolders, tempProject } from "../support/project.ts";
 import { call, callCadet, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
 import { bitmap } from "./bitmap.ts";
 
@@ -179,7 +179,7 @@ describe("for a model", () => {
   });
 
   test("a patch that reaches outside the project changes nothing", async () => {
-    using project = tempProject({ f: "a\n" });
+    using project = tempProject({ f: "a\n" }, { git: true, under: outsideTemporaryFolders() });
     const diff = "--- a/f\n+++ b/f\n@@\n-a\n+b\n--- /dev/null\n+++ b/../escaped\n@@\n+x\n";
     expect((await runScript(project, [callTool("patch", { diff })])).lastToolResult()).toContain("Refused");
     expect([project.read("f"), project.exists("../escaped")]).toEqual(["a\n", false]);

@@ -38,17 +38,17 @@ test("a commit is signed as the user has set it up", async () => {
 });
 
 test("with no message the model writes one from the diff, which shows no credential file", async () => {
-  using project = tempProject({ a: "old\n", ".npmrc": "" }, { git: true });
+  using project = tempProject({ a: "old\n", ".env": "" }, { git: true });
   project.write("a", "fresh line\n");
-  project.write(".npmrc", "private-setting");
+  project.write(".env", "private-setting");
   await using provider = scriptedProvider([httpError(401), say("```\nRefresh a\n```")]);
   expect((await project.run(["commit", "-a"], { provider })).code).toBe(69);
-  expect(status(project)).toEqual([" M .npmrc", " M a"]);
+  expect(status(project)).toEqual([" M .env", " M a"]);
 
   await project.run(["commit", "-a"], { provider });
   expect(provider.lastMessage()).toContain("+fresh line");
   expect(provider.lastMessage()).not.toContain("private-setting");
-  expect(lastCommit(project)).toEqual(["Refresh a", ".npmrc", "a"]);
+  expect(lastCommit(project)).toEqual(["Refresh a", ".env", "a"]);
 });
 
 test("a model's commit needs approval, holds no credential file, and works in a linked work tree", async () => {
