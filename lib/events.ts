@@ -12,6 +12,11 @@ export interface Usage {
   estimated: boolean;
 }
 
+export interface ContextFill {
+  tokens: number;
+  window: number;
+}
+
 export interface FileChange {
   /** As shown to the user: relative to the starting folder. */
   path: string;
@@ -142,7 +147,7 @@ export interface Asker {
   approve(request: ApprovalRequest, signal: AbortSignal): Promise<Approval>;
   confirm(question: string, options: { detail?: string; byDefault?: boolean }, signal: AbortSignal): Promise<boolean>;
   choose(question: string, choices: Choice[], signal: AbortSignal): Promise<string | undefined>;
-  /** A model's own question. The answer is a choice, or other words. A front without this offers the model no `ask`. */
+  /** A model's own question. The answer is a choice, or other words. A front without this offers the model no `askuser`. */
   question?(question: string, choices: string[], signal: AbortSignal): Promise<string | undefined>;
   text(
     question: string,

@@ -12,6 +12,7 @@ import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, estimateTokens, plural } from "../../lib/support/text.ts";
 import { displayPath, realPath } from "../../lib/workspace/workspace.ts";
+import usage from "./context-usage.ts";
 
 const input = type({ "verbose?": "boolean" });
 const args = { verbose: { help: "Print the text that the model gets", alias: "v" } };
@@ -84,4 +85,4 @@ const clear = defineCommand({
   },
 });
 
-export default defineVerbs({ show, create, reload, clear }, "show");
+export default defineVerbs({ show, usage, create, reload, clear }, "show");

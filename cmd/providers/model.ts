@@ -52,7 +52,7 @@ export default defineCommand({
     return {
       text: `${runtime.mode === "plan" ? "Plan" : "Agent"} mode uses ${qualified} for this session.`,
       note: await adviceOn({ connector, model }, context),
-      data: { model: qualified },
+      data: { model: qualified, switched: true },
     };
   },
 });

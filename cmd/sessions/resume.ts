@@ -4,6 +4,7 @@ import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { entriesOf, requireEntry, resolveCommand } from "../../lib/commands/lookup.ts";
 import { fromArgv } from "../../lib/commands/words.ts";
 import { dispatch } from "../../lib/dispatch/dispatch.ts";
+import { askerOf } from "../../lib/runtime/context.ts";
 import { impliedSession, impliedState } from "../../lib/runtime/sessions.ts";
 import type { ResumePoint, SessionState } from "../../lib/session/log.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -17,10 +18,15 @@ function requirePoint({ resume }: SessionState): ResumePoint {
 }
 
 const run = defineCommand({
-  input: type({}),
-  args: {},
+  input: type({ "force?": "boolean" }),
+  args: { force: { help: "Do not ask, even if other requests have come since", alias: "f" } },
   about: "Carry on the interrupted run",
-  access: () => [],
+  access({ force }, context) {
+    const { title, superseded } = requirePoint(impliedState(context.runtime));
+    // The run may have been interrupted because it was not wanted, and forgotten since.
+    const question = "Other requests have come since this one was interrupted. Carry it on?";
+    return superseded && askerOf(context) ? [{ kind: "consent", question, detail: title, forced: force }] : [];
+  },
   async run(_input, context) {
     const { runtime, task } = context;
     requirePoint(impliedState(runtime));

@@ -1,14 +1,22 @@
 import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { noUsage } from "../../lib/events.ts";
-import { describeUsage } from "../../lib/metrics.ts";
+import { describeUsage, formatCost } from "../../lib/metrics.ts";
 import { askerOf } from "../../lib/runtime/context.ts";
-import { branchFrom, impliedSessionId, markLatest, resumeSession, switchSession } from "../../lib/runtime/sessions.ts";
-import { recentSessions, recentTasks } from "../../lib/session/history.ts";
+import {
+  branchFrom,
+  impliedSession,
+  impliedSessionId,
+  impliedState,
+  markLatest,
+  resumeSession,
+  switchSession,
+} from "../../lib/runtime/sessions.ts";
+import { namedSessions, recentTasks } from "../../lib/session/history.ts";
 import { readSession } from "../../lib/session/log.ts";
 import { findSession, sessionFile } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { columns } from "../../lib/support/text.ts";
+import { columns, formatCount, headline, plural } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
 import restore from "../git/restore.ts";
 import { exportVerb } from "./export.ts";
@@ -50,9 +58,43 @@ const list = defineCommand({
   about: "This project's sessions, the latest first",
   access: () => [],
   run({ count = 20 }, { workspace }) {
-    const sessions = recentSessions(workspace, count);
-    const rows = sessions.map(({ id, time, title }) => [id, formatAge(time), title]);
+    const sessions = namedSessions(workspace, count);
+    const rows = sessions.map(({ id, time, name }) => [id, formatAge(time), name]);
     return { text: columns(rows), note: sessions.length === 0 ? noSession : undefined, data: sessions };
+  },
+});
+
+const rename = defineCommand({
+  input: type({ name: "string > 0" }),
+  args: { name: { help: "What lists will call it", positional: "rest" } },
+  about: "Name the current session. Until then, its first request names it",
+  access: () => [{ kind: "setup" }],
+  run({ name }, { runtime }) {
+    const kept = headline(runtime.secrets.redact(name));
+    impliedSession(runtime);
+    markLatest(runtime, kept);
+    return { text: "", note: `The session is now called "${kept}".` };
+  },
+});
+
+const cost = defineCommand({
+  input: type({}),
+  args: {},
+  about: "The tokens and money that the current session has used",
+  access: () => [],
+  run(_input, { runtime }) {
+    const usage = runtime.usage.requests > 0 ? runtime.usage : (impliedState(runtime).usage ?? noUsage());
+    const { requests, inputTokens, cachedTokens, outputTokens, estimated } = usage;
+    const cached = cachedTokens > 0 ? `, of which ${formatCount(cachedTokens)} were cached` : "";
+    const noPrice = requests > 0 ? "unknown: the model has no listed price, or a plan pays" : formatCost(0);
+    const rows = [
+      ["Requests", formatCount(requests)],
+      ["Input", `${plural(inputTokens, "token")}${cached}`],
+      ["Output", plural(outputTokens, "token")],
+      ["Cost", usage.cost === undefined ? noPrice : formatCost(usage.cost)],
+    ];
+    const note = estimated ? "The provider did not count every request, so these are estimates." : undefined;
+    return { text: columns(rows), note, data: usage };
   },
 });
 
@@ -122,6 +164,6 @@ const history = defineCommand({
 });
 
 export default defineVerbs(
-  { status, list, new: startNew, resume, fork, history, restore, export: exportVerb, prune: pruneVerb },
+  { status, list, rename, cost, new: startNew, resume, fork, history, restore, export: exportVerb, prune: pruneVerb },
   "status",
 );

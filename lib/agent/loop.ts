@@ -94,6 +94,9 @@ async function iterate(agent: Agent, run: LoopState): Promise<Outcome> {
 
     await deliverWaitingMessages(agent);
     const reply = await request(iteration);
+    const tokens = reply.usage.inputTokens + reply.usage.outputTokens;
+    if (agent.context.actor.worker === undefined)
+      agent.context.task.contextFill = { tokens, window: agent.model.window };
     const { text, calls } = reply.message;
     if (text.trim() || calls.length > 0) append(agent, reply.message);
 

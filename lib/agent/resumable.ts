@@ -50,7 +50,7 @@ export async function resumable<State extends object>(
     throw error;
   } finally {
     if (unfinished) save();
-    else session.update({ resume: earlier });
+    else session.update({ resume: earlier && { ...earlier, superseded: true } });
   }
 }
 

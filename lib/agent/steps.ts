@@ -33,7 +33,7 @@ interface StepLabel {
   reason?: string;
 }
 
-function describeCall({ name, arguments: text }: ToolCall): StepLabel {
+export function describeCall({ name, arguments: text }: ToolCall): StepLabel {
   const input = parseObject(text);
   const field = (key: string) => (typeof input?.[key] === "string" ? input[key] : undefined);
   const subject = field("command") ?? [field("pattern"), field("path")].filter(Boolean).join(" ");

@@ -177,6 +177,9 @@ export async function withDeadline(
     .finally(() => clearTimeout(timer));
 }
 
+/** A longer request is saved only in its message. */
+const maxSavedRequestChars = 20_000;
+
 /** Frames a person's task, whatever runs inside it: its time budget, its events, and its place in the session and history. */
 export async function asTask(
   context: Context,
@@ -188,7 +191,8 @@ export async function asTask(
   await modelOf(context);
   const session = currentSession(runtime);
   const saved = { id: task.id, session: session.id, title: task.title, time: Date.now(), start: session.offset };
-  session.record({ type: "task", id: task.id, title: saved.title, time: saved.time });
+  const request = task.request.length <= maxSavedRequestChars ? runtime.secrets.redact(task.request) : undefined;
+  session.record({ type: "task", id: task.id, title: saved.title, time: saved.time, request });
   switchMode(runtime, runtime.mode);
   addToHistory(workspace, saved);
   emit({ type: "task_start", task: task.id, session: session.id, text: saved.title, mode: runtime.mode });
@@ -201,7 +205,7 @@ export async function asTask(
   const text = runtime.secrets.redact(outcome.text);
   if (text.includes(placeholder)) notify(context, "warning", `The answer has ${placeholder} in place of a secret.`);
   const changedFiles = [...task.changedFiles].map((path) => displayPath(workspace, path));
-  session.update({ usage: runtime.usage });
+  session.update({ usage: runtime.usage, contextFill: task.contextFill });
   session.record({ type: "task_end", id: task.id, status, usage: task.usage, changedFiles });
   addToHistory(workspace, { ...saved, status, end: session.offset });
   emit({ type: "task_end", task: task.id, status, text });

@@ -7,8 +7,29 @@ import type { Image } from "../providers/model.ts";
 import type { Command } from "../runtime/context.ts";
 import { type Context, notify } from "../runtime/context.ts";
 import { expandHome } from "../support/files.ts";
+import { someOf } from "../support/text.ts";
 
 const maxMentions = 50;
+
+const lineRange = /^(.+?)(?::L?|#L?)(\d+)(?:-L?(\d+)|:\d+)?$/;
+
+interface Mention {
+  /** As the user wrote it, with its range. */
+  written: string;
+  input: { path: string; offset?: number; limit?: number };
+}
+
+/** What one spelling may mean: a path, or a path and its lines, as in `a.go:10-12` and `a.go#L10-L12`. */
+function readingsOf(written: string): Mention[] {
+  const whole = { written, input: { path: written } };
+  const [, path, from, to = from] = lineRange.exec(written) ?? [];
+  if (!path) return [whole];
+  const [first, last] = [Math.max(1, Math.min(Number(from), Number(to))), Math.max(1, Number(from), Number(to))];
+  return [whole, { written, input: { path, offset: first, limit: last - first + 1 } }];
+}
+
+/** `@alice`, `@Override` and `@types/node` are no mistake, so only what is plainly a path is warned about. */
+const looksLikePath = (path: string): boolean => /^[.~]*\/|\/$|\.[a-z]\w{0,7}$/i.test(path);
 
 /**
  * Attaches each `@path` that exists, by running the model's own `read` or `ls` on it. So a mention opens nothing
@@ -16,18 +37,24 @@ const maxMentions = 50;
  */
 export async function attachMentions(request: string, context: Context): Promise<{ text: string; images: Image[] }> {
   const absolute = (path: string) => resolve(context.workspace.cwd, expandHome(path));
-  const found = findMentions(request).flatMap(
-    (spellings) => spellings.find((path) => existsSync(absolute(path))) ?? [],
-  );
-  const paths = [...new Set(found)];
-  if (paths.length > maxMentions) notify(context, "warning", `Only the first ${maxMentions} mentions are attached.`);
+  const found = new Map<string, Mention>();
+  const missing: string[] = [];
+  for (const spellings of findMentions(request)) {
+    const readings = spellings.flatMap(readingsOf);
+    const mention = readings.find(({ input }) => existsSync(absolute(input.path)));
+    const { path = "" } = readings.at(-1)?.input ?? {};
+    if (mention) found.set(mention.written, mention);
+    else if (looksLikePath(path)) missing.push(`@${path}`);
+  }
+  if (missing.length > 0) notify(context, "warning", `${someOf(missing)} is not attached: there is no such file.`);
+  if (found.size > maxMentions) notify(context, "warning", `Only the first ${maxMentions} mentions are attached.`);
 
   const parts: string[] = [];
   const images: Image[] = [];
-  for (const path of paths.slice(0, maxMentions)) {
-    const name = statSync(absolute(path)).isDirectory() ? "ls" : "read";
+  for (const { written: path, input } of found.values().take(maxMentions)) {
+    const name = statSync(absolute(input.path)).isDirectory() ? "ls" : "read";
     const { default: command } = await requireEntry(entriesOf(context.runtime.groups), name).load();
-    const result = await dispatch({ name, command: command as Command, input: { path } }, context);
+    const result = await dispatch({ name, command: command as Command, input }, context);
     context.signal.throwIfAborted();
     if (result.status) notify(context, "warning", `@${path} is not attached. ${result.text}`);
     parts.push(`<mention path="${path}">\n${result.text}\n</mention>`, result.note ?? "");

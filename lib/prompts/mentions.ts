@@ -1,5 +1,6 @@
 /** Matches code first, so that a decorator or a package name in it is passed over. */
-const codeOrMention = /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?<![^\s([])@(?:"([^"\n]{1,1000})"|((?:\\ |[^\s`"]){1,1000}))/g;
+const codeOrMention =
+  /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?<![^\s([])@(?:"([^"\n]{1,1000})"([:#]L?\d[\dL-]*)?|((?:\\ |[^\s`"]){1,1000}))/g;
 
 /**
  * Each `@path` in a text, as the spellings that it may stand for: as typed, then without the punctuation of the
@@ -8,7 +9,8 @@ const codeOrMention = /```[\s\S]*?(?:```|$)|`[^`\n]*`|(?<![^\s([])@(?:"([^"\n]{1
 export function findMentions(text: string): string[][] {
   if (!text.includes("@")) return [];
   const found = new Map<string, string[]>();
-  for (const [, quoted, bare] of text.matchAll(codeOrMention)) {
+  for (const [, name, lines = "", bare] of text.matchAll(codeOrMention)) {
+    const quoted = name && name + lines;
     const typed = quoted ?? bare?.replaceAll("\\ ", " ");
     if (!typed) continue;
     const trimmed = quoted ?? typed.replace(/(?:'s)?[.,;:!?)\]']{0,5}$/, "");

@@ -30,10 +30,10 @@ export interface UserMessage {
   images?: Image[];
   pdfs?: Pdf[];
   /**
-   * `task` is what a person asked, and `steering` what they added while it ran. `summary` stands for compacted turns.
-   * Without a kind, cadet wrote it.
+   * `task` is what a person asked, `steering` what they added while it ran, and `command` a shell line that they ran
+   * themselves, with its output. `summary` stands for compacted turns. Without a kind, cadet wrote it.
    */
-  kind?: "task" | "steering" | "summary";
+  kind?: "task" | "steering" | "command" | "summary";
 }
 
 export interface AssistantMessage {

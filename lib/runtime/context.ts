@@ -1,7 +1,7 @@
 // What lives as long as a run (`Runtime`), a task (`Context`) or an action (`ActionContext`). `Command` is here too:
 // a command is handed a context, and through it reaches the list of commands.
 
-import type { Asker, Emit, Mode, Usage } from "../events.ts";
+import type { Asker, ContextFill, Emit, Mode, Usage } from "../events.ts";
 import type { Image, ToolCall } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
 import type { Question } from "../security/policy.ts";
@@ -109,6 +109,8 @@ export interface Task {
   steps: number;
   /** Rules that hold until the task ends, from the skills that it uses. */
   rules?: { allow: string[]; deny: string[] };
+  /** After the main agent's latest request. */
+  contextFill?: ContextFill;
   /** Pasted into the shell with the request. */
   images: Image[];
   /** Shared with the front, which adds to it. */

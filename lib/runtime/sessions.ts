@@ -45,11 +45,12 @@ export function switchSession(runtime: Runtime, session: Session | undefined): v
 }
 
 /** Makes the current session this project's latest, which is the one that `--continue` takes. */
-export function markLatest(runtime: Runtime, title?: string): void {
+export function markLatest(runtime: Runtime, name?: string): void {
   const { id, messages, offset } = currentSession(runtime);
   addToHistory(runtime.workspace, {
     session: id,
-    title: title ?? headline(latestRequest(messages)?.text ?? ""),
+    title: headline(latestRequest(messages)?.text ?? ""),
+    name,
     time: Date.now(),
     start: offset,
   });
@@ -70,8 +71,10 @@ export function resumeSession(runtime: Runtime, written?: string): Session {
 
 /** Goes on in a new session that begins as another stood at a mark. */
 export function branchFrom(runtime: Runtime, mark: Mark): Session {
-  switchSession(runtime, branchSession(runtime.workspace, runtime.secrets.redact, mark));
-  markLatest(runtime);
+  const branch = branchSession(runtime.workspace, runtime.secrets.redact, mark);
+  switchSession(runtime, branch);
+  const source = branch.messages.length > 0 && namedSessions(runtime.workspace).find(({ id }) => id === mark.session);
+  markLatest(runtime, source ? source.name : undefined);
   return currentSession(runtime);
 }
 

@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, readFileSync, writeSync } from "node:f
 import type { Status } from "../support/errors.ts";
 import { makePrivateDir } from "../support/files.ts";
 import { parseObject } from "../support/json.ts";
-import { appendJsonLine, parseJsonLines, readTail } from "../support/json-lines.ts";
+import { appendJsonLine, parseJsonLines, readJsonLines, readTail } from "../support/json-lines.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { historyFile, sessionFile } from "./session.ts";
@@ -30,7 +30,11 @@ export interface SavedSession {
 }
 
 /** A session that was opened without a task has an entry with no `id`, so that it becomes the latest. */
-type HistoryEntry = Omit<SavedTask, "id"> & { id?: string };
+type HistoryEntry = Omit<SavedTask, "id"> & {
+  id?: string;
+  /** Names the session from here on. */
+  name?: string;
+};
 
 /** A later entry for a task supersedes the earlier. */
 export function addToHistory(workspace: Workspace, entry: HistoryEntry): void {
@@ -95,4 +99,31 @@ export function eraseFromHistory(workspace: Workspace, sessions: Set<string>): v
   } finally {
     closeSync(handle);
   }
+}
+
+export interface NamedSession extends SavedSession {
+  /** What the user called it, else its first request. Empty while it has neither. */
+  name: string;
+  /** The title of each of its requests, oldest first. */
+  requests: string[];
+}
+
+/** The project's sessions, the latest first. It reads the whole history, since a name comes from a session's start. */
+export function namedSessions(workspace: Workspace, limit = Number.POSITIVE_INFINITY): NamedSession[] {
+  const sessions = new Map<string, NamedSession>();
+  const tasks = new Set<string>();
+  for (const { id, session, title, time, status, name } of readJsonLines<HistoryEntry>(historyFile(workspace))) {
+    const { name: earlierName, requests = [] } = sessions.get(session) ?? {};
+    if (id && !tasks.has(id)) requests.push(title);
+    if (id) tasks.add(id);
+    // Deleting first moves it to the end of the order.
+    sessions.delete(session);
+    sessions.set(session, { id: session, title, time, status, name: name ?? (earlierName || title), requests });
+  }
+  return [...sessions.values()]
+    .reverse()
+    .values()
+    .filter(({ id }) => existsSync(sessionFile(workspace, id)))
+    .take(limit)
+    .toArray();
 }

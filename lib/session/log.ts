@@ -1,7 +1,7 @@
 // The format of a session's log, and how it is read.
 
 import { readFileSync } from "node:fs";
-import type { Mode, Todo, Usage } from "../events.ts";
+import type { ContextFill, Mode, Todo, Usage } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { CadetError, type Status } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
@@ -16,6 +16,8 @@ export interface SessionHeader {
   project: string;
   time: number;
   forkedFrom?: string;
+  /** The offset in that session's log. */
+  forkedAt?: number;
 }
 
 export interface SavedTimer {
@@ -37,11 +39,15 @@ export interface ResumePoint {
   timers?: readonly SavedTimer[];
   /** How its jobs and workers stood. */
   background?: string;
+  /** Another request has been made since. */
+  superseded?: boolean;
 }
 
 /** What a session holds besides its messages. `null` is a value that was cleared. */
 export interface SessionState {
   usage?: Usage;
+  /** How full the model's window was at the latest request. */
+  contextFill?: ContextFill;
   mode?: Mode;
   todos?: Todo[];
   /** Plan mode's latest answer, waiting for `act`. */
@@ -51,7 +57,8 @@ export interface SessionState {
 
 export type SessionRecord =
   | SessionHeader
-  | { type: "task"; id: string; title: string; time: number }
+  /** `request` is the text as typed, unless that is very long. */
+  | { type: "task"; id: string; title: string; time: number; request?: string }
   | { type: "task_end"; id: string; status: Status; usage: Usage; changedFiles: string[] }
   | { type: "message"; message: Message }
   | { type: "state"; state: SessionState }

@@ -106,7 +106,7 @@ function open(workspace: Workspace, id: string, redact: Redact, load: () => Omit
   };
 }
 
-export function createSession(workspace: Workspace, redact: Redact, forkedFrom?: string): Session {
+export function createSession(workspace: Workspace, redact: Redact, source?: Mark): Session {
   const session = open(workspace, timestampedId(), redact, () => ({ messages: [], state: {}, length: 0 }));
   session.record({
     type: "session",
@@ -114,7 +114,8 @@ export function createSession(workspace: Workspace, redact: Redact, forkedFrom?:
     id: session.id,
     project: mainCheckout(workspace).root,
     time: Date.now(),
-    forkedFrom,
+    forkedFrom: source?.session,
+    forkedAt: source?.offset,
   });
   return session;
 }
@@ -136,8 +137,8 @@ export function reopenSession(workspace: Workspace, redact: Redact, id: string):
 
 /** A new session that begins as another stood at a mark. The source is only read. */
 export function branchSession(workspace: Workspace, redact: Redact, mark: Mark): Session {
-  const { messages, state } = readInProject(workspace, mark);
-  const session = createSession(workspace, redact, mark.session);
+  const { messages, state, length } = readInProject(workspace, mark);
+  const session = createSession(workspace, redact, { session: mark.session, offset: length });
   session.update(state);
   session.replace([...messages, ...resultsForUnanswered(messages)]);
   return session;

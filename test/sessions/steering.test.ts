@@ -33,7 +33,7 @@ test("a message reaches the model at its next step, after a call or after an ans
 
 test("the model can ask only where someone answers", async () => {
   using project = tempProject();
-  const ask = callCadet('ask "Which store?" "SQLite" "Postgres, hosted"');
+  const ask = callCadet('askuser "Which store?" "SQLite" "Postgres, hosted"');
   await using provider = scriptedProvider([ask, say("ok"), ask, say("ok")]);
   await using agent = await agentIn(project, provider, { answer: (_question, choices) => choices[1] });
   await agent.run("go").result;

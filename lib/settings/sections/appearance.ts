@@ -6,5 +6,6 @@ export const appearanceSettings = {
     "modern",
     "Colour theme.",
   ),
+  "ui.notify": setting("boolean", true, "Ring or notify when the shell needs you and you are away."),
   "ui.accent": setting("'theme' | 'graphite' | 'forest' | 'ember'", "theme", "Colour of the shell's controls."),
 };
