@@ -16,15 +16,17 @@ import {
   leadingOptions,
   runtimeOptions,
   textOption,
+  withoutBareResume,
 } from "./cli/global-options.ts";
 import { isTerminal, openStream } from "./output/streams.ts";
+import type { Launch } from "./shell/start.ts";
 
 function print(text: string): number {
   openStream(1, () => {}).write(`${text}\n`);
   return 0;
 }
 
-async function openShell(given: GivenOptions, firstLine?: string): Promise<number> {
+async function openShell(given: GivenOptions, opensWith?: Launch["opensWith"]): Promise<number> {
   if (!isTerminal(0) || !isTerminal(1))
     throw new CadetError('The shell needs a terminal. Without one, give a task: cadet "fix the failing test".');
   const request = runtimeOptions(given);
@@ -37,7 +39,7 @@ async function openShell(given: GivenOptions, firstLine?: string): Promise<numbe
   const exitCode = await startShell({
     open,
     home: configFolder(request.cwd, textOption(given, "base-dir") ?? request.configDir),
-    firstLine,
+    opensWith,
     color: !hasFlag(given, "no-color") && !process.env.NO_COLOR,
   });
   if (!runtime || textOption(given, "worktree") === undefined) return exitCode;
@@ -48,7 +50,8 @@ async function openShell(given: GivenOptions, firstLine?: string): Promise<numbe
 
 /** Does what needs no headless run and gives its exit code, or gives the words to run. */
 async function route(argv: string[], given: GivenOptions): Promise<number | Word[]> {
-  const leading = leadingOptions(argv);
+  const withoutResume = withoutBareResume(argv);
+  const leading = leadingOptions(withoutResume ?? argv);
   given.push(...leading.given);
   if (hasFlag(given, "version")) return print(`cadet ${version}`);
   if (hasFlag(given, "help") && !leading.rest[0]) return print(await (await import("./cli/overview.ts")).overview());
@@ -59,10 +62,15 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
   if (hasFlag(given, "version")) return route([], given);
   changeDirectory(given);
   const only = words.length === 1 ? withoutSlash(words[0]?.text ?? "") : undefined;
+  if (withoutResume && (words.length > 0 || !isTerminal(0) || !isTerminal(1)))
+    throw new CadetError(
+      "--resume needs a session's id here. `cadet session list` shows them, and -c takes the latest.",
+    );
+  if (withoutResume) return openShell(given, "sessions");
   if (hasFlag(given, "interactive") && words.length > 0)
     throw new CadetError("-i opens the shell, and takes no task. Type the task there.");
   if (hasFlag(given, "interactive") || only === "shell") return openShell(given);
-  if (only === "auth" && isTerminal(0) && isTerminal(1)) return openShell(given, "/auth");
+  if (only === "auth" && isTerminal(0) && isTerminal(1)) return openShell(given, "setup");
   if (words.length > 0) return words;
   if (hasFlag(given, "execute-plan")) {
     if (given.some(([option]) => option === "continue" || option === "resume")) return fromArgv(["act"]);

@@ -44,8 +44,10 @@ type EventBody =
   | { type: "task_start"; task: string; session: string; text: string; mode: Mode }
   | { type: "task_end"; task: string; status: Status; text: string }
   | { type: "request_start"; iteration: number; provider: string; model: string; estimatedTokens: number }
-  /** The model is reasoning. What it reasons is never an event. */
+  /** The model has started to reason. */
   | { type: "reasoning" }
+  /** A piece of the reasoning that the provider offers for display. It has `text` only under `ui.showReasoning`. */
+  | { type: "reasoning_delta"; chars: number; text?: string }
   | { type: "text_delta"; text: string }
   /** The request failed and is sent again. Text streamed since `request_start` is void. */
   | { type: "retry"; attempt: number; delayMs: number; reason: string }

@@ -1,12 +1,11 @@
 import type { CadetEvent } from "../lib/events.ts";
 import { charsPerToken } from "../lib/support/text.ts";
+import { formatDuration } from "../lib/support/time.ts";
 
 /** What the running request is doing, for the status row. */
 export class Activity {
   readonly startedAt = performance.now();
   lastOutputAt = this.startedAt;
-  /** The request in flight: its estimated input, and how much of that repeats the request before. */
-  input?: { tokens: number; cachedShare: number };
   /** No model has been asked anything. */
   isCommand = true;
   private doing = "Loading";
@@ -14,9 +13,12 @@ export class Activity {
   private finishedTokens = 0;
   private streamedChars = 0;
   private shownTokens = 0;
-  private previousInput = 0;
+  /** When the wait before the next try ends, in milliseconds since 1970. */
+  private waitsUntil = 0;
 
   get phase(): string {
+    const seconds = Math.ceil((this.waitsUntil - Date.now()) / 1000);
+    if (seconds > 0) return `Waiting for the provider, ${formatDuration(seconds * 1000)} left`;
     const [step] = this.steps.values();
     if (step === undefined) return this.doing;
     return this.steps.size > 1 ? `Running ${this.steps.size} steps` : `Running ${step}`;
@@ -34,14 +36,14 @@ export class Activity {
     if (event.type === "worker_start" && this.isCommand) this.doing = event.worker ? "Running workers" : "Delegating";
     if (event.worker !== undefined) return;
     switch (event.type) {
-      case "request_start": {
-        const tokens = event.estimatedTokens;
-        this.input = { tokens, cachedShare: this.previousInput < tokens ? this.previousInput / tokens : 0 };
-        this.previousInput = tokens;
+      case "request_start":
         this.doing = "Thinking";
+        this.waitsUntil = 0;
         this.isCommand = false;
         break;
-      }
+      case "reasoning_delta":
+        this.streamedChars += event.chars;
+        break;
       case "reasoning":
         this.doing = "Reasoning";
         break;
@@ -51,12 +53,12 @@ export class Activity {
         break;
       case "retry":
         this.doing = "Retrying";
+        this.waitsUntil = Date.now() + event.delayMs;
         this.streamedChars = 0;
         break;
       case "request_end":
         this.finishedTokens += event.usage.outputTokens;
         this.streamedChars = 0;
-        this.input = undefined;
         break;
       case "step_start":
         this.steps.set(event.id, event.label);

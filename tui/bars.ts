@@ -5,6 +5,7 @@ import { formatCost } from "../lib/metrics.ts";
 import { isWithin } from "../lib/support/files.ts";
 import { plural } from "../lib/support/text.ts";
 import { formatDuration } from "../lib/support/time.ts";
+import type { Status } from "./dispatcher.ts";
 import { currentHint, type Shell } from "./state.ts";
 import {
   asManyAsFit,
@@ -22,11 +23,11 @@ import {
 
 const wideGap = span("   ");
 
-function switchedOn({ settings, facts, conversation: { workers, workerTotal } }: Shell): Span[][] {
+function switchedOn({ dispatcher, facts, conversation: { workers, workerTotal } }: Shell): Span[][] {
   const team = workers.filter(({ number }) => number > 0);
   const done = team.filter((worker) => worker.done).length;
   return [
-    settings["ai.uberMode"] && "uber",
+    dispatcher?.status().uberMode && "uber",
     team.length > 0 && `${done}/${workerTotal} workers done`,
     facts.jobs > 0 && plural(facts.jobs, "job"),
     facts.timers > 0 && plural(facts.timers, "timer"),
@@ -35,9 +36,8 @@ function switchedOn({ settings, facts, conversation: { workers, workerTotal } }:
 
 /** The folder and branch; what is switched on; the model. Short of room, the path and the provider go first. */
 export function topLine(shell: Shell, width: number): Span[] {
-  const { branch } = shell.facts;
-  const model = shell.facts.model?.() ?? "";
-  const cwd = shell.runtime?.workspace.cwd ?? process.cwd();
+  const { branch, model: name, effort, cwd = process.cwd() } = shell.dispatcher?.status() ?? {};
+  const model = name && effort ? `${name} · ${effort} effort` : (name ?? "");
   const path = isWithin(homedir(), cwd) ? `~${cwd.slice(homedir().length)}` : cwd;
   const sides = (folder: string, modelName: string): [Span[], Span[]] => [
     [muted(oneLine(folder)), ...(branch ? [muted(` · ${oneLine(branch)}`)] : [])],
@@ -65,23 +65,20 @@ export function statusRow(shell: Shell, width: number): Span[] {
   const frame = spinner[Math.floor(elapsed / spinnerMs) % spinner.length];
   const marker = span(`${frame} `, now - activity.lastOutputAt > stalledAfterMs ? "muted" : "accent");
   const phase = abort.signal.aborted ? "Stopping" : oneLine(activity.phase);
-  const name = [marker, ...fit([span(phase)], Math.max(24, width - 32))];
+  const name = [marker, ...fit([span(phase)], Math.max(24, width - 30))];
   if (hint) return fit([marker, span(phase.split(" ", 1)[0] ?? ""), span(` · ${oneLine(hint)}`, "warning")], width);
   const tokens = activity.climbingTokens();
-  const { input } = activity;
   const timed = elapsed >= figuresAfterMs;
   const measured = timed && shell.settings["ui.showMetrics"];
-  const cached = input?.cachedShare ? ` (${Math.floor(input.cachedShare * 100)}% cached)` : "";
   const details = [
     "esc to interrupt",
     timed && formatDuration(Math.floor(elapsed / 1000) * 1000),
-    measured && tokens > 0 && `~${compactCount(tokens)} out`,
-    measured && input && `~${compactCount(input.tokens)} in${cached}`,
+    measured && tokens > 0 && `~${compactCount(tokens)} tokens written`,
   ];
   return asManyAsFit([name, ...details.map((text) => (text ? [muted(text)] : undefined))], width);
 }
 
-const barCells = 10;
+const barCells = 8;
 /** A click on it opens the plan's usage page. */
 export const planLabel = "ChatGPT plan";
 
@@ -91,38 +88,57 @@ function contextBar(share: number): Span[] {
   return [used, span("─".repeat(barCells - filled), "faint"), span(" ")];
 }
 
-function spending({ cost, inputTokens, outputTokens, estimated }: Usage, onPlan: boolean): Span[] {
-  const price = onPlan ? ` · ${planLabel}` : cost === undefined ? "" : ` · ${formatCost(cost)}`;
-  return [muted(` (${estimated ? "~" : ""}${compactCount(inputTokens + outputTokens)})${price}`)];
+/** The session's cost where it is known, and otherwise its tokens. */
+function spending({ cost, inputTokens, outputTokens, estimated }: Usage, onPlan: boolean): Span {
+  const about = estimated ? "~" : "";
+  if (onPlan) return muted(planLabel);
+  return muted(
+    `${about}${cost === undefined ? `${compactCount(inputTokens + outputTokens)} tokens` : formatCost(cost)} spent`,
+  );
 }
 
-function approvalState({ runtime, settings }: Shell): Span {
-  if (runtime?.autoApprove || !settings["security.requireConfirmation"]) return span("auto-approve", "success");
-  return settings["security.commandApproval"] === "auto" ? span("model approves", "success") : muted("ask first");
+/** Who approves, and what was allowed for good: by name, or as a count. */
+function approvalState({ approver = "user", grants = [] }: Partial<Status>, byName: boolean): Span[] {
+  if (approver === "nobody") return [span("auto-approve", "success")];
+  const base = approver === "model" ? span("model approves", "success") : muted("ask first");
+  if (grants.length === 0) return [base];
+  const names = oneLine(grants.map(({ label }) => label).join(", "));
+  return [base, span(byName ? `, except ${names}` : `, ${grants.length} allowed`, "warning")];
 }
 
-/** The mode, the approval state and the usage. Short of room, the bar and the key hints go. */
+/** The mode, the approval state and the usage. Short of room, the key hints, the bar and the grants' names go. */
 export function footer(shell: Shell, width: number): Span[] {
-  const { runtime, facts } = shell;
+  const status: Partial<Status> = shell.dispatcher?.status() ?? {};
+  const { contextFill, onPlan } = shell.facts;
   const mode = (name: string) =>
-    name.toLowerCase() === (runtime?.mode ?? "agent") ? bold(`● ${name}`, "accent") : muted(`○ ${name}`);
-  const controls = (keysShown: number) => [
+    name.toLowerCase() === (status.mode ?? "agent") ? bold(`● ${name}`, "accent") : muted(`○ ${name}`);
+  const controls = (keysShown: number, byName = true) => [
     ...[mode("Agent"), span(" "), mode("Plan"), muted(keysShown > 0 ? " (ctrl+t)" : "")],
-    ...[wideGap, approvalState(shell), muted(keysShown > 1 ? " (shift+tab)" : "")],
+    ...[wideGap, ...approvalState(status, byName), muted(keysShown > 1 ? " (shift+tab)" : "")],
   ];
-  const used = runtime?.usage.requests ? runtime.usage : undefined;
-  const share = facts.contextShare;
-  const filled = share === undefined ? [] : [muted(`${Math.round(share * 100)}%`)];
-  const figures = used ? [...filled, ...spending(used, facts.onPlan)] : [];
-  const withBar = used && share !== undefined ? [...contextBar(share), ...figures] : figures;
+  const share = contextFill && contextFill.tokens / contextFill.window;
+  const filled = share === undefined ? [] : [muted(`context ${Math.round(share * 100)}% full`)];
+  const spent = status.usage?.requests ? [muted(filled.length > 0 ? " · " : ""), spending(status.usage, onPlan)] : [];
+  const figures = [...filled, ...spent];
+  const withBar = share === undefined ? figures : [...contextBar(share), ...figures];
   const layouts: [Span[], Span[]][] = [
     [controls(2), withBar],
-    [controls(1), withBar],
+    [controls(2), figures],
     [controls(1), figures],
     [controls(0), figures],
+    [controls(0), filled],
+    [controls(0, false), figures],
+    [controls(0, false), filled],
   ];
-  const [left, right] = layouts.find((both) => widthOf(both.flat()) + 2 <= width) ?? [controls(0), []];
+  const [left, right] = layouts.find((both) => widthOf(both.flat()) + 2 <= width) ?? [controls(0, false), []];
   return spread(left, right, width);
+}
+
+/** The window's title: the state first, since a tab may show little more. */
+export function windowTitle({ dispatcher, dialogs, running }: Shell): string {
+  const isAsking = dialogs.current?.dialog.leavesToDraft !== undefined;
+  const state = isAsking ? "Needs you" : running && !dialogs.current ? "Working" : "Ready";
+  return `${state} · ${basename(dispatcher?.status().cwd ?? process.cwd())} · cadet`;
 }
 
 /** Where the reader is, when that is anywhere but at the end of the main transcript. */

@@ -1,6 +1,5 @@
 import type { CadetEvent } from "../lib/events.ts";
-import type { Settings } from "../lib/settings/schema.ts";
-import { keepEnds, plural } from "../lib/support/text.ts";
+import type { PastConversation, ShellSettings } from "./dispatcher.ts";
 import { Feed } from "./transcript/feed.ts";
 import type { Selection } from "./transcript/selection.ts";
 import { Transcript } from "./transcript/transcript.ts";
@@ -18,9 +17,6 @@ interface WorkerPane extends Pane {
   done: boolean;
 }
 
-const restoredTurns = 20;
-const restoredRequestChars = 1000;
-
 /** The main transcript and the workers', and where the reader is among them. */
 export class Conversation {
   main: Pane;
@@ -30,10 +26,11 @@ export class Conversation {
   selection?: Selection;
   /** Clicks only select, and open nothing. */
   selectMode = false;
+  private heldEvents?: CadetEvent[];
 
   constructor(
     private readonly folder: string,
-    private readonly settings: () => Settings,
+    private readonly settings: () => ShellSettings,
   ) {
     this.main = this.newPane();
   }
@@ -51,11 +48,23 @@ export class Conversation {
     return this.watched !== undefined || this.main.transcript.focused !== undefined;
   }
 
+  /** Events that come while a saved conversation is read must follow it on the screen. */
+  async holdingEvents(reading: Promise<void>): Promise<void> {
+    this.heldEvents ??= [];
+    try {
+      await reading;
+    } finally {
+      const held = this.heldEvents ?? [];
+      this.heldEvents = undefined;
+      for (const event of held) this.take(event);
+    }
+  }
+
   take(event: CadetEvent): void {
+    if (this.heldEvents) return void this.heldEvents.push(event);
     // Finished workers can be looked at until the next task, whose results Tab should reach first.
     if (event.type === "task_start" && this.workers.every(({ done }) => done)) this.dropWorkers(this.workers);
     if (event.worker !== undefined) this.takeFromWorker(event, event.worker);
-    else if (event.type === "session") this.replay(event.turns);
     else this.main.feed.take(event);
   }
 
@@ -82,15 +91,8 @@ export class Conversation {
     this.workers = this.workers.filter((worker) => !stale.includes(worker));
   }
 
-  private replay(turns: { role: "user" | "assistant"; text: string }[]): void {
-    for (const { role, text: whole } of turns.slice(-restoredTurns)) {
-      // A saved request holds all that was pasted into it or attached to it.
-      const text =
-        role === "user" ? keepEnds(whole, restoredRequestChars, (cut) => plural(cut, "more character")) : whole;
-      this.main.transcript.add(
-        role === "user" ? { kind: "request", text } : { kind: "text", text, format: "markdown" },
-      );
-    }
+  replay(past: PastConversation): void {
+    this.main.feed.replay(past);
   }
 
   /** Empties the screen. What is still running stays. */

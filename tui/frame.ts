@@ -1,15 +1,17 @@
 import { formatCount } from "../lib/support/text.ts";
-import { footer, spinnerMs, statusRow, topLine, whereabouts } from "./bars.ts";
+import { footer, spinnerMs, statusRow, topLine, whereabouts, windowTitle } from "./bars.ts";
 import { drawDialog, placeDialog } from "./dialogs/draw.ts";
 import type { Area, Painter } from "./screen/painter.ts";
 import { currentHint, type Shell } from "./state.ts";
 import { bold, clamp, muted, oneLine, type Row, row, span, spread } from "./text/rows.ts";
 import { selectedPart } from "./transcript/selection.ts";
+import { todoRows } from "./transcript/todos.ts";
 import { welcomeMs } from "./transcript/welcome.ts";
 
 const margin = 1;
 const completionRows = 6;
 const queueRows = 3;
+const checklistRows = 7;
 const animationMs = 33;
 /** Prose in longer lines than this is hard to read. */
 const widestText = 140;
@@ -50,26 +52,44 @@ function drawTranscript(shell: Shell, painter: Painter, area: Area): void {
   painter.rows(bar, { x: area.x + area.width + margin, y: area.y + (thumb?.start ?? 0), width: 1, height: bar.length });
 }
 
-function queuedRows({ queue }: Shell, width: number): Row[] {
-  const more = queue.length - queueRows;
-  return queue.slice(0, queueRows).map(({ label }, index) => {
-    const tag = index === queueRows - 1 && more > 0 ? `+${more} more queued` : "queued";
-    return row(...spread([muted(`› ${oneLine(label)}`)], [muted(tag)], width));
+/** What waits: first for the model's next step, then for the end of the task. */
+function waitingRows({ queue, running, composer, dialogs }: Shell, width: number): Row[] {
+  const waiting = [
+    ...(running?.inbox ?? []).map(({ label }) => ({ label, when: "next step" })),
+    ...queue.map(({ label }) => ({ label, when: "queued" })),
+  ];
+  const shown = waiting.slice(-queueRows);
+  return shown.map(({ label, when }, index) => {
+    const tags = [
+      index === 0 && waiting.length > queueRows && `+${waiting.length - queueRows} earlier`,
+      when,
+      index === shown.length - 1 && composer.text === "" && !dialogs.current && "↑ edit",
+    ];
+    return row(...spread([muted(`↳ ${oneLine(label)}`)], [muted(tags.filter(Boolean).join(" · "))], width));
   });
 }
 
 function placeholderOf({ dialogs, running }: Shell): string {
   if (dialogs.current) return "";
-  return running ? "Type to queue a message" : "Ask, or describe a task";
+  if (!running) return "Ask, or describe a task";
+  return running.activity.isCommand ? "Type to queue a message" : "Type to steer · alt+enter waits for the end";
 }
 
 function drawDraft(shell: Shell, painter: Painter, area: Area): void {
   const { editor, completion } = shell.composer;
-  if (!shell.running) painter.spans([bold("›", "accent")], margin, area.y, 1);
+  const isShellLine = editor.text.startsWith("!");
+  painter.spans(
+    [isShellLine ? bold("$", "warning") : bold("›", shell.running ? "muted" : "accent")],
+    margin,
+    area.y,
+    1,
+  );
   const caret = editor.draw(painter, area);
   painter.cursor = caret;
   const { rest = "", matches = 0 } = completion.prediction ?? {};
-  const ghost = editor.text ? rest + (matches > 1 ? `  ${formatCount(matches)} matches` : "") : placeholderOf(shell);
+  const predicted = rest + (matches > 1 ? `  ${formatCount(matches)} matches` : "");
+  const ghost =
+    editor.text === "!" ? "a shell command; the model sees its output" : editor.text ? predicted : placeholderOf(shell);
   painter.spans([muted(ghost)], caret.x, caret.y, area.x + area.width - caret.x);
 }
 
@@ -88,7 +108,11 @@ function drawComposer(shell: Shell, painter: Painter, width: number, height: num
   drawDraft(shell, painter, { x: margin + 2, y, width: inner - 3, height: draftRows });
   stack([rule]);
   stack(shell.composer.completion.list.rows(inner, Math.min(completionRows, y - 3)));
-  stack(queuedRows(shell, inner - 1));
+  stack(waitingRows(shell, inner - 1));
+  if (shell.dialogs.current?.dialog.docked) return y;
+  const { todos } = shell.conversation.main.feed;
+  const mostTodoRows = shell.running ? Math.min(checklistRows, Math.floor(height / 4)) : 1;
+  if (todos.length > 0) stack(todoRows(todos, inner, mostTodoRows));
   stack([row(...statusRow(shell, inner))]);
   return y;
 }
@@ -99,9 +123,17 @@ export function drawFrame(shell: Shell, painter: Painter, width: number, height:
     return;
   }
   const dialog = shell.dialogs.current?.dialog;
-  const placed = dialog && placeDialog(dialog, width, height);
+  shell.attention.showTitle(windowTitle(shell));
+  if (dialog?.fullScreen) {
+    drawDialog(painter, placeDialog(dialog, width, height));
+    return;
+  }
   painter.veiled = dialog !== undefined && !dialog.docked && !dialog.previews;
-  const bottom = dialog?.docked && placed ? placed.y : drawComposer(shell, painter, width, height);
+  // In a small window a question needs the composer's rows, unless a draft is there.
+  const coversComposer = dialog?.docked && (!dialog.leavesToDraft || (height < 20 && shell.composer.text === ""));
+  const composerTop = coversComposer ? height : drawComposer(shell, painter, width, height);
+  const placed = dialog && placeDialog(dialog, width, dialog.docked ? Math.max(5, composerTop) : height);
+  const bottom = dialog?.docked && placed ? placed.y : composerTop;
   animateWelcome(shell);
   shell.transcriptArea = {
     x: margin,

@@ -2,11 +2,13 @@ import type { KeyEvent } from "@opentui/core";
 import { describeError, exitCodes } from "../lib/support/errors.ts";
 import { settleWelcome } from "./frame.ts";
 import { copySelection } from "./mouse.ts";
-import { interrupt, sendDraft, toggleApproval, toggleMode } from "./requests.ts";
+import { enqueue, interrupt, takeBack, toggleMode } from "./requests.ts";
 import { chordOf, type InputListener } from "./screen/input.ts";
-import { currentHint, note, type Shell, showHint } from "./state.ts";
+import { sendDraft } from "./send.ts";
+import { currentHint, note, reportingFailure, type Shell, showHint } from "./state.ts";
 
 const exitHint = "Press Ctrl+C again to exit";
+const rewindHint = "Press Esc again to rewind";
 
 /** Leaves the innermost thing. */
 function backOut(shell: Shell): void {
@@ -16,7 +18,11 @@ function backOut(shell: Shell): void {
   else if (conversation.selection) conversation.selection = undefined;
   else if (conversation.hasFocus) conversation.unfocus();
   else if (shell.running) interrupt(shell);
-  else composer.clear();
+  else if (composer.text) composer.clear();
+  else if (currentHint(shell) === rewindHint) {
+    shell.hint = undefined;
+    enqueue(shell, shell.requestFor("/rewind"));
+  } else if (shell.dispatcher?.status().session) showHint(shell, rewindHint);
 }
 
 function controlC(shell: Shell): void {
@@ -39,6 +45,7 @@ function controlC(shell: Shell): void {
 
 function enter(shell: Shell): void {
   const { composer } = shell;
+  if (composer.continueLine()) return;
   const { isOpen, token, list } = composer.completion;
   // The list may still be that of the letters before, so a name typed in full counts wherever it is.
   const isWhole =
@@ -52,61 +59,93 @@ function page({ conversation }: Shell, direction: 1 | -1): void {
   viewport.scroll(direction * Math.max(1, viewport.height - 2));
 }
 
-/** Opens one of the shell's own dialogs, which load when first needed. */
-export function openMenu(shell: Shell, open: (menus: typeof import("./menus/palette.ts")) => Promise<void>): void {
-  import("./menus/palette.ts").then(open).catch((error) => note(shell, "error", describeError(error)));
+type Action = (shell: Shell) => void;
+
+/** An action whose code loads when it is first needed. */
+function lazily<Module>(load: () => Promise<Module>, act: (module: Module, shell: Shell) => unknown): Action {
+  return (shell) =>
+    reportingFailure(
+      shell,
+      load().then((module) => act(module, shell)),
+    );
 }
 
+const palette = () => import("./menus/palette.ts");
+const openHistory = lazily(palette, (menus, shell) => menus.openHistory(shell));
+
 /** These work in a dialog too. */
-const everywhere: Record<string, (shell: Shell) => void> = {
+const everywhere: Record<string, Action> = {
   "ctrl+c": controlC,
   "ctrl+q": (shell) => shell.quit(exitCodes.done),
   "ctrl+z": () => process.platform !== "win32" && process.emit("SIGTSTP", "SIGTSTP"),
   f2: interrupt,
 };
 
-const atComposer: Record<string, (shell: Shell) => void> = {
+/** These finish a draft, also while a question waits above it. */
+const onDraft: Record<string, Action> = {
   return: enter,
-  escape: backOut,
+  "alt+return": (shell) => (shell.running ? sendDraft(shell, { afterTask: true }) : shell.composer.insert("\n")),
   tab: ({ composer, conversation }) => (composer.completion.isOpen ? composer.complete() : conversation.stepFocus(1)),
-  "shift+tab": (shell) => (shell.conversation.hasFocus ? shell.conversation.stepFocus(-1) : toggleApproval(shell)),
+  escape: backOut,
+  pageup: (shell) => page(shell, -1),
+  pagedown: (shell) => page(shell, 1),
+};
+
+const atComposer: Record<string, Action> = {
+  ...onDraft,
+  "shift+tab": ({ conversation, dispatcher }) =>
+    conversation.hasFocus ? conversation.stepFocus(-1) : dispatcher?.toggleAutoApprove(),
   "ctrl+t": toggleMode,
   "ctrl+l": ({ conversation }) => conversation.clear(),
-  "ctrl+p": (shell) => openMenu(shell, (menus) => menus.openPalette(shell)),
-  f1: (shell) => openMenu(shell, (menus) => menus.openHelp(shell)),
-  f3: (shell) => openMenu(shell, (menus) => menus.openHistory(shell)),
+  "ctrl+o": (shell) => shell.composer.openPaste() || showHint(shell, "The draft holds no pasted text to open"),
+  "ctrl+g": lazily(
+    () => import("./composer/external-editor.ts"),
+    ({ editDraft }, shell) => editDraft(shell),
+  ),
+  "ctrl+f": lazily(
+    () => import("./menus/find.ts"),
+    ({ openFind }, shell) => openFind(shell),
+  ),
+  "ctrl+p": lazily(palette, (menus, shell) => menus.openPalette(shell)),
+  "ctrl+r": openHistory,
+  f1: lazily(palette, (menus, shell) => menus.openHelp(shell)),
+  f3: openHistory,
   f4: ({ conversation }) => {
     conversation.selectMode = !conversation.selectMode;
   },
-  pageup: (shell) => page(shell, -1),
-  pagedown: (shell) => page(shell, 1),
   "ctrl+home": ({ conversation }) => conversation.shown.viewport.jump(0),
   "ctrl+end": ({ conversation }) => conversation.shown.viewport.follow(),
 };
 
-function pressed(shell: Shell, key: KeyEvent): void {
+function edit(shell: Shell, chord: string, key: KeyEvent): void {
   const { composer, conversation } = shell;
-  const chord = chordOf(key);
-  const opened = shell.dialogs.current;
-  const action = everywhere[chord] ?? (opened ? undefined : atComposer[chord]);
   const scrolls = (chord === "up" || chord === "down") && conversation.hasFocus && !composer.completion.isOpen;
-  if (chord !== "ctrl+c" && currentHint(shell) === exitHint) shell.hint = undefined;
+  if (scrolls) conversation.shown.viewport.scroll(chord === "up" ? -1 : 1);
+  else if (!(chord === "up" && composer.text === "" && takeBack(shell))) composer.key(key);
+}
+
+function pressed(shell: Shell, chord: string, key: KeyEvent): void {
+  const opened = shell.dialogs.current;
+  const confirming = { "ctrl+c": exitHint, escape: rewindHint }[chord];
+  if ([exitHint, rewindHint].some((hint) => hint !== confirming && hint === currentHint(shell))) shell.hint = undefined;
+  const action = everywhere[chord] ?? (opened ? undefined : atComposer[chord]);
   if (action) action(shell);
-  else if (opened && chord === "escape") opened.cancel();
-  else if (opened) opened.dialog.key(chord, key);
-  else if (scrolls) conversation.shown.viewport.scroll(chord === "up" ? -1 : 1);
-  else composer.key(key);
+  else if (!opened) edit(shell, chord, key);
+  else if (opened.dialog.leavesToDraft?.(chord, key)) (onDraft[chord] ?? (() => shell.composer.key(key)))(shell);
+  else if (chord === "escape") opened.cancel();
+  else opened.dialog.key(chord, key);
 }
 
 function pasted({ dialogs, composer }: Shell, text: string): void {
-  if (dialogs.current) dialogs.current.dialog.paste?.(text);
-  else composer.paste(text);
+  const paste = dialogs.current ? dialogs.current.dialog.paste : composer.paste.bind(composer);
+  paste?.(text);
 }
 
 export function keyboard(shell: Shell): InputListener {
   function handle(act: () => void): void {
     if (shell.closing) return;
     settleWelcome(shell);
+    shell.attention.noteKey();
     try {
       act();
     } catch (error) {
@@ -114,5 +153,13 @@ export function keyboard(shell: Shell): InputListener {
     }
     shell.screen.redraw();
   }
-  return { key: (key) => handle(() => pressed(shell, key)), paste: (text) => handle(() => pasted(shell, text)) };
+  return {
+    key(key) {
+      const chord = chordOf(key);
+      // Two quick presses of Esc arrive as one key, which is also how Alt+Esc is sent.
+      for (const each of chord === "alt+escape" ? ["escape", "escape"] : [chord])
+        handle(() => pressed(shell, each, key));
+    },
+    paste: (text) => handle(() => pasted(shell, text)),
+  };
 }

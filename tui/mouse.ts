@@ -1,7 +1,6 @@
 import type { MouseEvent } from "@opentui/core";
-import { countLines, plural } from "../lib/support/text.ts";
 import { planLabel } from "./bars.ts";
-import { note, type Shell, showHint } from "./state.ts";
+import { note, reportingFailure, type Shell, showHint } from "./state.ts";
 import { clamp } from "./text/rows.ts";
 import { type Point, selectedText } from "./transcript/selection.ts";
 
@@ -12,15 +11,14 @@ export function copySelection(shell: Shell): void {
   const { selection, shown } = shell.conversation;
   const text = selection && selectedText(selection, shown.transcript);
   if (!text) return;
-  const copied = shell.screen.renderer.copyToClipboardOSC52(text);
-  const size = text.includes("\n") ? plural(countLines(text), "line") : plural([...text].length, "character");
-  showHint(shell, copied ? `Copied ${size}` : "This terminal refuses OSC 52. Hold Shift and drag to copy");
+  reportingFailure(
+    shell,
+    import("./clipboard.ts").then(async ({ copy }) => showHint(shell, await copy(shell, text))),
+  );
 }
 
 async function openUsagePage(shell: Shell): Promise<void> {
-  const { usagePage } = await import("../lib/providers/accounts/chatgpt.ts");
-  (await import("../lib/providers/accounts/browser.ts")).openBrowser(usagePage);
-  note(shell, "info", `Your plan's usage is at ${usagePage}`);
+  note(shell, "info", `Your plan's usage is at ${await (await shell.opened).openUsagePage()}`);
 }
 
 /** Clicks, the wheel, the scrollbar and selection. */
@@ -63,15 +61,17 @@ export function mouseHandler(shell: Shell): (event: MouseEvent) => void {
 
   return ({ type, button, x, y, scroll }) => {
     const area = shell.transcriptArea;
+    const dialog = shell.dialogs.current?.dialog;
+    const wheel = wheelRows * (scroll?.direction === "up" ? -1 : scroll?.direction === "down" ? 1 : 0);
+    const isOverTranscript = !dialog || (dialog.docked && y < area.y + area.height);
     if (type === "up") {
       if (press?.dragged && !press.onScrollbar) copySelection(shell);
       else if (press?.anchor && press.anchor.column < area.width) click(press.anchor);
       press = undefined;
-    } else if (shell.dialogs.current) return;
-    else if (type === "scroll") {
-      const direction = scroll?.direction === "up" ? -1 : scroll?.direction === "down" ? 1 : 0;
-      conversation.shown.viewport.scroll(direction * wheelRows);
-    } else if (type === "down" && button === 0) {
+    } else if (type === "scroll" && !isOverTranscript) dialog?.scroll?.(wheel);
+    else if (!isOverTranscript) return;
+    else if (type === "scroll") conversation.shown.viewport.scroll(wheel);
+    else if (type === "down" && button === 0) {
       conversation.selection = undefined;
       const isInside = y >= area.y && y < area.y + area.height;
       const onScrollbar = x >= area.x + area.width;

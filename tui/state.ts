@@ -1,67 +1,70 @@
-import type { Mode, NoticeLevel, ResultEvent } from "../lib/events.ts";
-import type { Image } from "../lib/providers/model.ts";
-import type { Front, Runtime } from "../lib/runtime/context.ts";
-import type { Settings } from "../lib/settings/schema.ts";
+import type { ContextFill, Mode, NoticeLevel, ResultEvent } from "../lib/events.ts";
+import { describeError } from "../lib/support/errors.ts";
 import type { Activity } from "./activity.ts";
+import type { Attention } from "./attention.ts";
 import type { Composer } from "./composer/composer.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Dialogs } from "./dialogs/dialog.ts";
+import type { Dispatcher, ShellSettings, SteeringMessage } from "./dispatcher.ts";
 import type { Area } from "./screen/painter.ts";
 import type { Screen } from "./screen/screen.ts";
 import type { Welcome } from "./transcript/entries.ts";
 import type { Transcript } from "./transcript/transcript.ts";
 
-/** All that the shell can ask of the agent. */
-export interface Dispatcher {
-  open(front: Front): Promise<Runtime>;
-  submit(runtime: Runtime, line: string, options: { signal: AbortSignal; images: Image[] }): Promise<ResultEvent>;
-  close(runtime: Runtime): Promise<void>;
-}
-
-/** Something that waits its turn: a typed line, or an action from the palette. */
+/** Something that waits its turn: a typed line, or an action from a menu. */
 export interface Request {
   label: string;
+  /** The draft that it was, with which Up puts it back in the composer. */
+  typed?: string;
+  /** It is for the model, and is no command. */
+  isMessage?: boolean;
   /** Ctrl+C during it leaves cadet. */
   isSetup?: boolean;
-  run(runtime: Runtime, signal: AbortSignal): Promise<unknown>;
+  run(dispatcher: Dispatcher, signal: AbortSignal, inbox: SteeringMessage[]): Promise<unknown>;
+}
+
+export interface Run {
+  request: Request;
+  activity: Activity;
+  abort: AbortController;
+  /** The messages that wait for the model's next step. The agent takes them from here. */
+  inbox: (SteeringMessage & { typed: string })[];
+  /** The mode of the model's task, once one has started. */
+  mode?: Mode;
+  result?: ResultEvent;
+  finished: Promise<void>;
 }
 
 export interface Shell {
-  dispatcher: Dispatcher;
   screen: Screen;
   composer: Composer;
   conversation: Conversation;
   dialogs: Dialogs;
-  /** Absent for the first moments: the shell paints and takes keys before the runtime opens. */
-  runtime?: Runtime;
-  opened: Promise<Runtime>;
-  /** The runtime's, or the defaults until it opens. */
-  settings: Settings;
-  running?: { request: Request; activity: Activity; abort: AbortController; finished: Promise<void> };
+  attention: Attention;
+  /** cadet's own folder. */
+  home: string;
+  /** Absent for the first moments: the shell paints and takes keys before the agent opens. */
+  dispatcher?: Dispatcher;
+  opened: Promise<Dispatcher>;
+  /** The dispatcher's, or the defaults until it opens. */
+  settings: ShellSettings;
+  running?: Run;
   queue: Request[];
   /** A switch of mode that waits for the run to end. */
   nextMode?: Mode;
-  /** The shell is running a command for its data, so the result is not shown. */
-  querying: boolean;
-  /** What the top line and the footer report. */
-  facts: {
-    model?(): string | undefined;
-    branch?: string;
-    jobs: number;
-    timers: number;
-    /** The share of the window that the latest request filled. */
-    contextShare?: number;
-    onPlan: boolean;
-  };
+  /** What the bars report from events. */
+  facts: { jobs: number; timers: number; contextFill?: ContextFill; onPlan: boolean };
   /** A passing message in the status row. */
   hint?: { text: string; until: number };
   /** While the opening animation plays. */
   welcome?: { entry: Welcome; transcript: Transcript; startedAt: number };
-  /** Command names already pointed out in a plain message. */
-  pointedOut: Set<string>;
   /** Where the last frame put the transcript, for the mouse. */
   transcriptArea: Area;
   closing: boolean;
+  /** The request that a typed line is. */
+  requestFor(typed: string): Request;
+  /** Called when a run has ended and nothing waits. */
+  onIdle(ended: Run): void;
   /** Takes the notices that come once the screen is gone, such as which jobs are being stopped. */
   onLateNotice?(text: string): void;
   quit(exitCode: number): void;
@@ -71,6 +74,7 @@ const hintMs = 2500;
 
 export function showHint(shell: Shell, text: string): void {
   shell.hint = { text, until: performance.now() + hintMs };
+  shell.screen.redraw();
 }
 
 export function currentHint({ hint }: Shell): string | undefined {
@@ -80,4 +84,9 @@ export function currentHint({ hint }: Shell): string | undefined {
 export function note({ conversation, screen }: Shell, level: NoticeLevel, text: string): void {
   conversation.main.transcript.add({ kind: "notice", level, text });
   screen.redraw();
+}
+
+/** Lets work go on behind the keys. Its failure becomes a line in the transcript. */
+export function reportingFailure(shell: Shell, work: Promise<unknown>): void {
+  work.catch((error) => note(shell, "error", describeError(error))).finally(() => shell.screen.redraw());
 }

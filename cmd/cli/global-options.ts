@@ -57,7 +57,7 @@ export const globalOptions = {
   "max-time": value("duration", "Fail after this long, such as 90s or 10m", { sets: ["agent.maxSeconds"] }),
   "max-cost": value("dollars", "Fail once this much is spent", { sets: ["agent.maxCost"] }),
   continue: flag("Go on with this project's latest session", { alias: ["c"] }),
-  resume: value("id", "Go on with a saved session", { alias: ["r"] }),
+  resume: value("id", "Go on with a saved session. With no id, pick one in the shell", { alias: ["r"] }),
   interactive: flag("Open the full-screen shell", { alias: ["i"] }),
   script: value("file", "Run the commands in a file", { alias: ["s"] }),
   provider: value("id", "Connector to use", { sets: ["ai.provider"] }),
@@ -103,6 +103,13 @@ export function leadingOptions(argv: string[]): { given: GivenOptions; rest: str
     index += found.span;
   }
   return { given, rest: argv.slice(index) };
+}
+
+/** The arguments without a leading `--resume` that has no id, which opens the shell's list. `undefined` if none does. */
+export function withoutBareResume(argv: string[]): string[] | undefined {
+  const at = argv.findIndex((word, index) => /^(--resume|-r)$/.test(word) && looksLikeOption(argv[index + 1] ?? "-x"));
+  if (at === -1) return undefined;
+  return leadingOptions(argv.slice(0, at)).rest.length === 0 ? argv.toSpliced(at, 1) : undefined;
 }
 
 export function textOption(given: GivenOptions, name: keyof typeof globalOptions): string | undefined {

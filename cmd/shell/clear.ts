@@ -15,6 +15,6 @@ export default defineCommand({
     );
     if (runtime.front.kind !== "shell") return { text: "", note: "Only the shell has a transcript to clear." };
     emit({ type: "shell_request", action: "clear" });
-    return { text: "" };
+    return { text: "", note: "The screen is clear, and the conversation is kept. `new` starts another." };
   },
 });

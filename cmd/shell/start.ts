@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { killAllGroups, stopAllGroups } from "../../lib/process/groups.ts";
 import type { Front, Runtime } from "../../lib/runtime/context.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -12,8 +13,8 @@ export interface Launch {
   open(front: Front): Promise<Runtime>;
   /** cadet's own folder. */
   home: string;
-  /** A line to run in place of a conversation, after which the shell exits. */
-  firstLine?: string;
+  /** `setup` is `cadet auth`, after which the shell exits. `sessions` is `--resume` with no id. */
+  opensWith?: "setup" | "sessions";
   color: boolean;
 }
 
@@ -30,7 +31,7 @@ async function unpackedLibrary(home: string): Promise<string | undefined> {
   return path;
 }
 
-export async function startShell({ open, home, firstLine, color }: Launch): Promise<number> {
+export async function startShell({ open, home, opensWith, color }: Launch): Promise<number> {
   if (process.env.TERM === "dumb") {
     throw new CadetError('TERM is dumb, so the shell cannot draw here. Give a task: cadet "fix the failing test".');
   }
@@ -39,18 +40,18 @@ export async function startShell({ open, home, firstLine, color }: Launch): Prom
   const { runShell } = await import("../../tui/run.ts");
   // A command run from the shell may use another version of OpenTUI.
   if (library) delete process.env.OPENTUI_LIB_PATH;
-  const style = styleFor(defaultSettings(), true);
+  const settings = defaultSettings();
+  process.on("exit", killAllGroups);
   const { exitCode, farewell } = await runShell({
     unicode: hasUnicode(process.env),
     home,
     color,
-    firstLine,
-    dispatcher: {
-      open,
-      submit: async (...call) => (await import("../../lib/dispatch/submit.ts")).submit(...call),
-      close: async (runtime) => (await import("../../lib/runtime/runtime.ts")).closeRuntime(runtime),
-    },
+    settings,
+    opensWith,
+    open: async (listener) => (await import("./dispatcher.ts")).openDispatcher(open, listener),
   });
+  await stopAllGroups();
+  const style = styleFor(settings, true);
   if (farewell) openStream(2, () => {}).write(`${style.plain(farewell)}\n`);
   return exitCode;
 }

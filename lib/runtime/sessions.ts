@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { noUsage } from "../events.ts";
 import { latestRequest, withoutOutline } from "../session/conversation.ts";
-import { addToHistory, latestSessionIn } from "../session/history.ts";
+import { addToHistory, latestSessionIn, namedSessions } from "../session/history.ts";
 import { readSession, type SessionState } from "../session/log.ts";
 import {
   branchSession,

@@ -71,7 +71,12 @@ function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 
-const speakers = { task: "User", steering: "User", summary: "Summary of earlier turns" };
+const speakers = {
+  task: "User",
+  steering: "User",
+  command: "User",
+  summary: "Summary of earlier turns",
+};
 
 function messageBlocks(message: Message): string[] {
   if (message.role === "assistant") {

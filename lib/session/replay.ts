@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import type { Message } from "../providers/model.ts";
 import { parseObject } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { withoutOutline } from "./conversation.ts";
 import type { SessionRecord } from "./log.ts";
 import { type Mark, sessionFile } from "./session.ts";
 
@@ -46,7 +47,7 @@ export function replay(workspace: Workspace, { session, offset: end }: Mark): (P
       const { message } = record;
       const carriesRequest = opening && message.role === "user" && message.kind === "task";
       if (!carriesRequest) items.push(message);
-      else if (opening && !opening.isTyped) opening.request.text = message.text;
+      else if (opening && !opening.isTyped) opening.request.text = withoutOutline(message.text);
       opening = undefined;
     }
   }

@@ -21,13 +21,18 @@ const layers = [
   ["lib/support/"],
 ];
 
+// The shell is handed a dispatcher and draws events, so this is all that it may take from the library.
+const openToShell = ["tui/", "lib/events.ts", "lib/metrics.ts", "lib/settings/themes.ts", "lib/support/"];
+
 const root = join(import.meta.dir, "../..");
 const files = [...new Bun.Glob("{cmd,tui,lib}/**/*.ts").scanSync(root)].sort();
 const depthOf = (file) => layers.findIndex((places) => places.some((place) => file.startsWith(place)));
 
 function importsOf(file) {
   const source = readFileSync(join(root, file), "utf8");
-  const imports = source.matchAll(/^(?:import|export) [^;]*?from "(\.[^"]*\.ts)"|\bimport\("(\.[^"]*\.ts)"\)/gm);
+  const imports = source.matchAll(
+    /^(?:import|export) [^;]*?from "(\.[^"]*\.ts)"|\b(?:import|require)\("(\.[^"]*\.ts)"\)/gm,
+  );
   return [...imports].map(([, eager, lazy]) => relative(root, join(root, dirname(file), eager ?? lazy)));
 }
 
@@ -38,6 +43,9 @@ for (const [file, imports] of graph) {
   if (depthOf(file) === -1) problems.push(`${file} is in no layer`);
   for (const target of imports)
     if (depthOf(target) < depthOf(file)) problems.push(`${file} imports ${target}, which is above it`);
+  for (const target of file.startsWith("tui/") ? imports : [])
+    if (!openToShell.some((place) => target.startsWith(place)))
+      problems.push(`${file} imports ${target}. Hand that to the shell through tui/dispatcher.ts`);
 }
 
 // Imports of types count too: a circle of them costs nothing at run time, but neither file can be read by itself.

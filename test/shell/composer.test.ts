@@ -17,6 +17,7 @@ describe("editing", () => {
     ["Ctrl+J and Shift+Enter break the line", ["a", "\n", "b", "\x1b[13;2u", "c"], "a\nb\nc"],
     ["a draft cleared by Esc can be undone", ["keep me", keys.escape, "\x1f"], "keep me"],
     ["a character split across reads stays whole", [[0xe6, 0x97], [0xa5], "本語", keys.backspace], "日本"],
+    ["a backslash and Enter break the line", ["a\\", keys.enter, "b"], "a\nb"],
     ["a colon starts a command", [":help me"], "/help me"],
     ["a smiley is no command", [":) thanks"], ":) thanks"],
   ])("%s", async (_name, reads, line) => {
@@ -66,11 +67,11 @@ describe("history", () => {
     expect(ui.lines()).toEqual(["/config ai.providerApiKeys.groq brand-new-value"]);
   });
 
-  test("F3 searches it, past a damaged line", async () => {
+  test.each([keys.ctrl("r"), keys.f3])("%j searches it, past a damaged line", async (key) => {
     await using ui = await testShell();
     const lines = ['{"v":1,"text":"fix the parser"}', '{"v":1,"te', '{"v":1,"text":"add a test"}', ""];
     ui.project.write(`${ui.project.cadetHome}/history.jsonl`, lines.join("\n"));
-    await ui.type(keys.f3);
+    await ui.type(key);
     await ui.see("add a test");
     await ui.type("pars", keys.enter);
     await ui.see("› fix the parser");
@@ -81,7 +82,8 @@ describe("history", () => {
 describe("queue", () => {
   test("holds eight requests and runs them in order; a ninth stays in the draft", async () => {
     await using ui = await testShell();
-    for (let number = 0; number <= 9; number++) await ui.send(`task ${number}`);
+    for (let number = 0; number <= 9; number++)
+      await ui.type(`task ${number}`, number > 0 ? keys.altEnter : keys.enter);
     await ui.see("8 requests are already waiting");
     expect(ui.shell.composer.text).toBe("task 9");
     for (let number = 0; number < 8; number++) {
@@ -91,14 +93,30 @@ describe("queue", () => {
     expect(ui.lines()).toEqual(Array.from({ length: 9 }, (_, number) => `task ${number}`));
   });
 
-  test.each([keys.escape, keys.f2, keys.ctrl("c")])("%j stops only the running request", async (key) => {
+  test.each([keys.escape, keys.f2, keys.ctrl("c")])(
+    "%j sends no waiting message, and a queued command still runs",
+    async (key) => {
+      await using ui = await testShell();
+      await ui.send("first");
+      await ui.send("steering");
+      await ui.type("for later", keys.altEnter);
+      await ui.send("/todoread");
+      await ui.type("draft", key);
+      await until(() => ui.sent.length === 2);
+      expect(ui.lines()).toEqual(["first", "/todoread"]);
+      expect(ui.sent.map(({ signal }) => signal.aborted)).toEqual([true, false]);
+      expect(ui.shell.composer.text).toBe("steering\nfor later\ndraft");
+    },
+  );
+
+  test("Up takes back the last waiting message, and one that the task never took runs next", async () => {
     await using ui = await testShell();
-    await ui.send("first");
-    await ui.send("second");
-    await ui.type("draft", key);
+    for (const line of ["first", "one", "two"]) await ui.send(line);
+    await ui.type(keys.up);
+    expect([ui.shell.composer.text, ui.sent[0].inbox.map(({ text }) => text)]).toEqual(["two", ["one"]]);
+    ui.finish();
     await until(() => ui.sent.length === 2);
-    expect(ui.sent.map(({ signal }) => signal.aborted)).toEqual([true, false]);
-    expect(ui.shell.composer.text).toBe("draft");
+    expect(ui.lines()).toEqual(["first", "one"]);
   });
 });
 
@@ -106,43 +124,57 @@ describe("completion", () => {
   test("a command is predicted as far as it is certain, and Right accepts that", async () => {
     await using ui = await testShell();
     const commands = ["commit", "compact", "completions"].map((name) => ({ name, summary: `About ${name}` }));
-    ui.runtime.groups = [{ title: "All", commands }];
-    await ui.type("/c");
+    ui.shell.dispatcher.commands = () => [{ title: "All", commands }];
+    await ui.type("/com");
     await ui.see("› /com  3 matches");
-    await ui.type(keys.right, "m");
+    await ui.type("m");
     await ui.see(/› \/commit\n/);
     expect(ui.shell.composer.text).toBe("/comm");
+    await ui.type(keys.right);
+    expect(ui.shell.composer.text).toBe("/commit");
     await ui.type(keys.enter);
     expect(ui.lines()).toEqual(["/commit"]);
   });
 
   test("arrows move a six-row window, also during a run, and Tab inserts without sending", async () => {
     await using ui = await testShell();
-    ui.runtime.groups = [{ title: "All", commands: [..."abcdefgh"].map((name) => ({ name, summary: "About" })) }];
+    ui.runtime.groups = [
+      { title: "All", commands: [..."abcdefgh"].map((letter) => ({ name: `z${letter}`, summary: "About" })) },
+    ];
     await ui.send("work");
-    await ui.type("/", ...Array(6).fill(keys.down));
-    expect((await ui.screen()).match(/\/\w(?= +About)/g)).toEqual(["/b", "/c", "/d", "/e", "/f", "/g"]);
+    await ui.type("/z", ...Array(6).fill(keys.down));
+    expect((await ui.screen()).match(/\w(?= +About)/g)).toEqual([..."bcdefg"]);
     await ui.type(keys.tab);
-    expect(ui.shell.composer.text).toBe("/g ");
+    expect(ui.shell.composer.text).toBe("/zg ");
     expect(ui.shell.queue).toEqual([]);
   });
 
-  test("@ finds files by scattered letters, and skips hidden, generated and spaced ones", async () => {
-    const names = ["src/user-service.ts", "src/other.ts", ".hidden/usrsvc", "node_modules/usrsvc.js", "usr svc.md"];
+  test("@ finds files by scattered letters, hidden ones too, and skips generated ones", async () => {
+    const names = ["src/user-service.ts", "src/other.ts", ".usrsvc.yml", "node_modules/usrsvc.js"];
     await using ui = await testShell({ files: Object.fromEntries(names.map((name) => [name, ""])) });
     await ui.type("explain @usrsvc");
-    expect(await ui.see("› src/user-service.ts")).not.toMatch(/other|hidden|node_modules|svc\.md/);
-    await ui.type(keys.enter, "please", keys.enter);
+    expect(await ui.see(/\.usrsvc\.yml\n +src\/user-service\.ts/)).not.toMatch(/other|node_modules/);
+    await ui.type(keys.down, keys.enter, "please", keys.enter);
     expect(ui.lines()).toEqual(["explain @src/user-service.ts please"]);
   });
 
-  test("a message that starts with a command's name is pointed out once", async () => {
+  test("@ goes into a folder, and quotes a name with spaces", async () => {
+    await using ui = await testShell({ files: { "my docs/road map.md": "", "a.txt": "" } });
+    await ui.type("read @docs");
+    await ui.see("› my docs/");
+    await ui.type(keys.tab);
+    await ui.see(/› my docs\/\n +my docs\/road map\.md\n.*\n.*read @"my docs\/"/);
+    await ui.type(keys.down, keys.tab, keys.enter);
+    expect(ui.lines()).toEqual(['read @"my docs/road map.md"']);
+  });
+
+  test("a command's name by itself is pointed out, and a sentence that starts with one is not", async () => {
     await using ui = await testShell();
-    await ui.send("read the docs");
+    await ui.send("explain what you saw");
     ui.finish();
-    await ui.send("read them again");
-    expect((await ui.screen()).match(/type \/read/g)).toHaveLength(1);
-    expect(ui.lines()).toEqual(["read the docs", "read them again"]);
+    await ui.send("undo");
+    expect((await ui.see("type /undo")).match(/To run the command/g)).toHaveLength(1);
+    expect(ui.lines()).toEqual(["explain what you saw", "undo"]);
   });
 });
 
@@ -160,6 +192,24 @@ describe("pastes", () => {
     await ui.send(".");
     expect(ui.lines()).toEqual([`see ${text}.`]);
     await ui.see(`› see ${shown}.`);
+  });
+
+  test.each([
+    ["Backspace", [keys.backspace], "see"],
+    ["Ctrl+W", [keys.ctrl("w")], "see"],
+    ["Delete", [keys.left, keys.delete], "see"],
+    ["typing beside it", [keys.left, "<", keys.right, ">"], "see <one\ntwo>"],
+    ["opening it", [keys.ctrl("o"), keys.backspace, "ice"], "see one\ntwice"],
+  ])("%s leaves no part of a marker", async (_name, reads, line) => {
+    await using ui = await testShell();
+    await ui.type("see ", keys.paste("one\ntwo"), ...reads, keys.enter);
+    expect(ui.lines()).toEqual([line]);
+  });
+
+  test("a paste that starts with ! is a message, never a shell line", async () => {
+    await using ui = await testShell();
+    await ui.type(keys.paste("!rm x\nmore"), keys.enter);
+    expect(ui.lines()).toEqual([" !rm x\nmore"]);
   });
 
   test("a paste that starts with a slash is a message, never a command", async () => {

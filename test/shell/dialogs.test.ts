@@ -9,13 +9,14 @@ describe("approval", () => {
     [["y"], { choice: "once" }],
     [["1"], { choice: "once" }],
     [[keys.enter], { choice: "once" }],
-    [["A"], { choice: "session" }],
+    [["A", keys.enter], { choice: "session" }],
+    [["4"], { choice: "project" }],
     [["2"], { choice: "session" }],
     [[keys.tab, keys.enter], { choice: "session" }],
     [[keys.escape], { choice: "no" }],
-    [["n", keys.enter], { choice: "no" }],
-    [["3", "yarn, always", keys.enter], { choice: "no", instruction: "yarn, always" }],
-    [[keys.paste("y"), keys.ctrl("t"), keys.shiftTab, keys.enter, keys.enter], { choice: "no" }],
+    [["n", keys.enter, keys.enter], { choice: "no" }],
+    [["3", keys.enter, "yarn, always", keys.enter], { choice: "no", instruction: "yarn, always" }],
+    [[keys.ctrl("t"), keys.shiftTab, keys.up, keys.enter, keys.enter], { choice: "no" }],
   ])("%j answers %j and changes nothing else", async (reads, approval) => {
     await using ui = await testShell();
     const answer = ui.asker.approve(request, never);
@@ -30,36 +31,49 @@ describe("approval", () => {
     await using ui = await testShell();
     const answer = ui.asker.approve({ ...request, tool: undefined, scope: undefined }, never);
     expect(await ui.see("2. No")).not.toContain("again");
-    await ui.type("a", "2", keys.enter);
+    await ui.type("2", keys.enter, keys.enter);
     expect(await answer).toEqual({ choice: "no" });
   });
 
-  test("shows ten lines, counts the rest, and can show them, control characters included", async () => {
-    await using ui = await testShell({ height: 40 });
+  test("shows fourteen lines, counts the rest, and can show them, control characters included", async () => {
+    await using ui = await testShell({ height: 50 });
     const lines = Array.from({ length: 24 }, (_, line) => `echo ${line + 1}.`);
     void ui.asker.approve({ ...request, detail: [...lines, "ls \x1b[8m\u202e; rm x"].join("\n") }, never);
-    expect(await ui.see(/echo 10\..*\n.*15 more lines/)).not.toContain("echo 11.");
+    expect(await ui.see(/echo 14\..*\n.*11 more lines/)).not.toContain("echo 15.");
     await ui.type(keys.pageDown);
     await ui.see("echo 20.");
-    await ui.type("v");
+    await ui.type(keys.ctrl("o"));
     expect(await ui.see("ls \\u{1b}[8m\\u{202e}; rm x")).toContain("echo 1.");
   });
 
-  test("keys meant for a draft do not answer it", async () => {
+  test.each([
+    ["hold on, ", ["a", "lso check"]],
+    ["hold on, ", ["y"]],
+    ["", ["a", "lso check"]],
+    ["", ["yes, but wait"]],
+    ["", ["2 things"]],
+    ["", [keys.paste("y")]],
+  ])("after the draft %j, %j goes on with it and answers nothing", async (draft, reads) => {
     await using ui = await testShell();
-    await ui.type("sa");
-    // However slowly this test runs, the person is still typing.
-    const stillTyping = () => Object.assign(ui.shell.composer, { lastTypedAt: Number.POSITIVE_INFINITY });
-    stillTyping();
-    // With its code loaded, a question that did not wait would be on the next frame.
-    await import("../../tui/dialogs/approval.ts");
+    await ui.type(draft);
     const answer = ui.asker.approve(request, never);
-    await ui.see("› sa");
-    await ui.type("y");
     await ui.see("npm test");
-    expect(Bun.peek.status(answer)).toBe("pending");
+    await ui.type(...reads);
+    expect(ui.shell.composer.text).toBe(draft + Bun.stripANSI(reads.join("")));
     await ui.type(keys.escape);
-    await ui.see("› say");
+    expect(await answer).toEqual({ choice: "no" });
+  });
+
+  test("Enter sends a draft as steering, and answers only after an arrow", async () => {
+    await using ui = await testShell();
+    await ui.send("go");
+    const answer = ui.asker.approve(request, never);
+    await ui.see("npm test");
+    await ui.type("be careful", keys.enter, "more");
+    await ui.see(/be careful +next step/);
+    expect(Bun.peek.status(answer)).toBe("pending");
+    await ui.type(keys.down, keys.enter);
+    expect([await answer, ui.shell.composer.text]).toEqual([{ choice: "once" }, "more"]);
   });
 
   test("closes as a refusal when the run is interrupted", async () => {

@@ -1,15 +1,17 @@
 import { createTestRenderer } from "@opentui/core/testing";
 import { groups } from "../../cmd/registry.ts";
+import { openDispatcher } from "../../cmd/shell/dispatcher.ts";
 import { noUsage } from "../../lib/events.ts";
-import { createSecrets } from "../../lib/security/secrets.ts";
+import { openRuntime } from "../../lib/runtime/runtime.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
-import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { Screen } from "../../tui/screen/screen.ts";
 import { openShell } from "../../tui/shell.ts";
 import { tempProject, until } from "../support/project.ts";
 
 export const keys = {
   enter: "\r",
+  altEnter: "\x1b\r",
+  delete: "\x1b[3~",
   escape: "\x1b[27u",
   tab: "\t",
   shiftTab: "\x1b[Z",
@@ -63,39 +65,27 @@ export async function testShell({
     front.emit(event);
     pending.resolve(event);
   }
-  const dispatcher = {
-    async open(given) {
-      front = given;
-      const workspace = openWorkspace(place.root, place.cadetHome);
-      const chosen = { ...defaultSettings(), "ai.provider": "local", "ai.model": "m", ...settings };
-      const secrets = createSecrets(workspace, chosen);
-      return {
-        front,
-        workspace,
-        groups,
-        secrets,
-        settings: chosen,
-        options: {},
-        cleanups: [],
-        mode: "agent",
-        autoApprove: false,
-        usage: noUsage(),
-      };
-    },
-    submit(_runtime, line, { signal, images }) {
-      sent.push({ line, images, signal });
-      pending = Promise.withResolvers();
-      signal.addEventListener("abort", () => finish({ status: "stopped", text: "Interrupted." }));
-      return pending.promise;
-    },
-    async close() {},
-  };
+  let runtime = null;
+  async function openScripted(given) {
+    const chosen = { "ai.provider": "local", "ai.model": "m", ...settings };
+    const overrides = Object.entries(chosen).map(([name, value]) => ({ name, value, origin: "the test" }));
+    front = given;
+    runtime = await openRuntime({ front, groups, cwd: place.root, configDir: place.cadetHome, overrides });
+    return runtime;
+  }
+  function submit(line, { signal, images, inbox }) {
+    sent.push({ line, images, signal, inbox });
+    pending = Promise.withResolvers();
+    signal.addEventListener("abort", () => finish({ status: "stopped", text: "Interrupted." }));
+    return pending.promise;
+  }
   const { shell, ended, close } = openShell(new Screen(setup.renderer, unicode), {
-    dispatcher,
+    open: async (listener) => ({ ...(await openDispatcher(openScripted, listener)), submit }),
+    settings: defaultSettings(),
     home: place.cadetHome,
     color,
   });
-  const runtime = await shell.opened;
+  await shell.opened;
 
   async function screen() {
     await Bun.sleep(1);

@@ -36,7 +36,7 @@ test("a first run goes through setup, an approval, an interrupt, a queue, a resi
   expect(shell.raw()).not.toContain("typed-in");
 
   await shell.send("Update the notes");
-  await shell.waitFor(/-old.*\n.*\+new[\s\S]*Yes, once/);
+  await shell.waitFor(/1 - old.*\n.*1 \+ new[\s\S]*Yes, once/);
   expect(project.read("notes.txt")).toBe("old\n");
   shell.type("y");
   await shell.waitFor(/edit notes\.txt {2}\+1 -1 {2}.*approved[\s\S]*I changed the notes\./);
@@ -45,8 +45,8 @@ test("a first run goes through setup, an approval, an interrupt, a queue, a resi
   await shell.send("Think for ever");
   await until(() => provider.requests.length === 3);
   await shell.send("Then this");
-  await shell.waitFor(/Then this +queued/);
-  shell.type(keys.escape);
+  await shell.answer(/Then this +next step/, keys.escape);
+  await shell.answer(/Stopped\.[\s\S]*─ *\n › Then this/, keys.enter);
   await shell.waitFor(/Stopped\.[\s\S]*The queued answer\./);
 
   shell.resize(60, 50);
@@ -112,7 +112,8 @@ test("a failed request is offered another try, and a refusal's instruction reach
   await using shell = openShellProcess(project, ["-Dai.maxAttempts=1"], { provider });
   await shell.send("Go");
   await shell.answer("Try again?", keys.enter);
-  await shell.answer("Yes, once", `nuse make${keys.enter}`);
+  await shell.answer("Yes, once", "n");
+  await shell.answer("What should cadet do instead?", `use make${keys.enter}`);
   await shell.waitFor(/declined[\s\S]*Understood\./);
   expect(provider.lastToolResult()).toContain("use make");
   expect(project.exists("x")).toBe(false);

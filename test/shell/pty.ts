@@ -11,15 +11,27 @@ export function openShellProcess(project, args, options = {}) {
     ...terminal,
     async send(line) {
       terminal.type(line);
-      await terminal.waitFor(new RegExp(`─ *\\n [› ] ${RegExp.escape(line)}`));
+      await terminal.waitFor(new RegExp(`─ *\\n [›$] ${RegExp.escape(line)}`));
       terminal.type(keys.enter);
-      await terminal.waitFor(/─ *\n [› ] (Ask, or|Type to queue)|╭─/);
+      await terminal.waitFor(/─ *\n › (Ask, or|Type to)|╭─/);
     },
     /** Answers the dialog that shows some text. */
     async answer(shown, typed) {
       await terminal.waitFor(shown);
       terminal.type(typed);
     },
+    /** The screen without what differs from run to run, for a snapshot. */
+    frame: () =>
+      terminal
+        .screen()
+        .replace(/^ +\S+\/project/, "   project")
+        .replace(/ {2}[\d.]+m?s(?= ·|$)|(?<= {3})[\d.]+m?s(?= ·| *$)/gm, "")
+        .replace(/ +(local\/m)/, "  $1")
+        .replace(/ {2,}(━.*)?context \d+% full.*/, "  (usage)")
+        .replace(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] (.*interrupt).*/, "* $1")
+        .replace(/ *┃? *$/gm, "")
+        .replace(/^[ ▄▀█✦]+$/gm, "")
+        .replace(/\n{3,}/g, "\n\n"),
     idle: () => terminal.waitFor("› Ask, or describe a task"),
     /** Waits until the main screen, the cursor and the input modes are back. */
     restored() {

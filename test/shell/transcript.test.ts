@@ -32,29 +32,21 @@ describe("answers", () => {
     ui.emit(
       requestStart,
       delta("half an ans"),
-      { type: "retry", attempt: 1, delayMs: 500, reason: "503" },
+      { type: "retry", attempt: 1, delayMs: 500, until: 0, reason: "503" },
       delta("whole"),
     );
     expect(await ui.see("whole")).not.toContain("half");
   });
 
-  test("reasoning is a closed step that holds only timing", async () => {
+  test("reasoning is counted as it comes, and its text, where it is given, ends up in a closed step", async () => {
     await using ui = await running();
-    ui.emit(requestStart, { type: "reasoning" });
-    await ui.see("Reasoning · esc to interrupt");
+    ui.shell.running.activity.startedAt -= 2000;
+    ui.emit(requestStart, { type: "reasoning" }, { type: "reasoning_delta", chars: 400, text: "Weighing it" });
+    await ui.see(/Weighing it[\s\S]*Reasoning · esc to interrupt · \ds · ~100 tokens/);
     ui.emit(delta("Hello"), requestEnd);
+    expect(await ui.see("▸ Reasoned")).not.toContain("Weighing");
     await ui.mockMouse.click(...(await ui.find("▸ Reasoned")));
-    await ui.see(/iteration 1 · 40,000 in/);
-  });
-
-  test("a restored session replaces the transcript with its latest 20 turns", async () => {
-    await using ui = await running({ height: 80 });
-    const turns = Array.from({ length: 22 }, (_, turn) => ({
-      role: turn % 2 ? "assistant" : "user",
-      text: `turn ${turn}.`,
-    }));
-    ui.emit({ type: "session", session: "s", turns });
-    expect((await ui.screen()).match(/turn \d+\./g)).toEqual(turns.slice(2).map(({ text }) => text));
+    await ui.see("Weighing it");
   });
 });
 
@@ -72,10 +64,13 @@ describe("steps", () => {
     expect(await ui.screen()).not.toContain("kept");
   });
 
-  test("show live output while open", async () => {
-    await using ui = await running({ settings: { "ui.showCommandOutput": true } });
-    ui.emit(step(1, "bash make")[0], { type: "output", id: "1", text: "compiling a.c\n" });
-    expect(await ui.see("compiling a.c")).toContain("Running bash make");
+  test("show their last lines while they run", async () => {
+    await using ui = await running();
+    const [start, end] = step(1, "bash make");
+    ui.emit(start, { type: "output", id: "1", text: [..."abcdefg"].map((name) => `cc ${name}.c\n`).join("") });
+    expect((await ui.see("Running bash make")).match(/\w\.c/g)).toEqual(["c.c", "d.c", "e.c", "f.c", "g.c"]);
+    ui.emit(end);
+    expect(await ui.screen()).not.toContain("cc ");
   });
 
   test("a failure stays visible", async () => {
@@ -84,13 +79,13 @@ describe("steps", () => {
     await ui.see(/✗ bash make {2}2\.5s\n +a\.c:3: missing semicolon/);
   });
 
-  test("an edit shows its counts, and its files' diffs when focused", async () => {
+  test("a large edit shows its counts and files, and its diffs when focused", async () => {
     await using ui = await running();
     const change = (path, added) => ({ path, added, removed: 1, diff: `@@ -1 +1 @@\n-old ${path}\n+new ${path}\n` });
-    ui.emit(step(1, "patch", { changes: [change("a.ts", 1), change("b.ts", 4)] }));
-    await ui.see("patch  +5 -2");
+    ui.emit(step(1, "patch", { changes: [change("a.ts", 1), change("b.ts", 40)] }));
+    await ui.see(/patch {2}\+41 -2\n +a\.ts, b\.ts\n/);
     await ui.type(keys.tab);
-    await ui.see(/b\.ts {2}\+4 -1\n.*\n +-old b\.ts\n +\+new b\.ts/);
+    await ui.see(/b\.ts {2}\+40 -1\n +1 - old b\.ts\n +1 \+ new b\.ts/);
   });
 
   test("Tab visits workers and then results; Shift+Tab never leaves them; Esc does, and interrupts nothing", async () => {
@@ -158,8 +153,9 @@ describe("selection", () => {
     ui.finish({ text: `\`\`\`python\n${code}\n\`\`\``, format: "markdown" });
     const copies = clipboard(ui);
     await ui.mockMouse.drag(...(await ui.find("def")), 36, (await ui.find("end"))[1]);
-    await ui.see("Copied 2 lines");
+    await ui.see("Asked the terminal to copy 2");
     await ui.type(keys.ctrl("c"));
+    await until(() => copies.length === 2);
     expect(copies).toEqual([[code], [code]]);
   });
 
@@ -171,6 +167,7 @@ describe("selection", () => {
     await ui.mockMouse.moveTo(5, 0);
     await ui.see("› go");
     await ui.mockMouse.release(5, 0);
+    await until(() => copies.length > 0);
     expect(copies[0][0].match(/job-/g)).toHaveLength(40);
   });
 
@@ -192,13 +189,15 @@ describe("frame", () => {
       { type: "background", kind: "timers", count: 2 },
       { type: "background", kind: "jobs", count: 1 },
     );
-    await ui.see(/uber · 1 job · 2 timers · local\/m\n[\s\S]*read-only mode[\s\S]*━━━━━───── 50% \(50k\) · \$0\.4200/);
+    await ui.see(
+      /uber · 1 job · 2 timers · local\/m\n[\s\S]*read-only mode[\s\S]*━━━━──── context 50% full · \$0\.4200 spent/,
+    );
     ui.emit({ ...requestEnd, plan: true });
     expect(await ui.see("ChatGPT plan")).not.toContain("$");
   });
 
   test.each([
-    [80, /Responding · esc to interrupt · \ds · ~\d+ out/],
+    [80, /Responding · esc to interrupt · \ds · ~\d+ tokens written/],
     [42, /Responding · esc to interrupt · \ds\n/],
     [35, /Responding · esc to interrupt\n/],
     [24, /Responding\n/],

@@ -1,34 +1,44 @@
 import type { Choice } from "../../lib/events.ts";
-import type { CommandEntry, Runtime } from "../../lib/runtime/context.ts";
 import { firstChars } from "../../lib/support/cut.ts";
+import type { CommandSummary } from "../dispatcher.ts";
 import { List } from "../text/list.ts";
+
+export interface CompletionSource {
+  commands(): CommandSummary[];
+  userCommands(): Promise<CommandSummary[]>;
+  files(): Promise<string[]>;
+}
 
 /** The word at the caret that can be completed. */
 interface Token {
   kind: "command" | "file";
   /** Where the name starts, after its `/`, `:` or `@`. */
   start: number;
+  end: number;
+  /** Without its quotes. */
   query: string;
 }
 
 function tokenAt(text: string, caret: number): Token | undefined {
   if (/\S/.test(text[caret] ?? "")) return undefined;
   const command = /^[/:]([\w:-]*)$/.exec(text)?.[1];
-  if (command !== undefined) return { kind: "command", start: 1, query: command };
-  const path = /(?:^|\s)@(\S*)$/.exec(text.slice(Math.max(0, caret - 300), caret))?.[1];
-  return path === undefined ? undefined : { kind: "file", start: caret - path.length, query: path };
+  if (command !== undefined) return { kind: "command", start: 1, end: text.length, query: command };
+  const [, word] = /(?:^|\s)@("[^"\n]*"?|\S*)$/.exec(text.slice(Math.max(0, caret - 300), caret)) ?? [];
+  if (word === undefined) return undefined;
+  return { kind: "file", start: caret - word.length, end: caret, query: word.replace(/^"([^"]*)"?/, "$1") };
 }
 
 /** What a bare slash offers first. */
-const everyday = ["help", "model", "plan", "undo", "session", "commit"];
+const everyday = ["help", "model", "diff", "resume", "plan", "undo"];
 
-function commandChoices({ groups }: Runtime, own: CommandEntry[], query: string): Choice[] {
+function commandChoices(source: CompletionSource, own: CommandSummary[], query: string): Choice[] {
   const rank = (name: string) => {
     if (query === "") return everyday.includes(name) ? everyday.indexOf(name) : everyday.length;
     return name === query ? 0 : name.startsWith(query) ? 1 : 2;
   };
-  return groups
-    .flatMap(({ commands }) => commands)
+  return source
+    .commands()
+    .filter(({ name }) => !own.some((command) => command.name === name))
     .concat(own)
     .filter(({ name }) => name.includes(query))
     .sort((a, b) => rank(a.name) - rank(b.name) || (a.name < b.name ? -1 : 1))
@@ -48,10 +58,10 @@ export class Completion {
   /** Listed when a mention starts and dropped when it ends, so it is fresh and costs nothing in between. */
   private files?: Promise<string[]>;
   /** The user's skills and workflows. */
-  private ownCommands: CommandEntry[] = [];
+  private ownCommands: CommandSummary[] = [];
 
   constructor(
-    private readonly runtime: () => Runtime | undefined,
+    private readonly source: () => CompletionSource | undefined,
     private readonly onFound: () => void,
   ) {}
 
@@ -69,40 +79,39 @@ export class Completion {
   }
 
   update(text: string, caret: number): void {
-    const runtime = this.runtime();
-    const token = runtime && tokenAt(text, caret);
+    const source = this.source();
+    const token = source && tokenAt(text, caret);
     if (Bun.deepEquals(token, this.token)) return;
     const previous = this.token;
     this.token = token;
     if (token?.kind !== "file") this.files = undefined;
     if (token?.kind !== previous?.kind) this.close();
-    if (!runtime || !token) return;
-    if (token.kind === "file") void this.findFiles(runtime, token);
-    else this.listCommands(runtime);
-    if (token.kind === "command" && previous?.kind !== "command") void this.findOwnCommands(runtime);
+    if (!source || !token) return;
+    if (token.kind === "file") void this.findFiles(source, token);
+    else this.listCommands(source);
+    if (token.kind === "command" && previous?.kind !== "command") void this.findOwnCommands(source);
   }
 
-  private listCommands(runtime: Runtime): void {
-    this.list = new List(commandChoices(runtime, this.ownCommands, this.token?.query.toLowerCase() ?? ""));
+  private listCommands(source: CompletionSource): void {
+    this.list = new List(commandChoices(source, this.ownCommands, this.token?.query.toLowerCase() ?? ""));
   }
 
-  private async findOwnCommands(runtime: Runtime): Promise<void> {
-    const { userCommands } = await import("../../lib/dispatch/submit.ts");
+  private async findOwnCommands(source: CompletionSource): Promise<void> {
     // Running a broken workflow reports why, which is the better moment.
-    const found = await userCommands(runtime).catch(() => []);
+    const found = await source.userCommands().catch(() => []);
     const isNews = found.map(({ name }) => name).join() !== this.ownCommands.map(({ name }) => name).join();
     this.ownCommands = found;
     if (!isNews || this.token?.kind !== "command") return;
-    this.listCommands(runtime);
+    this.listCommands(source);
     this.onFound();
   }
 
-  private async findFiles(runtime: Runtime, token: Token): Promise<void> {
-    const { bestFiles, projectFiles } = await import("./file-finder.ts");
+  private async findFiles(source: CompletionSource, token: Token): Promise<void> {
+    const { bestFiles } = await import("./file-finder.ts");
     const wanted = () => this.token === token;
     if (!wanted()) return;
     // Without a listing there is nothing to offer, and the path can still be typed.
-    this.files ??= projectFiles(runtime).catch(() => []);
+    this.files ??= source.files().catch(() => []);
     const files = await this.files;
     const found = wanted() ? await bestFiles(files, token.query, wanted) : undefined;
     if (!found) return;

@@ -1,13 +1,17 @@
-import type { CliRenderer, KeyEvent } from "@opentui/core";
-import type { Runtime } from "../../lib/runtime/context.ts";
+import type { KeyEvent } from "@opentui/core";
+import { CadetError } from "../../lib/support/errors.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import { chordOf } from "../screen/input.ts";
+import type { Screen } from "../screen/screen.ts";
+import type { CompletionSource } from "./completion.ts";
 import { Completion } from "./completion.ts";
 import { Editor } from "./editor.ts";
 import { History } from "./history.ts";
 import { Pastes } from "./pastes.ts";
 
-const newLineChords = ["shift+return", "alt+return", "linefeed", "ctrl+j"];
+const newLineChords = ["shift+return", "linefeed", "ctrl+j"];
+/** Longer text would make each key slow, so it stays behind a marker. */
+const longestDraft = 100_000;
 
 /** The draft, with its history, completion and pastes. */
 export class Composer {
@@ -19,9 +23,9 @@ export class Composer {
   /** While browsing history: the unsent draft, then the earlier lines. */
   private browsing?: { lines: string[]; index: number };
 
-  constructor(renderer: CliRenderer, home: string, runtime: () => Runtime | undefined, redraw: () => void) {
-    this.editor = new Editor(renderer);
-    this.completion = new Completion(runtime, redraw);
+  constructor(screen: Screen, home: string, source: () => CompletionSource | undefined) {
+    this.editor = new Editor(screen.renderer);
+    this.completion = new Completion(source, () => screen.redraw());
     this.history = new History(home);
   }
 
@@ -38,9 +42,44 @@ export class Composer {
     this.completion.update(this.editor.text, this.editor.caret);
   }
 
-  paste(text: string): void {
-    this.editor.insert(this.pastes.take(text));
+  insert(text: string): void {
+    this.editor.insert(text);
     this.refresh();
+  }
+
+  paste(text: string): void {
+    this.insert(this.pastes.take(text));
+  }
+
+  /** Replaces the draft with text from elsewhere. It opens no list, which would take the arrows and Enter. */
+  load(text: string): void {
+    this.editor.set(text.length > longestDraft ? this.pastes.take(text) : stripControlCharacters(text));
+    this.completion.update("", 0);
+  }
+
+  /** Puts text that was not sent before whatever has been typed since. */
+  putBack(text: string): void {
+    this.load(this.text ? `${text}\n${this.text}` : text);
+  }
+
+  /** Writes out the pasted text nearest to the caret, to be edited. False when the draft holds none. */
+  openPaste(): boolean {
+    const { text, caret } = this.editor;
+    const markers = this.pastes.markersIn(text).filter(({ kind }) => kind === "text");
+    const marker = markers.findLast(({ start }) => start <= caret) ?? markers[0];
+    if (!marker) return false;
+    if (marker.text.length > longestDraft)
+      throw new CadetError("That paste is too long for the draft. Ctrl+G opens it.");
+    this.set(text.slice(0, marker.start) + marker.text + text.slice(marker.end), marker.start + marker.text.length);
+    return true;
+  }
+
+  /** A backslash before Enter breaks the line, for terminals that send Shift+Enter as Enter. */
+  continueLine(): boolean {
+    const { text, caret } = this.editor;
+    if (text[caret - 1] !== "\\") return false;
+    this.set(`${text.slice(0, caret - 1)}\n${text.slice(caret)}`, caret);
+    return true;
   }
 
   /** Empties the draft once it is sent. A draft that history was hiding comes back. */
@@ -61,8 +100,12 @@ export class Composer {
   complete(): void {
     const { token, list } = this.completion;
     if (!token || !list.selected) return;
-    const start = `${this.text.slice(0, token.start)}${list.selected.value} `;
-    this.set(start + this.text.slice(token.start + token.query.length).replace(/^ /, ""), start.length);
+    const { value } = list.selected;
+    // A folder stays open, so that the list goes on to what is in it.
+    const isFolder = value.endsWith("/");
+    const word = /\s/.test(value) ? `"${value}"` : value;
+    const start = `${this.text.slice(0, token.start)}${word}${isFolder ? "" : " "}`;
+    this.set(start + this.text.slice(token.end).replace(isFolder ? /^/ : /^ /, ""), start.length);
   }
 
   private browse(by: 1 | -1): void {
@@ -73,9 +116,25 @@ export class Composer {
     this.browsing.lines[this.browsing.index] = this.text;
     this.browsing.index += by;
     if (this.browsing.index === 0) this.browsing = undefined;
-    this.editor.set(stripControlCharacters(line));
-    // A recalled command opens no list, which would take the arrows.
-    this.completion.update("", 0);
+    this.load(line);
+  }
+
+  /** A marker acts as one character: the caret steps over it, and deleting part of it deletes it all. */
+  private editAroundMarkers(key: KeyEvent): void {
+    const { editor } = this;
+    const { text: before, caret: caretBefore } = editor;
+    editor.key(key);
+    const { text, caret } = editor;
+    const removed = before.length - text.length;
+    const isDeletion = removed > 0 && text === before.slice(0, caret) + before.slice(caret + removed);
+    if (!isDeletion && text !== before) return;
+    const markers = this.pastes.markersIn(before);
+    const around = (index: number) => markers.find(({ start, end }) => start < index && index < end);
+    const [first, last] = [around(caret), around(caret + removed)];
+    if (!first && !last) return;
+    const [from, to] = [first?.start ?? caret, last?.end ?? caret + removed];
+    if (isDeletion) editor.set(before.slice(0, from) + before.slice(to), from);
+    else editor.caret = caret < caretBefore ? from : to;
   }
 
   key(key: KeyEvent): void {
@@ -89,7 +148,7 @@ export class Composer {
       if (predicted) editor.insert(predicted);
       else if (newLineChords.includes(chord)) editor.insert("\n");
       else if (chord === "ctrl+u") editor.set("");
-      else editor.key(key);
+      else this.editAroundMarkers(key);
       this.lastTypedAt = performance.now();
       this.refresh();
     }

@@ -28,10 +28,14 @@ export class Editor {
     return this.area.editBuffer.cellOffsetToStringIndex(this.area.cursorOffset);
   }
 
+  set caret(index: number) {
+    this.area.cursorOffset = this.area.editBuffer.stringIndexToCellOffset(index);
+  }
+
   /** Replaces the text. It can be undone. */
   set(text: string, caret = text.length): void {
     this.area.replaceText(text);
-    this.area.cursorOffset = this.area.editBuffer.stringIndexToCellOffset(caret);
+    this.caret = caret;
   }
 
   /** Empties the text and its undo history. */

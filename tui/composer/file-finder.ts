@@ -1,16 +1,16 @@
-import type { Runtime } from "../../lib/runtime/context.ts";
-import { filesIn, openScope } from "../../lib/workspace/search/scope.ts";
-import { regenerableNames } from "../../lib/workspace/tree.ts";
-
 const mostResults = 50;
 /** The longest that matching runs before typing gets a turn. */
 const sliceMs = 3;
+/** A hidden path comes after a visible one that matches in the same way, unless the query is for a hidden one. */
+const hiddenPenalty = 500;
+
+const isHidden = (path: string): boolean => path.startsWith(".") || path.includes("/.");
 
 /** How well a path fits a lower-case query; lower is better. Absent when its letters are not there in order. */
 function fuzzyRank(path: string, query: string): number | undefined {
   const lower = path.toLowerCase();
-  const nameAt = lower.lastIndexOf("/") + 1;
-  if (lower.startsWith(query, nameAt)) return path.length;
+  const nameAt = lower.lastIndexOf("/", lower.length - 2) + 1;
+  if (lower.startsWith(query, nameAt) || (query.includes("/") && lower.startsWith(query))) return path.length;
   if (lower.includes(query, nameAt)) return 1000 + path.length;
   if (lower.includes(query)) return 2000 + path.length;
   // Matching from the end favours the file's name over its folders.
@@ -25,27 +25,36 @@ function fuzzyRank(path: string, query: string): number | undefined {
   return 3000 + gaps * 20 + path.length;
 }
 
-/** A mention ends at white space, so paths that hold any are left out, with hidden files and dependencies. */
-const unoffered = new RegExp(String.raw`\s|\p{Cc}|(^|/)(\.|(${regenerableNames.join("|")})/)`, "u");
-
-/** Unsorted, because sorting a large tree at once would hold up typing. */
-export async function projectFiles(runtime: Runtime): Promise<string[]> {
-  return filesIn(openScope(runtime, runtime.workspace.cwd));
+/** Each file, and each of their folders once, with a slash at its end. */
+function* withFolders(files: string[]): Generator<string> {
+  const folders = new Set<string>();
+  for (const file of files) {
+    yield file;
+    for (let end = file.lastIndexOf("/"); end > 0; end = file.lastIndexOf("/", end - 1)) {
+      const folder = file.slice(0, end + 1);
+      if (folders.has(folder)) break;
+      folders.add(folder);
+      yield folder;
+    }
+  }
 }
 
 /** The best matches, or `undefined` once they are no longer wanted. It pauses often, so typing never waits for it. */
 export async function bestFiles(files: string[], query: string, wanted: () => boolean): Promise<string[] | undefined> {
   const lower = query.toLowerCase();
+  const penalty = isHidden(query) ? 0 : hiddenPenalty;
   const best: { path: string; rank: number }[] = [];
   let pauseAt = performance.now() + sliceMs;
-  for (const [index, path] of files.entries()) {
-    const rank = fuzzyRank(path, lower) ?? Number.POSITIVE_INFINITY;
-    if (rank < (best[mostResults - 1]?.rank ?? Number.POSITIVE_INFINITY) && !unoffered.test(path)) {
+  let count = 0;
+  for (const path of withFolders(files)) {
+    const rank = (fuzzyRank(path, lower) ?? Number.POSITIVE_INFINITY) + (isHidden(path) ? penalty : 0);
+    // A mention cannot hold a quote or a control character.
+    if (rank < (best[mostResults - 1]?.rank ?? Number.POSITIVE_INFINITY) && !/["\p{Cc}]/u.test(path)) {
       const before = best.findLastIndex((kept) => kept.rank < rank || (kept.rank === rank && kept.path < path));
       best.splice(before + 1, 0, { path, rank });
       best.length = Math.min(best.length, mostResults);
     }
-    if (index % 500 === 0 && performance.now() > pauseAt) {
+    if (++count % 500 === 0 && performance.now() > pauseAt) {
       await new Promise(setImmediate);
       if (!wanted()) return undefined;
       pauseAt = performance.now() + sliceMs;

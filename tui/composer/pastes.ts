@@ -18,6 +18,11 @@ interface Paste {
   kind: "text" | "file" | "image";
 }
 
+export interface Marker extends Paste {
+  start: number;
+  end: number;
+}
+
 /** The words of a line as a shell or a file manager quotes them. */
 function unquoted(line: string): string[] {
   const words = line.match(/(?:'[^']*'|"[^"]*"|\\.|[^\s\\])+/g) ?? [];
@@ -40,7 +45,7 @@ function droppedFiles(pasted: string): string[] | undefined {
   return readings.find((paths) => paths.length > 0 && paths.every(isFile));
 }
 
-/** Long pastes and dropped files stand in the draft as short markers, which are ordinary text. */
+/** Long pastes and dropped files stand in the draft as short markers. */
 export class Pastes {
   private readonly held = new Map<string, Paste>();
   private count = 0;
@@ -74,6 +79,22 @@ export class Pastes {
       size -= text.length;
     }
     return marker;
+  }
+
+  /** Where the held markers are in a draft. */
+  markersIn(draft: string): Marker[] {
+    return [...draft.matchAll(markerPattern)].flatMap(({ 0: marker, index }) => {
+      const paste = this.held.get(marker);
+      return paste ? { ...paste, start: index, end: index + marker.length } : [];
+    });
+  }
+
+  /** The draft with pasted text in place of its markers. Those of files stay. */
+  writtenOut(draft: string): string {
+    return draft.replace(markerPattern, (marker) => {
+      const paste = this.held.get(marker);
+      return paste?.kind === "text" ? paste.text : marker;
+    });
   }
 
   /** A marker that stands for nothing here, as one recalled from another shell's history does. */

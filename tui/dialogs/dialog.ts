@@ -11,8 +11,14 @@ interface DialogView {
 
 export interface Dialog {
   title: string;
-  /** A question about the run sits at the bottom, under what led to it. */
+  /** It sits above the composer, under what led to it. */
   docked?: boolean;
+  /** It has no blank row above and below its content. */
+  compact?: boolean;
+  /** It takes the whole window. */
+  fullScreen?: boolean;
+  /** It needs no answer: sending a draft closes it. */
+  isOffer?: boolean;
   /** It changes how the screen behind it looks, so that stays in full colour. */
   previews?: boolean;
   /** It spans the screen and has no sides, so that the terminal's own selection takes only its text. */
@@ -25,7 +31,13 @@ export interface Dialog {
   view(width: number, height: number): DialogView;
   /** Escape never arrives: it closes the dialog with no answer. */
   key(chord: string, key: KeyEvent): void;
+  /** Asked first for each key. True sends the key to the composer, which then keeps the caret. */
+  leavesToDraft?(chord: string, key: KeyEvent): boolean;
+  /** Takes a message that is sent from the composer as its answer. */
+  answerInWords?(text: string): void;
   paste?(text: string): void;
+  /** The mouse wheel, in rows. */
+  scroll?(rows: number): void;
   closed?(): void;
 }
 
@@ -44,6 +56,10 @@ export class Dialogs {
 
   get current(): Opened | undefined {
     return this.opened[0];
+  }
+
+  cancelAll(): void {
+    for (const { cancel } of this.opened) cancel();
   }
 
   /** Resolves with the dialog's answer, or with `undefined` when it is cancelled or the signal aborts. */

@@ -10,15 +10,15 @@ const belowBanner = 9;
 
 /** The place and content of a dialog in a window of this size. */
 export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: number) {
-  const wanted = dialog.docked ? screenWidth : dialog.wide ? pageWidth : listWidth;
+  const wanted = dialog.docked || dialog.fullScreen ? screenWidth : dialog.wide ? pageWidth : listWidth;
   const width = dialog.unboxed ? screenWidth : Math.min(screenWidth - 2, wanted);
   const inset = dialog.unboxed ? 0 : 2;
-  const padding = screenHeight >= 18 ? 1 : 0;
+  const padding = screenHeight >= 22 && !dialog.fullScreen && !dialog.compact ? 1 : 0;
   const warning = dialog.warning
     ? wrap([span(stripControlCharacters(dialog.warning), "warning")], width - 2 * inset)
     : [];
   const above = [...(padding ? [blank] : []), ...(dialog.warning ? [...warning.slice(0, 4), blank] : [])];
-  const room = Math.max(3, screenHeight - 4 - above.length - padding);
+  const room = Math.max(3, screenHeight - (dialog.fullScreen ? 2 : 4) - above.length - padding);
   const view = dialog.view(width - 2 * inset, room);
   // What does not fit goes from the top, since the answer is given at the bottom.
   const all = [...above, ...view.rows];
@@ -49,5 +49,5 @@ export function drawDialog(painter: Painter, placed: ReturnType<typeof placeDial
   painter.clear(dialog.unboxed ? placed : { x: x - 1, y, width: width + 2, height });
   painter.rows(frame, placed);
   painter.rows(rows, { x: x + inset, y: y + 1, width: width - 2 * inset, height });
-  painter.cursor = caret && { x: x + inset + caret.column, y: y + 1 + caret.row };
+  if (caret || !dialog.leavesToDraft) painter.cursor = caret && { x: x + inset + caret.column, y: y + 1 + caret.row };
 }

@@ -1,20 +1,38 @@
 import { clamp, type Row } from "../text/rows.ts";
 
-/** Rows that may be more than fit, and how far they are scrolled. */
+/** So many rows past the window are laid out, which makes the count of those below exact for most texts. */
+const lookAhead = 100;
+
+/** Rows that may be more than fit, and how far they are scrolled. They are laid out only as far as they are read. */
 export class Pager {
   private offset = 0;
   private page = 1;
-  private laidOut?: { width: number; rows: Row[] };
+  private laidOut?: { width: number; rows: Row[]; rest?: Iterator<Row> };
 
-  constructor(private readonly layOut: (width: number) => Row[]) {}
+  /** `lineCount` stands in for the number of rows until the last has been laid out. */
+  constructor(
+    private readonly layOut: (width: number) => Iterable<Row>,
+    private readonly lineCount = 0,
+  ) {}
 
   window(width: number, height: number): { rows: Row[]; above: number; below: number } {
-    if (this.laidOut?.width !== width) this.laidOut = { width, rows: this.layOut(width) };
-    const { rows } = this.laidOut;
+    if (this.laidOut?.width !== width) this.laidOut = { width, rows: [], rest: this.layOut(width)[Symbol.iterator]() };
+    const { laidOut } = this;
+    const { rows } = laidOut;
     this.page = Math.max(1, height);
+    while (laidOut.rest && rows.length < Math.max(0, this.offset) + this.page + lookAhead) {
+      const { done, value } = laidOut.rest.next();
+      if (done) laidOut.rest = undefined;
+      else rows.push(value);
+    }
     this.offset = clamp(this.offset, 0, rows.length - this.page);
     const end = this.offset + this.page;
-    return { rows: rows.slice(this.offset, end), above: this.offset, below: Math.max(0, rows.length - end) };
+    const total = laidOut.rest ? Math.max(rows.length, this.lineCount) : rows.length;
+    return { rows: rows.slice(this.offset, end), above: this.offset, below: Math.max(0, total - end) };
+  }
+
+  scroll(by: number): void {
+    this.offset += by;
   }
 
   key(chord: string): void {
@@ -24,9 +42,10 @@ export class Pager {
       down: 1,
       pageup: -this.page,
       pagedown: this.page,
+      space: this.page,
       home: -far,
       end: far,
     };
-    this.offset += moves[chord] ?? 0;
+    this.scroll(moves[chord] ?? 0);
   }
 }

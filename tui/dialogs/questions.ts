@@ -1,6 +1,6 @@
-import type { Choice } from "../../lib/events.ts";
 import { formatCount, stripControlCharacters } from "../../lib/support/text.ts";
 import { Editor } from "../composer/editor.ts";
+import type { Listed } from "../text/list.ts";
 import { List } from "../text/list.ts";
 import { blank, bold, muted, type Row, row, span, wrap, wrapExact } from "../text/rows.ts";
 import type { Dialogs } from "./dialog.ts";
@@ -38,12 +38,12 @@ export function newField({ screen }: Dialogs, initial = "") {
 }
 
 /** The choices that hold every word of the query, those that hold them in the label first. */
-function matching<Item extends Choice>(choices: Item[], query: string): Item[] {
+function matching<Item extends Listed>(choices: Item[], query: string): Item[] {
   const words = query.toLowerCase().split(" ").filter(Boolean);
   const holds = (text: string) => words.every((word) => text.toLowerCase().includes(word));
   const inLabel = choices.filter(({ label }) => holds(label));
   const exact = inLabel.filter(({ label }) => label.toLowerCase() === query.toLowerCase());
-  const anywhere = choices.filter(({ label, hint }) => holds(`${label} ${hint ?? ""}`));
+  const anywhere = choices.filter(({ label, hint = "", keywords = "" }) => holds(`${label} ${hint} ${keywords}`));
   if (anywhere.length === 0) return choices.filter(({ fallback }) => fallback);
   return [...new Set([...exact, ...inLabel, ...anywhere])];
 }
@@ -53,14 +53,17 @@ interface PickOptions<Item> {
   /** The value to highlight at first. */
   initial?: string;
   onHighlight?(item: Item): void;
+  wide?: boolean;
+  /** What Enter does, in a word or two. */
+  verb?: string;
 }
 
 /** A searchable list. */
-export function pick<Item extends Choice>(
+export function pick<Item extends Listed>(
   dialogs: Dialogs,
   question: string,
   choices: Item[],
-  { signal, initial, onHighlight }: PickOptions<Item> = {},
+  { signal, initial, onHighlight, wide, verb = "select" }: PickOptions<Item> = {},
 ): Promise<Item | undefined> {
   return dialogs.open<Item>((answer) => {
     const { title, lead } = headed(question, "Choose");
@@ -75,11 +78,20 @@ export function pick<Item extends Choice>(
     }
     return {
       title,
+      wide,
       previews: onHighlight !== undefined,
+      scroll: (rows) => change(() => list.move(rows)),
       closed: field.closed,
       paste: (text) => change(() => field.paste(text)),
       key(chord, key) {
-        const move = { ...listMoves, pageup: -listHeight, pagedown: listHeight }[chord];
+        const move = {
+          ...listMoves,
+          "ctrl+r": 1,
+          "ctrl+n": 1,
+          "ctrl+p": -1,
+          pageup: -listHeight,
+          pagedown: listHeight,
+        }[chord];
         if (chord !== "return") change(() => (move ? list.move(move) : field.editor.key(key)));
         else if (list.selected) answer(list.selected);
       },
@@ -90,12 +102,12 @@ export function pick<Item extends Choice>(
           row(span("  "), ...(field.editor.text ? spans : [muted("Type to search")])),
           blank,
         ];
-        const size = Math.max(1, Math.min(listHeight, choices.length, height - top.length));
+        const size = Math.max(1, Math.min(wide ? 2 * listHeight : listHeight, choices.length, height - top.length));
         const found = list.items.length > 0 ? list.rows(width, size) : [row(muted("  Nothing matches"))];
         const position = list.items.length > size ? [`${list.index + 1}/${formatCount(list.items.length)}`] : [];
         return {
           rows: [...top, ...found, ...Array<Row>(size - found.length).fill(blank)],
-          hints: [...position, "enter select", "esc back"],
+          hints: [...position, `enter ${verb}`, "esc back"],
           caret: { row: top.length - 2, column: column + 2 },
         };
       },
@@ -142,6 +154,7 @@ export async function showPage(dialogs: Dialogs, title: string, layOut: (width: 
   await dialogs.open<true>((close) => ({
     title,
     wide: true,
+    scroll: (rows) => pager.scroll(rows),
     key: (chord) => (["return", "f1", "q"].includes(chord) ? close(true) : pager.key(chord)),
     view(width, height) {
       const { rows, above, below } = pager.window(width, height);

@@ -1,4 +1,3 @@
-import type { Runtime } from "../../lib/runtime/context.ts";
 import { accents, themeNames } from "../../lib/settings/themes.ts";
 import { askConfirmation } from "../dialogs/approval.ts";
 import { pick } from "../dialogs/questions.ts";
@@ -11,13 +10,13 @@ const looks = {
 };
 
 /** Each choice shows as it is highlighted. Enter keeps it for the session, and offers to save it. */
-export async function chooseLook(shell: Shell, runtime: Runtime, setting: keyof typeof looks): Promise<void> {
+export async function chooseLook(shell: Shell, setting: keyof typeof looks): Promise<void> {
   const { title, names } = looks[setting];
-  const initial = runtime.settings[setting];
-  const apply = (value: string) => Object.assign(runtime.settings, { [setting]: value });
+  const initial = shell.settings[setting];
+  const apply = (value: string) => Object.assign(shell.settings, { [setting]: value });
   const choices = names.map((value) => ({ value, label: value, hint: value === initial ? "current" : undefined }));
   const chosen = await pick(shell.dialogs, title, choices, { initial, onHighlight: ({ value }) => apply(value) });
   apply(chosen?.value ?? initial);
-  if (!chosen || !(await askConfirmation(shell.dialogs, `Save ${chosen.value} for future sessions?`, {}))) return;
-  saveSetting(shell, setting, chosen.value);
+  if (chosen && (await askConfirmation(shell, `Save ${chosen.value} for future sessions?`, { ownsKeys: true })))
+    saveSetting(shell, setting, chosen.value);
 }

@@ -1,14 +1,16 @@
 import type { Choice } from "../../lib/events.ts";
-import type { Runtime } from "../../lib/runtime/context.ts";
 import { exitCodes } from "../../lib/support/errors.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
+import { screenCommands } from "../commands.ts";
 import { pick, showPage } from "../dialogs/questions.ts";
+import type { Dispatcher } from "../dispatcher.ts";
 import { type HelpSection, shellHelp } from "../keys.ts";
-import { enqueue, lineRequest, toggleApproval, toggleMode } from "../requests.ts";
+import { enqueue, toggleMode } from "../requests.ts";
 import type { Shell } from "../state.ts";
 import { blank, bold, hang, muted, type Row, row, spaces, span, wrap } from "../text/rows.ts";
 import { chooseLook } from "./appearance.ts";
 import { browseSkills, manageIntegrations } from "./extensions.ts";
+import { openPermissions } from "./permissions.ts";
 import { editSettings } from "./settings.ts";
 
 function sectionRows({ title, rows }: HelpSection, width: number): Row[] {
@@ -21,7 +23,7 @@ function sectionRows({ title, rows }: HelpSection, width: number): Row[] {
 }
 
 export async function openHelp(shell: Shell): Promise<void> {
-  const commands = (await shell.opened).groups
+  const commands = [{ title: "Screens", commands: screenCommands }, ...(await shell.opened).commands()]
     .filter((group) => group.commands.length > 0)
     .map(
       ({ title, commands }): HelpSection => ({
@@ -36,8 +38,8 @@ export async function openHelp(shell: Shell): Promise<void> {
 
 export async function openHistory({ composer, dialogs }: Shell): Promise<void> {
   const lines = composer.history.recent().map((value) => ({ value, label: value }));
-  const chosen = await pick(dialogs, "Recent history", lines);
-  if (chosen) composer.set(stripControlCharacters(chosen.value));
+  const chosen = await pick(dialogs, "History", lines, { wide: true, verb: "edit" });
+  if (chosen) composer.load(chosen.value);
 }
 
 interface Action extends Choice {
@@ -45,24 +47,32 @@ interface Action extends Choice {
 }
 
 /** An action's value is the name by which `preferences` opens it. */
-function actions(shell: Shell, runtime: Runtime): Action[] {
+function actions(shell: Shell, dispatcher: Dispatcher): Action[] {
   const action = (value: string, label: string, hint: string, run: () => unknown) => ({ value, label, hint, run });
   const command = (value: string, label: string, line: string) =>
-    action(value, label, line, () => enqueue(shell, lineRequest(shell, line)));
-  const { mode, autoApprove, settings } = runtime;
+    action(value, label, line, () => enqueue(shell, shell.requestFor(line)));
+  const { mode, approver } = dispatcher.status();
+  const { settings } = shell;
   return [
     command("model", "Choose a model", "/model"),
     action("mode", `Switch to ${mode === "agent" ? "Plan" : "Agent"} mode`, "ctrl+t", () => toggleMode(shell)),
-    action("approval", `Turn automatic approval ${autoApprove ? "off" : "on"}`, "shift+tab", () =>
-      toggleApproval(shell),
+    action(
+      "approval",
+      `Turn automatic approval ${approver === "nobody" ? "off" : "on"}`,
+      "shift+tab",
+      dispatcher.toggleAutoApprove,
     ),
-    action("settings", "Edit settings", "/preferences", () => editSettings(shell, runtime)),
+    action("permissions", "Permissions", "/permissions", () => openPermissions(shell)),
+    command("diff", "Review changes", "/diff"),
+    command("rewind", "Rewind", "/rewind"),
+    command("sessions", "Sessions", "/resume"),
+    action("settings", "Edit settings", "/preferences", () => editSettings(shell)),
     command("provider", "Provider and credentials", "/auth"),
-    action("theme", "Appearance: theme", settings["ui.colorTheme"], () => chooseLook(shell, runtime, "ui.colorTheme")),
-    action("accent", "Appearance: accent", "graphite, forest, ember", () => chooseLook(shell, runtime, "ui.accent")),
-    command("history", "Saved conversations", "/session history"),
+    action("theme", "Appearance: theme", settings["ui.colorTheme"], () => chooseLook(shell, "ui.colorTheme")),
+    action("accent", "Appearance: accent", "graphite, forest, ember", () => chooseLook(shell, "ui.accent")),
+    command("history", "Branch from an earlier task", "/session history"),
     command("restore", "Restore a checkpoint", "/session restore"),
-    command("new", "New conversation", "/session new"),
+    command("new", "New conversation", "/new"),
     command("fork", "Fork this conversation", "/session fork"),
     action("skills", "Skills and workflows", "insert one", () => browseSkills(shell)),
     action("mcp", "MCP servers", "enable, disable, remove", () => manageIntegrations(shell, "MCP servers", "mcp")),

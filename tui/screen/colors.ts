@@ -26,8 +26,10 @@ export function colorsFor(theme: Theme, background: string | undefined, trueColo
   colors.shades.raised = toward(ink, ink === "#000000" ? 0.055 : 0.08);
   colors.shades.selected = trueColor ? toward(theme.accent, 0.35) : toward(ink, 0.25);
   if (trueColor) {
-    colors.shades.added = toward(theme.success, 0.11);
-    colors.shades.removed = toward(theme.error, 0.11);
+    colors.shades.added = toward(theme.success, 0.13);
+    colors.shades.removed = toward(theme.error, 0.13);
+    colors.shades.addedWord = toward(theme.success, 0.34);
+    colors.shades.removedWord = toward(theme.error, 0.34);
   }
   return colors;
 }

@@ -12,7 +12,7 @@ export function chordOf({ name, ctrl, meta, shift }: KeyEvent): string {
 }
 
 /** The text that a key types, if it types any. */
-function typedBy({ name, ctrl, meta, sequence }: KeyEvent): string | undefined {
+export function typedBy({ name, ctrl, meta, sequence }: KeyEvent): string | undefined {
   if (ctrl || meta) return undefined;
   return name === "space" ? " " : /^\P{Cc}+$/u.test(sequence) ? sequence : undefined;
 }

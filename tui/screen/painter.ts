@@ -1,4 +1,5 @@
 import { type OptimizedBuffer, RGBA, TextAttributes } from "@opentui/core";
+import type { Tone } from "../text/rows.ts";
 import { head, type Row, type Shade, type Span, widthOf } from "../text/rows.ts";
 import { type Colors, noColors } from "./colors.ts";
 
@@ -18,11 +19,13 @@ const asciiFor = new Map(
     "+": "✓╭╮╰╯",
     x: "✗",
     "!": "⚠",
-    ">": "›▸→",
+    ">": "›▸→↳",
     v: "▾↓",
     "^": "↑",
     "*": "•●✦",
     o: "○",
+    ":": "⋮",
+    "<": "←",
     "-": "─·⠙⠦",
     "|": "│┃▎⠸⠇",
     "/": "⠋⠴⠼",
@@ -31,6 +34,8 @@ const asciiFor = new Map(
     "~": "…",
   }).flatMap(([substitute, glyphs]) => [...glyphs].map((glyph) => [glyph, substitute] as const)),
 );
+
+const tonesForTints: Partial<Record<Shade, Tone>> = { added: "success", removed: "error" };
 
 /** Draws rows into one frame. */
 export class Painter {
@@ -51,10 +56,14 @@ export class Painter {
   }
 
   spans(spans: Span[], x: number, y: number, width: number, shade?: Shade): void {
-    const background = shade && this.colors.shades[shade];
+    const { shades } = this.colors;
+    // Where a diff's line cannot be tinted, its text takes the colour, and its changed words are inverted.
+    const untinted = shade && !shades[shade] ? tonesForTints[shade] : undefined;
     let used = 0;
     for (const given of spans) {
-      const part: Span = this.veiled ? { text: given.text, tone: "faint" } : given;
+      const part: Span = this.veiled ? { text: given.text, tone: "faint" } : { ...given, tone: untinted ?? given.tone };
+      const wanted = part.shade ?? shade;
+      const background = wanted && shades[wanted];
       const size = Bun.stringWidth(part.text);
       const cut = used + size > width ? head(part.text, width - used) : part.text;
       const text = this.unicode ? cut : cut.replace(/\P{ASCII}/gu, (glyph) => asciiFor.get(glyph) ?? glyph);
@@ -66,7 +75,7 @@ export class Painter {
         (part.underline ? TextAttributes.UNDERLINE : 0) |
         (part.strike ? TextAttributes.STRIKETHROUGH : 0) |
         (!color && (part.tone === "muted" || part.tone === "faint") ? TextAttributes.DIM : 0) |
-        (!background && shade === "selected" ? TextAttributes.INVERSE : 0);
+        (!background && (part.shade || shade === "selected") ? TextAttributes.INVERSE : 0);
       if (text) this.buffer.drawText(text, x + used, y, color || ownText, background || ownBackground, attributes);
       used += size;
       if (used >= width) return;
@@ -74,7 +83,7 @@ export class Painter {
   }
 
   rows(rows: Row[], { x, y, width, height }: Area): void {
-    for (const [index, { gutter = [], spans, shade: own, half, joint }] of rows
+    for (const [index, { gutter = [], spans, shade: own, half, margin = 0 }] of rows
       .slice(0, Math.max(0, height))
       .entries()) {
       const shade = this.veiled ? undefined : own;
@@ -82,12 +91,11 @@ export class Painter {
       if (half && raised && this.unicode && !this.veiled) {
         this.buffer.drawText((half === "upper" ? "▀" : "▄").repeat(width), x, y + index, raised, ownBackground);
       }
-      // A diff's tint starts where its line does, also on a row that continues the line. Other shades span the row.
-      const isTint = shade === "added" || shade === "removed";
-      const start = isTint ? widthOf(joint === undefined ? gutter : gutter.slice(0, -1)) : 0;
+      const start = margin > 0 ? Math.max(0, widthOf(gutter) - margin) : 0;
       if (shade) this.clear({ x: x + start, y: y + index, width: width - start, height: 1 }, shade);
-      if (start === 0) this.spans(gutter, x, y + index, width, shade);
-      else this.spans(gutter, x, y + index, start);
+      const shaded = gutter.findIndex((_part, at) => widthOf(gutter.slice(0, at)) >= start);
+      this.spans(gutter.slice(0, shaded), x, y + index, start);
+      this.spans(gutter.slice(shaded), x + start, y + index, width - start, shade);
       this.spans(spans, x + widthOf(gutter), y + index, width - widthOf(gutter), shade);
     }
   }

@@ -17,6 +17,8 @@ export class Screen {
   private colors = noColors;
   private colorsKey = "";
   private background?: string;
+  /** Another program has the terminal, so the signals that its keys raise are not for the shell. */
+  isLent = false;
   private wake?: { at: number; timer: Timer };
 
   constructor(
@@ -59,6 +61,18 @@ export class Screen {
 
   onMouse(listener: (event: MouseEvent) => void): void {
     this.canvas.onMouse = listener;
+  }
+
+  async lendTerminal<T>(use: () => Promise<T>): Promise<T> {
+    this.isLent = true;
+    await this.renderer.suspend();
+    try {
+      return await use();
+    } finally {
+      if (!this.renderer.isDestroyed) await this.renderer.resume();
+      this.isLent = false;
+      this.redraw();
+    }
   }
 
   redraw(): void {

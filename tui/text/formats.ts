@@ -1,9 +1,10 @@
 import type { TextFormat } from "../../lib/events.ts";
 import { once } from "../../lib/support/scoped.ts";
 import { keepEnds, plural, stripControlCharacters } from "../../lib/support/text.ts";
-import { diffRows } from "./diff.ts";
 import { type Row, span, type Tone, wrapExact } from "./rows.ts";
 
+// The first frame needs neither, and drawing cannot await.
+export const diffs = once((): typeof import("./diff.ts") => require("./diff.ts"));
 export const markdown = once((): typeof import("./markdown.ts") => require("./markdown.ts"));
 
 const mostChars = 1_000_000;
@@ -25,5 +26,5 @@ export function formattedRows(whole: string, format: TextFormat, width: number, 
       width,
     );
   }
-  return format === "diff" ? diffRows(safe, width) : wrapExact([span(safe, tone)], width);
+  return format === "diff" ? [...diffs().diffRows(safe, width)] : wrapExact([span(safe, tone)], width);
 }

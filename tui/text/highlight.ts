@@ -30,7 +30,7 @@ const grammars: Record<string, () => unknown> = {
   "rust rs": () => require("highlight.js/lib/languages/rust"),
   sql: () => require("highlight.js/lib/languages/sql"),
   swift: () => require("highlight.js/lib/languages/swift"),
-  "typescript ts tsx": () => require("highlight.js/lib/languages/typescript"),
+  "typescript ts tsx mts cts": () => require("highlight.js/lib/languages/typescript"),
   "xml html svg": () => require("highlight.js/lib/languages/xml"),
   "yaml yml": () => require("highlight.js/lib/languages/yaml"),
 };
@@ -69,6 +69,11 @@ const entities: Record<string, string> = { "&lt;": "<", "&gt;": ">", "&amp;": "&
 /** Grammars are regular expressions, some slower than linear, so big blocks and minified lines stay plain. */
 const longestBlock = 30_000;
 const longestLine = 1000;
+
+/** The name by which `highlight` knows a file's language. */
+export function languageOf(path: string): string {
+  return /[^./]*$/.exec(path)?.[0] ?? "";
+}
 
 export function highlight(code: string, language: string): Span[] {
   const affordable = code.length <= longestBlock && code.split("\n").every((line) => line.length <= longestLine);

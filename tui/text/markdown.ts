@@ -1,4 +1,3 @@
-import { splitMarkdown } from "../../lib/support/markdown.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import { diffRows } from "./diff.ts";
 import { highlight } from "./highlight.ts";
@@ -92,7 +91,7 @@ function elementRows(element: Element, width: number, depth: number): Row[] {
     case "pre": {
       const code = plainText(children).replace(/\n$/, "");
       const isDiff = language === "diff" || language === "patch";
-      return indent(2, isDiff ? diffRows(code, width - 2) : wrapCode(highlight(code, language), width - 2));
+      return indent(2, isDiff ? [...diffRows(code, width - 2)] : wrapCode(highlight(code, language), width - 2));
     }
     case "table": {
       const cell = ({ type, props }: Element) => ({
@@ -133,19 +132,4 @@ export function markdownRows(text: string, width: number): Row[] {
   const options = { noHtmlBlocks: true, noHtmlSpans: true };
   const document = Bun.markdown.react(stripControlCharacters(text), undefined, options) as unknown as Element;
   return blockRows(document.props.children, width, 0);
-}
-
-const linesPerPiece = 60;
-
-/** Lays out a text that is still growing. `known` keeps the finished pieces, so a frame costs only the last one. */
-export function streamedRows(text: string, width: number, known: Map<string, Row[]>): Row[] {
-  const rows: Row[] = [];
-  const all = splitMarkdown(text, linesPerPiece);
-  for (const [index, { source, continuesCode }] of all.entries()) {
-    const laidOut = known.get(source) ?? markdownRows(source, width);
-    if (index < all.length - 1) known.set(source, laidOut);
-    if (rows.length > 0 && laidOut.length > 0 && !continuesCode) rows.push(blank);
-    for (const line of laidOut) rows.push(line);
-  }
-  return rows;
 }

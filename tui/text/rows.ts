@@ -5,7 +5,7 @@ import { stripControlCharacters } from "../../lib/support/text.ts";
 /** Colours are named, and looked up when drawn, so a change of theme lays nothing out again. */
 export type Tone = keyof Theme | "text" | "faint";
 
-export type Shade = "raised" | "added" | "removed" | "selected";
+export type Shade = "raised" | "added" | "removed" | "addedWord" | "removedWord" | "selected";
 
 export interface Style {
   tone?: Tone;
@@ -15,6 +15,8 @@ export interface Style {
   italic?: boolean;
   underline?: boolean;
   strike?: boolean;
+  /** A background of its own, in place of its row's. */
+  shade?: Shade;
 }
 
 export interface Span extends Style {
@@ -29,6 +31,8 @@ export interface Row {
   /** Present when the row continues the one above: the text that the wrap took out. */
   joint?: string;
   shade?: Shade;
+  /** The shade covers only this many cells of the gutter, the last ones. Without it, it spans the row. */
+  margin?: number;
   /** An empty row with this half raised, as padding for the shaded row beside it. */
   half?: "upper" | "lower";
 }

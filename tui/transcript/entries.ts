@@ -1,16 +1,14 @@
-import type { FileChange, NoticeLevel, TextFormat } from "../../lib/events.ts";
+import type { FileChange, NoticeLevel, TextFormat, Todo } from "../../lib/events.ts";
 
 export interface Step {
   kind: "step";
   label: string;
   reason?: string;
-  /** The iteration that asked for it, with that request's tokens and time. */
-  request?: string;
   output: string;
   /** What the person answered, when they were asked. */
   decision?: string;
   /** Absent while it runs. */
-  outcome?: { ok: boolean; index: number; durationMs: number; changes: FileChange[] };
+  outcome?: { ok: boolean; durationMs: number; changes: FileChange[] };
 }
 
 /** A quiet line, such as the time spent thinking, with more behind it. */
@@ -18,6 +16,8 @@ export interface Aside {
   kind: "aside";
   label: string;
   detail: string;
+  /** It shows the end of its detail unopened, while that grows. */
+  live?: boolean;
   /** It sums up a task, so it stands apart from the steps. */
   closing?: boolean;
 }
@@ -43,6 +43,7 @@ export interface Welcome {
 export type Entry =
   | Welcome
   | { kind: "request"; text: string }
+  | { kind: "todos"; todos: Todo[] }
   | { kind: "notice"; level: NoticeLevel; text: string }
   | Text
   | Step

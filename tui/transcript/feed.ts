@@ -1,10 +1,11 @@
-import type { CadetEvent, ResultEvent } from "../../lib/events.ts";
-import { requestDescriber } from "../../lib/metrics.ts";
-import type { Settings } from "../../lib/settings/schema.ts";
+import type { CadetEvent, ResultEvent, Todo, Usage } from "../../lib/events.ts";
+import { describeUsage } from "../../lib/metrics.ts";
 import { lastChars } from "../../lib/support/cut.ts";
-import { formatCount, headline, plural } from "../../lib/support/text.ts";
+import { formatCount, headline, keepEnds, plural } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
+import type { PastConversation, ShellSettings } from "../dispatcher.ts";
 import type { Aside, Entry, Step, Text } from "./entries.ts";
+import { isUnfinished } from "./todos.ts";
 import type { Transcript } from "./transcript.ts";
 
 interface Live<T extends Entry> {
@@ -20,12 +21,18 @@ const liveOutputChars = 30_000;
 /** A shorter wait for a model that did not reason is not worth a row. */
 const notableWaitMs = 5000;
 
+/** A saved request may hold all that was pasted into it. */
+const replayedRequestChars = 1000;
+
 const decisions = {
   once: "approved",
   session: "approved for the session",
-  project: "Approved for this project",
+  project: "approved for the project",
   no: "declined",
 };
+
+/** The checklist shows what these steps do. */
+const isTodoStep = (label: string): boolean => /^todo(write|read)\b/.test(label);
 
 /** The end of a growing output, from the start of a line. */
 function tail(text: string): string {
@@ -36,18 +43,22 @@ function tail(text: string): string {
 
 /** Writes one agent's events into a transcript. */
 export class Feed {
+  /** As Markdown, for `/copy`. */
+  lastAnswer?: string;
+  /** The checklist that is pinned above the composer. */
+  todos: Todo[] = [];
   private answer?: Live<Text>;
   private output?: Live<Text>;
   private thought?: Live<Aside>;
   private readonly steps = new Map<string, Live<Step>>();
-  private request = { iteration: 0, startedAt: 0, reasoned: false, answered: true, summary: "" };
+  private readonly todoSteps = new Map<string, string>();
+  private request = { startedAt: 0, reasoned: false, answered: true };
   private task?: { startedAt: number; steps: number };
   private lastText = "";
-  private readonly describeRequest = requestDescriber();
 
   constructor(
     readonly transcript: Transcript,
-    private readonly settings: () => Settings,
+    private readonly settings: () => ShellSettings,
   ) {}
 
   private begin<T extends Entry>(entry: T, open = false): Live<T> {
@@ -65,22 +76,69 @@ export class Feed {
     if (!this.answer && text.trim()) this.transcript.add({ kind: "text", text, format: "markdown" });
     this.answer = this.settle(this.answer, { text, streaming: false });
     this.lastText = text;
+    if (text.trim()) this.lastAnswer = text;
+  }
+
+  private addReasoning(text: string): void {
+    this.thought ??= this.begin({ kind: "aside", label: "Reasoning", detail: " ", live: true });
+    this.thought.entry.detail += text;
+    this.transcript.changed(this.thought.index);
   }
 
   private endThinking(): void {
     const { startedAt, reasoned, answered } = this.request;
-    const waited = performance.now() - startedAt;
+    if (answered) return;
     this.request.answered = true;
-    if (answered || (!reasoned && waited < notableWaitMs)) return;
+    const waited = performance.now() - startedAt;
     const label = `${reasoned ? "Reasoned" : "Thought"}${waited > 1000 ? ` for ${formatDuration(waited)}` : ""}`;
-    this.thought = this.begin({ kind: "aside", label, detail: `iteration ${this.request.iteration}` });
+    if (this.thought) this.thought = this.settle(this.thought, { label, live: false });
+    else if (waited >= notableWaitMs) this.transcript.add({ kind: "aside", label, detail: "" });
   }
 
-  private endRequest(event: EventOf<"request_end">): void {
-    this.endThinking();
-    const metrics = this.settings()["ui.showMetrics"] ? ` · ${this.describeRequest(event)}` : "";
-    this.request.summary = `iteration ${this.request.iteration}${metrics}`;
-    this.thought = this.settle(this.thought, { detail: this.request.summary });
+  private startStep({ id, label, reason }: EventOf<"step_start">): void {
+    this.settleAnswer();
+    if (this.task) this.task.steps++;
+    if (isTodoStep(label)) this.todoSteps.set(id, label);
+    else
+      this.steps.set(
+        id,
+        this.begin({ kind: "step", label, reason, output: "" }, this.settings()["ui.showCommandOutput"]),
+      );
+  }
+
+  private endStep({ id, ok, text: output, changes, durationMs: whole }: EventOf<"step_end">): void {
+    const step = this.steps.get(id);
+    const outcome = { ok, changes, durationMs: step?.decidedAt ? performance.now() - step.decidedAt : whole };
+    const label = this.todoSteps.get(id);
+    if (label && !ok) this.transcript.add({ kind: "step", label, output, outcome });
+    this.settle(step, { output, outcome });
+    this.steps.delete(id);
+    this.todoSteps.delete(id);
+  }
+
+  /** A finished checklist leaves its place above the composer, and joins the transcript. */
+  private setTodos(todos: Todo[]): void {
+    const isFinished = !todos.some(isUnfinished);
+    if (isFinished && todos.length > 0 && this.todos.length > 0) this.transcript.add({ kind: "todos", todos });
+    this.todos = isFinished ? [] : todos;
+  }
+
+  replay({ turns, todos }: PastConversation): void {
+    this.lastAnswer = turns.findLast((turn) => turn.kind === "reply")?.text;
+    this.todos = todos.some(isUnfinished) ? todos : [];
+    for (const turn of turns) {
+      if (turn.kind === "request") {
+        const text = keepEnds(turn.text, replayedRequestChars, (cut) => plural(cut, "more character"));
+        this.transcript.add({ kind: "request", text });
+      } else if (turn.kind === "reply") this.transcript.add({ kind: "text", text: turn.text, format: "markdown" });
+      else if (!isTodoStep(turn.label)) {
+        const { label, output, ok } = turn;
+        this.transcript.add({ kind: "step", label, output, outcome: { ok, durationMs: 0, changes: [] } });
+      }
+    }
+    const requests = turns.filter(({ kind }) => kind === "request").length;
+    const label = `Continuing a conversation of ${plural(requests, "request")}`;
+    if (requests > 0) this.transcript.add({ kind: "aside", closing: true, label, detail: "" });
   }
 
   private addOutput({ id, text }: EventOf<"output">): void {
@@ -105,7 +163,10 @@ export class Feed {
     } else this.transcript.add({ kind: "notice", level: "info", text: `${headline(subject)}: ${decisions[choice]}` });
   }
 
-  private finish(result: Pick<ResultEvent, "status" | "text" | "error" | "note" | "format">, files: string[]): void {
+  private finish(
+    result: Pick<ResultEvent, "status" | "text" | "error" | "note" | "format"> & { usage?: Usage },
+    files: string[],
+  ): void {
     const { status, error, note, format = "plain" } = result;
     const isOutput = status === "done" || error !== undefined;
     const text = isOutput ? result.text : "";
@@ -113,28 +174,30 @@ export class Feed {
     else if (text && this.output) this.output = this.settle(this.output, { text, format });
     else if (text.trim() && text !== this.lastText) this.transcript.add({ kind: "text", text, format, result: true });
     this.settleAnswer();
+    if (text.trim() && format === "markdown") this.lastAnswer = text;
     this.output = this.settle(this.output);
-    this.thought = this.settle(this.thought);
-    for (const step of this.steps.values())
-      this.settle(step, { outcome: { ok: false, index: 0, durationMs: 0, changes: [] } });
+    this.thought = this.settle(this.thought, { live: false });
+    for (const step of this.steps.values()) this.settle(step, { outcome: { ok: false, durationMs: 0, changes: [] } });
     this.steps.clear();
     if (status !== "done") {
       const level = status === "stopped" ? "warning" : "error";
       this.transcript.add({ kind: "notice", level, text: error ?? result.text });
     }
     if (note) this.transcript.add({ kind: "notice", level: "info", text: note });
-    if (this.task && status === "done") this.sumUp(this.task, files);
+    if (this.task && status === "done") this.sumUp(this.task, files, result.usage);
     this.task = undefined;
     this.lastText = "";
   }
 
-  private sumUp({ startedAt, steps }: { startedAt: number; steps: number }, files: string[]): void {
+  private sumUp({ startedAt, steps }: { startedAt: number; steps: number }, files: string[], usage?: Usage): void {
     const label = [
       formatDuration(performance.now() - startedAt),
       steps > 0 && plural(steps, "step"),
-      files.length > 0 && `${plural(files.length, "file")} changed`,
+      files.length > 0 && `${plural(files.length, "file")} changed · /diff to review`,
     ];
-    const detail = [this.request.summary, ...files].join("\n");
+    const detail = [usage && this.settings()["ui.showMetrics"] && describeUsage(usage), ...files]
+      .filter(Boolean)
+      .join("\n");
     this.transcript.add({ kind: "aside", closing: true, label: label.filter(Boolean).join(" · "), detail });
   }
 
@@ -144,14 +207,21 @@ export class Feed {
       case "task_start":
         this.task ??= { startedAt: performance.now(), steps: 0 };
         break;
-      case "request_start": {
+      case "request_start":
         this.settleAnswer();
-        const { iteration } = event;
-        this.request = { iteration, startedAt: performance.now(), reasoned: false, answered: false, summary: "" };
+        this.request = { startedAt: performance.now(), reasoned: false, answered: false };
         break;
-      }
       case "reasoning":
         this.request.reasoned = true;
+        break;
+      case "reasoning_delta":
+        if (event.text && !this.request.answered) this.addReasoning(event.text);
+        break;
+      case "steering":
+        transcript.add({ kind: "request", text: event.text });
+        break;
+      case "todos":
+        this.setTodos(event.todos);
         break;
       case "text_delta":
         this.endThinking();
@@ -161,35 +231,26 @@ export class Feed {
         break;
       case "retry": {
         this.settleAnswer("");
+        this.request.startedAt = performance.now() + event.delayMs;
         const text = `${event.reason.replace(/\.$/, "")}. Trying again${event.delayMs > 0 ? ` in ${formatDuration(event.delayMs)}` : ""}.`;
         transcript.add({ kind: "notice", level: "warning", text });
         break;
       }
       case "request_end":
-        this.endRequest(event);
+        this.endThinking();
         break;
       case "commentary":
         this.settleAnswer(event.text);
         break;
-      case "step_start": {
-        this.settleAnswer();
-        const { label, reason } = event;
-        const step: Step = { kind: "step", label, reason, request: this.request.summary, output: "" };
-        this.steps.set(event.id, this.begin(step, this.settings()["ui.showCommandOutput"]));
-        if (this.task) this.task.steps++;
+      case "step_start":
+        this.startStep(event);
         break;
-      }
       case "output":
         this.addOutput(event);
         break;
-      case "step_end": {
-        const { ok, index, changes } = event;
-        const step = this.steps.get(event.id);
-        const durationMs = step?.decidedAt ? performance.now() - step.decidedAt : event.durationMs;
-        this.settle(step, { output: event.text, outcome: { ok, index, durationMs, changes } });
-        this.steps.delete(event.id);
+      case "step_end":
+        this.endStep(event);
         break;
-      }
       case "approval":
         this.recordDecision(event);
         break;

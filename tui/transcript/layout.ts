@@ -1,8 +1,8 @@
 import type { FileChange, NoticeLevel } from "../../lib/events.ts";
 import { lastChars } from "../../lib/support/cut.ts";
-import { countLines, plural, stripControlCharacters } from "../../lib/support/text.ts";
+import { countLines, plural, someOf, stripControlCharacters } from "../../lib/support/text.ts";
 import { formatDuration } from "../../lib/support/time.ts";
-import { formattedRows, markdown } from "../text/formats.ts";
+import { diffs, formattedRows } from "../text/formats.ts";
 import {
   blank,
   bold,
@@ -21,14 +21,13 @@ import {
   wrapExact,
 } from "../text/rows.ts";
 import type { Aside, Entry, Step, Text } from "./entries.ts";
+import { todoRows } from "./todos.ts";
 import { welcomeRows } from "./welcome.ts";
 
 interface Layout {
   width: number;
   open: boolean;
   focused: boolean;
-  /** The finished pieces of the answer that is streaming. */
-  streamed: Map<string, Row[]>;
 }
 
 const isCompact = (entry: Entry): boolean =>
@@ -53,19 +52,51 @@ const markers: Record<NoticeLevel, [marker: Span, text?: Tone]> = {
 };
 
 const failureRows = 4;
-const liveRows = 12;
+const liveRows = 5;
+/** A step that changes no more lines than this shows them unopened. */
+const smallEditLines = 12;
 
-function counts(changes: FileChange[]): Span[] {
+export function counts(changes: Pick<FileChange, "added" | "removed">[]): Span[] {
   const total = (side: "added" | "removed") => changes.reduce((sum, change) => sum + change[side], 0);
   return [span(`  +${total("added")}`, "success"), span(` -${total("removed")}`, "error")];
 }
+
+/** A file tool's output only repeats its diff. A command's is worth showing beside the changes that it made. */
+const isCommand = (label: string): boolean => !/^(edit|write|patch|multiedit|notebookedit|replace)\b/.test(label);
+
+function changeRows({ label, outcome }: Step, width: number, context?: number): Row[] {
+  const changes = outcome?.changes ?? [];
+  return changes.flatMap((change) => [
+    ...(changes.length > 1 || !label.endsWith(change.path)
+      ? [row(...fit([span(oneLine(change.path)), ...counts([change])], width))]
+      : []),
+    ...(change.diff
+      ? diffs().diffRows(stripControlCharacters(change.diff).replace(/\n$/, ""), width, { path: change.path, context })
+      : []),
+  ]);
+}
+
+/** What a closed step shows of its changes: a few lines, or else the files that its label does not name. */
+function changePreview(step: Step, width: number): Row[] {
+  const changes = step.outcome?.changes ?? [];
+  const lines = changes.reduce((sum, { added, removed }) => sum + added + removed, 0);
+  const rows = lines <= smallEditLines && changes.length <= 3 ? changeRows(step, width, 1) : undefined;
+  if (rows && rows.length <= 2 * smallEditLines) return rows;
+  const paths = changes.map(({ path }) => oneLine(path));
+  return paths.length === 1 && step.label.endsWith(paths[0] as string)
+    ? []
+    : [row(...fit([muted(someOf(paths, 4))], width))];
+}
+
+const lastRows = (text: string, count: number, width: number): Row[] =>
+  formattedRows(lastChars(text, 2000), "plain", width, "muted").slice(-count);
 
 function stepHeader({ label, outcome, output, decision }: Step, { width, open, focused }: Layout): Row {
   const [, name = "", subject = ""] = /^(\S*)(.*)$/.exec(oneLine(label)) ?? [];
   const edits = outcome?.changes.length ? counts(outcome.changes) : [];
   const lines = countLines(output);
   const record = [
-    outcome?.ok && edits.length === 0 && lines > 1 && plural(lines, "line"),
+    outcome?.ok && (edits.length === 0 || isCommand(label)) && lines > 1 && plural(lines, "line"),
     outcome && outcome.durationMs > 1000 && formatDuration(outcome.durationMs),
     decision,
   ].filter(Boolean);
@@ -76,19 +107,14 @@ function stepHeader({ label, outcome, output, decision }: Step, { width, open, f
   return { gutter: [marker], spans: [...title, ...facts], shade: focused ? "raised" : undefined };
 }
 
-function stepDetail({ label, request, output, outcome }: Step, width: number, focused: boolean): Row[] {
+function stepDetail(step: Step, width: number): Row[] {
+  const { label, output, outcome } = step;
   const cutShort = label.includes("\n") || Bun.stringWidth(label) > width - 20;
-  const changes = outcome?.changes ?? [];
-  const printed = changes.length > 0 && outcome?.ok ? [] : formattedRows(output, "plain", width);
-  const record = [outcome && `step ${outcome.index} ${outcome.ok ? "ok" : "failed"}`, request].filter(Boolean);
+  const repeatsDiff = outcome?.ok && outcome.changes.length > 0 && !isCommand(label);
   return [
     ...(cutShort ? wrapExact([muted(stripControlCharacters(label))], width) : []),
-    ...(outcome || focused ? printed : printed.slice(-liveRows)),
-    ...changes.flatMap((change) => [
-      ...(changes.length > 1 ? [row(bold(oneLine(change.path)), ...counts([change]))] : []),
-      ...formattedRows(change.diff, "diff", width),
-    ]),
-    ...(record.length > 0 ? wrap([muted(record.join(" · "))], width) : []),
+    ...(repeatsDiff ? [] : formattedRows(output, "plain", width)),
+    ...changeRows(step, width),
   ];
 }
 
@@ -98,24 +124,24 @@ function stepRows(step: Step, layout: Layout): Row[] {
     ? indent(2, [row(...fit([span(oneLine(step.reason), "muted", { italic: true })], width))])
     : [];
   const top = [stepHeader(step, layout), ...reason];
-  if (layout.open) return [...top, ...indent(4, stepDetail(step, width, layout.focused)), blank];
-  if (step.outcome?.ok !== false) return top;
+  if (layout.open) return [...top, ...indent(4, stepDetail(step, width)), blank];
+  const { outcome, output } = step;
+  if (!outcome) return [...top, ...indent(4, lastRows(output, liveRows, width))];
   // A command's verdict is at the end of its output.
-  return [
-    ...top,
-    ...indent(4, formattedRows(lastChars(step.output, 2000), "plain", width, "muted").slice(-failureRows)),
-  ];
+  const failure = outcome.ok ? [] : lastRows(output, failureRows, width);
+  return [...top, ...indent(4, [...failure, ...(outcome.changes.length > 0 ? changePreview(step, width) : [])])];
 }
 
-function asideRows({ label, detail, closing }: Aside, { width, open }: Layout): Row[] {
-  const marker = muted(closing ? "  " : open ? "▾ " : "▸ ");
-  const details = open ? indent(closing ? 2 : 4, wrap([muted(detail)], width - 4)) : [];
+function asideRows({ label, detail, closing, live }: Aside, { width, open }: Layout): Row[] {
+  const marker = muted(closing || !detail ? "  " : open ? "▾ " : "▸ ");
+  const shown = stripControlCharacters(open ? detail : live ? lastChars(detail, 1000) : "").trim();
+  const rows = shown ? wrap([muted(shown)], width - 4) : [];
+  const details = indent(closing ? 2 : 4, open ? rows : rows.slice(-liveRows));
   return [{ gutter: [marker], spans: fit([muted(label)], width - 2) }, ...details];
 }
 
-function textRows({ text, format, streaming }: Text, { width, focused, streamed }: Layout): Row[] {
-  const growing = streaming && format === "markdown" ? markdown().streamedRows(text, width - 2, streamed) : undefined;
-  return hang([span(focused ? "▸ " : "  ", "accent")], growing ?? formattedRows(text, format, width - 2));
+function textRows({ text, format }: Text, { width, focused }: Layout): Row[] {
+  return hang([span(focused ? "▸ " : "  ", "accent")], formattedRows(text, format, width - 2));
 }
 
 export function entryRows(entry: Entry, layout: Layout): Row[] {
@@ -132,6 +158,8 @@ export function entryRows(entry: Entry, layout: Layout): Row[] {
       const [marker, tone] = markers[entry.level];
       return hang([marker], wrap([span(stripControlCharacters(entry.text).trimEnd(), tone)], width));
     }
+    case "todos":
+      return todoRows(entry.todos, width);
     case "text":
       return textRows(entry, layout);
     case "step":

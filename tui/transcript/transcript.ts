@@ -1,6 +1,7 @@
 import { countLines } from "../../lib/support/text.ts";
 import { blank, type Row } from "../text/rows.ts";
-import type { Entry } from "./entries.ts";
+import { StreamLayout } from "../text/stream.ts";
+import type { Entry, Text } from "./entries.ts";
 import { entryRows, isFocusable, isOpenable, needsGap } from "./layout.ts";
 import { Spill, type Stored } from "./spill.ts";
 
@@ -36,7 +37,7 @@ export class Transcript {
   focused?: number;
   private readonly spill: Spill;
   private readonly laidOut = new Map<number, Row[]>();
-  private readonly streamed = new Map<string, Row[]>();
+  private readonly streams = new WeakMap<Entry, StreamLayout>();
   private width = 80;
   private latest?: Entry;
 
@@ -63,10 +64,7 @@ export class Transcript {
   settle(index: number, { inMemory = false } = {}): void {
     const slot = this.slots[index];
     if (!slot || !("kind" in slot.content)) return;
-    if (slot.content.kind === "text") {
-      slot.height = Math.max(slot.height, countLines(slot.content.text));
-      this.streamed.clear();
-    }
+    if (slot.content.kind === "text") slot.height = Math.max(slot.height, countLines(slot.content.text));
     slot.settled = true;
     if (!inMemory) slot.content = this.spill.put(slot.content) ?? slot.content;
     this.changed(index);
@@ -87,13 +85,12 @@ export class Transcript {
     if (width === this.width) return;
     this.width = width;
     this.laidOut.clear();
-    this.streamed.clear();
   }
 
   rows(index: number): Row[] {
     const slot = this.slots[index];
     if (!slot || slot === cleared) return [];
-    const rows = this.laidOut.get(index) ?? this.layOut(slot, index === this.focused);
+    const rows = this.laidOut.get(index) ?? this.layOut(slot, index);
     // Setting it again makes it the newest, so the first key is always the one longest out of view.
     this.laidOut.delete(index);
     this.laidOut.set(index, rows);
@@ -101,10 +98,25 @@ export class Transcript {
     return rows;
   }
 
-  private layOut(slot: Slot, focused: boolean): Row[] {
-    const entry = "kind" in slot.content ? slot.content : this.spill.get<Entry>(slot.content);
-    const body = entryRows(entry, { width: this.width, open: slot.open || focused, focused, streamed: this.streamed });
-    const rows = slot.gap && body.length > 0 ? [blank].concat(body) : body;
+  entry(index: number): Entry | undefined {
+    const content = this.slots[index]?.content;
+    return content && ("kind" in content ? content : this.spill.get<Entry>(content));
+  }
+
+  private streamedRows(entry: Text, above: Row[]): Row[] {
+    if (this.streams.get(entry)?.width !== this.width) this.streams.set(entry, new StreamLayout(this.width, above));
+    return (this.streams.get(entry) as StreamLayout).update(entry.text);
+  }
+
+  private layOut(slot: Slot, index: number): Row[] {
+    const entry = this.entry(index) as Entry;
+    const focused = index === this.focused;
+    const above = slot.gap ? [blank] : [];
+    const whole = () => {
+      const body = entryRows(entry, { width: this.width, open: slot.open || focused, focused });
+      return body.length > 0 ? above.concat(body) : body;
+    };
+    const rows = entry.kind === "text" && entry.streaming ? this.streamedRows(entry, above) : whole();
     slot.height = rows.length;
     return rows;
   }

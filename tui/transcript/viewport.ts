@@ -58,6 +58,11 @@ export class Viewport {
     this.goTo(this.moved(this.first(), by));
   }
 
+  /** Brings a row to the middle of the view. */
+  reveal(place: Place): void {
+    this.goTo(this.moved(place, -Math.floor(this.height / 2)));
+  }
+
   follow(): void {
     this.top = undefined;
   }

@@ -18,15 +18,14 @@ const wordmark = [
 const letterWidth = 6;
 const columns = 28;
 
-/** The letters are showControlCharacters from the left, each hops as it appears, and then a sparkle crosses them. */
+/** The letters are revealed from the left, each hops as it appears, and then a sparkle crosses them. */
 function wordmarkRow(line: number, progress: number): Row {
-  const showControlCharacters = (progress / 0.45) * columns;
+  const revealed = (progress / 0.45) * columns;
   const sparkle = ((progress - 0.55) / 0.45) * (columns + 6) - 3;
   const spans = Array.from({ length: columns }, (_, column): Span => {
-    const sinceLetter = showControlCharacters - (Math.floor(column / letterWidth) + 1) * letterWidth;
+    const sinceLetter = revealed - (Math.floor(column / letterWidth) + 1) * letterWidth;
     const lift = sinceLetter > 0 && sinceLetter < 7 ? 1 : 0;
-    const lit = (pixel: number) =>
-      column < showControlCharacters && wordmark[line * 2 + pixel + lift]?.[column] === "#";
+    const lit = (pixel: number) => column < revealed && wordmark[line * 2 + pixel + lift]?.[column] === "#";
     const glyph = lit(0) ? (lit(1) ? "█" : "▀") : lit(1) ? "▄" : " ";
     if (line === 0 && glyph === " " && column === Math.round(sparkle)) return span("✦", "warning");
     return span(glyph, Math.abs(column - sparkle + line) < 2 && progress < 1 ? "text" : "accent");

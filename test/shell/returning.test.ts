@@ -1,0 +1,111 @@
+// Going back in the real shell: saved sessions, rewinding, reviewing changes, and the peers' names for commands.
+import { expect, test } from "bun:test";
+import { tempProject, until } from "../support/project.ts";
+import { callTool, say, scriptedProvider } from "../support/provider.ts";
+import { keys } from "./harness.ts";
+import { openShellProcess } from "./pty.ts";
+
+const hang = () => new Promise(() => {});
+const requestsIn = ({ messages }) =>
+  messages.filter(({ role }) => role === "user").map(({ content }) => content.split("\n")[0]);
+
+/** Sends each line, and waits until it has been answered. */
+async function converse(shell, ...exchanges) {
+  for (const [line, shown] of exchanges) {
+    await shell.send(line);
+    await shell.waitFor(shown);
+    await shell.idle();
+  }
+}
+
+test("--resume lists each session once by its first request or its name, and a search finds later requests", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider((_body, index) => say(`Answer ${index}.`));
+  for (const args of [
+    ["fix the parser"],
+    ["-c", "now the lexer"],
+    ["write the docs"],
+    ["session", "rename", "Docs day"],
+  ])
+    await project.run(args, { provider });
+  await using shell = openShellProcess(project, ["--resume"], { provider });
+  await shell.waitFor(/Resume a session[\s\S]*Docs day/);
+  expect(shell.frame()).toMatchSnapshot();
+  shell.type("lexer");
+  await until(() => !shell.screen().includes("Docs day"));
+  shell.type(keys.enter);
+  await shell.waitFor(/› fix the parser[\s\S]*Answer 1\.[\s\S]*conversation of 2 requests[\s\S]*context \d+% full/);
+  await converse(shell, ["go on", "Answer 3."]);
+  expect(requestsIn(provider.requests.at(-1))).toEqual(["fix the parser", "now the lexer", "go on"]);
+  expect((await project.run(["--resume"])).stderr).toContain("session list");
+});
+
+test("a long session comes back whole, with its steps, also past a compaction", async () => {
+  using project = tempProject({ "a.txt": "text" });
+  await using provider = scriptedProvider((_body, index) =>
+    index === 0 ? callTool("read", { path: "a.txt" }) : say("Fine."),
+  );
+  const script = Array.from({ length: 25 }, (_, number) => `chat request number ${number + 1}.`);
+  await project.run(["execute", "-"], { provider, stdin: [...script, "compact now"].join("\n") });
+  await using shell = openShellProcess(project, ["-c"], { provider });
+  await shell.answer(/number 25\.[\s\S]*conversation of 25 requests/, keys.ctrlHome);
+  await shell.waitFor(/request number 1\.[\s\S]*read a\.txt/);
+});
+
+test("/resume offers a run that was just interrupted, and never restarts a forgotten one", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([hang, say("Other.")]);
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.send("delete the ring package");
+  await until(() => provider.requests.length === 1);
+  shell.type(keys.escape);
+  await shell.idle();
+  await shell.send("/resume");
+  await shell.answer("› Carry on: delete the ring package", keys.escape);
+  await shell.idle();
+  await converse(shell, ["something else", "Other."]);
+  await shell.send("/resume");
+  await shell.waitFor("Resume a session");
+  expect(shell.screen()).not.toContain("Carry on:");
+  shell.type(keys.escape);
+  await shell.idle();
+  await shell.send("/resume run");
+  await shell.waitFor("Other requests have come since");
+});
+
+test("the peers' commands do what their users expect", async () => {
+  using project = tempProject({ ".cadet/workflows/init.md": "My own start" });
+  const usage = { prompt_tokens: 1200, completion_tokens: 34 };
+  await using provider = scriptedProvider((_body, index) => say(`Answer ${index}.`, { usage }));
+  await using shell = openShellProcess(project, [], { provider, rows: 40 });
+  await converse(shell, ["/review the parser", "Answer 0."]);
+  expect(provider.lastMessage()).toStartWith("Review the parser.");
+  await converse(
+    shell,
+    ["/cost", /Input +1,200 tokens/],
+    ["/context", /of 100,000 tokens are in use[\s\S]*Tool definitions/],
+    ['/rename It\'s "mine" $HOME', 'now called "It\'s "mine" $HOME"'],
+    ["/clear", "the conversation is kept"],
+    ["/compact", /as short as|Shortened/],
+    ["/new", "Started a new session"],
+    ["/init", /Answer \d\./],
+  );
+  expect(requestsIn(provider.requests.at(-1))).toHaveLength(1);
+  expect(provider.lastMessage()).toContain("My own start");
+  shell.type(`/exit${keys.enter}`);
+  expect(await shell.child.exited).toBe(0);
+});
+
+test("the model picker sets the effort for this session alone", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("Hard."), say("Usual.")]);
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.send("/model");
+  await shell.answer("Which provider?", keys.enter);
+  await shell.answer("Which model", keys.enter);
+  await shell.answer("How much effort?", `high${keys.enter}`);
+  await shell.waitFor(/local\/m · high effort[\s\S]*Ask, or/);
+  await converse(shell, ["Think", "Hard."], ["/effort default", "the model's own"], ["Again", "Usual."]);
+  expect(provider.requests.map((request) => request.reasoning_effort)).toEqual(["high", undefined]);
+  expect(project.exists(`${project.cadetHome}/config.json`)).toBe(false);
+});

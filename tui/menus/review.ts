@@ -1,0 +1,180 @@
+// `/diff`: what a task or the session changed, file by file.
+
+import type { FileChange } from "../../lib/events.ts";
+import { describeError } from "../../lib/support/errors.ts";
+import { countLines, plural, showControlCharacters } from "../../lib/support/text.ts";
+import type { Dialog } from "../dialogs/dialog.ts";
+import { Pager } from "../dialogs/pager.ts";
+import type { Dispatcher } from "../dispatcher.ts";
+import { note, type Shell } from "../state.ts";
+import { diffRows } from "../text/diff.ts";
+import { List } from "../text/list.ts";
+import {
+  blank,
+  bold,
+  muted,
+  oneLine,
+  pad,
+  type Row,
+  row,
+  type Span,
+  span,
+  spread,
+  widthOf,
+  wrap,
+} from "../text/rows.ts";
+import { counts } from "../transcript/layout.ts";
+
+type Scope = "task" | "session";
+
+interface ChangedFile extends FileChange {
+  kind: string;
+}
+
+/** In a narrower window the diff needs every column. */
+const sidebarFrom = 100;
+const fileMoves: Record<string, number> = { left: -1, right: 1, "shift+tab": -1, tab: 1, p: -1, n: 1 };
+const lineMoves: Record<string, string> = { k: "up", j: "down", g: "home", "shift+g": "end" };
+
+async function changedFiles(dispatcher: Dispatcher, scope: Scope): Promise<ChangedFile[]> {
+  const { data } = await dispatcher.query(scope === "session" ? ["diff", "--session"] : ["diff"]);
+  return (data ?? []) as ChangedFile[];
+}
+
+/** The end of a path says more than its start. */
+function shortPath(path: string, width: number): string {
+  const excess = Bun.stringWidth(path) - width;
+  return excess > 0 ? `…${Bun.sliceAnsi(path, excess + 1)}` : path;
+}
+
+class Review {
+  private list = new List<{ value: string; label: string; file: ChangedFile }>();
+  private pager = new Pager(() => []);
+  private readonly takenBack = new Set<string>();
+  private message?: Span;
+  private isBusy = false;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly dispatcher: Dispatcher,
+    private scope: Scope,
+    files: ChangedFile[],
+  ) {
+    this.show(files);
+  }
+
+  private show(files: ChangedFile[]): void {
+    this.list = new List(files.map((file) => ({ value: file.path, label: file.path, file })));
+    this.moveToFile(0);
+  }
+
+  private moveToFile(by: number): void {
+    this.list.move(by);
+    const { path = "", diff = "" } = this.list.selected?.file ?? {};
+    const text = showControlCharacters(diff).replace(/\n$/, "");
+    this.pager = new Pager((width) => diffRows(text, width, { path }), countLines(text));
+  }
+
+  private async switchScope(): Promise<void> {
+    const scope = this.scope === "task" ? "session" : "task";
+    this.show(await changedFiles(this.dispatcher, scope));
+    this.scope = scope;
+  }
+
+  private async takeBack(): Promise<void> {
+    const path = this.list.selected?.file.path;
+    if (path === undefined || this.takenBack.has(path)) return;
+    await this.dispatcher.query(["undo", `--path=${path}`, "-f"]);
+    this.takenBack.add(path);
+    const done = `Took back ${oneLine(path)}. /redo brings the change back.`;
+    this.message = span(done, "success");
+    note(this.shell, "success", done);
+  }
+
+  /** One thing at a time, with its failure shown on this screen. */
+  private async perform(work: () => Promise<void>): Promise<void> {
+    if (this.isBusy) return;
+    this.isBusy = true;
+    await work().catch((error) => {
+      this.message = span(showControlCharacters(describeError(error)), "error");
+    });
+    this.isBusy = false;
+    this.shell.screen.redraw();
+  }
+
+  private fileLine({ path, added, removed }: ChangedFile, isSelected: boolean, width: number): Span[] {
+    const size = this.takenBack.has(path) ? [muted("undone")] : counts([{ added, removed }]);
+    const name = shortPath(oneLine(path), width - widthOf(size) - 4);
+    return spread(isSelected ? [bold(`› ${name}`, "accent")] : [span(`  ${name}`)], size, width);
+  }
+
+  private diffPane(width: number, height: number): Row[] {
+    const file = this.list.selected?.file;
+    if (!file) return [row(muted(`${this.scope === "task" ? "The last task" : "This session"} changed no file.`))];
+    const message = this.message ? [...wrap([this.message], width).slice(0, 6), blank] : [];
+    const { rows, below } = this.pager.window(width, height - 2 - message.length);
+    const state = this.takenBack.has(file.path) ? span("  undone", "warning") : muted(`  ${file.kind}`);
+    const place = [below > 0 && plural(below, "more line"), `file ${this.list.index + 1} of ${this.list.items.length}`];
+    const name = bold(shortPath(oneLine(file.path), Math.floor(width * 0.55)));
+    const heading = spread([name, ...counts([file]), state], [muted(place.filter(Boolean).join(" · "))], width);
+    return [row(...heading), blank, ...message, ...rows];
+  }
+
+  private view(width: number, height: number): Row[] {
+    const { items, index } = this.list;
+    const sidebar = width >= sidebarFrom && items.length > 1 ? Math.min(40, Math.floor(width / 4)) : 0;
+    const pane = this.diffPane(width - (sidebar && sidebar + 3), height);
+    const first = Math.max(0, Math.min(index - Math.floor(height / 2), items.length - height));
+    return Array.from({ length: height }, (_, line): Row => {
+      const content = pane[line] ?? blank;
+      const file = items[first + line]?.file;
+      const left = pad(file ? this.fileLine(file, first + line === index, sidebar) : [], sidebar);
+      return sidebar ? { ...content, gutter: [...left, span(" │ ", "faint"), ...(content.gutter ?? [])] } : content;
+    });
+  }
+
+  private title(): string {
+    const files = this.list.items.map(({ file }) => file);
+    const size = counts(files)
+      .map(({ text }) => text)
+      .join("");
+    return `${this.scope === "task" ? "Last task" : "This session"} · ${plural(files.length, "file")} ${size}`;
+  }
+
+  dialog(close: (done: true) => void): Dialog {
+    const dialog: Dialog = {
+      title: this.title(),
+      fullScreen: true,
+      scroll: (rows) => this.pager.scroll(rows),
+      key: (chord) => {
+        const move = fileMoves[chord];
+        this.message = undefined;
+        if (move) this.moveToFile(move);
+        else if (chord === "u") void this.perform(() => this.takeBack());
+        else if (chord === "s") void this.perform(() => this.switchScope());
+        else if (chord === "q") close(true);
+        else this.pager.key(lineMoves[chord] ?? chord);
+      },
+      view: (width, height) => {
+        dialog.title = this.title();
+        const other = this.scope === "task" ? "whole session" : "last task";
+        return {
+          rows: this.view(width, height),
+          hints: ["←→ file", "↑↓ scroll", "u undo file", `s ${other}`, "esc close"],
+        };
+      },
+    };
+    return dialog;
+  }
+}
+
+export async function openReview(shell: Shell, wanted: Scope): Promise<void> {
+  const dispatcher = await shell.opened;
+  const asked = await changedFiles(dispatcher, wanted);
+  // After a question that changed nothing, the work before it is what there is to review.
+  const scope = asked.length > 0 ? wanted : "session";
+  const files = scope === wanted ? asked : await changedFiles(dispatcher, scope);
+  if (files.length === 0) return note(shell, "info", "This session has changed no file.");
+  const review = new Review(shell, dispatcher, scope, files);
+  await shell.dialogs.open<true>((close) => review.dialog(close));
+}
