@@ -50,3 +50,17 @@ export function looksLikeToken(value: string): boolean {
   const isRandomRun = (run: string) => (run.match(/\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})/g)?.length ?? 0) >= 3;
   return (value.match(/[A-Za-z\d]{8,}/g) ?? []).some(isRandomRun) && looksGenerated(value);
 }
+
+/** A quick test of an ASCII word's bytes that every word which `looksLikeToken` passes, and few identifiers do. */
+export function mayBeToken(bytes: Uint8Array, start: number, end: number): boolean {
+  if (end - start < 16) return false;
+  let switches = 0;
+  for (let at = start + 1; at < end && switches < 3; at++) {
+    const previous = bytes[at - 1] as number;
+    const byte = bytes[at] as number;
+    if (byte === 95) switches = 0;
+    // A letter after a digit, or a capital after a small letter.
+    else if (byte >= 65 && (previous <= 57 || (previous >= 97 && byte <= 90))) switches++;
+  }
+  return switches === 3;
+}

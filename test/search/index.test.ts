@@ -4,10 +4,12 @@ import { existsSync, rmSync, statSync, utimesSync } from "node:fs";
 import { relative } from "node:path";
 import * as fc from "fast-check";
 import { isCredentialFile as isSecret } from "../../lib/security/credential-files.ts";
+import { looksLikeToken, mayBeToken } from "../../lib/support/generated.ts";
 import { definitionsIn } from "../../lib/workspace/definitions.ts";
 import { keepIndexFresh, refreshIndex } from "../../lib/workspace/index/refresh.ts";
 import { searchIndex } from "../../lib/workspace/index/search.ts";
 import { indexPath } from "../../lib/workspace/index/store.ts";
+import { termsOf, wholeTerm } from "../../lib/workspace/index/terms.ts";
 import { placeOf } from "../files/place.ts";
 import { tempProject, until } from "../support/project.ts";
 
@@ -164,4 +166,29 @@ test("indexing.refreshIntervalMinutes paces updates in the background", async ()
     stop();
   }
   expect(await refreshIndex(placeOf(project), { isSecret })).toMatchObject({ files: 3, updated: 0 });
+});
+
+test("an ASCII word is split on its bytes as the expression for other scripts would split it", async () => {
+  const part = /[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+/g;
+  const same = fc.property(fc.string({ unit: fc.constantFrom(..."ABSsied1_"), maxLength: 12 }), (word) => {
+    const parts = (word.match(part) ?? []).map(wholeTerm);
+    expect(termsOf(word)).toEqual([2, 3].includes(parts.length) ? [...parts, wholeTerm(word)] : parts);
+  });
+  await fc.assert(same, { seed: 11, numRuns: 5000 });
+});
+
+test("an index of the first format is replaced, and a very long name or a UTF-16 file does not spoil the new one", async () => {
+  const long = "name".repeat(100);
+  const wide = Buffer.from("\ufeffwide words", "utf16le");
+  using project = tempProject({ "a.py": `def ${long}():\ndef ${"表".repeat(99)}():\ndef short():\n`, "b.txt": wide });
+  const first = indexPath(placeOf(project)).replace(/v\d+\.sqlite$/, "v1.sqlite");
+  project.write(first, "old");
+  for (const words of [long, "表表", "short"]) expect(await found(project, words)).toEqual(["a.py"]);
+  expect([await found(project, "wide"), existsSync(first)]).toEqual([["b.txt"], false]);
+});
+
+test("the quick test for tokens passes every word that the full one would keep out of the index", async () => {
+  const words = fc.string({ unit: fc.constantFrom(..."aqzBQZ059_"), minLength: 14, maxLength: 24 });
+  const covered = fc.property(words, (word) => !looksLikeToken(word) || mayBeToken(Buffer.from(word), 0, word.length));
+  await fc.assert(covered, { seed: 12, numRuns: 5000 });
 });

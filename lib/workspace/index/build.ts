@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { startThread } from "../../support/threads.ts";
 import { maxIndexedBytes } from "./content.ts";
-import { buildSegment, type SegmentBatch } from "./engine.ts";
-import { type IndexedFile, type IndexStore, segmentCapacity } from "./store.ts";
+import { segmentCapacity } from "./postings.ts";
+import { buildSegment, type SegmentBatch } from "./segment.ts";
+import type { IndexedFile, IndexStore } from "./store.ts";
 import { wordsOf } from "./terms.ts";
 
 /** With the number of threads, this bounds the memory of a build. */
@@ -46,7 +47,7 @@ function batchesOf(files: StaleFile[]): StaleFile[][] {
   return batches;
 }
 
-function buildOn(thread: Worker, batch: SegmentBatch): ReturnType<typeof buildSegment> {
+function buildOn(thread: Worker, batch: SegmentBatch): Promise<ReturnType<typeof buildSegment>> {
   return new Promise((resolve, reject) => {
     thread.onmessage = ({ data }) => resolve(data);
     thread.onerror = ({ message }) => reject(new CadetError(`Indexing failed: ${message}`));

@@ -4,7 +4,7 @@ import { countLines } from "../../support/text.ts";
 import { definitionsIn } from "../definitions.ts";
 import type { Project } from "../text-file.ts";
 import { realPath } from "../workspace.ts";
-import { indexedText } from "./content.ts";
+import { indexedBytes } from "./content.ts";
 import { filesWithAll } from "./engine.ts";
 import type { Slots } from "./postings.ts";
 import { prefixOf, type RefreshOptions, refreshStore } from "./refresh.ts";
@@ -58,7 +58,7 @@ async function candidates(store: IndexStore, prefix: string, words: string[], co
 
 /** Reads a candidate, to tell the very name or phrase from its look-alikes. */
 function rescore(path: string, indexScore: number, { words, rarity }: Query) {
-  const text = indexedText(path);
+  const text = indexedBytes(path).toString();
   const defining = definitionsIn(path, text).filter(({ name }) => rarity.has(wholeTerm(name)));
   const definesExactly = words.length === 1 && defining.some(({ name }) => name === words[0]);
   // In a sentence, a plain word such as "file" is seldom meant as the name of something.

@@ -1,9 +1,9 @@
-import { buildSegment, type SegmentBatch } from "./engine.ts";
+import { buildSegment, type SegmentBatch } from "./segment.ts";
 
 declare const self: Worker;
 
-self.onmessage = async ({ data }: MessageEvent<SegmentBatch>) => {
-  self.postMessage(await buildSegment(data));
+self.onmessage = ({ data }: MessageEvent<SegmentBatch>) => {
+  self.postMessage(buildSegment(data));
   // Left to itself the collector lets the heap grow to several times what one segment needs.
   Bun.gc(true);
 };

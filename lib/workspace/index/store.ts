@@ -5,14 +5,12 @@ import { CadetError } from "../../support/errors.ts";
 import { makePrivateDir } from "../../support/files.ts";
 import type { Project } from "../text-file.ts";
 import { resolvePath } from "../workspace.ts";
-import { bucketOf, buckets, type Slots, unpackTerm } from "./postings.ts";
+import { bucketOf, buckets, type Slots, segmentCapacity, unpackTerm } from "./postings.ts";
 
 /** A change to the tables, or to how terms are made, takes a new number. */
-const version = 1;
+const version = 2;
 
-/** A file's id is its segment's number times this, plus its position in the segment. */
-export const segmentCapacity = 4096;
-
+/** A file's id is its segment's number times `segmentCapacity`, plus its position in the segment. */
 const tables = `
   CREATE TABLE IF NOT EXISTS segments (id INTEGER PRIMARY KEY AUTOINCREMENT, size INTEGER NOT NULL);
   CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, id INTEGER NOT NULL UNIQUE, stamp REAL NOT NULL) WITHOUT ROWID;
@@ -26,12 +24,14 @@ export interface IndexedFile {
   stamp: number;
 }
 
+const fileName = (format: number) => `search-v${format}.sqlite`;
+
 export function indexPath({ workspace, settings }: Project): string {
   const location = settings["indexing.indexLocation"];
   const folder = location
     ? join(resolvePath({ cwd: workspace.root }, location), basename(workspace.stateDir))
     : join(workspace.stateDir, "index");
-  return join(folder, `search-v${version}.sqlite`);
+  return join(folder, fileName(version));
 }
 
 /** Segments are written once, each in one transaction. A changed file joins a new one, and its old id goes dead. */
@@ -85,16 +85,18 @@ function storeOn(database: Database) {
     /** Where a term occurs, among the files that are `wanted`. */
     lookUp(term: string, wanted: Set<number>): Slots {
       const slots: Slots = [];
+      const bytes = Buffer.from(term);
       const segments = rows<[number, Uint8Array]>(
         "SELECT segment, terms FROM postings WHERE bucket = ?",
-        bucketOf(term),
+        bucketOf(bytes),
       );
       for (const [segment, packed] of segments) {
-        for (const [slot, positions] of unpackTerm(packed, term).entries()) {
-          const ids = positions.map((position) => segment * segmentCapacity + position);
+        unpackTerm(packed, bytes, (slot, position) => {
+          const id = segment * segmentCapacity + position;
+          if (!wanted.has(id)) return;
           slots[slot] ??= [];
-          slots[slot].push(...ids.filter((id) => wanted.has(id)));
-        }
+          slots[slot].push(id);
+        });
       }
       return slots;
     },
@@ -107,6 +109,9 @@ async function useStore<T>(path: string, work: (store: IndexStore) => Promise<T>
   // The folder may lie in the project, where neither git nor a search should see it.
   const ignoreFile = join(makePrivateDir(dirname(path)), ".gitignore");
   if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, "*\n");
+  // No later version reads an earlier one's index, which may be a hundred megabytes.
+  if (!existsSync(path))
+    for (let old = 1; old < version; old++) rmSync(join(dirname(path), fileName(old)), { force: true });
   using database = new Database(path);
   database.run(`PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL; ${tables}`);
   return await work(storeOn(database));
