@@ -5,7 +5,7 @@ import type { Front, Runtime } from "../../lib/runtime/context.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { writeAtomic } from "../../lib/support/files.ts";
-import { dependencies } from "../../package.json";
+import { devDependencies } from "../../package.json";
 import { openStream } from "../output/streams.ts";
 import { hasUnicode, styleFor } from "../output/style.ts";
 
@@ -25,7 +25,7 @@ async function unpackedLibrary(home: string): Promise<string | undefined> {
   const embedded = (Bun.embeddedFiles as File[]).find(({ name }) => /opentui.*\.(so|dylib|dll)$/.test(name));
   if (!embedded) return undefined;
   // Containers on glibc and musl may share one home. The build fixes the variable's value.
-  const build = `${dependencies["@opentui/core"]}-${process.arch}-${process.env.OPENTUI_LIBC}`;
+  const build = `${devDependencies["@opentui/core"]}-${process.arch}-${process.env.OPENTUI_LIBC}`;
   const path = join(home, "bin", `${build}-${basename(embedded.name)}`);
   if (!existsSync(path)) writeAtomic(path, await embedded.bytes(), 0o700);
   return path;

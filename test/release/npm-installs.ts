@@ -53,7 +53,7 @@ test("a fresh clone runs a task, with its input, quoting and exit code intact", 
 for (const [kind, source] of Object.entries(sources)) {
   const install = async (project, ...flags) => {
     const log = await succeed(["npm", "install", "--foreground-scripts", ...flags, await source()], project.root);
-    expect(log).not.toContain("download-git");
+    expect(log).not.toMatch(/download-git|TAR_ENTRY_ERROR|EBADENGINE/);
   };
 
   test(`a ${kind} installs in a project, with the command and the SDK`, async () => {
