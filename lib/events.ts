@@ -49,8 +49,11 @@ type EventBody =
   /** A piece of the reasoning that the provider offers for display. It has `text` only under `ui.showReasoning`. */
   | { type: "reasoning_delta"; chars: number; text?: string }
   | { type: "text_delta"; text: string }
-  /** The request failed and is sent again. Text streamed since `request_start` is void. */
-  | { type: "retry"; attempt: number; delayMs: number; reason: string }
+  /**
+   * The request failed, and is sent again at `until`, in milliseconds since 1970. Text streamed since `request_start` is
+   * void. `attempt` is 0 for a request that is not sent yet, because the provider told an earlier one to wait.
+   */
+  | { type: "retry"; attempt: number; delayMs: number; until: number; reason: string }
   /** `usage` is this request's and `total` the session's. `plan` says that an account's plan pays. */
   | { type: "request_end"; usage: Usage; total: Usage; durationMs: number; window: number; plan: boolean }
   /** The whole text of a reply that is not the final answer. It repeats the deltas, when there were any. */
@@ -92,6 +95,13 @@ export interface WorktreeResult {
   branch: string | null;
 }
 
+/** A move to a fallback model. The names are `provider/model`. */
+export interface ModelSwitch {
+  from: string;
+  to: string;
+  reason: string;
+}
+
 export interface ResultEvent {
   type: "result";
   status: Status;
@@ -102,6 +112,10 @@ export interface ResultEvent {
   changedFiles: string[];
   usage: Usage;
   worktree?: WorktreeResult;
+  /** The model that answered last, as `provider/model`. */
+  model?: string;
+  /** Present when a fallback model took over. */
+  fallbacks?: ModelSwitch[];
   /** Present when the run did not succeed and `text` is still an answer or output, not the reason. */
   error?: string;
   /** A summary or hint for the reader that is no part of the output. */

@@ -40,7 +40,7 @@ export const globalOptions = {
   }),
   check: value("command", "Succeed only if this shell command does"),
   json: flag("Print one JSON event per line"),
-  schema: value("file", "Require an answer that is valid against this JSON Schema"),
+  schema: value("file|json", "Require an answer that is valid against this JSON Schema"),
   stdin: flag("Require standard input, and wait for it"),
   "no-stdin": flag("Never read standard input"),
   directory: value("dir", "Run as if cadet had been started in this folder", { grants: true, alias: ["C"] }),
@@ -65,6 +65,9 @@ export const globalOptions = {
   "provider-key": value("key", "API key. Other users can see it in the process list"),
   "ai-endpoint": value("url", "Base URL in place of the connector's", { grants: true }),
   "ai-temp": value("n", "Sampling temperature", { sets: ["ai.temperature"] }),
+  "fallback-model": value("name", "Model that takes over when the provider fails; repeatable", {
+    sets: ["ai.fallbackModels"],
+  }),
   effort: value("level", "Reasoning effort, from none to max", { sets: ["ai.effort"] }),
   "context-tokens": value("n", "The model's input window", { sets: ["ai.contextTokens"] }),
   "chat-template": value("name", "Use raw completion with this chat template", { sets: ["ai.chatTemplate"] }),
@@ -146,7 +149,7 @@ function overrideFor([option, given]: GivenOptions[number]): Override[] {
   }
   const [name, fixed] = (globalOptions as Record<string, Option>)[option]?.sets ?? [];
   if (!name || given === false) return [];
-  if (option === "allow" || option === "deny" || option === "add-dir")
+  if (option === "allow" || option === "deny" || option === "fallback-model" || option === "add-dir")
     return [{ name, value: [given], origin, adds: true }];
   return [{ name, value: option === "max-time" ? parseDuration(String(given)) / 1000 : (fixed ?? given), origin }];
 }

@@ -15,7 +15,14 @@ import { columns, plural } from "../../lib/support/text.ts";
 import { authStates } from "./choosing.ts";
 import { changesSetup, connectionOf, readsOnly, setupOf } from "./shared.ts";
 
-const schemes = { none: "optional key", aws: "SigV4 or Bearer", copilot: "device flow", chatgpt: "browser sign-in" };
+const schemes = {
+  google: "Google ADC",
+  azure: "api-key or Entra ID",
+  none: "optional key",
+  aws: "SigV4 or Bearer",
+  copilot: "device flow",
+  chatgpt: "browser sign-in",
+};
 
 function catalogSummary(home: string): string {
   const { generated, source } = catalogHeader(home);

@@ -3,6 +3,7 @@ import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { connectorNamed, isLocalServer } from "../../lib/providers/connectors/connection.ts";
 import { credentialFor } from "../../lib/providers/connectors/credentials.ts";
 import { authState, retentionState } from "../../lib/providers/connectors/status.ts";
+import type { Price } from "../../lib/providers/endpoint.ts";
 import { modelDetails } from "../../lib/providers/model-details.ts";
 import { defaultModelOf, type ModelSelection, splitModelName } from "../../lib/providers/selection.ts";
 import { saveChange } from "../../lib/providers/setup/change.ts";
@@ -34,6 +35,8 @@ async function detailsOf({ connector, model }: ModelSelection, context: Context)
   return { connection, details: await modelDetails({ settings, connection, credential, signal }, model) };
 }
 
+const describePrice = ({ input, output }: Price) => `$${input} for input and $${output} for output, per million tokens`;
+
 function chosen<T>(choice: T | undefined): T {
   if (choice) return choice;
   throw new CadetError("No model was chosen, so nothing changed.", "stopped");
@@ -53,17 +56,36 @@ const current = defineCommand({
     const planModel = context.settings["ai.planModel"] || undefined;
     const auth = (await authState(connection)).text;
     const retention = retentionState(connection, context.settings);
+    const address = connection.options.baseURL?.replace(/\/\/[^/]*@|\?.*/g, (part) => (part[0] === "/" ? "//" : ""));
+    const fallbacks = context.settings["ai.fallbackModels"];
     const rows = {
       Provider: `${provider} (${name})`,
-      Address: connection.options.baseURL?.replace(/\/\/[^/]*@|\?.*/g, (part) => (part[0] === "/" ? "//" : "")),
+      Address: connection.addressVariable ? `${address} (env ${connection.addressVariable})` : address,
+      Headers: Object.keys(connection.headers).join(", "),
       Model: model,
       "Plan model": planModel,
+      Fallbacks: fallbacks.join(", "),
+      Price: details.price && describePrice(details.price),
       Window: `${formatCount(window)} input tokens (${windowSource})`,
       Auth: auth,
       Retention: retention,
     };
     const text = columns(Object.entries(rows).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : [])));
-    return { text, data: { provider, model, planModel, window, windowSource, auth, retention } };
+    return {
+      text,
+      data: {
+        provider,
+        address,
+        model,
+        planModel,
+        fallbacks,
+        price: details.price,
+        window,
+        windowSource,
+        auth,
+        retention,
+      },
+    };
   },
 });
 
@@ -118,4 +140,38 @@ const window = defineCommand({
   },
 });
 
-export default defineVerbs({ list, providers, find, current, use, select, context: window, refresh }, "list");
+function parseRates(words: string[]): number[] {
+  const rates = words.map((word) => (/^\$?\d*\.?\d+$/.test(word) ? Number(word.replace("$", "")) : Number.NaN));
+  if (rates.length >= 2 && rates.length <= 4 && rates.every(Number.isFinite)) return rates;
+  throw new CadetError(
+    `"${words.join(" ")}" is not a price. Give dollars per million tokens of input and of output, such as 3 15.`,
+  );
+}
+
+const price = defineCommand({
+  input: type({ "rates?": "string[]" }),
+  args: {
+    rates: {
+      positional: "rest",
+      help: "Dollars per million tokens: input, output, [cache read], [cache write]. Or clear",
+    },
+  },
+  about: "Show, save or clear the active model's price",
+  access: ({ rates }) => (rates === undefined ? readsOnly() : changesSetup()),
+  async run(input, context) {
+    const active = await activeSelection(context);
+    if (typeof active === "string") throw new CadetError(active, "unreachable");
+    const { connector, model = (await detailsOf(active, context)).details.id } = active;
+    if (input.rates) {
+      const rates = input.rates.join().toLowerCase() === "clear" ? null : parseRates(input.rates);
+      await saveChange({ connector, price: { model, rates } }, setupOf(context));
+    }
+    const { price } = (await detailsOf({ connector, model }, context)).details;
+    return {
+      text: `${connector.id}/${model} ${price ? `costs ${describePrice(price)}` : "has no known price"}.`,
+      data: { price },
+    };
+  },
+});
+
+export default defineVerbs({ list, providers, find, current, use, select, context: window, price, refresh }, "list");

@@ -36,6 +36,8 @@ export interface Agent {
   model: Model;
   system: string;
   tools: ToolSpec[];
+  /** The JSON Schema of its final answer, for providers that can enforce one. */
+  answerSchema?: Record<string, unknown>;
   /** The commands that this agent may call. */
   commands: CommandEntry[];
   supervisors: Supervisor[];

@@ -102,6 +102,7 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
   if (isMain && schema && (acts || !executePlan)) {
     const contract = await (await import("./schema.ts")).schemaContract(context, schema);
     supervisors.push(contract.supervisor);
+    agent.answerSchema = contract.schema;
     instructions.push(contract.instruction);
   }
   return instructions;

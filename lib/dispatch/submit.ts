@@ -57,6 +57,8 @@ export function resultEvent(result: CommandResult, context?: Pick<Context, "runt
       ? [...context.task.changedFiles].map((path) => displayPath(context.runtime.workspace, path)).sort()
       : [],
     usage: context?.task.usage ?? noUsage(),
+    model: context?.task.model,
+    fallbacks: context?.task.fallbacks,
     error,
     note,
     format,

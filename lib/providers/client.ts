@@ -3,16 +3,17 @@ import { once } from "../support/scoped.ts";
 import { addressOf, type Endpoint, type Outgoing, type ProtocolName } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
 import { ErrorReply } from "./failures.ts";
+import { initialLimits } from "./limits.ts";
 import { createMeter } from "./metering.ts";
 import type { Model, ModelRequest, Reply } from "./model.ts";
-import { refusedFeature, refusesEcho } from "./optional-features.ts";
-import { type LearnedTraits, planRequest, readsPdfs, seesImages } from "./plan.ts";
+import { chatTemplateOf, type LearnedTraits, planRequest, readsPdfs, seesImages } from "./plan.ts";
 import { Body } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
 import { withDistinctIds } from "./protocols/history.ts";
 import { opensThinking, withoutUnopenedThink } from "./protocols/markup.ts";
 import type { Protocol, RequestPlan } from "./protocols/protocol.ts";
 import { callFilter, withTextCalls } from "./protocols/text-form.ts";
+import { learnFrom } from "./refusals.ts";
 import { createRetrier } from "./retry.ts";
 
 const protocols: Record<ProtocolName, () => Promise<{ protocol: Protocol }>> = {
@@ -24,7 +25,7 @@ const protocols: Record<ProtocolName, () => Promise<{ protocol: Protocol }>> = {
 };
 
 export function createModel(endpoint: Endpoint, settings: Settings): Model {
-  const template = settings["ai.chatTemplate"];
+  const template = chatTemplateOf(endpoint, settings);
   const loadProtocol = once(async () =>
     template
       ? (await import("./protocols/completion.ts")).completionWith(template)
@@ -34,6 +35,8 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   const extraFields = retention?.body ?? {};
   const learned: LearnedTraits = {
     refused: new Set(),
+    refusedTools: new Set(),
+    limits: initialLimits(endpoint),
     generation: 0,
     opensThinking: endpoint.isLocal && opensThinking(endpoint.model),
   };
@@ -51,7 +54,11 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   ): Promise<Reply> {
     const path = protocol.path(plan);
     const headers = new Headers({ "content-type": "application/json" });
-    for (const [name, value] of Object.entries({ ...protocol.headers, ...endpoint.headers, ...retention?.headers })) {
+    for (const [name, value] of Object.entries({
+      ...protocol.headers?.(plan),
+      ...endpoint.headers,
+      ...retention?.headers,
+    })) {
       headers.set(name, value);
     }
     const first = request.messages[0] ?? request;
@@ -74,20 +81,6 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
   }
 
-  /** Learns from a refusal that names something the request can do without. Says whether to send it again. */
-  function learnFrom(error: ErrorReply, plan: RequestPlan, { emit }: ModelRequest): boolean {
-    const refusal = refusedFeature(error, plan, settings);
-    if (refusal) {
-      const text = `${endpoint.model} ${refusal.warning}`;
-      if (refusal.warning && !learned.refused.has(refusal.feature)) emit({ type: "notice", level: "warning", text });
-      learned.refused.add(refusal.feature);
-      return true;
-    }
-    if (!refusesEcho(error, plan)) return false;
-    learned.generation++;
-    return true;
-  }
-
   async function attempt(request: ModelRequest): Promise<Reply> {
     const protocol = await loadProtocol();
     for (let renew = false; ; ) {
@@ -99,7 +92,7 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
         if (String(error).includes("schema_enforcement_failed")) learned.refused.add("answerSchema");
         if (!(error instanceof ErrorReply) || draft.parts.length > 0) throw error;
         if (error.status === 401 && endpoint.renewable && !renew) renew = true;
-        else if (!learnFrom(error, plan, request)) throw error;
+        else if (!learnFrom(error, plan, request, learned, settings)) throw error;
       }
     }
   }
@@ -107,7 +100,9 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
   return {
     provider: endpoint.provider,
     id: endpoint.model,
-    window: endpoint.window,
+    get window() {
+      return learned.limits.window;
+    },
     get seesImages() {
       return seesImages(endpoint, settings, learned.refused);
     },

@@ -15,8 +15,10 @@ import {
   usesAccount,
 } from "./connectors/connection.ts";
 import { credentialFor } from "./connectors/credentials.ts";
+import { quirksOf } from "./connectors/table.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";
 import { familyReadsPdfs } from "./families.ts";
+import { rememberWindow } from "./learned-windows.ts";
 import type { Model } from "./model.ts";
 import { type ModelDetails, modelDetails } from "./model-details.ts";
 import { type ModelSelection, resolveModelName, selectedInSettings } from "./selection.ts";
@@ -49,11 +51,15 @@ export async function findEndpoint(options: ConnectOptions): Promise<Endpoint> {
   const connection = await findConnection(connector, options, signal);
   const baseUrl = baseUrlOf(connection);
   const credential = await credentialFor(connection, options.onSecret);
-  const onLoading = (id: string) => notify("info", `Loading ${id} into Ollama.`);
+  const onLoading = (id: string, server: string) => notify("info", `Loading ${id} into ${server}.`);
   const details = await modelDetails({ settings, connection, credential, signal, onLoading }, model);
   // A model that the server chose is kept in the settings, so that it can be shown and does not change mid-session.
   if (!model) settings["ai.model"] = details.id;
-  if (found) notify("info", `Using ${found} with ${details.id}. Run \`cadet auth\` to choose another.`);
+  if (found)
+    notify(
+      "info",
+      `Using ${found}${connection.addressVariable ? ` at ${connection.addressVariable}` : ""} with ${details.id}. Run \`cadet auth\` to choose another.`,
+    );
   const warning = isLocalServer(connection) && (await windowWarning(details));
   if (warning) notify("warning", warning);
   if (connector.catalog !== false)
@@ -71,7 +77,7 @@ async function windowWarning({ id, window, server, assumed }: ModelDetails): Pro
 
 function endpointOf(connection: Connection, baseUrl: string, credential: Credential, details: ModelDetails): Endpoint {
   const { connector } = connection;
-  const { id, window, maxOutput, toolCalling, images, reasoning, temperature, efforts } = details;
+  const { id, window, context, maxOutput, toolCalling, images, reasoning, temperature, efforts } = details;
   const protocol = protocolFor(connection, id, details.protocol);
   const price = usesAccount(connector) ? undefined : details.price;
   // Only Cloudflare's common Chat path takes the vendor in the model's name.
@@ -86,19 +92,24 @@ function endpointOf(connection: Connection, baseUrl: string, credential: Credent
     async authorize(outgoing) {
       const auth = await credential.requestAuth(outgoing.renew);
       if (auth.baseUrl) outgoing.url = addressOf(protocolAddress(connector, auth.baseUrl, protocol), outgoing.path);
-      for (const [name, value] of Object.entries(auth.headers)) outgoing.headers.set(name, value);
-      if (connector.sessionHeader) outgoing.headers.set(connector.sessionHeader, outgoing.request.conversation);
+      for (const name of connector.sessionHeaders ?? []) outgoing.headers.set(name, outgoing.request.conversation);
+      for (const [name, value] of Object.entries(auth.headers)) {
+        const isKey = protocol === "messages" && name === connector.keyHeader;
+        if (name === "anthropic-beta") outgoing.headers.append(name, value);
+        else outgoing.headers.set((isKey && connector.messagesKeyHeader) || name, value);
+      }
       await credential.authorize?.(outgoing);
     },
     renewable: credential.renewable,
     credentialHint: credential.credentialHint,
-    quirks: { ...connector.quirks, cacheControl: connector.id === "openrouter" && /^~?anthropic\//.test(id) },
+    quirks: quirksOf(connector, id),
     retention: connector.retention,
     pdfs:
       !connector.quirks?.noPdfs &&
       (details.pdfs || (images !== false && connector.id !== "local" && familyReadsPdfs(id))),
     isLocal: isLocalServer(connection),
     billing: usesAccount(connector) ? "plan" : price ? "metered" : "unknown",
-    ...{ window, maxOutput, price, toolCalling, images, reasoning, temperature, efforts },
+    onWindow: (tokens) => rememberWindow(connection, id, details.believedWindow, tokens),
+    ...{ window, context, maxOutput, price, toolCalling, images, reasoning, temperature, efforts },
   };
 }

@@ -1,5 +1,11 @@
 import { hasAccountFile } from "./accounts/store.ts";
-import { connectionTo, connectorNamed, type ProviderSetup, usesAccount } from "./connectors/connection.ts";
+import {
+  connectionTo,
+  connectorNamed,
+  localAddresses,
+  type ProviderSetup,
+  usesAccount,
+} from "./connectors/connection.ts";
 import type { Connector } from "./connectors/connector.ts";
 import { connectors } from "./connectors/table.ts";
 import { findLocalServers } from "./local-servers.ts";
@@ -48,7 +54,7 @@ export async function findCandidates(setup: ProviderSetup, signal: AbortSignal):
   }
   if (endpoint) return keyed.length > 0 ? keyed : atEndpoint;
   const chosen = connectionTo(local, setup).options.baseURL;
-  const servers = await findLocalServers(chosen ? [chosen] : settings["ai.localServers"], signal);
+  const servers = await findLocalServers(chosen ? [chosen] : localAddresses(settings), signal);
   return [
     ...keyed,
     ...servers.map(({ kind, root }) => ({ connector: local, label: `${kind} at ${root}`, address: root })),

@@ -25,11 +25,27 @@ export interface Quirks {
   mistralHistory?: boolean;
   /** Chat: every assistant message carries `reasoning_content`, even an empty one. */
   alwaysReasoningContent?: boolean;
-  /** Chat: effort is `reasoning.effort` in place of `reasoning_effort`. */
-  nestedEffort?: boolean;
+  /** Chat: reasoning that came as `reasoning` goes back as `reasoning_content`. */
+  reasoningAsContent?: boolean;
+  /** Chat: a reply that has only calls goes back with "" as its content, and not null. */
+  noNullContent?: boolean;
+  /** Chat: how an effort is asked for, when not by `reasoning_effort` alone. `effortFields` has each form. */
+  effortForm?: "nested" | "thinking" | "keptThinking" | "enableThinking" | "enabled" | "listedOnly";
+  /** Chat: calls are streamed only under `tool_stream`. */
+  toolStream?: boolean;
+  /** Reasoning is never sent back. */
+  noReasoningEcho?: boolean;
+  /** Messages: a model other than Claude takes a level of effort in place of a budget. */
+  adaptiveThinking?: boolean;
+  /** Messages: the host refuses `eager_input_streaming`. */
+  noEagerInput?: boolean;
+  /** Messages: Vertex AI's form, with the model in the path and the version in the body. */
+  vertex?: boolean;
+  /** Responses: the model takes `apply_patch` as a custom tool. */
+  patchTool?: boolean;
   /** Chat: the model caches only what `cache_control` marks. */
   cacheControl?: boolean;
-  /** Chat and Responses: the host takes `prompt_cache_key`. */
+  /** Chat: the host takes `prompt_cache_key`. */
   cacheKey?: boolean;
   /** The host passes no PDF on, even to a model that reads them. */
   noPdfs?: boolean;
@@ -75,6 +91,10 @@ export interface Endpoint {
   credentialHint?: string;
   quirks?: Quirks;
   window: number;
+  /** Tokens of input and reply together, where that is more than the window. */
+  context?: number;
+  /** Told of a smaller window that an overflow revealed. */
+  onWindow?(tokens: number): void;
   /** Most tokens that the model can write in one reply. */
   maxOutput?: number;
   price?: Price;

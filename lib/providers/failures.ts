@@ -1,4 +1,5 @@
 import { firstChars } from "../support/cut.ts";
+import { parseJson } from "../support/json.ts";
 import { headline, stripControlCharacters } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { NetworkError } from "./http.ts";
@@ -11,7 +12,11 @@ interface ErrorNode {
   error?: unknown;
   code?: unknown;
   status?: unknown;
+  metadata?: { raw?: unknown };
 }
+
+/** Groq quotes the model's failed reply in its error. */
+const withoutGeneration = (key: string, value: unknown) => (key === "failed_generation" ? undefined : value);
 
 /** An error that the provider sent, as a status, or inside a 200. */
 export class ErrorReply extends Error {
@@ -24,7 +29,7 @@ export class ErrorReply extends Error {
     readonly response?: Pick<Response, "status" | "headers">,
   ) {
     super(headline(stripControlCharacters(firstChars(wordsOf(error), 2000)).replace(/\s+/g, " "), 400));
-    this.evidence = firstChars(typeof error === "string" ? error : JSON.stringify(error), 20_000);
+    this.evidence = firstChars(typeof error === "string" ? error : JSON.stringify(error, withoutGeneration), 20_000);
     const { code, status } = (error ?? {}) as ErrorNode;
     this.status = response?.status ?? [code, status].map(Number).find((value) => value >= 400 && value < 600);
   }
@@ -34,7 +39,10 @@ function wordsOf(error: unknown): string {
   if (typeof error === "string") return /^\s*</.test(error) ? (/<title>([^<]*)/i.exec(error)?.[1] ?? "") : error;
   const node = ((Array.isArray(error) ? error[0] : error) ?? {}) as ErrorNode;
   const inner = node.message ?? node.Message ?? node.error ?? node.detail;
-  return inner ? wordsOf(inner) : JSON.stringify(error);
+  if (!inner) return JSON.stringify(error);
+  // OpenRouter's own message is only "Provider returned error".
+  const raw = node.metadata?.raw;
+  return raw ? `${wordsOf(inner)}: ${wordsOf((typeof raw === "string" && parseJson(raw)) || raw)}` : wordsOf(inner);
 }
 
 /** A reply that broke off, stalled or could not be read. */
@@ -47,28 +55,49 @@ export interface Failure {
   advice: string;
   /** The delay that the provider asked for. */
   waitMs?: number;
-  /** Google names the time until its limit for the minute ends. Unlike `Retry-After`, that forbids no earlier try. */
-  mayTryEarly?: boolean;
+  isRateLimit?: boolean;
 }
 
 const throttled = /throttl|rate.?limit|too many (requests|tokens)|per minute|overloaded/i;
 
-const overflowed =
-  /prompt is too long|prompt too long|request_too_large|context_length_exceeded|exceeds? (the )?context (window|limit)|maximum context length|input token count.*exceeds the maximum|input is too long|maximum prompt length|reduce the length of the messages|prompt token count of.*exceeds the limit|than the (model's )?context length|too large for model with|decoded body exceeds|exceeds the available context size|context size has been exceeded/i;
+const anyOf = (...wordings: RegExp[]) => RegExp(wordings.map(({ source }) => source).join("|"), "i");
 
-const spent =
-  /insufficient_quota|credit_balance_exhausted|credit balance is too low|_spend_limit_(exceeded|reached)|_usage_limit_exceeded|usage_limit_reached|usage_not_included|"quotaId":"[^"]*(PerDay|Daily)|(Go|Free)UsageLimitError|"quota_exceeded"/;
+/** The wordings for too many tokens. */
+export const exceedsWindow = anyOf(
+  /prompt (is )?too long|prompt exceeds max length|input is too long|reduce the length of the messages/,
+  /context.?(length|window|size).?(has been )?exceeded|context window exceeds limit/,
+  /exceeds? (the )?(available )?context (window|limit|size)|than the (model's )?context length|configured context size is/,
+  /maximum (context|prompt|allowed input) length|range of input length|exceeded model token limit|too large for model with/,
+  /input token count.*exceeds the maximum|prompt token count of.*exceeds the limit/,
+);
+
+const exceedsBytes = /\brequest_too_large|decoded body exceeds/i;
+
+const spent = anyOf(
+  /insufficient_quota|credit_balance_exhausted|credit balance is too low|"quota_exceeded"/,
+  /_spend_limit_(exceeded|reached)|_usage_limit_exceeded|usage_limit_reached|usage_not_included|monthly usage limit reached/,
+  /"quotaId":"[^"]*(PerDay|Daily)|(Go|Free)UsageLimitError/, // Google, OpenCode
+  /"code":"?(1113|1308)\b|exceeded_current_quota_error|insufficient.balance|"Arrearage"/, // Z.ai, Moonshot, MiniMax, Qwen
+);
+
+/** The model wrote a call or an answer that the host could not parse. Another sample will probably be fine. */
+export const isBadSample = ({ evidence }: ErrorReply): boolean =>
+  /tool_use_failed|output_parse_failed|json_validate_failed|schema_enforcement_failed/.test(evidence);
 
 const unauthorised =
   /authentication_error|permission_error|invalid_api_key|API_KEY_INVALID|incorrect api key|accessDenied|_invalid_user|_user_not_eligible/i;
 const invalid = /invalid_request|invalid_prompt|invalid_argument|not_found|validationException/i;
 const retained = /cmd_zdr_no_providers|zero.data.retention|\bzdr\b/i;
 
-export function kindOf({ status, evidence, response }: ErrorReply, endpoint: Endpoint): FailureKind {
+export function kindOf(error: ErrorReply, endpoint: Endpoint): FailureKind {
+  const { status, evidence, response } = error;
   const bare = endpoint.provider === "cerebras" && status === 400 && evidence === "";
-  if (status === 402 || spent.test(evidence)) return "refused";
-  if (status === 413 || bare || (status !== 429 && !throttled.test(evidence) && overflowed.test(evidence)))
-    return "overflow";
+  if (isBadSample(error)) return "transient";
+  if (status === 402 || spent.test(evidence)) return "quota";
+  const isTooLarge = exceedsWindow.test(evidence) || exceedsBytes.test(evidence);
+  if (status === 413 || bare || (status !== 429 && !throttled.test(evidence) && isTooLarge)) return "overflow";
+  // OpenAI's 429 for a request that is larger than a whole minute's allowance. No wait would help.
+  if (/request too large for .* per min/i.test(evidence)) return "overflow";
   if (/_(usage|user)_unavailable/.test(evidence)) return "transient";
   if (status === 401 || status === 403 || unauthorised.test(evidence)) return "refused";
   const told = response?.headers.get("x-should-retry");
@@ -80,21 +109,38 @@ export function kindOf({ status, evidence, response }: ErrorReply, endpoint: End
 function adviceFor(kind: FailureKind, { status, evidence }: ErrorReply, endpoint: Endpoint): string {
   if (kind === "transient") return "Try again later, or choose another model with --model.";
   if (kind === "overflow") return "Shorten the request, or set the model's real window with --context-tokens.";
-  if (kind === "refused" && (status === 402 || spent.test(evidence))) {
+  if (kind === "quota") {
     const page = evidence.includes("subscription_sharing") ? " at https://chatgpt.com/settings/usage" : "";
     return `The quota is spent. Check the account's usage${page}, or choose another provider with --provider.`;
   }
   if (kind === "refused")
     return endpoint.credentialHint ?? `Check the key, or run \`cadet login ${endpoint.provider}\`.`;
   if (/on-demand throughput/.test(evidence)) return `Use an inference profile, such as global.${endpoint.model}.`;
+  if (endpoint.provider === "github-copilot" && /model_not_supported/.test(evidence)) {
+    return "Your plan may lack this model, or it is not enabled yet. `cadet copilot login` enables those that it can.";
+  }
+  if (status === 404 && endpoint.protocol === "responses" && !/model/i.test(evidence)) {
+    const setting = `ai.providerOptions.${endpoint.provider}.protocol`;
+    return `Check the address. If it serves only Chat Completions, run \`cadet config ${setting} chat\`.`;
+  }
   if (status === 404 || /model/i.test(evidence)) {
     return `Check the address and the model "${endpoint.model}". \`cadet models ${endpoint.provider}\` lists the models.`;
   }
   return "Check the model and the ai.* settings with `cadet config`.";
 }
 
-/** `Retry-After-Ms`, then `Retry-After` as seconds or a date, then the delay that Google puts in the body. */
-function askedWait({ response, evidence }: ErrorReply): Pick<Failure, "waitMs" | "mayTryEarly"> {
+/** A wait in words, such as "try again in 1m2.5s". An error inside a stream has no header to say it. */
+function waitInWords(evidence: string): number {
+  const [, wait] =
+    /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|[hms])(?:inutes?|econds?|ours?)?)+)\b/i.exec(evidence) ?? [];
+  if (!wait) return Number.NaN;
+  const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+  const parts = [...wait.toLowerCase().matchAll(/([\d.]+) ?(ms|[hms])/g)];
+  return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (unitMs[unit] ?? 0), 0);
+}
+
+/** `Retry-After-Ms`, then `Retry-After` as seconds or a date, then a delay in the body. */
+function askedWait({ response, evidence }: ErrorReply): number | undefined {
   const after = response?.headers.get("retry-after") || undefined;
   const waits = [
     Number(response?.headers.get("retry-after-ms") || undefined),
@@ -102,9 +148,10 @@ function askedWait({ response, evidence }: ErrorReply): Pick<Failure, "waitMs" |
     // All three forms of an HTTP date are in GMT, but the oldest does not say so.
     Date.parse(after?.replace(/( GMT)?$/, " GMT") ?? "") - Date.now(),
     Number(/"retryDelay":"([\d.]+)s"/.exec(evidence)?.[1]) * 1000,
+    waitInWords(evidence),
   ];
   const wait = waits.find(Number.isFinite);
-  return wait === undefined ? {} : { waitMs: Math.max(0, wait), mayTryEarly: !after && wait === waits.at(-1) };
+  return wait && Math.max(0, wait);
 }
 
 /** What a failed attempt means. An error that did not come from the provider or the network is rethrown. */
@@ -133,13 +180,14 @@ export function failureOf(error: unknown, endpoint: Endpoint): Failure {
   const kind = kindOf(error, endpoint);
   const what = {
     transient: "failed",
+    quota: "refused access",
     refused: "refused access",
     overflow: "found the request too long",
     rejected: "rejected the request",
   };
   const cause = `${name} ${what[kind]}${status}${error.message && `: ${error.message}`}`.replace(/[.!?]?$/, ".");
-  const forbidden = error.response?.headers.get("x-should-retry") === "false";
+  const forbidden = error.response?.headers.get("x-should-retry") === "false" && !isBadSample(error);
   const advice = adviceFor(kind, error, endpoint);
-  if (forbidden && kind === "transient") throw new ProviderError(`${cause} ${advice}`, kind);
-  return { kind, cause, advice, ...askedWait(error) };
+  if (forbidden && kind === "transient") throw new ProviderError(cause, kind, advice);
+  return { kind, cause, advice, waitMs: askedWait(error), isRateLimit: error.status === 429 };
 }

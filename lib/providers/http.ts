@@ -22,7 +22,8 @@ export class NetworkError extends CadetError {
 }
 
 const maxRedirects = 5;
-const credentialName = /authorization|key$|token$|secret|cookie/;
+
+export const isCredentialName = (name: string): boolean => /auth|key$|token$|secret|cookie/i.test(name);
 
 // Load balancers drop an idle connection after 60 s, and Bun may keep one 8 s longer than it is told to.
 const session = once(() => new Bun.FetchSession({ keepAlive: { idleTimeout: 50 } }));
@@ -37,11 +38,7 @@ export async function guardedFetch(address: string | URL, init: GuardedInit = {}
   if (!headers.has("user-agent")) headers.set("user-agent", "cadet");
   let url = new URL(address);
   const names = [...headers.keys(), ...url.searchParams.keys()];
-  const secret =
-    init.secret ||
-    url.password !== "" ||
-    body instanceof URLSearchParams ||
-    names.some((name) => credentialName.test(name));
+  const secret = init.secret || url.password !== "" || body instanceof URLSearchParams || names.some(isCredentialName);
   const timeout = Number.isFinite(timeoutMs) ? AbortSignal.timeout(timeoutMs) : undefined;
   const signal = timeout && init.signal ? AbortSignal.any([timeout, init.signal]) : (timeout ?? init.signal);
 

@@ -2,15 +2,22 @@ import { addressOf } from "./endpoint.ts";
 import type { GuardedInit } from "./http.ts";
 import { requestJson } from "./json-request.ts";
 
+export interface LoadedModel {
+  /** llama.cpp with one model serves it under any name, given here as "". */
+  id: string;
+  /** The window that it was loaded with. */
+  window?: number;
+  /** llama.cpp silently drops tools when the model's template has no place for them. */
+  toolCalling?: boolean;
+  images?: boolean;
+}
+
 /** A server that identified itself. */
 export interface LocalServer {
   kind: "Ollama" | "LM Studio" | "llama.cpp";
   root: string;
-  /** The models in memory, with the window that each was loaded with. llama.cpp serves any name, given as "". */
-  loaded: { id: string; window?: number }[];
-  /** llama.cpp silently drops tools when the model's template has no place for them. */
-  toolCalling?: boolean;
-  images?: boolean;
+  /** The models in memory. */
+  loaded: LoadedModel[];
 }
 
 type ProbeOptions = Pick<GuardedInit, "headers" | "signal">;
@@ -35,23 +42,44 @@ function loadedModel(id: unknown, window: unknown): LocalServer["loaded"] {
   return [{ id, window: typeof window === "number" && window > 0 ? window : undefined }];
 }
 
+function llamaModel(id: string, props: unknown): LoadedModel[] {
+  const flag = (...path: string[]) => [true, false].find((value) => value === at(props, ...path));
+  const can = { toolCalling: flag("chat_template_caps", "supports_tools"), images: flag("modalities", "vision") };
+  return loadedModel(id, at(props, "default_generation_settings", "n_ctx")).map((model) => ({ ...model, ...can }));
+}
+
+const propsPath = (model: string) => `/props?model=${encodeURIComponent(model)}`;
+
+/** In router mode, llama.cpp runs a server for each model in memory, and has no window of its own. */
+async function routedModels(ask: (path: string) => Promise<unknown>): Promise<LoadedModel[]> {
+  const running = [at(await ask("/models"), "data")]
+    .flat()
+    .filter((model) => ["loaded", "sleeping"].includes(String(at(model, "status", "value"))))
+    .map((model) => String(at(model, "id")));
+  return (
+    await Promise.all(running.map(async (id) => llamaModel(id, await ask(`${propsPath(id)}&autoload=false`))))
+  ).flat();
+}
+
 /** Tells which server is at an address, by the paths that only it serves. */
 export async function identifyServer(address: string, probe: ProbeOptions): Promise<LocalServer | undefined> {
   const root = address.replace(/(\/v1)?\/*$/, "");
   const ask = async (path: string) => {
-    const { ok, body } = await requestJson(addressOf(root, path), { ...probe, timeoutMs: probeTimeoutMs });
-    return ok ? body : undefined;
+    const reply = await requestJson(addressOf(root, path), { ...probe, timeoutMs: probeTimeoutMs }).catch(
+      () => undefined,
+    );
+    probe.signal?.throwIfAborted();
+    return reply?.ok ? reply.body : undefined;
   };
-  const [props, running, studio] = await Promise.all(
-    ["/props", "/api/ps", "/api/v1/models"].map((path) => ask(path).catch(() => undefined)),
-  );
-  probe.signal?.throwIfAborted();
+  const [props, running, studio] = await Promise.all(["/props", "/api/ps", "/api/v1/models"].map(ask));
 
   const llama = at(props, "default_generation_settings");
   if (llama) {
-    const flag = (...path: string[]) => [true, false].find((value) => value === at(props, ...path));
-    const can = { toolCalling: flag("chat_template_caps", "supports_tools"), images: flag("modalities", "vision") };
-    return { kind: "llama.cpp", root, loaded: loadedModel("", at(llama, "n_ctx")), ...can };
+    return {
+      kind: "llama.cpp",
+      root,
+      loaded: at(llama, "n_ctx") === 0 ? await routedModels(ask) : llamaModel("", props),
+    };
   }
   const inMemory = at(running, "models");
   if (Array.isArray(inMemory)) {
@@ -71,17 +99,19 @@ export async function findLocalServers(addresses: string[], signal: AbortSignal)
   return servers.filter((server) => server !== undefined);
 }
 
-export function loadedWindow({ loaded }: LocalServer, model: string): number | undefined {
-  return loaded.find(({ id }) => id === "" || id === model || id === `${model}:latest`)?.window;
+export function findLoaded({ loaded }: LocalServer, model: string): LoadedModel | undefined {
+  return loaded.find(({ id }) => id === "" || id === model || id === `${model}:latest`);
 }
 
-/** Ollama decides a model's window only as it loads it. The first request would wait for that load anyway. */
-export async function loadIntoOllama(
+/** Ollama and llama.cpp's router decide a model's window only as they load it. The first request would wait for that anyway. */
+export async function loadModel(
   server: LocalServer,
   model: string,
   probe: ProbeOptions & { timeoutMs: number },
 ): Promise<LocalServer> {
   const body = JSON.stringify({ model, stream: false });
-  await requestJson(addressOf(server.root, "/api/generate"), { ...probe, method: "POST", body });
+  if (server.kind === "Ollama")
+    await requestJson(addressOf(server.root, "/api/generate"), { ...probe, method: "POST", body });
+  else await requestJson(addressOf(server.root, propsPath(model)), probe);
   return (await identifyServer(server.root, probe)) ?? server;
 }

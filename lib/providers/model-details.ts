@@ -1,16 +1,21 @@
 import type { Settings } from "../settings/schema.ts";
 import { CadetError } from "../support/errors.ts";
 import { once } from "../support/scoped.ts";
+import { formatCount } from "../support/text.ts";
 import type { Credential } from "./accounts/credential.ts";
 import type { ModelFacts } from "./catalog/catalog.ts";
 import { baseUrlOf, type Connection, isLocalServer } from "./connectors/connection.ts";
+import type { Price } from "./endpoint.ts";
 import { NetworkError } from "./http.ts";
+import { learnedWindow } from "./learned-windows.ts";
 import type { LocalServer } from "./local-servers.ts";
 
 export interface ModelDetails extends ModelFacts {
   window: number;
   /** Where the window's figure came from. */
   windowSource: string;
+  /** The window before any overflow corrected it. */
+  believedWindow: number;
   /** Nothing gave the window, so it is a cautious guess. */
   assumed?: boolean;
   /** Present when a local server gave the window. */
@@ -23,8 +28,8 @@ export interface ModelLookup {
   /** Without one, the provider itself is not asked. */
   credential?: Credential;
   signal: AbortSignal;
-  /** Told before Ollama loads a model to reveal its window. Without it, none is loaded. */
-  onLoading?(model: string): void;
+  /** Told before a local server loads a model to reveal its window. Without it, none is loaded. */
+  onLoading?(model: string, server: string): void;
 }
 
 const unknownWindow = { hosted: 128_000, local: 8192 };
@@ -70,21 +75,55 @@ async function servedModel({ connector }: Connection, ask: ProviderQueries): Pro
   );
 }
 
-async function localWindow(lookup: ModelLookup, ask: ProviderQueries, model: string) {
+/** What a local server says of the model in its memory. `mayLoad` lets it load the model to find out. */
+async function localFacts(lookup: ModelLookup, ask: ProviderQueries, model: string, mayLoad: boolean) {
   let server = await ask.server();
   if (!server) return undefined;
-  const { loadedWindow, loadIntoOllama } = await import("./local-servers.ts");
-  if (server.kind === "Ollama" && !loadedWindow(server, model) && lookup.onLoading) {
-    lookup.onLoading(model);
+  const { findLoaded, loadModel } = await import("./local-servers.ts");
+  if (mayLoad && server.kind !== "LM Studio" && !findLoaded(server, model) && lookup.onLoading) {
+    lookup.onLoading(model, server.kind);
     const timeoutMs = lookup.settings["ai.completionTimeoutSeconds"] * 1000;
-    server = await loadIntoOllama(server, model, { headers: await ask.headers(), signal: lookup.signal, timeoutMs });
+    server = await loadModel(server, model, { headers: await ask.headers(), signal: lookup.signal, timeoutMs });
   }
-  const window = loadedWindow(server, model);
-  return window ? { window, windowSource: `reported by ${server.kind}`, server } : undefined;
+  return { ...findLoaded(server, model), id: model, windowSource: `reported by ${server.kind}`, server };
+}
+
+/** Tiers below this would leave too little room to work in. */
+const lowestTierKept = 100_000;
+
+/** A request that crosses a price tier is billed at the higher rate as a whole, so the window ends there. */
+function publishedWindow(window: number, price: Price | undefined, name: string) {
+  const tier = Math.min(...(price?.tiers ?? []).map(({ above }) => above).filter((above) => above >= lowestTierKept));
+  if (window <= tier) return { window, windowSource: `published for ${name}` };
+  return { window: tier, windowSource: `where the price rises; ${name} can take ${formatCount(window)}` };
+}
+
+function chosenPrice(settings: Settings, name: string): Price | undefined {
+  const rates = settings["ai.modelPrices"][name];
+  if (!rates) return undefined;
+  const [input, output, cacheRead, cacheWrite] = rates;
+  if (input !== undefined && output !== undefined) return { input, output, cacheRead, cacheWrite };
+  throw new CadetError(`ai.modelPrices gives ${name} no price for output. Write both, as in [3, 15].`);
 }
 
 /** Everything known about a model, with its window from the best source. An unknown model gets defaults. */
 export async function modelDetails(lookup: ModelLookup, named: string | undefined): Promise<ModelDetails> {
+  const { settings, connection } = lookup;
+  const stated = await statedDetails(lookup, named);
+  const window = learnedWindow(connection, stated.id, stated.window);
+  return {
+    ...stated,
+    believedWindow: stated.window,
+    price: chosenPrice(settings, `${connection.connector.id}/${stated.id}`) ?? stated.price,
+    ...(window && { window, context: window, windowSource: "learned from an overflow", assumed: false }),
+  };
+}
+
+/** What the settings, the server and the catalog say. */
+async function statedDetails(
+  lookup: ModelLookup,
+  named: string | undefined,
+): Promise<Omit<ModelDetails, "believedWindow">> {
   const { settings, connection, signal } = lookup;
   const { connector, home } = connection;
   const ask = providerQueries(lookup);
@@ -92,13 +131,12 @@ export async function modelDetails(lookup: ModelLookup, named: string | undefine
   const name = `${connector.id}/${id}`;
   const published =
     connector.catalog === false ? undefined : (await import("./catalog/catalog.ts")).lookUpModel(connector, id, home);
-  const known = chosenWindow(settings, name) ?? (await localWindow(lookup, ask, id));
-  if (known) {
-    // A window given for the whole run also skips probing the server.
-    const server = settings["ai.contextTokens"] ? undefined : await ask.server();
-    return { id, toolCalling: server?.toolCalling, images: server?.images, ...published, ...known };
-  }
-  if (published?.window) return { ...published, window: published.window, windowSource: `published for ${name}` };
+  const chosen = chosenWindow(settings, name);
+  // A window given for the whole run also skips probing the server.
+  const local = settings["ai.contextTokens"] ? undefined : await localFacts(lookup, ask, id, !chosen);
+  if (chosen) return { id, toolCalling: local?.toolCalling, images: local?.images, ...published, ...chosen };
+  if (local?.window) return { ...local, window: local.window };
+  if (published?.window) return { ...published, ...publishedWindow(published.window, published.price, name) };
 
   // Only where no catalog can know is the provider's own list worth a request before each run.
   const worthAsking = connector.catalog === false || connector.auth === "copilot";

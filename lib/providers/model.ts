@@ -73,10 +73,12 @@ export interface ModelRequest {
    * caller must still describe it in the prompt and validate the answer.
    */
   answerSchema?: Record<string, unknown>;
+  /** The request's size, which decides how much of the window is left for the reply. */
+  estimatedTokens?: number;
   /** The same for every request of one conversation, for providers that route or cache by it. */
   conversation: string;
   signal: AbortSignal;
-  /** Receives `text_delta`, `reasoning`, `retry` and `notice`. */
+  /** Receives `text_delta`, `reasoning`, `reasoning_delta`, `retry` and `notice`. */
   emit: Emit;
 }
 
@@ -90,7 +92,7 @@ export interface Reply {
 export interface Model {
   provider: string;
   id: string;
-  /** Input tokens that one request may hold. */
+  /** Input tokens that one request may hold. It shrinks when an overflow shows that it was too large. */
   window: number;
   seesImages: boolean;
   /** For a model that does not, a message's PDFs are replaced by a note on how to get their text. */
@@ -105,17 +107,25 @@ export interface Model {
 
 /**
  * - `transient`: retries are spent, and a later try may work.
- * - `refused`: the credential or the quota is the problem.
+ * - `quota`: the account's quota or credit is spent.
+ * - `refused`: the credential is the problem.
  * - `overflow`: the request exceeds the window.
  * - `rejected`: the request is wrong in another way, such as an unknown model.
  */
-export type FailureKind = "transient" | "refused" | "overflow" | "rejected";
+export type FailureKind = "transient" | "quota" | "refused" | "overflow" | "rejected";
+
+export const modelName = ({ provider, id }: Model): string => `${provider}/${id}`;
 
 export class ProviderError extends CadetError {
+  /** `summary` says what went wrong, and `advice` what to do about it. */
   constructor(
-    message: string,
+    readonly summary: string,
     readonly kind: FailureKind,
+    advice?: string,
   ) {
-    super(message, kind === "transient" || kind === "refused" ? "unreachable" : "failed");
+    super(
+      advice ? `${summary} ${advice}` : summary,
+      kind === "overflow" || kind === "rejected" ? "failed" : "unreachable",
+    );
   }
 }

@@ -9,6 +9,9 @@ import { type ModelRequest, ProviderError } from "./model.ts";
 /** A local port that has never answered means that the server is not running, so retries end early. */
 const attemptsAtClosedPort = 3;
 
+/** The longest wait that a provider may ask for, unless `ai.retryMaxDelayMs` is longer still. */
+const longestAskedWaitMs = 600_000;
+
 const isNetworkError = (error: unknown, code: string) => error instanceof NetworkError && error.code === code;
 
 /**
@@ -18,34 +21,41 @@ const isNetworkError = (error: unknown, code: string) => error instanceof Networ
 export function createRetrier(endpoint: Endpoint, settings: Settings) {
   const maxDelay = settings["ai.retryMaxDelayMs"];
   let failures = 0;
-  let pausedUntil = 0;
+  /** `until` is on the clock of `performance.now`. */
+  let pause = { until: 0, reason: "" };
   let active = 0;
   let hasAnswered = false;
 
-  function delayAfter(error: unknown, ownAttempts: number): { delayMs: number; reason: string } {
-    const { kind, cause, advice, waitMs, mayTryEarly } = failureOf(error, endpoint);
-    if (kind !== "transient") throw new ProviderError(`${cause} ${advice}`, kind);
+  /** Starts the pause that follows a failure, and gives its length. Throws if there is to be no further attempt. */
+  function pauseAfter(error: unknown, ownAttempts: number): { delayMs: number; reason: string } {
+    const { kind, cause, advice, waitMs, isRateLimit } = failureOf(error, endpoint);
+    if (kind !== "transient") throw new ProviderError(cause, kind, advice);
     const closedPort = endpoint.isLocal && !hasAnswered && isNetworkError(error, "ECONNREFUSED");
     const attempts = Math.max(failures, ownAttempts);
     if (attempts >= settings["ai.maxAttempts"] || (closedPort && attempts >= attemptsAtClosedPort)) {
-      throw new ProviderError(`${cause} Gave up after ${plural(attempts, "attempt")}. ${advice}`, kind);
+      throw new ProviderError(`${cause} Gave up after ${plural(attempts, "attempt")}.`, kind, advice);
     }
-    const pausesLeft = mayTryEarly ? settings["ai.maxAttempts"] - attempts : 1;
-    if (waitMs !== undefined && waitMs > maxDelay * pausesLeft) {
-      const pause = `It asks for a pause of ${formatDuration(waitMs)}. Try again then, or raise ai.retryMaxDelayMs.`;
-      throw new ProviderError(`${cause} ${pause}`, kind);
+    if (waitMs !== undefined && waitMs > Math.max(longestAskedWaitMs, maxDelay)) {
+      const asked = `${cause} It asks for a pause of ${formatDuration(waitMs)}.`;
+      throw new ProviderError(asked, kind, "Try again then, or raise ai.retryMaxDelayMs.");
     }
     const backoff = Math.min(maxDelay, settings["ai.retryBaseDelayMs"] * 2 ** (attempts - 1));
-    const delayMs = Math.round(Math.min(maxDelay, waitMs ?? backoff * (0.5 + Math.random() / 2)));
-    pausedUntil = Math.max(pausedUntil, performance.now() + delayMs);
+    // With less jitter, the default attempts always outlast a limit that is counted by the minute.
+    const jitter = Math.random() * (isRateLimit ? 0.2 : 0.5);
+    const delayMs = Math.round(Math.max(waitMs ?? backoff * (1 - jitter), pause.until - performance.now()));
+    pause = { until: performance.now() + delayMs, reason: cause };
     return { delayMs, reason: cause };
   }
 
   return async function retrying<T>(attempt: () => Promise<T>, { signal, emit }: ModelRequest): Promise<T> {
+    const announce = (attempt: number, wait: { delayMs: number; reason: string }) =>
+      emit({ type: "retry", attempt, ...wait, until: Date.now() + wait.delayMs });
+    const waitLeft = Math.round(pause.until - performance.now());
+    if (waitLeft > 0) announce(0, { delayMs: waitLeft, reason: pause.reason });
     active++;
     try {
       for (let attempts = 1; ; attempts++) {
-        while (pausedUntil > performance.now()) await sleep(pausedUntil - performance.now(), signal);
+        while (pause.until > performance.now()) await sleep(pause.until - performance.now(), signal);
         const failuresBefore = failures;
         try {
           const result = await attempt().catch((error) => {
@@ -58,7 +68,7 @@ export function createRetrier(endpoint: Endpoint, settings: Settings) {
         } catch (error) {
           signal.throwIfAborted();
           if (failures === failuresBefore) failures++;
-          emit({ type: "retry", attempt: attempts, ...delayAfter(error, attempts) });
+          announce(attempts, pauseAfter(error, attempts));
         }
       }
     } finally {

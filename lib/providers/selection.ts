@@ -11,7 +11,19 @@ export interface ModelSelection {
 }
 
 /** Connector ids that resellers also put in front of model ids. */
-const vendors = new Set(["anthropic", "openai", "google", "deepseek", "xai", "mistral", "perplexity"]);
+const vendors = new Set([
+  "anthropic",
+  "openai",
+  "google",
+  "deepseek",
+  "xai",
+  "mistral",
+  "perplexity",
+  "moonshotai",
+  "minimax",
+  "qwen",
+  "zai",
+]);
 
 export function defaultModelOf(connector: Connector, settings: Settings): string | undefined {
   return (connector.id === "local" && settings["ai.localModel"]) || connector.defaultModel;
@@ -39,8 +51,15 @@ export function selectedInSettings(setup: ProviderSetup): ModelSelection | undef
   return { connector, model: model || defaultModelOf(connector, setup.settings) };
 }
 
+/** Reads `provider:model`. Ollama's names look alike, so a size or a usual tag after the colon is no model. */
+function splitAtColon(name: string): Required<ModelSelection> | undefined {
+  const [, provider = "", model] = /^([\w-]+):(?!latest$|instruct$|[\d.]+(?:x\d+)?[bm]\b)(.+)$/.exec(name) ?? [];
+  const connector = findConnector(provider);
+  return connector && model ? { connector, model } : undefined;
+}
+
 /**
- * Reads `provider/model` or `model`. A name that the current provider offers stays with it, so that a local
+ * Reads `provider:model`, `provider/model` or `model`. A name that the current provider offers stays with it, so that a local
  * `openai/gpt-oss-20b` never sends a conversation to OpenAI.
  */
 export async function resolveModelName(
@@ -50,15 +69,18 @@ export async function resolveModelName(
   signal: AbortSignal,
 ): Promise<Required<ModelSelection>> {
   const whole = { connector: current, model: name };
-  const qualified = splitModelName(name);
+  const explicit = splitAtColon(name);
+  const qualified = explicit ?? splitModelName(name);
   if (!qualified || name === current.defaultModel) return whole;
+  if (explicit && current.id !== "local") return explicit;
   const { connector, model } = qualified;
   if (connector.id === "local" || !takesVendorNames(current, setup)) return qualified;
   const [{ lookUpModel }, { offeredModels }] = await Promise.all([
     import("./catalog/catalog.ts"),
     import("./offered.ts"),
   ]);
-  if (connector !== current && vendors.has(connector.id) && !lookUpModel(connector, model, setup.home)) return whole;
+  const isVendorPrefix = !explicit && connector !== current && vendors.has(connector.id);
+  if (isVendorPrefix && !lookUpModel(connector, model, setup.home)) return whole;
   const { models } = await offeredModels(await findConnection(current, setup, signal), signal);
   return models.some(({ id }) => id === name) ? whole : qualified;
 }

@@ -1,7 +1,7 @@
 // What lives as long as a run (`Runtime`), a task (`Context`) or an action (`ActionContext`). `Command` is here too:
 // a command is handed a context, and through it reaches the list of commands.
 
-import type { Asker, ContextFill, Emit, Mode, Usage } from "../events.ts";
+import type { Asker, ContextFill, Emit, Mode, ModelSwitch, Usage } from "../events.ts";
 import type { Image, ToolCall } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
 import type { Question } from "../security/policy.ts";
@@ -111,6 +111,9 @@ export interface Task {
   rules?: { allow: string[]; deny: string[] };
   /** After the main agent's latest request. */
   contextFill?: ContextFill;
+  /** The model that last answered the main agent, as `provider/model`. */
+  model?: string;
+  fallbacks?: ModelSwitch[];
   /** Pasted into the shell with the request. */
   images: Image[];
   /** Shared with the front, which adds to it. */

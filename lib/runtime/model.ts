@@ -1,19 +1,25 @@
 import { addUsage, type Emit } from "../events.ts";
 import { connectModel } from "../providers/connect.ts";
-import { type Model, type ModelRequest, ProviderError, type Reply } from "../providers/model.ts";
-import { recordUsage } from "../session/usage.ts";
+import { type Model, type ModelRequest, modelName, ProviderError, type Reply } from "../providers/model.ts";
 import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { estimateTokens } from "../support/text.ts";
-import { mainCheckout } from "../workspace/workspace.ts";
-import { askerOf, type Context, type Runtime } from "./context.ts";
+import { formatDuration } from "../support/time.ts";
+import { askerOf, type Context, notify, type Runtime } from "./context.ts";
+import { activeModel, fallBack } from "./fallback.ts";
 import { noteAuthored, redactRequest } from "./redaction.ts";
+import { recordUsage } from "../session/usage.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { defineService } from "./services.ts";
 
 const connections = defineService("models", (_runtime: Runtime) => new Map<string, Promise<Model>>());
 
 /** The model of the current mode, or the one named as `provider/model` or `model`. */
-export function modelOf(context: Context, name?: string): Promise<Model> {
+export async function modelOf(context: Context, name?: string): Promise<Model> {
+  return activeModel(context, await connect(context, name));
+}
+
+function connect(context: Context, name?: string): Promise<Model> {
   const { runtime, settings, workspace, emit, signal } = context;
   const model = name ?? ((runtime.mode === "plan" && settings["ai.planModel"]) || undefined);
   // Settings change during a session, and a connection is only as good as those it was made with.
@@ -56,13 +62,18 @@ export interface Prompt extends Omit<ModelRequest, "signal" | "emit"> {
   aside?: boolean;
 }
 
-function enforceCostLimit({ settings, task }: Context, model: Model): void {
-  const limit = settings["agent.maxCost"];
-  if (limit > 0 && model.billing !== "metered") {
+function requireKnownPrice({ settings }: Context, model: Model): void {
+  if (settings["agent.maxCost"] > 0 && model.billing !== "metered") {
     throw new CadetError(
-      `--max-cost cannot be kept: the price of ${model.provider}/${model.id} is unknown. Use --max-steps or --max-time.`,
+      `--max-cost cannot be kept: the price of ${model.provider}/${model.id} is unknown. Give it one with \`cadet models price\`, or use --max-steps or --max-time.`,
     );
   }
+}
+
+function enforceCostLimit(context: Context, model: Model): void {
+  const { settings, task } = context;
+  const limit = settings["agent.maxCost"];
+  requireKnownPrice(context, model);
   if (limit > 0 && (task.usage.cost ?? 0) >= limit) {
     throw new CadetError(`Out of budget: $${task.usage.cost?.toFixed(4)} spent, and --max-cost is $${limit}.`);
   }
@@ -76,29 +87,40 @@ async function wantsAnotherTry(error: unknown, context: Context): Promise<boolea
     { detail: error.message, byDefault: true },
     context.signal,
   );
-  if (again) context.emit({ type: "retry", attempt: 1, delayMs: 0, reason: error.message });
+  if (again) context.emit({ type: "retry", attempt: 1, delayMs: 0, until: Date.now(), reason: error.message });
   return again ?? false;
 }
 
-/** Every request to a model goes through here, and is redacted, counted and announced. */
-export async function askModel(
-  context: Context,
-  model: Model,
-  { iteration, estimatedTokens, aside, ...prompt }: Prompt,
-): Promise<Reply> {
-  const { runtime, task, signal } = context;
+/** What a request's events become. Of one on the side, only what the user must know is passed on. */
+function emitterFor(context: Context, aside: boolean | undefined): Emit {
+  return (event) => {
+    if (aside && event.type === "retry" && event.delayMs > 2000) {
+      notify(context, "warning", `${event.reason} Trying again in ${formatDuration(event.delayMs)}.`);
+    } else if (event.type === "reasoning_delta" && !context.settings["ui.showReasoning"]) {
+      if (!aside) context.emit({ type: event.type, chars: event.chars });
+    } else if (!aside || event.type === "notice") context.emit(event);
+  };
+}
+
+/** Every request to a model goes through here, and is redacted, counted and announced, and falls back if it must. */
+export async function askModel(context: Context, chosen: Model, prompt: Prompt): Promise<Reply> {
+  const { runtime, task, signal, actor } = context;
+  const { iteration, aside, ...request } = prompt;
+  const { estimatedTokens } = request;
+  const model = activeModel(context, chosen);
   enforceCostLimit(context, model);
-  const emit: Emit = aside ? (event) => event.type === "notice" && context.emit(event) : context.emit;
+  const emit = emitterFor(context, aside);
   emit({ type: "request_start", iteration, provider: model.provider, model: model.id, estimatedTokens });
   for (;;) {
     const started = performance.now();
     try {
-      const reply = await model.complete({ ...redactRequest(prompt, runtime.secrets), signal, emit });
+      const reply = await model.complete({ ...redactRequest(request, runtime.secrets), signal, emit });
       noteAuthored(reply.message, runtime.secrets);
       task.usage = addUsage(task.usage, reply.usage);
       runtime.usage = addUsage(runtime.usage, reply.usage);
       const { home, root: project } = mainCheckout(runtime.workspace);
-      recordUsage(home, { time: Date.now(), project, model: `${model.provider}/${model.id}`, ...reply.usage });
+      recordUsage(home, { time: Date.now(), project, model: modelName(model), ...reply.usage });
+      if (actor.worker === undefined || !task.model) task.model = modelName(model);
       const durationMs = performance.now() - started;
       emit({
         type: "request_end",
@@ -110,6 +132,16 @@ export async function askModel(
       });
       return reply;
     } catch (error) {
+      const standIn = await fallBack(context, model, error, async (name) => {
+        const candidate = await connect(context, name);
+        requireKnownPrice(context, candidate);
+        return candidate;
+      });
+      if (standIn) {
+        // This voids whatever the lost model had streamed.
+        emit({ type: "retry", attempt: 1, delayMs: 0, until: Date.now(), reason: `${modelName(standIn)} takes over.` });
+        return askModel(context, standIn, prompt);
+      }
       if (aside || !(await wantsAnotherTry(error, context))) throw error;
     }
   }

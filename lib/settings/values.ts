@@ -44,7 +44,7 @@ export function parseValue({ name, keys }: SettingPath, text: string): unknown {
   const { definition } = schema[name];
   const trimmed = text.trim();
   const holdsRecord = keys.length < recordDepth(name);
-  if (holdsRecord || (definition.endsWith("[]") && trimmed.startsWith("["))) {
+  if (holdsRecord || (definition.includes("[]") && trimmed.startsWith("["))) {
     try {
       return Bun.JSONC.parse(trimmed);
     } catch {

@@ -45,7 +45,7 @@ test("a tool gets only valid input, its error goes to the model, and one that ch
   ];
   const calls = [
     call("double", { n: 2 }),
-    call("double", { n: "2" }),
+    call("double", { n: "two" }),
     call("double", { n: -1 }),
     call("store", { n: 1 }),
   ];

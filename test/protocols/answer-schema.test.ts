@@ -1,5 +1,7 @@
-import { expect, test } from "bun:test";
-import { bodyFor, refusal, user, wire } from "./wire.ts";
+import { describe, expect, test } from "bun:test";
+import { tempProject } from "../support/project.ts";
+import { flagsFor } from "./connectors.ts";
+import { bodyFor, refusal, user, vendorServer, wire } from "./wire.ts";
 
 const answerSchema = {
   type: "object",
@@ -53,4 +55,65 @@ test("a rejected schema is dropped, but not for an overflow or an outage", async
   expect((await provider.failure(undefined, { answerSchema })).kind).toBe("overflow");
   expect((await provider.ask(undefined, { answerSchema })).message.text).toBe("{}");
   expect(provider.sent.map(({ body }) => "text" in body)).toEqual([true, true, true, false]);
+});
+
+describe("--schema", () => {
+  const person = { type: "object", properties: { name: { type: "string" } }, required: ["name"] };
+  const holding = ($ref, rest = {}) =>
+    JSON.stringify({ ...rest, type: "object", properties: { owner: { $ref } }, required: ["owner"] });
+  const answers = [{ text: '{"owner":{"name":1}}' }, { text: '{"owner":{"name":"a"}}' }];
+
+  test.each([
+    ["inline", holding("#/$defs/p", { $defs: { p: person } }), {}],
+    ["inline, naming a file", holding("p.json"), { "p.json": JSON.stringify(person) }],
+    ["a file beside it", "s/a.json", { "s/a.json": holding("./p%20q.yaml"), "s/p q.yaml": JSON.stringify(person) }],
+    [
+      "files with ids that name each other",
+      "s/a.json",
+      {
+        "s/a.json": holding("sub/b.json#/definitions/p", {
+          $id: "https://example.com/a.json",
+          definitions: { person },
+        }),
+        "s/sub/b.json": JSON.stringify({
+          $id: "https://example.com/sub/b.json",
+          definitions: { p: { $ref: "../a.json#/definitions/person" } },
+        }),
+      },
+    ],
+    [
+      "a web address whose file is beside it",
+      "a.json",
+      { "a.json": holding("https://example.com/p"), "p.json": JSON.stringify({ $id: "urn:x:p", ...person }) },
+    ],
+  ])("%s is enforced by cadet and by the provider", async (_, given, files) => {
+    using project = tempProject(files);
+    await using server = vendorServer("responses", answers);
+    const run = await project.run([...flagsFor("responses", server.url), "--schema", given, "Who owns it?"]);
+    expect(run).toMatchObject({ code: 0, stdout: `${answers[1].text}\n` });
+    const { text, input } = server.sent[0].body;
+    expect(text.format).toMatchObject({ strict: true, schema: { properties: { owner: person } } });
+    expect(input[0].content[0].text).toContain(JSON.stringify(person).slice(1));
+  });
+
+  test.each([
+    [holding("absent.json"), "absent.json names nothing"],
+    ['{"type": ', "--schema cannot be read"],
+  ])("%s is refused before any request", async (given, message) => {
+    using project = tempProject();
+    await using server = vendorServer("responses", []);
+    const run = await project.run([...flagsFor("responses", server.url), "--schema", given, "Who owns it?"]);
+    expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
+    expect(server.sent).toEqual([]);
+  });
+
+  test("a recursive one is enforced by cadet alone, and an answer that looks like a call stays an answer", async () => {
+    using project = tempProject();
+    const text = '{"name": "read", "arguments": {}}';
+    await using server = vendorServer("responses", [{ text }]);
+    const given = JSON.stringify({ type: "object", properties: { arguments: { $ref: "#" } } });
+    const run = await project.run([...flagsFor("responses", server.url), "--schema", given, "Give one"]);
+    expect(run).toMatchObject({ code: 0, stdout: `${text}\n` });
+    expect(server.sent[0].body).not.toHaveProperty("text");
+  });
 });

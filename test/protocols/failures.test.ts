@@ -110,7 +110,7 @@ test.each([
 });
 
 describe("what is final", () => {
-  const quota = (error) => [429, error, "refused", "quota is spent"];
+  const quota = (error) => [429, error, "quota", "quota is spent"];
   const overflow = (message) => [400, message, "overflow", "--context-tokens"];
   test.each([
     [400, "Bad field", "rejected", "Acme rejected the request (HTTP 400): Bad field. Check"],
@@ -120,8 +120,8 @@ describe("what is final", () => {
     [404, "No such thing", "rejected", "cadet models acme"],
     [400, "with on-demand throughput isn't supported", "rejected", "inference profile"],
     [200, { type: "invalid_request_error", message: "Bad field" }, "rejected", "Bad field"],
-    [402, "Add credit", "refused", "quota is spent"],
-    [200, { code: "subscription_sharing_usage_limit_exceeded" }, "refused", "chatgpt.com/settings/usage"],
+    [402, "Add credit", "quota", "quota is spent"],
+    [200, { code: "subscription_sharing_usage_limit_exceeded" }, "quota", "chatgpt.com/settings/usage"],
     ...[
       "insufficient_quota",
       "credit_balance_exhausted",
@@ -139,7 +139,7 @@ describe("what is final", () => {
     ...[
       "prompt is too long: 210000 tokens > 200000 maximum",
       "Your input exceeds the context window of this model",
-      "This endpoint's maximum context length is 8192 tokens; lower max_completion_tokens",
+      "This endpoint's maximum context length is 8192 tokens",
       "The input token count (9) exceeds the maximum number of tokens allowed (8)",
       "Input is too long for requested model.",
       "This model's maximum prompt length is 131072",
@@ -221,9 +221,9 @@ describe("waiting", () => {
     expect(await delayAskedBy(refusal(429, { details: [{ retryDelay: "12s" }] }))).toBe(12_000);
   });
 
-  test("Google's limit for a minute is waited out, in pauses no longer than the limit", async () => {
+  test("Google's limit for a minute is waited out", async () => {
     const asking = (retryDelay) => refusal(429, { details: [{ retryDelay }] });
-    expect(await delayAskedBy(asking("59s"))).toBe(20_000);
+    expect(await delayAskedBy(asking("59s"))).toBe(59_000);
     expect((await delayAskedBy(asking("3600s"))).message).toContain("It asks for a pause of 1h");
   });
 

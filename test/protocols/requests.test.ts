@@ -55,7 +55,7 @@ test.each([
   ["chat", { quirks: { maxCompletionTokens: true }, maxOutput: 400 }, 500, { max_completion_tokens: 400 }],
   ["responses", {}, 1, { max_output_tokens: 16, store: false }],
   ["messages", { maxOutput: 64_000 }, 0, { max_tokens: 64_000 }],
-  ["messages", { maxOutput: 200_000 }, 0, { max_tokens: 100_000 }],
+  ["messages", { maxOutput: 200_000 }, 0, { max_tokens: 131_072 }],
   ["gemini", {}, 500, { generationConfig: { maxOutputTokens: 500 } }],
   ["converse", { maxOutput: 64_000 }, 0, { inferenceConfig: { maxTokens: 64_000 } }],
 ])("%s %j with ai.maxTokens %d sends %j", async (protocol, endpoint, maxTokens, fields) => {
@@ -67,7 +67,7 @@ const budget = (budget_tokens) => ({ thinking: { type: "enabled", budget_tokens 
 
 test.each([
   ["chat", {}, "high", { reasoning_effort: "high" }],
-  ["chat", { quirks: { nestedEffort: true } }, "low", { reasoning: { effort: "low" } }],
+  ["chat", { quirks: { effortForm: "nested" } }, "low", { reasoning: { effort: "low" } }],
   ["responses", { efforts: ["low", "medium", "high"] }, "max", { reasoning: { effort: "high" } }],
   [
     "messages",
@@ -121,7 +121,14 @@ describe("Chat", () => {
   const named = (name, input) => ({ function: { name, arguments: input } });
 
   test("a compatible host gets none of OpenAI's own fields", async () => {
-    expect(Object.keys(await bodyFor("chat", go))).toEqual(["model", "stream", "stream_options", "tools", "messages"]);
+    expect(Object.keys(await bodyFor("chat", go))).toEqual([
+      "model",
+      "stream",
+      "stream_options",
+      "max_tokens",
+      "tools",
+      "messages",
+    ]);
   });
 
   test("Mistral gets short ids, a word between a result and a user, and no stream options", async () => {

@@ -27,7 +27,7 @@ interface Bodies {
 const variants = [
   {
     settings: { "ai.effort": "high", "ai.maxTokens": 9000 },
-    endpoint: { quirks: { cacheKey: true, maxCompletionTokens: true } },
+    endpoint: { quirks: { cacheKey: true, maxCompletionTokens: true, patchTool: true }, pdfs: true },
   },
   { settings: { "ai.stream": false, "ai.effort": "none" }, endpoint: { model: "claude-haiku-4-5" } },
   { settings: { "ai.effort": "low" }, endpoint: { model: "gemini-2.5-pro", quirks: { chatGptPlan: true } } },
@@ -37,13 +37,23 @@ const variants = [
 async function bodiesOf(protocol, options) {
   // OpenAI's own Chat has no reasoning to echo.
   const thought = protocol === "chat" ? undefined : "hmm";
-  const first = { thought, text: "Looking", calls: [readCall("one"), readCall("two")] };
+  const first = {
+    thought,
+    text: "Looking",
+    calls: [readCall("one"), { id: "two", name: "patch", input: { diff: "x" } }],
+  };
   await using provider = wire(protocol, [first, { text: "Done" }, { text: "Again" }], options);
-  const messages = [user("long ".repeat(900), { images: [image] })];
+  const messages = [user("long ".repeat(900), { images: [image], pdfs: [{ name: "a.pdf", data: "JVBERg==" }] })];
   messages.push((await provider.ask(messages)).message);
-  messages.push(result("one", "a picture", { images: [image] }), result("two", "missing", { isError: true }));
+  messages.push(
+    result("one", "a picture", { images: [image] }),
+    result("two", "missing", { name: "patch", isError: true }),
+  );
   messages.push((await provider.ask(messages)).message, user("More"));
-  await provider.ask(messages, { answerSchema: readTool.parameters });
+  await provider.ask(messages, {
+    answerSchema: readTool.parameters,
+    tools: [readTool, { ...readTool, name: "patch" }],
+  });
   return provider.sent.map(({ text }) => text);
 }
 

@@ -29,7 +29,7 @@ const prompts = {
 };
 
 const templated = (name, script, settings = {}) =>
-  wire("chat", script, { settings: { "ai.chatTemplate": name, ...settings } });
+  wire("chat", script, { endpoint: { isLocal: true }, settings: { "ai.chatTemplate": name, ...settings } });
 
 test.each(Object.entries(prompts))(
   "%s writes its prompt to /completion, and text cannot start a turn",

@@ -27,8 +27,17 @@ describe("GitHub Copilot", () => {
     expect(run.notices).toEqual([expect.stringContaining("The risk is yours"), expect.stringContaining("ABCD-1234")]);
     expect(github.requests[0].body).toEqual({ client_id: "Iv1.b507a08c87ecfe98", scope: "read:user" });
     expect(github.to("/login/oauth/access_token")).toHaveLength(3);
-    expect(github.requests.at(-1).headers.authorization).toBe("token ghu_long_lived");
+    expect(github.to("/copilot_internal/v2/token")[0].headers.authorization).toBe("token ghu_long_lived");
     expect(statSync(run.file).mode & 0o777).toBe(0o600);
+  });
+
+  test("enables a model whose policy the account has never set, and says so", async () => {
+    await using github = mockGitHub();
+    github.state.policy = { state: "unconfigured" };
+    using run = accountSession(github);
+    await signInToCopilot(run.connection, run.visitor);
+    expect(github.state.policy).toEqual({ state: "enabled" });
+    expect(run.notices.at(-1)).toBe("Enabled for this account: gemini-helium.");
   });
 
   test("is not contacted when the notice is declined", async () => {

@@ -23,7 +23,7 @@ const rows = [
   ["amazon-bedrock", "AWS_BEARER_TOKEN_BEDROCK", "https://bedrock-runtime.us-east-1.amazonaws.com", "us.a.b-v1:0", "/model/us.a.b-v1%3A0/converse-stream", bearer, { inferenceConfig: { maxTokens: 500 } }],
   ["azure", "AZURE_API_KEY", "https://res.openai.azure.com/openai/v1", "my-deployment", "/responses", { "api-key": key }, { store: false }],
   ["azure", "AZURE_OPENAI_API_KEY", "https://res.openai.azure.com/openai/v1", "deepseek-v4-pro", chat, { "api-key": key }, { max_completion_tokens: 500 }],
-  ["xai", "XAI_API_KEY", "https://api.x.ai/v1", "grok-4.7", chat, bearer, {}],
+  ["xai", "XAI_API_KEY", "https://api.x.ai/v1", "grok-4.7", "/responses", bearer, {}],
   ["deepseek", "DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek-flash", chat, bearer, { max_tokens: 500 }],
   ["mistral", "MISTRAL_API_KEY", "https://api.mistral.ai/v1", "m", chat, bearer, { max_tokens: 500 }],
   ["groq", "GROQ_API_KEY", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b", chat, bearer, { stream_options: { include_usage: true } }],
@@ -44,6 +44,14 @@ const rows = [
   ["cloudflare-ai-gateway", "CLOUDFLARE_API_TOKEN", gatewayBase, "openai/gpt-5.5", "/openai/responses", gateway, { model: "gpt-5.5" }],
   ["cloudflare-ai-gateway", "CF_AIG_TOKEN", gatewayBase, "anthropic/claude-opus-5", "/anthropic/v1/messages", gateway, { model: "claude-opus-5" }],
   ["cloudflare-workers-ai", "CLOUDFLARE_API_KEY", "https://api.cloudflare.com/client/v4/accounts/acct/ai/v1", "@cf/a/b", chat, bearer, {}],
+  ["google-vertex", "GOOGLE_CLOUD_API_KEY", "https://aiplatform.googleapis.com/v1", "gemini-4-argon", "/publishers/google/models/gemini-4-argon:streamGenerateContent?alt=sse", { "x-goog-api-key": key }, {}],
+  ["zai", "ZAI_API_KEY", "https://api.z.ai/api/paas/v4", "glm-5.3", chat, bearer, { thinking: { type: "enabled" } }],
+  ["zai-coding-plan", "ZAI_API_KEY", "https://api.z.ai/api/coding/paas/v4", "glm-5.3", chat, bearer, {}],
+  ["moonshotai", "MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "kimi-k3", chat, bearer, { reasoning_effort: "high" }],
+  ["minimax", "MINIMAX_API_KEY", "https://api.minimax.io/anthropic/v1", "MiniMax-M4", "/messages", { "x-api-key": key }, { thinking: { type: "adaptive" } }],
+  ["qwen", "DASHSCOPE_API_KEY", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "qwen3.8-max", chat, bearer, { enable_thinking: true }],
+  ["vercel-ai-gateway", "AI_GATEWAY_API_KEY", "https://ai-gateway.vercel.sh/v1", "zai/glm-5.3", "/messages", { "x-api-key": key }, {}],
+  ["huggingface", "HF_TOKEN", "https://router.huggingface.co/v1", "m", chat, bearer, {}],
   ["local", "UNUSED_KEY", "http://localhost:8012/v1", "m", chat, {}, {}],
 ];
 
@@ -85,7 +93,7 @@ describe("each connector", () => {
   test("is in the table above, but for the two accounts", () => {
     const tested = new Set([...rows.map(([id]) => id), "github-copilot", "chatgpt"]);
     expect(connectors.map(({ id }) => id).sort()).toEqual([...tested].sort());
-    expect(connectors).toHaveLength(24);
+    expect(connectors).toHaveLength(32);
   });
 
   test("has a default model that the catalog knows, where it knows the provider", () => {
@@ -170,7 +178,7 @@ describe("an address", () => {
 
   test.each([
     [choosing("antropic"), {}, 'There is no provider "antropic". Did you mean anthropic?'],
-    [choosing("azure"), {}, "Azure OpenAI needs its Azure resource name. Set AZURE_RESOURCE_NAME"],
+    [choosing("azure"), {}, "Azure needs its Azure resource name. Set AZURE_RESOURCE_NAME"],
     [choosing("azure"), { AZURE_RESOURCE_NAME: "other.example/" }, "is not a valid Azure resource name"],
     [choosing("local", "m", { "ai.localEndpoint": "localhost:11434" }), {}, "is not a server address"],
     [

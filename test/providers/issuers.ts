@@ -27,7 +27,11 @@ export function mockGitHub(polls = []) {
       supported_endpoints: ["/responses"],
       capabilities: { limits: { max_prompt_tokens: 64_000 } },
     };
-    app.get("/models", (context) => context.json({ data: [{ id: "gemini-helium" }, unlisted] }));
+    app.get("/models", (context) => context.json({ data: [{ id: "gemini-helium", policy: state.policy }, unlisted] }));
+    app.post("/models/gemini-helium/policy", (context) => {
+      state.policy = context.get("body");
+      return context.json({});
+    });
     app.post("/chat/completions", (context) => {
       return context.req.header("authorization") === `Bearer tid=${state.issued}`
         ? chatStream(say("hi"))

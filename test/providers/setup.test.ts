@@ -26,7 +26,7 @@ test("a hosted provider's address, key and model are saved together, beside the 
 
   expect(asked[0].labels).toEqual(["Use your own provider", "Continue with ChatGPT"]);
   expect(asked[1].labels).toEqual(["Hosted provider", "Local server"]);
-  expect(asked[2].labels).toHaveLength(22);
+  expect(asked[2].labels).toHaveLength(30);
   expect(asked.slice(3, 5)).toMatchObject([{ initial: "https://api.groq.com/openai/v1" }, { masked: true }]);
   expect(JSON.stringify(asked)).not.toContain("typed-key");
   expect(server.requests[0].headers.authorization).toBe("Bearer typed-key");
@@ -70,7 +70,7 @@ test("a bad answer is asked again with the reason, and a provider with no model 
     "mine",
     true,
   ];
-  const { asked } = await setUp(run, [...hosted, "Azure OpenAI", ...answers]);
+  const { asked } = await setUp(run, [...hosted, "Azure", ...answers]);
   const objections = asked.filter(({ question }) => question.includes("\n")).map(({ question }) => question);
   expect(objections).toEqual(
     ["only letters", "only over https", "is empty", "one word"].map((text) => expect.stringContaining(text)),

@@ -43,7 +43,8 @@ export const jsonServer = (answers) =>
     }
   });
 
-const ambient = /^(AWS_|AZURE_|CLOUDFLARE_|BROWSER$|DISPLAY$|WAYLAND_DISPLAY$|SSH_CONNECTION$)/;
+const ambient =
+  /^(AWS_|AZURE_|ANTHROPIC_|OPENAI_|GOOGLE_|GCLOUD_|OLLAMA_|CLOUDFLARE_|BROWSER$|DISPLAY$|WAYLAND_DISPLAY$|SSH_CONNECTION$)/;
 
 /** Calls the library as a run would, with an empty home and none of this machine's credentials or screens. */
 export function session(settings = {}, env = {}) {
@@ -54,6 +55,7 @@ export function session(settings = {}, env = {}) {
   }
   const aws = {
     AWS_EC2_METADATA_DISABLED: "true",
+    METADATA_SERVER_DETECTION: "none",
     AWS_CONFIG_FILE: join(project.home, "aws-config"),
     AWS_SHARED_CREDENTIALS_FILE: join(project.home, "aws-credentials"),
   };

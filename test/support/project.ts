@@ -37,6 +37,8 @@ export function tempProject(files = {}, { git = false, under = tmpdir() } = {}) 
     // Tests reach only the servers that they start.
     CADET_AI_LOCALSERVERS: "[]",
     CADET_AI_CATALOGURL: "",
+    AWS_EC2_METADATA_DISABLED: "true",
+    METADATA_SERVER_DETECTION: "none",
   };
 
   const project = {

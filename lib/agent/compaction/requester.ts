@@ -1,5 +1,6 @@
 import { recorderOf } from "../../actions/recording.ts";
 import { ProviderError, type Reply } from "../../providers/model.ts";
+import { activeModel } from "../../runtime/fallback.ts";
 import { readOnlyReason } from "../../runtime/mode.ts";
 import { askModel } from "../../runtime/model.ts";
 import { CadetError } from "../../support/errors.ts";
@@ -53,18 +54,21 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
           system,
           tools,
           messages,
+          answerSchema: agent.answerSchema,
           conversation: id,
           iteration,
           estimatedTokens,
         });
         if (!reply.usage.estimated) density = Math.max(density, Math.min(2, reply.usage.inputTokens / estimatedTokens));
+        agent.model = activeModel(context, model);
         return takeIn(agent, reply);
       } catch (error) {
+        agent.model = activeModel(context, model);
         const overflowed = error instanceof ProviderError && error.kind === "overflow";
         if (!overflowed || !settings["compaction.enabled"] || overflows === overflowRetries) throw error;
         // The real window is below what was just sent, whatever the settings say it is.
         const roomToTry = Math.max(estimatedTokens * 0.9, (fixed + 2 * smallestBudget) / 0.9);
-        density = Math.max(density, model.window / roomToTry);
+        density = Math.max(density, agent.model.window / roomToTry);
       } finally {
         stopWarming?.();
       }

@@ -4,8 +4,11 @@ import { html } from "hono/html";
 import { stream } from "hono/streaming";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { sleep } from "../../support/time.ts";
-import { type Connection, parseAddress } from "../connectors/connection.ts";
+import { baseUrlOf, type Connection, parseAddress } from "../connectors/connection.ts";
+import { credentialFor } from "../connectors/credentials.ts";
+import { listModels } from "../connectors/listing.ts";
 import { addressOf } from "../endpoint.ts";
+import { requestJson } from "../json-request.ts";
 import { browserCommand, openBrowser, outcomeText, pageStart, type SignInUi, serveOnLoopback } from "./browser.ts";
 import { saveCopilotLogin } from "./copilot.ts";
 import { oauthError, postForm } from "./oauth.ts";
@@ -15,7 +18,7 @@ const clientId = "Iv1.b507a08c87ecfe98";
 const notice =
   "cadet has no connection with GitHub. This sign-in borrows the OAuth client id of GitHub's own editor plugins, " +
   "as other tools are not given one. GitHub's terms may forbid that, and GitHub could withdraw access or limit " +
-  "your account. The risk is yours.";
+  "your account. The risk is yours. Signing in also enables the models that your account has not yet turned on or off.";
 
 const deviceGrant = type({
   device_code: "string",
@@ -45,6 +48,37 @@ export async function signInToCopilot(connection: Connection, { emit, asker, sig
   const signingIn = awaitToken(issuer, grant, signal).then((token) => saveCopilotLogin(connection, token));
   await using _page = browserCommand() && showCode(grant, signingIn);
   await signingIn;
+  const enabled = await enableModels(connection, signal).catch((error) => {
+    signal.throwIfAborted();
+    emit({
+      type: "notice",
+      level: "warning",
+      text: `The account's models could not be checked: ${describeError(error)}`,
+    });
+  });
+  if (enabled?.length)
+    emit({ type: "notice", level: "info", text: `Enabled for this account: ${enabled.join(", ")}.` });
+}
+
+/** Copilot refuses a model whose policy the account has never set. This sets it, as choosing the model in an editor does. */
+async function enableModels(connection: Connection, signal: AbortSignal): Promise<string[]> {
+  const credential = await credentialFor(connection, () => {});
+  const { headers: auth, baseUrl = baseUrlOf(connection) } = await credential.requestAuth();
+  const headers = {
+    ...connection.connector.headers,
+    ...auth,
+    "content-type": "application/json",
+    "openai-intent": "chat-policy",
+  };
+  const enabled: string[] = [];
+  for (const { id, needsConsent } of await listModels(connection, credential, signal)) {
+    if (!needsConsent) continue;
+    const url = addressOf(baseUrl, `/models/${encodeURIComponent(id)}/policy`);
+    const { ok, status } = await requestJson(url, { method: "POST", headers, body: '{"state":"enabled"}', signal });
+    if (ok) enabled.push(id);
+    if (status === 429) break;
+  }
+  return enabled;
 }
 
 /** One page that stays loading: the code at once, then the outcome. Its path keeps other local users out. */

@@ -19,7 +19,7 @@ import snapshot from "./snapshot.txt";
 export interface ModelFacts
   extends Pick<
     Endpoint,
-    "maxOutput" | "price" | "toolCalling" | "images" | "pdfs" | "reasoning" | "temperature" | "efforts"
+    "context" | "maxOutput" | "price" | "toolCalling" | "images" | "pdfs" | "reasoning" | "temperature" | "efforts"
   > {
   id: string;
   name?: string;
@@ -78,12 +78,19 @@ function ratesOf({ input, output, cache_read, cache_write }: NonNullable<Catalog
   return { input, output, cacheRead: cache_read, cacheWrite: cache_write };
 }
 
+function effortsOf({ reasoning_options: options = [] }: CatalogModel): string[] | undefined {
+  const levels = options.find(({ type }) => type === "effort")?.values?.map((level) => level ?? "none");
+  const canStop = options.some(({ type }) => type === "toggle");
+  return levels && canStop ? ["none", ...levels] : levels;
+}
+
 function factsOf(id: string, model: CatalogModel): ModelFacts {
   const { name, limit, cost, reasoning, temperature } = model;
   return {
     id,
     name,
     window: limit.input || limit.context,
+    context: limit.context,
     maxOutput: limit.output || undefined,
     price: cost && {
       ...ratesOf(cost),
@@ -94,7 +101,7 @@ function factsOf(id: string, model: CatalogModel): ModelFacts {
     pdfs: model.modalities?.input.includes("pdf"),
     reasoning,
     temperature,
-    efforts: model.reasoning_options?.find(({ type }) => type === "effort")?.values?.map((level) => level ?? "none"),
+    efforts: effortsOf(model),
     protocol: protocolByPackage[model.provider?.npm ?? ""],
   };
 }

@@ -25,10 +25,16 @@ interface PiModel {
   contextWindow: number;
   maxTokens: number;
   thinkingLevelMap?: Record<string, string | null>;
-  compat?: { supportsTemperature?: boolean };
+  compat?: { supportsTemperature?: boolean; supportsReasoningEffort?: boolean; thinkingFormat?: string };
 }
 
-const providerByFile: Record<string, string> = { fireworks: "fireworks-ai", together: "togetherai" };
+/** Where pi's name for a provider is not that of models.dev. */
+const providerByFile: Record<string, string> = {
+  fireworks: "fireworks-ai",
+  together: "togetherai",
+  "qwen-token-plan": "alibaba",
+  "vercel-ai-gateway": "vercel",
+};
 const gateways = ["azure", "github-copilot", "opencode", "opencode-go"];
 const protocolByApi: Record<string, string> = {
   "openai-completions": "chat",
@@ -44,13 +50,16 @@ function rates({ input, output, cacheRead, cacheWrite }: PiRates) {
 }
 
 /** pi marks an unsupported level with null, and may leave out the three that most models take. */
-function efforts({ thinkingLevelMap: levels = {}, api }: PiModel): string[] {
-  const canStop = levels.off === "none" || (levels.off === undefined && api === "anthropic-messages");
+function reasoningOptions({ thinkingLevelMap: levels, api, compat }: PiModel): CatalogModel["reasoning_options"] {
+  if (!levels || compat?.supportsReasoningEffort === false) return undefined;
+  const hasSwitch = api === "anthropic-messages" || (compat?.thinkingFormat ?? "openai") !== "openai";
+  const canStop = levels.off === "none" || (levels.off === undefined && hasSwitch);
   const usual = ["low", "medium", "high"];
-  const taken = ["minimal", ...usual, "xhigh", "max"].filter((level) =>
-    usual.includes(level) ? levels[level] !== null : levels[level],
-  );
-  return canStop ? ["none", ...taken] : taken;
+  const taken = ["minimal", ...usual, "xhigh", "max"].flatMap((level) => {
+    const sent = levels[level] === undefined && usual.includes(level) ? level : levels[level];
+    return sent ? sent.toLowerCase() : [];
+  });
+  return [{ type: "effort", values: [...new Set(canStop ? ["none", ...taken] : taken)] }];
 }
 
 function fromPiModel(provider: string, model: PiModel): CatalogModel {
@@ -63,7 +72,7 @@ function fromPiModel(provider: string, model: PiModel): CatalogModel {
     reasoning: model.reasoning,
     temperature: model.compat?.supportsTemperature,
     modalities: { input: model.input },
-    reasoning_options: model.thinkingLevelMap && [{ type: "effort", values: efforts(model) }],
+    reasoning_options: reasoningOptions(model),
     provider: gateways.includes(provider) ? { npm } : undefined,
   };
 }
@@ -83,6 +92,11 @@ async function fromPi(folder: string): Promise<string> {
         return [vendor + model.id, fromPiModel(provider, model)];
       });
     published[provider] = { models: Object.fromEntries(models) };
+  }
+  // pi has no Claude on Vertex AI or on Azure. Both serve Anthropic's own models, at its prices.
+  for (const cloud of ["google-vertex", "azure"]) {
+    const aliases = Object.entries(published.anthropic?.models ?? {}).filter(([id]) => !/-\d{8}$/.test(id));
+    Object.assign(published[cloud]?.models ?? {}, Object.fromEntries(aliases));
   }
   const { name, version } = await Bun.file(join(folder, "package.json")).json();
   const { generatedAt } = await Bun.file(join(data, ".manifest.json")).json();

@@ -20,23 +20,35 @@ export interface Connector {
   name: string;
   baseUrl: string;
   options?: Record<string, ConnectorOption>;
+  /** Variables that the vendor's own tools take an address from, each with the path that they add to it. */
+  addressVariables?: Record<string, string>;
   protocol: ProtocolName;
   /** On a gateway, the models that answer on another protocol. The catalog outranks these patterns. */
   routes?: Partial<Record<ProtocolName, RegExp>>;
   /** What each protocol adds to the base address. */
   paths?: Partial<Record<ProtocolName, string>>;
+  /** Parts of the address that are replaced for a protocol, which another host serves. */
+  rewrites?: Partial<Record<ProtocolName, Record<string, string>>>;
   /** How it authenticates, when not by a key that it requires. */
-  auth?: "none" | "aws" | "copilot" | "chatgpt";
+  auth?: "none" | "aws" | "google" | "azure" | "copilot" | "chatgpt";
   /** Variables that hold this provider's own model key. Setting one is enough to select the provider. */
   keyVariables: string[];
   /** Variables that may be set for other purposes. They are read only once the provider is chosen. */
   sharedVariables?: string[];
   /** Where the key goes. The default is `authorization`. Such a header takes it as a Bearer token. */
   keyHeader?: string;
+  /** Where the key goes on Messages, when that is another header. */
+  messagesKeyHeader?: string;
+  /** The one of `keyVariables` that holds a Bearer token, whatever `keyHeader` says. */
+  tokenVariable?: string;
   headers?: Record<string, string>;
-  /** A header that carries the conversation's id. */
-  sessionHeader?: string;
+  /** A variable with more headers, a `Name: value` on each line. */
+  headersVariable?: string;
+  /** Headers that carry the conversation's id, so that its requests reach the machine that has its cache. */
+  sessionHeaders?: string[];
   quirks?: Quirks;
+  /** More quirks, for the models whose ids match. */
+  modelQuirks?: [RegExp, Quirks][];
   retention?: Retention;
   defaultModel?: string;
   /** Its model ids look like `vendor/model`, so a slash need not name a connector. */

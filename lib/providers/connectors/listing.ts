@@ -25,9 +25,10 @@ const listedModel = type({
   "policy?": { "state?": "string" },
   "supportedGenerationMethods?": "string[]",
   "supported_endpoints?": "string[]",
-  "capabilities?": type({ "limits?": { "max_prompt_tokens?": size, "max_output_tokens?": size } }).or(
-    "string[] | null",
-  ),
+  "capabilities?": type({
+    "limits?": { "max_prompt_tokens?": size, "max_output_tokens?": size },
+    "supports?": { "tool_calls?": "boolean" },
+  }).or("string[] | null"),
 });
 
 const protocolByPath: Record<string, ProtocolName> = {
@@ -36,12 +37,23 @@ const protocolByPath: Record<string, ProtocolName> = {
   "/chat/completions": "chat",
 };
 
-function factsOf(model: typeof listedModel.infer): ModelFacts[] {
+type ListedModel = typeof listedModel.infer;
+
+/** `needsConsent` marks a Copilot model that the account has yet to enable. */
+export type Listed = ModelFacts & { needsConsent?: boolean };
+
+/** Some Copilot accounts mark no model for the picker. Their policies then say which can be used. */
+function isOffered({ model_picker_enabled: isPicked, policy }: ListedModel, hasPicker: boolean): boolean {
+  return (
+    policy?.state !== "disabled" && (hasPicker ? isPicked !== false : isPicked === undefined || policy !== undefined)
+  );
+}
+
+function factsOf(model: ListedModel): Listed[] {
   const id = model.id ?? model.slug ?? model.name?.replace(/^models\//, "");
   const hidden =
     (model.visibility ?? "list") !== "list" ||
-    model.model_picker_enabled === false ||
-    model.policy?.state === "disabled" ||
+    (!Array.isArray(model.capabilities) && model.capabilities?.supports?.tool_calls === false) ||
     model.supportedGenerationMethods?.includes("generateContent") === false;
   if (!id || hidden || /\p{Cc}|embed/iu.test(id)) return [];
   const limits = Array.isArray(model.capabilities) ? undefined : model.capabilities?.limits;
@@ -55,16 +67,19 @@ function factsOf(model: typeof listedModel.infer): ModelFacts[] {
       window: [...windows, context_window].find((tokens) => tokens && tokens > 0) ?? undefined,
       maxOutput: limits?.max_output_tokens ?? undefined,
       protocol: path ? protocolByPath[path] : undefined,
+      needsConsent: model.policy?.state === "unconfigured" || undefined,
     },
   ];
 }
 
 /** The chat models in an answer of any provider's shape, or `undefined` if it is not a model list. */
-export function parseModelList(body: unknown): ModelFacts[] | undefined {
+export function parseModelList(body: unknown): Listed[] | undefined {
   // Ollama writes an empty list as null.
   if (Object(body).data === null) return [];
   const list = [body, Object(body).data, Object(body).models].find(Array.isArray);
-  return list?.filter((model) => listedModel.allows(model)).flatMap(factsOf);
+  const models = list?.filter((model): model is ListedModel => listedModel.allows(model));
+  const hasPicker = models?.some((model) => model.model_picker_enabled) ?? false;
+  return models?.filter((model) => isOffered(model, hasPicker)).flatMap(factsOf);
 }
 
 /** Asks the provider which models it serves. */
@@ -72,7 +87,7 @@ export async function listModels(
   connection: Connection,
   credential: Credential,
   signal: AbortSignal,
-): Promise<ModelFacts[]> {
+): Promise<Listed[]> {
   const { name, protocol, headers: fixed, listing = "/models" } = connection.connector;
   if (!listing) throw new CadetError(`${name} does not list its models.`);
   const { headers, baseUrl = baseUrlOf(connection) } = await credential.requestAuth();

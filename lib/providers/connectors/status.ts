@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Settings } from "../../settings/schema.ts";
 import { describeError } from "../../support/errors.ts";
 import { expandHome } from "../../support/files.ts";
-import { type Connection, onLoopback } from "./connection.ts";
+import { type Connection, hasKeyInHeaders, onLoopback, usesEntra } from "./connection.ts";
 
 export interface AuthState {
   /** For people. It never holds a key. */
@@ -28,6 +28,21 @@ function awsSource({ options }: Connection): string | undefined {
   return ["~/.aws/credentials", "~/.aws/config"].find((file) => existsSync(expandHome(file)));
 }
 
+/** Where Google's library would look, short of the metadata server. */
+function googleSource(): string | undefined {
+  if (process.env.GOOGLE_APPLICATION_CREDENTIALS) return "env GOOGLE_APPLICATION_CREDENTIALS";
+  return ["~/.config/gcloud/application_default_credentials.json"].find((file) => existsSync(expandHome(file)));
+}
+
+function credentialSource(connection: Connection): string | undefined {
+  const { connector, key } = connection;
+  if (usesEntra(connection)) return "Entra ID";
+  if (key) return key.source;
+  if (connector.auth === "aws") return awsSource(connection);
+  if (connector.auth === "google") return googleSource();
+  return hasKeyInHeaders(connection) ? "own header" : undefined;
+}
+
 async function readAuthState(connection: Connection): Promise<AuthState> {
   const { auth } = connection.connector;
   if (auth === "copilot") {
@@ -38,9 +53,10 @@ async function readAuthState(connection: Connection): Promise<AuthState> {
     const account = (await import("../accounts/chatgpt.ts")).chosenAccount(connection);
     return account?.tokens ? ready(`authenticated (${account.label})`) : notLoggedIn;
   }
-  const source = connection.key?.source ?? (auth === "aws" ? awsSource(connection) : undefined);
+  const source = credentialSource(connection);
   if (source) return ready(`configured (${source})`);
-  if (auth === "none" || (auth !== "aws" && onLoopback(connection))) return ready("no key required");
+  if (auth === "none" || (auth !== "aws" && auth !== "google" && onLoopback(connection)))
+    return ready("no key required");
   return { text: "no credential", ready: false };
 }
 

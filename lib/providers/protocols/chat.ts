@@ -1,6 +1,8 @@
 import { BrokenReply, ErrorReply } from "../failures.ts";
 import { isCurrentGemini } from "../families.ts";
 import type { AssistantMessage, Message } from "../model.ts";
+import type { ReasoningDelta } from "./chat-reasoning.ts";
+import { echoedReasoning, effortFields, reasoningReader } from "./chat-reasoning.ts";
 import {
   argumentsOf,
   type CallPart,
@@ -19,6 +21,7 @@ export interface ChatUsage {
   completion_tokens?: number;
   total_tokens?: number;
   prompt_cache_hit_tokens?: number;
+  cached_tokens?: number;
   prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null;
 }
 
@@ -29,19 +32,10 @@ interface CallDelta {
   extra_content?: unknown;
 }
 
-type Detail = { type?: string; index?: number; text?: string; summary?: string; signature?: string };
-
-const reasoningFields = ["reasoning_content", "reasoning", "reasoning_text", "reasoning_opaque"] as const;
-
-type Delta = { [Field in (typeof reasoningFields)[number]]?: unknown } & {
-  content?: string | { type: string; text?: string }[] | null;
-  refusal?: string | null;
-  tool_calls?: CallDelta[] | null;
-  reasoning_details?: Detail[] | null;
-};
+type Delta = ReasoningDelta & { refusal?: string | null; tool_calls?: CallDelta[] | null };
 
 interface ChatChunk {
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown; usage?: ChatUsage }[];
   usage?: ChatUsage | null;
   x_groq?: { usage?: ChatUsage; error?: unknown };
 }
@@ -70,7 +64,7 @@ export function chatCounts(usage: ChatUsage): TokenCounts {
   const input = usage.prompt_tokens ?? 0;
   return {
     input,
-    cached: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
+    cached: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? 0,
     written: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
     // Some hosts count reasoning in the total alone.
     output: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - input),
@@ -100,11 +94,11 @@ function assistantEntry(message: AssistantMessage, plan: RequestPlan): unknown {
       extra_content: unsigned ? { google: { thought_signature: "skip_thought_signature_validator" } } : undefined,
       ...call.extra,
     }));
+  const noText = plan.quirks.noNullContent ? "" : null;
   return {
     role: "assistant",
-    content: message.text.trim() ? message.text : null,
-    reasoning_content: plan.quirks.alwaysReasoningContent ? "" : undefined,
-    ...(plan.refused.has("reasoningEcho") ? {} : parts.find((part) => part.type === "reasoning")?.extra),
+    content: message.text.trim() ? message.text : noText,
+    ...echoedReasoning(parts.find((part) => part.type === "reasoning")?.extra, message.text, plan),
     tool_calls: calls.length > 0 ? calls : undefined,
   };
 }
@@ -120,17 +114,6 @@ function entry(message: Message, plan: RequestPlan, marked: boolean): unknown {
     ...pdfs.map((pdf) => ({ type: "file", file: { filename: pdf.name, file_data: pdfUrl(pdf) } })),
   ];
   return { role: "user", content: content(text, plan, marked, attachments) };
-}
-
-/** OpenRouter streams a reasoning block in fragments, and wants it back whole. */
-function addDetail(details: Detail[], detail: Detail): void {
-  const last = details.at(-1);
-  const field = detail.type === "reasoning.text" ? "text" : detail.type === "reasoning.summary" && "summary";
-  if (!last || !field || last.type !== detail.type || last.index !== detail.index) details.push({ ...detail });
-  else {
-    last[field] = (last[field] ?? "") + (detail[field] ?? "");
-    last.signature ||= detail.signature;
-  }
 }
 
 const argumentText = (input: unknown): string =>
@@ -149,12 +132,7 @@ function startsAnother({ id, index, function: called }: CallDelta, open: CallPar
 
 function reader(draft: Draft) {
   const byIndex = new Map<number, CallPart>();
-  let echoed: Record<string, unknown> | undefined;
-  const reasoning = () => {
-    draft.reason();
-    echoed ??= draft.add({ type: "reasoning", extra: {} }).extra;
-    return echoed;
-  };
+  const readReasoning = reasoningReader(draft);
 
   function callFor(fragment: CallDelta): CallPart {
     const { id } = fragment;
@@ -167,16 +145,9 @@ function reader(draft: Draft) {
   }
 
   function read(delta: Delta): void {
-    for (const field of reasoningFields) {
-      const text = delta[field];
-      if (text && typeof text === "string") reasoning()[field] = (echoed?.[field] ?? "") + text;
-    }
-    for (const detail of delta.reasoning_details ?? []) {
-      reasoning().reasoning_details ??= [];
-      addDetail(reasoning().reasoning_details as Detail[], detail);
-    }
+    readReasoning(delta);
     if (!Array.isArray(delta.content)) draft.write(delta.content);
-    else for (const { type, text } of delta.content) type === "text" ? draft.write(text) : draft.reason();
+    else for (const { type, text } of delta.content) if (type === "text") draft.write(text);
     if (delta.refusal) draft.stop = "refusal";
     draft.write(delta.refusal);
     for (const fragment of delta.tool_calls ?? []) {
@@ -193,11 +164,13 @@ function reader(draft: Draft) {
     const reason = choice?.finish_reason;
     const error = choice?.error ?? x_groq?.error;
     if (error) throw new ErrorReply(error);
+    // Z.ai reports an overflow as a reason to stop.
+    if (reason === "model_context_window_exceeded") throw new ErrorReply(reason);
     read(choice?.delta ?? choice?.message ?? {});
     const stop = reason ? stopFor(reason, chatStops) : undefined;
     if (stop === "end") draft.stop ??= stop;
     else if (stop) draft.stop = stop;
-    const counted = usage ?? x_groq?.usage;
+    const counted = usage ?? x_groq?.usage ?? choice?.usage;
     if (counted) draft.counts = chatCounts(counted);
   }
 
@@ -218,7 +191,8 @@ function reader(draft: Draft) {
 export const protocol: Protocol<ChatChunk, ChatChunk> = {
   title: "Chat Completions",
   path: () => "/chat/completions",
-  fields({ endpoint, quirks, refused, stream, tools, effort, ...plan }) {
+  fields(plan) {
+    const { endpoint, quirks, refused, stream, tools, hints } = plan;
     const usesNewLimit = Boolean(quirks.maxCompletionTokens) !== refused.has("maxTokensField");
     const asksUsage = stream && !quirks.noStreamOptions && !refused.has("streamOptions");
     return {
@@ -227,8 +201,9 @@ export const protocol: Protocol<ChatChunk, ChatChunk> = {
       stream_options: asksUsage ? { include_usage: true } : undefined,
       [usesNewLimit ? "max_completion_tokens" : "max_tokens"]: plan.maxTokens,
       temperature: plan.temperature,
-      ...(effort && (quirks.nestedEffort ? { reasoning: { effort } } : { reasoning_effort: effort })),
-      prompt_cache_key: quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
+      ...effortFields(plan),
+      tool_stream: (hints && stream && quirks.toolStream && tools.length > 0) || undefined,
+      prompt_cache_key: hints && quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
       response_format: plan.answerFormat && {
         type: "json_schema",
         json_schema: { name: "answer", ...plan.answerFormat },

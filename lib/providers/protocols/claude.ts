@@ -13,37 +13,28 @@ export const budgets: Record<Effort, number> = {
 };
 
 const smallestBudget = budgets.minimal;
-const usualLimit = 16_384;
 
-/** For a protocol that needs a limit. It leaves room for the prompt where the catalog's figure is the whole window. */
-export function outputLimit({ maxTokens, endpoint }: RequestPlan): number {
-  return maxTokens ?? Math.min(endpoint.maxOutput ?? usualLimit, Math.max(usualLimit, Math.floor(endpoint.window / 2)));
+interface Thinking {
+  fields?: { thinking: object; output_config?: object };
+  temperature?: number;
+  /** The beta that lets a model with a budget think between calls, and not only before the first. */
+  beta?: string;
 }
 
 /** How much to think, in the fields of Messages. Claude refuses a temperature while it thinks, and always from 4.7. */
-export function thinkingOf(plan: RequestPlan): {
-  fields?: { thinking: object; output_config?: object };
-  temperature?: number;
-} {
-  const { effort } = plan;
+export function thinkingOf(plan: RequestPlan): Thinking {
+  const { effort, maxTokens = Infinity, hints } = plan;
   const version = claudeVersion(plan.endpoint.model);
   const temperature = plan.temperature === undefined || version >= 4.7 ? undefined : Math.min(1, plan.temperature);
   if (!effort) return { temperature };
   if (effort === "none") return { fields: { thinking: { type: "disabled" } }, temperature };
-  if (version >= 4.6) {
-    return {
-      fields: { thinking: { type: "adaptive" }, output_config: { effort: effort === "minimal" ? "low" : effort } },
-    };
+  if (version >= 4.6 || plan.quirks.adaptiveThinking) {
+    // From 4.7 the default is to stream nothing while thinking, which cannot be told from a stalled reply.
+    const thinking = { type: "adaptive", display: hints && version >= 4.7 ? "summarized" : undefined };
+    return { fields: { thinking, output_config: { effort: effort === "minimal" ? "low" : effort } } };
   }
-  const budget = Math.min(budgets[effort], outputLimit(plan) - smallestBudget);
-  return budget < smallestBudget
-    ? { temperature }
-    : { fields: { thinking: { type: "enabled", budget_tokens: budget } } };
-}
-
-/** A tool's schema with a plain object at its root, which is all that Messages and Converse take. */
-export function objectSchema({ anyOf, oneOf, allOf, ...schema }: Record<string, unknown>): Record<string, unknown> {
-  const branches = [anyOf, oneOf, allOf].flat().filter(Boolean) as { properties?: object }[];
-  const properties = Object.assign({}, ...branches.map((branch) => branch.properties), schema.properties);
-  return { ...schema, type: "object", properties };
+  const budget = Math.min(budgets[effort], maxTokens - smallestBudget);
+  if (budget < smallestBudget) return { temperature };
+  const beta = hints && version >= 4 ? "interleaved-thinking-2025-05-14" : undefined;
+  return { fields: { thinking: { type: "enabled", budget_tokens: budget } }, beta };
 }

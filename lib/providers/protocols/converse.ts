@@ -1,6 +1,10 @@
+import { isRecord } from "../../support/json.ts";
+import { nearestEffort } from "../effort.ts";
+import { claudeVersion, isOpenAiModel } from "../families.ts";
 import type { Message, Pdf } from "../model.ts";
-import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
-import { type Draft, inputOf, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
+import { keepKeywords } from "../schemas/walk.ts";
+import { thinkingOf } from "./claude.ts";
+import { argumentsOf, type Draft, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
@@ -46,7 +50,11 @@ function documentName({ name, data }: Pdf, messageText: string): string {
   return `${name.replace(/[^a-z\d]+/gi, "-").slice(0, 100)} (${Bun.hash(messageText + data).toString(36)})`;
 }
 
-function blocksOf(message: Message, { owner, endpoint, refused }: RequestPlan): unknown[] {
+/** Bedrock refuses an input with an empty key, which it would then meet in every later request. */
+const withoutEmptyKeys = (json: string): unknown =>
+  JSON.parse(json, (_key, value) => (isRecord(value) && "" in value ? keepKeywords(value, Boolean) : value));
+
+function blocksOf(message: Message, { owner, endpoint, echoesReasoning }: RequestPlan): unknown[] {
   if (message.role === "tool") {
     // The other models refuse the field.
     const status = message.isError && /anthropic|nova/.test(endpoint.model) ? "error" : undefined;
@@ -67,22 +75,38 @@ function blocksOf(message: Message, { owner, endpoint, refused }: RequestPlan): 
   return partsOf(message, owner).flatMap((part): unknown => {
     if (part.type === "text") return { text: part.text };
     if (part.type === "call") {
-      return { toolUse: { toolUseId: wireId(part.id), name: wireName(part.name), input: inputOf(part) ?? {} } };
+      return {
+        toolUse: { toolUseId: wireId(part.id), name: wireName(part.name), input: withoutEmptyKeys(argumentsOf(part)) },
+      };
     }
     const { text = "", signature, redactedContent } = part.extra as Reasoning;
-    if (refused.has("reasoningEcho")) return [];
+    if (!echoesReasoning) return [];
     if (redactedContent) return { reasoningContent: { redactedContent } };
-    return text || signature ? { reasoningContent: { reasoningText: { text, signature } } } : [];
+    // Claude needs its signature, and the other models refuse one. An ARN does not say which it is.
+    const isClaude = claudeVersion(endpoint.model) > 0;
+    if (isClaude ? !signature : !text && !signature) return [];
+    const keepsSignature = isClaude || endpoint.model.startsWith("arn:");
+    return { reasoningContent: { reasoningText: { text, signature: keepsSignature ? signature : undefined } } };
   });
 }
 
 function reasoningFields(plan: RequestPlan): { fields?: object; temperature?: number } {
   const { endpoint, effort, temperature } = plan;
-  if (/claude|anthropic/.test(endpoint.model)) return thinkingOf(plan);
-  if (!effort || effort === "none") return { temperature };
-  const level = effort === "medium" ? effort : effort === "minimal" || effort === "low" ? "low" : "high";
+  const { model, efforts } = endpoint;
+  if (/claude|anthropic/.test(model)) {
+    const { fields, beta, temperature: allowed } = thinkingOf(plan);
+    return { fields: fields && { ...fields, anthropic_beta: beta && [beta] }, temperature: allowed };
+  }
+  if (!effort) return { temperature };
+  if (isOpenAiModel(model))
+    return { fields: { reasoning: { effort: effort === "minimal" ? "low" : effort } }, temperature };
+  // Converse passes the field on unchecked, so a model gets only a level that it is known to take.
+  if (efforts?.includes(effort)) return { fields: { reasoning_effort: effort }, temperature };
+  if (effort === "none") return { temperature };
+  const level = nearestEffort(effort, ["low", "medium", "high"]);
+  if (model.includes("gpt-oss")) return { fields: { reasoning_effort: level }, temperature };
   const nova = { reasoningConfig: { type: "enabled", maxReasoningEffort: level } };
-  return { fields: endpoint.model.includes("nova") ? nova : { reasoning_effort: level }, temperature };
+  return { fields: model.includes("nova") ? nova : undefined, temperature };
 }
 
 function reader(draft: Draft) {
@@ -100,7 +124,7 @@ function reader(draft: Draft) {
       part.arguments += typeof toolUse.input === "string" ? toolUse.input : JSON.stringify(toolUse.input);
     }
     if (part?.type !== "reasoning" || !reasoningContent) return;
-    draft.reason();
+    draft.reason(reasoningContent.reasoningText?.text ?? reasoningContent.text);
     for (const [field, piece] of Object.entries(reasoningContent.reasoningText ?? reasoningContent)) {
       if (piece) part.extra[field] = `${part.extra[field] ?? ""}${piece}`;
     }
@@ -135,13 +159,11 @@ export const protocol: Protocol<ConverseEvent, WholeReply> = {
   fields(plan) {
     const { fields, temperature } = reasoningFields(plan);
     const tools = plan.tools.map(({ name, description, parameters }) => ({
-      toolSpec: { name, description: description || undefined, inputSchema: { json: objectSchema(parameters) } },
+      toolSpec: { name, description: description || undefined, inputSchema: { json: parameters } },
     }));
-    // Bedrock's own default is far below what the models can write.
-    const limited = plan.maxTokens ?? plan.endpoint.maxOutput ?? fields;
     const jsonSchema = plan.answerFormat && { name: "answer", schema: JSON.stringify(plan.answerFormat.schema) };
     return {
-      inferenceConfig: { maxTokens: limited && outputLimit(plan), temperature },
+      inferenceConfig: { maxTokens: plan.maxTokens, temperature },
       additionalModelRequestFields: fields,
       outputConfig: jsonSchema && { textFormat: { type: "json_schema", structure: { jsonSchema } } },
       toolConfig: tools.length > 0 ? { tools } : undefined,

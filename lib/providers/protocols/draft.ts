@@ -55,7 +55,7 @@ export class Draft {
   ) {
     // A server that has sent reasoning apart has taken the block out of the text.
     this.#think = thinkFilter(
-      () => this.reason(),
+      (text) => this.reason(text),
       () => opensThinking && !this.#reasoning,
     );
   }
@@ -71,10 +71,12 @@ export class Draft {
     this.#append(this.#think.feed(text));
   }
 
-  reason(): void {
+  /** `text` is what the provider offers for display. */
+  reason(text?: string): void {
     this.#pieces++;
     if (!this.#reasoning) this.emit({ type: "reasoning" });
     this.#reasoning = true;
+    if (text) this.emit({ type: "reasoning_delta", chars: text.length, text });
   }
 
   /** Grows with everything that the model writes, and not with keep-alive events. */

@@ -1,7 +1,7 @@
 import { ErrorReply } from "../failures.ts";
 import { isEarlyGemini } from "../families.ts";
 import type { AssistantMessage, Message } from "../model.ts";
-import { mapSchema, type Schema } from "../schemas/walk.ts";
+import { withoutConst } from "../schemas/tool.ts";
 import { budgets } from "./claude.ts";
 import { type Draft, inputOf, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
@@ -51,11 +51,6 @@ function thinkingConfig(plan: RequestPlan): object | undefined {
   return { thinkingLevel: effort === "low" || effort === "medium" ? effort.toUpperCase() : "HIGH" };
 }
 
-/** Gemini ignores `const`. */
-function withoutConst(schema: Schema): Schema {
-  return mapSchema(schema, ({ const: only, ...node }) => (only === undefined ? node : { ...node, enum: [only] }));
-}
-
 function modelParts(message: AssistantMessage, plan: RequestPlan): unknown[] {
   const parts = partsOf(message, plan.owner);
   const firstCall = parts.find((part) => part.type === "call");
@@ -93,7 +88,7 @@ function readPart(part: WirePart, draft: Draft): void {
   if (call)
     draft.add({ type: "call", id: call.id ?? "", name: call.name, arguments: JSON.stringify(call.args ?? {}), extra });
   else if (thought) {
-    draft.reason();
+    draft.reason(text);
     if (extra) draft.add({ type: "reasoning", extra: { ...part } });
   } else if (extra) {
     // A signed part goes back as it came, so the text on either side stays out of it.
@@ -123,13 +118,18 @@ export const protocol: Protocol<GeminiChunk, GeminiChunk> = {
   fields(plan) {
     const functionDeclarations = plan.tools.map(({ parameters, ...tool }) => ({
       ...tool,
-      parametersJsonSchema: withoutConst(parameters),
+      parametersJsonSchema: parameters,
     }));
+    const thinking = thinkingConfig(plan);
     return {
       generationConfig: {
         maxOutputTokens: plan.maxTokens,
         temperature: plan.temperature,
-        thinkingConfig: thinkingConfig(plan),
+        // Without its thoughts, the stream is silent for as long as the model thinks.
+        thinkingConfig: thinking && {
+          ...thinking,
+          includeThoughts: (plan.hints && plan.effort !== "none") || undefined,
+        },
         ...(plan.answerFormat && {
           responseMimeType: "application/json",
           responseJsonSchema: withoutConst(plan.answerFormat.schema),

@@ -16,7 +16,7 @@ const thinkTags = [
  * Drops the reasoning block that opens a reply. The same tag further on is text, as in an answer about it.
  * While `mayBeOpen`, the block may have begun in the prompt, so nothing is passed until it ends or the reply does.
  */
-export function thinkFilter(onReasoning: () => void, mayBeOpen = () => false): Filter {
+export function thinkFilter(onReasoning: (text?: string) => void, mayBeOpen = () => false): Filter {
   let state: "start" | "inside" | "after" | "text" = "start";
   let closing = "";
   let held = "";
@@ -28,7 +28,7 @@ export function thinkFilter(onReasoning: () => void, mayBeOpen = () => false): F
         const start = held.trimStart();
         const tags = thinkTags.find(([opening]) => start.startsWith(opening));
         if (tags) {
-          [state, closing] = ["inside", tags[1]];
+          [state, closing, held] = ["inside", tags[1], start.slice(tags[0].length)];
           onReasoning();
         } else if (mayBeOpen()) {
           if (!held.includes("\n</think>")) return "";
@@ -37,6 +37,7 @@ export function thinkFilter(onReasoning: () => void, mayBeOpen = () => false): F
       }
       if (state === "inside") {
         const end = held.indexOf(closing);
+        onReasoning(held.slice(0, end === -1 ? -closing.length : end));
         held = held.slice(end === -1 ? -closing.length : end + closing.length);
         if (end === -1) return "";
         state = "after";

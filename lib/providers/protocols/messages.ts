@@ -1,5 +1,6 @@
+import { claudeVersion } from "../families.ts";
 import type { Message } from "../model.ts";
-import { objectSchema, outputLimit, thinkingOf } from "./claude.ts";
+import { thinkingOf } from "./claude.ts";
 import { type Draft, inputOf, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { wireId, wireName } from "./history.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
@@ -11,7 +12,7 @@ type MessagesUsage = Partial<
 type MessagesBlock =
   | { type: "text"; text: string }
   | { type: "tool_use"; id: string; name: string; input?: object }
-  | { type: "thinking" | "redacted_thinking" };
+  | { type: "thinking" | "redacted_thinking"; thinking?: string };
 
 interface WholeReply {
   content?: MessagesBlock[];
@@ -43,7 +44,7 @@ const stops: StopReasons = {
   sensitive: "refusal",
 };
 
-function blocksOf(message: Message, { owner }: RequestPlan): object[] {
+function blocksOf(message: Message, { owner, endpoint }: RequestPlan): object[] {
   if (message.role === "tool") {
     const { callId, text, isError } = message;
     return [{ type: "tool_result", tool_use_id: wireId(callId), content: text, is_error: isError || undefined }];
@@ -57,8 +58,9 @@ function blocksOf(message: Message, { owner }: RequestPlan): object[] {
       ...(text.trim() ? [{ type: "text", text }] : []),
     ];
   }
-  return partsOf(message, owner).map((part) => {
-    if (part.type === "reasoning") return part.extra;
+  return partsOf(message, owner).flatMap((part): object | object[] => {
+    if (part.type === "reasoning")
+      return claudeVersion(endpoint.model) && part.extra.signature === "" ? [] : part.extra;
     if (part.type === "text") return { type: "text", text: part.text };
     return { type: "tool_use", id: wireId(part.id), name: wireName(part.name), input: inputOf(part) ?? {} };
   });
@@ -80,7 +82,7 @@ function reader(draft: Draft) {
       return draft.add({ type: "call", id: block.id, name: block.name, arguments: input });
     }
     if (!block.type.endsWith("thinking")) return undefined;
-    draft.reason();
+    draft.reason(block.thinking);
     return draft.add({ type: "reasoning", extra: { ...block } });
   }
 
@@ -110,7 +112,7 @@ function reader(draft: Draft) {
     draft.write(text);
     if (part?.type === "call") part.arguments += partial_json;
     if (part?.type === "reasoning") {
-      if (thinking) draft.reason();
+      if (thinking) draft.reason(thinking);
       part.extra.thinking = (part.extra.thinking ?? "") + thinking;
       part.extra.signature = (part.extra.signature ?? "") + signature;
     }
@@ -126,18 +128,31 @@ function reader(draft: Draft) {
 
 export const protocol: Protocol<MessagesEvent, WholeReply> = {
   title: "Anthropic Messages",
-  // Gateways know this version, and it takes a temperature.
-  headers: { "anthropic-version": "2023-06-01" },
+  headers(plan) {
+    const { beta } = thinkingOf(plan);
+    // Gateways know this version, and it takes a temperature.
+    return { "anthropic-version": "2023-06-01", ...(beta && { "anthropic-beta": beta }) };
+  },
   needsTools: true,
-  path: () => "/messages",
+  path({ endpoint, quirks, stream }) {
+    if (!quirks.vertex) return "/messages";
+    const model = encodeURIComponent(endpoint.model).replace("%40", "@");
+    return `/models/${model}:${stream ? "streamRawPredict" : "rawPredict"}`;
+  },
   fields(plan) {
     const { fields, temperature } = thinkingOf(plan);
-    const tools = plan.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: objectSchema(parameters) }));
+    // Otherwise Claude holds a long argument back until it is whole, which can look like a stalled reply.
+    const isEager = plan.hints && claudeVersion(plan.endpoint.model) >= 4 && !plan.quirks.noEagerInput;
+    const tools = plan.tools.map(({ parameters, ...tool }) => ({
+      ...tool,
+      input_schema: parameters,
+      eager_input_streaming: isEager || undefined,
+    }));
     const format = plan.answerFormat && { type: "json_schema", schema: plan.answerFormat.schema };
     return {
-      model: plan.endpoint.model,
+      ...(plan.quirks.vertex ? { anthropic_version: "vertex-2023-10-16" } : { model: plan.endpoint.model }),
       stream: plan.stream,
-      max_tokens: outputLimit(plan),
+      max_tokens: plan.maxTokens,
       temperature,
       ...fields,
       ...(format && { output_config: { ...fields?.output_config, format } }),

@@ -16,6 +16,9 @@ export type Feature =
   | "pdfs"
   | "temperature"
   | "effort"
+  | "hints"
+  | "patchTool"
+  | "richSchemas"
   | "streamOptions"
   | "maxTokensField"
   | "reasoningEcho"
@@ -45,6 +48,9 @@ export interface RequestPlan {
   temperature?: number;
   effort?: Effort;
   breakpoints: boolean;
+  /** Fields that improve caching or streaming may be sent. The reply is the same without them. */
+  hints: boolean;
+  echoesReasoning: boolean;
   /** Only reasoning that was signed for this owner is sent back. */
   owner: string;
   refused: ReadonlySet<Feature>;
@@ -78,7 +84,7 @@ export type Framer = (onEvent: (json: string) => void) => Framing;
 
 export interface Protocol<Event = unknown, WholeReply = unknown> {
   title: string;
-  headers?: Record<string, string>;
+  headers?(plan: RequestPlan): Record<string, string>;
   /** Calls in the history are refused unless the request declares tools. */
   needsTools?: boolean;
   path(plan: RequestPlan): string;

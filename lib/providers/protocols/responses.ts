@@ -2,6 +2,7 @@ import { ErrorReply } from "../failures.ts";
 import type { AssistantMessage, Message } from "../model.ts";
 import { argumentsOf, type Draft, type Part, partsOf, type StopReasons, stopFor } from "./draft.ts";
 import { dataUrl, pdfUrl, wireId, wireName } from "./history.ts";
+import { applyPatch, isPatchTool, patchArguments, patchOf } from "./patch-tool.ts";
 import type { Protocol, RequestPlan } from "./protocol.ts";
 
 interface Item {
@@ -14,6 +15,7 @@ interface Item {
   call_id?: string;
   name?: string;
   arguments?: string;
+  input?: string;
   encrypted_content?: string | null;
 }
 
@@ -53,8 +55,7 @@ const smallestLimit = 16;
 function assistantItems(message: AssistantMessage, plan: RequestPlan): unknown[] {
   const parts = partsOf(message, plan.owner);
   // Nothing is stored, so reasoning can be sent back only with its content. An item's id needs its reasoning.
-  const isWhole = ({ extra }: Part) =>
-    typeof extra?.encrypted_content === "string" && !plan.refused.has("reasoningEcho");
+  const isWhole = ({ extra }: Part) => typeof extra?.encrypted_content === "string" && plan.echoesReasoning;
   const reasoning = parts.filter((part) => part.type === "reasoning");
   const paired = reasoning.length > 0 && reasoning.every(isWhole);
   return parts.flatMap((part): unknown => {
@@ -65,14 +66,18 @@ function assistantItems(message: AssistantMessage, plan: RequestPlan): unknown[]
       const content = identity ? [{ type: "output_text", text: part.text, annotations: [] }] : part.text;
       return identity || part.text ? { type: "message", role: "assistant", ...identity, ...kept, content } : [];
     }
+    const isPatch = isPatchTool(part.name, plan);
+    // An item's id tells its type, which changes when a call was repaired into a patch.
+    const keepsType = isPatch === String(id).startsWith("ctc");
     return {
-      type: "function_call",
+      type: isPatch ? "custom_tool_call" : "function_call",
       namespace: plan.quirks.chatGptPlan ? namespace : undefined,
-      ...identity,
+      ...(keepsType && identity),
       ...kept,
       call_id: wireId(part.id),
-      name: wireName(part.name),
-      arguments: argumentsOf(part),
+      ...(isPatch
+        ? { name: applyPatch.name, input: patchOf(part) }
+        : { name: wireName(part.name), arguments: argumentsOf(part) }),
     };
   });
 }
@@ -80,7 +85,8 @@ function assistantItems(message: AssistantMessage, plan: RequestPlan): unknown[]
 function itemsOf(message: Message, plan: RequestPlan): unknown[] {
   if (message.role === "assistant") return assistantItems(message, plan);
   if (message.role === "tool") {
-    return [{ type: "function_call_output", call_id: wireId(message.callId), output: message.text }];
+    const type = isPatchTool(message.name, plan) ? "custom_tool_call_output" : "function_call_output";
+    return [{ type, call_id: wireId(message.callId), output: message.text }];
   }
   const { text, images = [], pdfs = [] } = message;
   const content = [
@@ -99,7 +105,8 @@ function reader(draft: Draft) {
   /** An item keeps the place where it was first announced. */
   function partFor(item: Item, key: number | string | undefined): Part | undefined {
     if (parts.has(key)) return parts.get(key);
-    if (item.type === "function_call") parts.set(key, draft.add({ type: "call", id: "", name: "", arguments: "" }));
+    if (item.type === "function_call" || item.type === "custom_tool_call")
+      parts.set(key, draft.add({ type: "call", id: "", name: "", arguments: "" }));
     if (item.type === "reasoning") {
       draft.reason();
       parts.set(key, draft.add({ type: "reasoning", extra: {} }));
@@ -118,11 +125,14 @@ function reader(draft: Draft) {
     const part = partFor(item, key);
     if (!part) return;
     const { id, status, phase } = item;
-    if (part.type === "call") Object.assign(part, { id: item.call_id ?? "", name: item.name ?? "" });
+    const isPatch = item.type === "custom_tool_call";
+    if (part.type === "call")
+      Object.assign(part, { id: item.call_id ?? "", name: isPatch ? "patch" : (item.name ?? "") });
     if (!done) return;
     if (part.type === "reasoning") part.extra = { ...item };
     else part.extra = { id, status, phase, ...(item.namespace && { namespace: item.namespace }) };
-    if (part.type === "call") part.arguments = item.arguments ?? part.arguments;
+    if (part.type === "call")
+      part.arguments = isPatch ? patchArguments(item.input ?? part.arguments) : (item.arguments ?? part.arguments);
     for (const { text, refusal } of part.type === "text" ? (item.content ?? []) : []) {
       refused ||= Boolean(refusal);
       if (!streamsText) draft.write(text ?? refusal);
@@ -156,8 +166,9 @@ function reader(draft: Draft) {
       streamsText = true;
       draft.write(delta);
     }
-    if (delta && /^response\.reasoning_(summary_)?text\.delta$/.test(type)) draft.reason();
-    const call = type === "response.function_call_arguments.delta" && parts.get(output_index);
+    if (delta && /^response\.reasoning_(summary_)?text\.delta$/.test(type)) draft.reason(delta);
+    const call =
+      /^response\.(function_call_arguments|custom_tool_call_input)\.delta$/.test(type) && parts.get(output_index);
     if (call && call.type === "call") call.arguments += delta;
     const status = /^response\.(completed|incomplete|failed)$/.exec(type)?.[1];
     if (status) whole({ status, ...response });
@@ -169,21 +180,25 @@ function reader(draft: Draft) {
 export const protocol: Protocol<ResponsesEvent, WholeReply> = {
   title: "OpenAI Responses",
   path: () => "/responses",
-  fields({ endpoint, quirks, effort, maxTokens, ...plan }) {
-    const functions = plan.tools.map((tool) => ({ type: "function", ...tool, strict: false }));
+  fields(plan) {
+    const { endpoint, quirks, effort, maxTokens, hints } = plan;
+    const functions = plan.tools.map((tool) =>
+      isPatchTool(tool.name, plan) ? applyPatch : { type: "function", ...tool, strict: false },
+    );
     const namespaced = [{ type: "namespace", name: namespace, description: "The agent's tools.", tools: functions }];
-    const reasons = endpoint.reasoning !== false && !plan.refused.has("reasoningEcho");
+    const reasons = endpoint.reasoning !== false && plan.echoesReasoning;
     return {
       model: endpoint.model,
       stream: plan.stream,
       store: false,
       include: reasons ? ["reasoning.encrypted_content"] : undefined,
-      reasoning: effort && { effort },
+      // Without a summary, the stream is silent for as long as the model reasons.
+      reasoning: effort && { effort, summary: hints && effort !== "none" ? "auto" : undefined },
       ...(!quirks.chatGptPlan && {
         max_output_tokens: maxTokens && Math.max(smallestLimit, maxTokens),
         temperature: plan.temperature,
       }),
-      prompt_cache_key: quirks.cacheKey ? plan.conversation.slice(-64) : undefined,
+      prompt_cache_key: hints && !endpoint.isLocal ? plan.conversation.slice(-64) : undefined,
       text: plan.answerFormat && { format: { type: "json_schema", name: "answer", ...plan.answerFormat } },
       tools: functions.length === 0 ? undefined : quirks.chatGptPlan ? namespaced : functions,
       instructions: plan.system || undefined,

@@ -15,6 +15,7 @@ export interface SetupChange {
   /** Makes this the active provider and model. "" is the provider's default. */
   model?: string;
   window?: { model: string; tokens: number | null };
+  price?: { model: string; rates: number[] | null };
 }
 
 export interface SaveTarget {
@@ -31,13 +32,14 @@ function changed<T>(record: Record<string, T> | undefined, changes: Record<strin
 /** The settings that a change gives. Assigning them makes it last for the session. */
 export function withChange(
   settings: Settings,
-  { connector: { id }, options, key, model, window }: SetupChange,
+  { connector: { id }, options, key, model, window, price }: SetupChange,
 ): Settings {
   const next = { ...settings };
   const { "ai.providerOptions": allOptions, "ai.providerApiKeys": keys, "ai.modelContextTokens": windows } = settings;
   if (options) next["ai.providerOptions"] = { ...allOptions, [id]: changed(allOptions[id], options) };
   if (key !== undefined) next["ai.providerApiKeys"] = changed(keys, { [id]: key });
   if (window) next["ai.modelContextTokens"] = changed(windows, { [`${id}/${window.model}`]: window.tokens });
+  if (price) next["ai.modelPrices"] = changed(settings["ai.modelPrices"], { [`${id}/${price.model}`]: price.rates });
   return model === undefined ? next : { ...next, "ai.provider": id, "ai.model": model };
 }
 
@@ -55,12 +57,13 @@ export async function checkKeyCanBeSaved({ home, settingsFile }: SaveTarget): Pr
 
 /** Saves a change in one atomic write, and applies it to the session. */
 export async function saveChange(change: SetupChange, target: SaveTarget): Promise<void> {
-  const { connector, options = {}, key, model, window } = change;
+  const { connector, options = {}, key, model, window, price } = change;
   const values: Record<string, unknown> = {};
   if (key) await checkKeyCanBeSaved(target);
   if (key !== undefined) values[`ai.providerApiKeys.${connector.id}`] = key ?? undefined;
   if (model !== undefined) Object.assign(values, { "ai.provider": connector.id, "ai.model": model || undefined });
   if (window) values[`ai.modelContextTokens.${connector.id}/${window.model}`] = window.tokens ?? undefined;
+  if (price) values[`ai.modelPrices.${connector.id}/${price.model}`] = price.rates ?? undefined;
   for (const [name, value] of Object.entries(options)) {
     values[`ai.providerOptions.${connector.id}.${name}`] = value ?? undefined;
   }

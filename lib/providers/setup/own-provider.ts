@@ -6,9 +6,11 @@ import {
   connectionTo,
   connectorNamed,
   isAddressPart,
+  localAddresses,
   onLoopback,
   optionValue,
   parseAddress,
+  usesEntra,
 } from "../connectors/connection.ts";
 import type { Connector } from "../connectors/connector.ts";
 import { cleanKey } from "../connectors/credentials.ts";
@@ -50,7 +52,7 @@ export function hostedSteps(interview: Interview, connector: Connector, rest: Ne
 export async function localSteps(interview: Interview, rest: NextSteps): AnswerOrBack<SetupChange> {
   const change = { connector: connectorNamed("local") };
   const current = baseUrlOf(previewOf(interview, change));
-  const servers = await findLocalServers(interview.settings["ai.localServers"], interview.signal);
+  const servers = await findLocalServers(localAddresses(interview.settings), interview.signal);
   if (servers.length === 0) return addressStep(interview, change, current, rest);
   const running = servers.map(({ kind, root }) => ({ label: kind, hint: root, item: `${root}/v1` }));
   return step(
@@ -106,6 +108,8 @@ function withoutKey(connection: Connection): string | undefined {
   const { key, connector } = connection;
   if (key) return key.source === "saved key" ? "keep the saved one" : `use ${key.source.replace("env ", "")}`;
   if (connector.auth === "aws") return "use your AWS credentials";
+  if (connector.auth === "google") return "use your Google Cloud credentials";
+  if (usesEntra(connection)) return "use Entra ID";
   return connector.auth === "none" || onLoopback(connection) ? "send none" : undefined;
 }
 

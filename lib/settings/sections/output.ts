@@ -3,6 +3,7 @@ import { optional, setting } from "../setting.ts";
 export const outputSettings = {
   "ui.colorEnabled": setting("boolean", true, "Use colour on a terminal."),
   "ui.verbosityLevel": setting("0 <= number.integer <= 2", 1, "0 prints only problems, 1 progress, 2 everything."),
+  "ui.showReasoning": setting("boolean", false, "Show the reasoning that the provider offers for display."),
   "ui.interactivePrompts": setting(
     "boolean",
     true,
