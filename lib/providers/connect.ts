@@ -16,6 +16,7 @@ import {
 } from "./connectors/connection.ts";
 import { credentialFor } from "./connectors/credentials.ts";
 import { quirksOf } from "./connectors/table.ts";
+import type { ProtocolName } from "./endpoint.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";
 import { familyReadsPdfs } from "./families.ts";
 import { rememberWindow } from "./learned-windows.ts";
@@ -31,6 +32,8 @@ export interface ConnectOptions extends ConnectingRun {
 
 /** Below this, the fixed prompt and one source file leave a model no room to work. */
 const smallestUsableWindow = 8192;
+
+const nativeKeyHeaders: Partial<Record<ProtocolName, string>> = { messages: "x-api-key", gemini: "x-goog-api-key" };
 
 /** Works out which model answers and how to reach it. */
 export async function connectModel(options: ConnectOptions): Promise<Model> {
@@ -80,6 +83,7 @@ function endpointOf(connection: Connection, baseUrl: string, credential: Credent
   const { id, window, context, maxOutput, toolCalling, images, reasoning, temperature, efforts } = details;
   const protocol = protocolFor(connection, id, details.protocol);
   const price = usesAccount(connector) ? undefined : details.price;
+  const nativeHeader = connector.nativeKeyHeaders && nativeKeyHeaders[protocol];
   // Only Cloudflare's common Chat path takes the vendor in the model's name.
   const vendorInPath = connector.id === "cloudflare-ai-gateway" && protocol !== "chat";
   return {
@@ -94,10 +98,10 @@ function endpointOf(connection: Connection, baseUrl: string, credential: Credent
       if (auth.baseUrl) outgoing.url = addressOf(protocolAddress(connector, auth.baseUrl, protocol), outgoing.path);
       for (const name of connector.sessionHeaders ?? []) outgoing.headers.set(name, outgoing.request.conversation);
       for (const [name, value] of Object.entries(auth.headers)) {
-        const isKey = protocol === "messages" && name === connector.keyHeader;
         if (name === "anthropic-beta") outgoing.headers.append(name, value);
-        else outgoing.headers.set((isKey && connector.messagesKeyHeader) || name, value);
+        else outgoing.headers.set(name, value);
       }
+      if (nativeHeader && credential.key) outgoing.headers.set(nativeHeader, credential.key);
       await credential.authorize?.(outgoing);
     },
     renewable: credential.renewable,

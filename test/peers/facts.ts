@@ -21,7 +21,7 @@ function labelOf(item) {
 }
 
 function factsIn(value, place, key) {
-  const isTool = /^(tools|toolConfig)\b/.test(place);
+  const isTool = /\btools\[/.test(place);
   if (isTool && (key === "name" || ownSchema.test(key))) return [`${place} = <own>`];
   if (Array.isArray(value) && value.length > 0)
     return value.flatMap((item) => factsIn(item, `${place}[${labelOf(item)}]`, key));
@@ -33,10 +33,13 @@ function factsIn(value, place, key) {
 
 export function factsOf({ address, headers, body }) {
   const sent = Object.entries(headers).filter(([name]) => !transport.test(name));
+  const [path, query] = address.split("?");
   const history = body.messages ?? body.input ?? body.contents;
+  const turns = history.map(labelOf);
   return new Set([
-    `address = ${address}`,
-    `turns = ${history.map(labelOf).join(" ")}`,
+    `address = ${path}`,
+    ...(query ? [`query = ${query}`] : []),
+    ...turns.map((turn, index) => `turn ${turn} follows ${turns[index - 1] ?? "nothing"}`),
     ...sent.map(([name, value]) => `header ${name} = ${shown("", value)}`),
     ...factsIn(body, "", ""),
   ]);

@@ -5,6 +5,7 @@ import { existsSync } from "node:fs";
 import { connectors } from "../../lib/providers/connectors/table.ts";
 import { install, installed } from "../bench/peers.ts";
 import { cadetRequest, piRequest } from "./conversation.ts";
+import { differences } from "./differences.ts";
 import { factsOf } from "./facts.ts";
 
 const piNames = {
@@ -20,10 +21,10 @@ const models = {
   openai: ["gpt-6.2-sol", "gpt-5.5", "gpt-4.1"],
   google: ["gemini-pro-latest", "gemini-2.5-flash"],
   "google-vertex": ["gemini-4-argon"],
-  openrouter: ["anthropic/claude-sonnet-5.6", "moonshotai/kimi-k2.7-code", "deepseek/deepseek-v4-pro"],
+  openrouter: ["anthropic/claude-sonnet-5.6", "anthropic/claude-fable-5:batch", "moonshotai/kimi-k2.7-code", "deepseek/deepseek-v4-pro"],
   "amazon-bedrock": ["global.anthropic.claude-sonnet-5-5", "us.anthropic.claude-sonnet-4-5-20250929-v1:0", "global.openai.gpt-5.6-sol", "openai.gpt-oss-120b-1:0", "global.moonshotai.kimi-k3"],
   azure: ["gpt-6.2-sol", "deepseek-v4-pro"],
-  "github-copilot": ["claude-sonnet-5.5", "claude-haiku-4.5", "gpt-6.1-sol", "gemini-3.8-flash"],
+  "github-copilot": ["claude-sonnet-5.5", "claude-haiku-4.5", "gpt-6.1-sol", "gemini-helium"],
   xai: ["grok-4.7"],
   deepseek: ["deepseek-v4-pro", "deepseek-flash none"],
   mistral: ["mistral-large-4", "mistral-small-latest"],
@@ -44,11 +45,6 @@ const models = {
   "cloudflare-ai-gateway": ["anthropic/claude-sonnet-5-5", "openai/gpt-5.5", "workers-ai/@cf/zai-org/glm-5.3"],
   "cloudflare-workers-ai": ["@cf/zai-org/glm-5.3", "@cf/deepseek-ai/deepseek-v4.1-flash-1017"],
 };
-
-/** A row explains the lines that match `lines`, in the cases that match `where`. A line starts with who alone sends it. */
-const differences = [
-  // DIFFERENCES
-];
 
 const cases = Object.entries(models).flatMap(([provider, entries]) =>
   entries.map((entry) => {
@@ -79,6 +75,8 @@ test.each(cases)("%s", async (name, target) => {
     ...[...ours.difference(theirs)].map((fact) => `cadet ${fact}`),
     ...[...theirs.difference(ours)].map((fact) => `pi ${fact}`),
   ];
+  const limits = [ours, theirs].map((facts) => Number(/max\w*tokens = (\d+)/i.exec([...facts].join())?.[1] ?? 1));
+  expect(Math.max(...limits) / Math.min(...limits)).toBeLessThanOrEqual(2);
   const unexplained = lines.filter((line) => {
     const row = differences.find(({ where = /./, lines }) => where.test(name) && lines.test(line));
     usedRows.add(row);

@@ -59,7 +59,11 @@ const responses = {
   stream(reply) {
     const response = responses.whole(reply);
     const events = response.output.flatMap((item, output_index) => [
-      { type: "response.output_item.added", output_index, item: { type: item.type, id: item.id } },
+      {
+        type: "response.output_item.added",
+        output_index,
+        item: { type: item.type, id: item.id, call_id: item.call_id, name: item.name },
+      },
       ...pieces(item.content?.[0].text).map((delta) => ({ type: "response.output_text.delta", output_index, delta })),
       ...pieces(item.summary?.[0].text).map((delta) => ({ type: "response.reasoning_summary_text.delta", delta })),
       ...pieces(item.arguments).map((delta) => ({

@@ -12,6 +12,8 @@ export interface RequestAuth {
 }
 
 export interface Credential extends Pick<Endpoint, "authorize" | "renewable" | "credentialHint"> {
+  /** Present when the credential is a fixed key. */
+  key?: string;
   /** `renew` is set when the provider refused the last token. */
   requestAuth(renew?: boolean): RequestAuth | Promise<RequestAuth>;
 }

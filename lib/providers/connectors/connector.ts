@@ -37,8 +37,8 @@ export interface Connector {
   sharedVariables?: string[];
   /** Where the key goes. The default is `authorization`. Such a header takes it as a Bearer token. */
   keyHeader?: string;
-  /** Where the key goes on Messages, when that is another header. */
-  messagesKeyHeader?: string;
+  /** On Messages and Gemini the key also goes in that protocol's own header, where the vendors' SDKs put it. */
+  nativeKeyHeaders?: boolean;
   /** The one of `keyVariables` that holds a Bearer token, whatever `keyHeader` says. */
   tokenVariable?: string;
   headers?: Record<string, string>;

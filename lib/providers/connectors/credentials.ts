@@ -55,7 +55,7 @@ async function providerCredential(connection: Connection, onSecret: OnSecret): P
     const header = key.isToken ? "authorization" : keyHeader;
     const headers = { [header]: header.endsWith("authorization") ? `Bearer ${value}` : value };
     const credentialHint = `Check the key (${key.source}), or save another with \`cadet login ${id}\`.`;
-    return { requestAuth: () => ({ headers }), credentialHint };
+    return { key: value, requestAuth: () => ({ headers }), credentialHint };
   }
   if (auth === "aws") return (await import("../accounts/aws.ts")).awsCredential(connection, onSecret);
   const variable = variablesOf(connector)[0];

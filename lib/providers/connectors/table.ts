@@ -22,6 +22,7 @@ const openCode = {
   protocol: "chat",
   routes: { messages: /^claude-/, gemini: /^gemini-/, responses: /^(gpt|grok|muse)-/ },
   paths: { chat: "/openai/v1", responses: "/openai/v1", messages: "/anthropic/v1", gemini: "/google/v1beta" },
+  nativeKeyHeaders: true,
   sessionHeaders: ["x-opencode-session"],
   listing: "/v1/models",
 } satisfies Partial<Connector>;
@@ -144,7 +145,7 @@ export const connectors: Connector[] = [
     keyVariables: ["AZURE_OPENAI_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY"],
     sharedVariables: ["AZURE_API_KEY"],
     keyHeader: "api-key",
-    messagesKeyHeader: "x-api-key",
+    nativeKeyHeaders: true,
     quirks: { maxCompletionTokens: true },
     modelQuirks: [takesPatches, keepsReasoning],
     listing: false,
@@ -163,7 +164,7 @@ export const connectors: Connector[] = [
       "copilot-integration-id": "vscode-chat",
       "openai-intent": "conversation-edits",
     },
-    quirks: { noPdfs: true },
+    quirks: { noPdfs: true, maxCompletionTokens: true },
     modelQuirks: [takesPatches, [/haiku-4/, { noEagerInput: true }]],
     defaultModel: "claude-sonnet-5.5",
   },
@@ -181,7 +182,11 @@ export const connectors: Connector[] = [
     defaultModel: "gpt-6.2-sol",
     catalog: "openai",
   },
-  chatHost("xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY", { protocol: "responses", defaultModel: "grok-4.7" }),
+  chatHost("xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY", {
+    protocol: "responses",
+    sessionHeaders: openAiSession,
+    defaultModel: "grok-4.7",
+  }),
   chatHost("deepseek", "DeepSeek", "https://api.deepseek.com", "DEEPSEEK_API_KEY", {
     quirks: { alwaysReasoningContent: true, effortForm: "thinking" },
     defaultModel: "deepseek-v4-pro",

@@ -177,6 +177,9 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
+/** This is the form that is known to work for Grok. A ChatGPT plan takes only `instructions`. */
+const takesSystemAsInput = ({ endpoint }: RequestPlan) => endpoint.model.includes("grok");
+
 export const protocol: Protocol<ResponsesEvent, WholeReply> = {
   title: "OpenAI Responses",
   path: () => "/responses",
@@ -201,9 +204,13 @@ export const protocol: Protocol<ResponsesEvent, WholeReply> = {
       prompt_cache_key: hints && !endpoint.isLocal ? plan.conversation.slice(-64) : undefined,
       text: plan.answerFormat && { format: { type: "json_schema", name: "answer", ...plan.answerFormat } },
       tools: functions.length === 0 ? undefined : quirks.chatGptPlan ? namespaced : functions,
-      instructions: plan.system || undefined,
+      instructions: (!takesSystemAsInput(plan) && plan.system) || undefined,
     };
   },
-  history: { field: "input", turn: (message, plan) => ({ items: itemsOf(message, plan) }) },
+  history: {
+    field: "input",
+    opening: (plan) => takesSystemAsInput(plan) && plan.system && { role: "developer", content: plan.system },
+    turn: (message, plan) => ({ items: itemsOf(message, plan) }),
+  },
   reader,
 };
