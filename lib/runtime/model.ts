@@ -1,15 +1,15 @@
 import { addUsage, type Emit } from "../events.ts";
 import { connectModel } from "../providers/connect.ts";
 import { type Model, type ModelRequest, modelName, ProviderError, type Reply } from "../providers/model.ts";
+import { recordUsage } from "../session/usage.ts";
 import { CadetError } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { estimateTokens } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { askerOf, type Context, notify, type Runtime } from "./context.ts";
 import { activeModel, fallBack } from "./fallback.ts";
 import { noteAuthored, redactRequest } from "./redaction.ts";
-import { recordUsage } from "../session/usage.ts";
-import { mainCheckout } from "../workspace/workspace.ts";
 import { defineService } from "./services.ts";
 
 const connections = defineService("models", (_runtime: Runtime) => new Map<string, Promise<Model>>());

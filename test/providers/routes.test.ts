@@ -86,8 +86,8 @@ test("a chat template does not apply to a hosted model", async () => {
 });
 
 test("the window ends where the price rises, unless the user sets it", async () => {
-  using run = session({ "ai.provider": "google", "ai.model": "gemini-2.5-pro" }, { GEMINI_API_KEY: key });
-  expect((await run.endpoint()).window).toBe(200_000);
+  using run = session({ "ai.provider": "openrouter", "ai.model": "openai/gpt-5.5" }, { OPENROUTER_API_KEY: key });
+  expect(await run.endpoint()).toMatchObject({ window: 272_000, context: 1_050_000 });
   run.options.settings["ai.contextTokens"] = 900_000;
   expect((await run.endpoint()).window).toBe(900_000);
 });

@@ -36,7 +36,8 @@ export function withoutConst(schema: Schema): Schema {
 
 function dereferenced(node: Schema, root: Schema): Schema {
   const { $ref: ref, ...rest } = node;
-  const [, section = "", name = ""] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(String(ref)) ?? [];
+  const [, section = "", name = ""] =
+    /^#\/(\$defs|definitions)\/([^/]+)$/.exec(typeof ref === "string" ? ref : "") ?? [];
   const target: unknown = Object(root[section])[name];
   return isRecord(target) ? { ...target, ...rest } : node;
 }
