@@ -6,11 +6,11 @@ const aboutASecret =
   /_(file|path|dir|sock|name|user|username|type|mode|method|provider|helper|header|prefix|host|domain|port|region|issuer|audience|algorithm|ttl|timeout|expiry|expires_in|length|enabled)$|(?<!webhook)_(url|uri|endpoint)$|(^|_)(public|publishable)_|^(old)?pwd$|^git_config_key_/;
 
 const certainWord =
-  /secret|token|pass|pwd|credential|(^|_)(auth|authorization)$|(api|app|access|account|auth|client|license|private|master|encryption|signing)_?key/;
+  /secret|token|pass|pwd|credential|(^|_)(auth|authorization|pw|pat|salt|pepper)$|(api|app|access|account|auth|client|license|private|master|encryption|signing)_?key/;
 
 /** `PASSWORD_HASHER` names an algorithm, and `AUTH_TOKEN_KEY` the field that a token is kept in. */
 const settingOfASecret =
-  /_(hasher|encoder|strategy|backend|driver|broker|scheme|field|column|param|claim|table|class|policy|var|label|format|pattern|regex|store|storage|source|location|manager|scope|cookie)s?$|(token|password)_key$/;
+  /_(hasher|encoder|strategy|backend|driver|broker|scheme|field|column|param|claim|table|class|policy|var|label|format|pattern|regex|store|storage|source|location|manager|scope|cookie|validity|lifetime|expiration|expire|age|second|minute|hour|day|size|limit|round|link|route|email)s?$|(token|password)_key$/;
 
 export const inSnakeCase = (name: string): string =>
   name

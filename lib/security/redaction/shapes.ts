@@ -16,7 +16,7 @@ const unmistakable = [
   /do[opr]_v1_[a-f\d]{64}|shp(?:at|ca|pa|ss)_[a-f\d]{32}|dapi[a-f\d]{32}/, // DigitalOcean, Shopify, Databricks
   /SG\.[\w-]{20,}\.[\w-]{30,}|xkeysib-[\w-]{60,}/, // SendGrid, Brevo
   /AGE-SECRET-KEY-1[A-Z\d]{58}|ops_eyJ[\w+/-]{100,}|ATATT3[\w=-]{100,}/, // age, 1Password, Atlassian
-  /eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/, // A signed JSON Web Token
+  /eyJ[\w-]{10,}\.e[wy][\w-]{10,}\.[\w-]{16,}/, // A signed JSON Web Token
 ];
 
 /** An identifier could start like these, so the rest must look generated. */

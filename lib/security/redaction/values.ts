@@ -1,7 +1,7 @@
 // Finds the secret values in text that is known to hold credentials: a credential file, a diff of one, or a variable.
 
 import { basename } from "node:path";
-import { isPlainWord, looksLikeToken } from "../../support/generated.ts";
+import { isPlainWord, looksGenerated, looksLikeToken } from "../../support/generated.ts";
 import { isCredentialFile } from "../credential-files.ts";
 import { isCertainSecretName, isSecretName } from "./names.ts";
 import { tokensByShape } from "./shapes.ts";
@@ -24,7 +24,7 @@ const ordinary = new RegExp(
     "|development|production|staging|testing|enabled|disabled|required|optional|undefined|placeholder|bearer|no-key",
     "|not[_-]?(needed|required|set)|ollama|lm-?studio|dummy|redacted|(your|my|dummy|fake)[_-](api[_-])?(key|token|secret|password)",
     "|(access|refresh|auth|id|session|bearer|client|api|secret)[_-]?(token|key|secret)|#[\\da-f]{6,8}|\\{+[\\w. ]+\\}+",
-    "|your[_-][a-z_-]+|[x*.]+|<.*>|\\$\\{.*\\}|\\$\\(.*\\)|\\$[a-z_]+|\\d{0,7}|~?\\.{0,2}(/[a-z_.-]+)+)$",
+    "|your[_-][a-z_-]+(\\d{1,3}[a-z_-]+)?|[a-z_-]*x{12,}|0+|[x*.]+|<.*>|\\$\\{.*\\}|\\$\\(.*\\)|\\$[a-z_]+|\\d{0,7}|~?\\.{0,2}(/[a-z_.-]+)+)$",
   ].join(""),
   "i",
 );
@@ -58,12 +58,22 @@ function decoded(text: string): string {
   return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? text;
 }
 
+const listOrPath = /^(?=.*[ ,:/\\@])[\w ,:/\\@.-]+$/;
+const amount = /^\d+ ?[a-z]{0,7}$/i;
+
+/** Under a doubtful name such as `AUTH_PROVIDERS` or `SORT_KEY`, words, lists, addresses and amounts are settings. */
+function isSetting(name: string, value: string): boolean {
+  if (looksGenerated(value) || (/webhook/i.test(name) && value.includes("://"))) return false;
+  if (/^[a-z_.-]{0,24}$/i.test(value) || listOrPath.test(value)) return true;
+  return !/key$/i.test(name) && (amount.test(value) || isPlainWord(value));
+}
+
 /** The secrets in one named value, such as an environment variable. */
 export function secretsOfVariable(name: string, value: string): string[] {
   const inner = /@|[?&;].*=/.test(value) ? embeddedSecrets(value) : [];
   if (value.length < minLength || !isSecretName(name) || !couldBeSecret(value)) return inner;
-  const isWords = value.length <= 24 && isPlainWord(value) && !isCertainSecretName(name);
-  return isWords ? inner : [value, value.replace(/^(Bearer|Basic|Token) /i, ""), ...inner, ...privateKeyLines(value)];
+  if (!isCertainSecretName(name) && isSetting(name, value)) return inner;
+  return [value, value.replace(/^(Bearer|Basic|Token) /i, ""), ...inner, ...privateKeyLines(value)];
 }
 
 const keyBlock = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{0,20000}?)(?=-----|$)/gs;

@@ -271,7 +271,7 @@ export function judgeReader(call: Call): boolean {
 /** A script such as `"$start,+20p"` is judged as it is meant, with a number for each part that is not known. */
 function isPlainScript({ isPlain }: Reader, { text, known }: Arg): boolean {
   if (!isPlain || known) return isPlain?.(text) ?? true;
-  return /^"..*"$/s.test(text) && isPlain(text.slice(1, -1).replace(/\$\([^()]*\)|\$\{\w+\}|\$\w+/g, "1"));
+  return /^"..*"$/s.test(text) && isPlain(text.slice(1, -1).replace(/\$\(\(?[^()]*\)\)?|\$\{\w+\}|\$\w+/g, "1"));
 }
 
 function useOfOperands(reader: Reader, parsed: ParsedOptions, { program }: Call): Use | undefined {
