@@ -9,7 +9,6 @@ import type { Project } from "../workspace/text-file.ts";
 import { isClosedCredential } from "./closed-files.ts";
 import { homeCredentialLocations, staysReadable } from "./home-credentials.ts";
 import { isOpenedByRule } from "./path-rules.ts";
-import { projectFolders } from "./paths.ts";
 import type { PathPolicy } from "./policy.ts";
 import { sharedStateFolders } from "./protected-paths.ts";
 import { createScanner } from "./redaction/scan.ts";
@@ -70,9 +69,4 @@ export function* closedFilesUnder(policy: PathPolicy, folders: string[]): Genera
       yield* credentialFiles.filter((path) => isClosedCredential(policy, path));
     }
   }
-}
-
-/** The real paths of the project's credential files that a line which only looks may not open. */
-export function closedProjectCredentials(policy: PathPolicy): string[] {
-  return [...closedFilesUnder(policy, projectFolders(policy))].map((path) => realpathSync(path));
 }

@@ -8,6 +8,9 @@ import { tokensByShape } from "./shapes.ts";
 
 const maxValueLength = 4000;
 
+/** How much text before a value can decide that it is a secret. */
+export const contextLength = 300;
+
 /** Quotes may be escaped, since the text may be JSON. */
 const quote = String.raw`(?:\\*["'\x60])`;
 const space = String.raw`[ \t]{0,80}`;
@@ -79,7 +82,7 @@ function namedSecrets(text: string): Span[] {
       found.push([start, start + value.length]);
     }
     // What was taken for a value may hold the next name, as in `--auth --token=…`.
-    namedValue.lastIndex = Math.max(start, found.at(-1)?.[1] ?? 0);
+    namedValue.lastIndex = Math.max(start, namedValue.lastIndex - contextLength, found.at(-1)?.[1] ?? 0);
   }
   return found;
 }
@@ -97,9 +100,6 @@ function addressSecrets(text: string): Span[] {
 export function secretsInText(text: string): Span[] {
   return [...tokensByShape(text), ...namedSecrets(text), ...addressSecrets(text)];
 }
-
-/** How much text before a value can decide that it is a secret. */
-export const contextLength = 300;
 
 const secretInProgress = /(secret|token|pass|pwd|key|credential|auth|value)[^\n]*$|:\/\/\S*$/i;
 const tokenInProgress = /[a-z\d][_.-]|[A-Z]{2}|eyJ|dapi/;

@@ -3,50 +3,72 @@
 import { looksGenerated } from "../../support/generated.ts";
 import type { Span } from "./replace.ts";
 
-/** No identifier starts like these. */
-const unmistakable = [
-  /gh[pousr]_[A-Za-z\d]{20,}|github_pat_\w{22,}/, // GitHub
-  /gl(?:pat|ptt|rt|dt|ft|cbt|oas|soat|imt|agent)-[\w.-]{19,}\w/, // GitLab
-  /[sr]k_(?:live|test|prod)_[A-Za-z\d]{16,}|whsec_[A-Za-z\d+/]{24,}/, // Stripe
-  /A[KS]IA[A-Z\d]{16}(?![A-Za-z\d])|ABSK[A-Za-z\d+/]{100,}/, // AWS
-  /AIza[\w-]{35}(?![\w-])|ya29\.[\w.-]{30,}\w|GOCSPX-[\w-]{24,}/, // Google
-  /xox[abeprs]-\d[\w-]{10,}|xapp-\d-[\w-]{20,}/, // Slack
-  /sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{32,}/, // Anthropic, OpenAI, OpenRouter
-  /pypi-Ag[\w-]{40,}|rubygems_[a-f\d]{48}|dckr_pat_[\w-]{24,}/, // Package registries
-  /do[opr]_v1_[a-f\d]{64}|shp(?:at|ca|pa|ss)_[a-f\d]{32}|dapi[a-f\d]{32}/, // DigitalOcean, Shopify, Databricks
-  /SG\.[\w-]{20,}\.[\w-]{30,}|xkeysib-[\w-]{60,}/, // SendGrid, Brevo
-  /AGE-SECRET-KEY-1[A-Z\d]{58}|ops_eyJ[\w+/-]{100,}|ATATT3[\w=-]{100,}/, // age, 1Password, Atlassian
-  /eyJ[\w-]{10,}\.e[wy][\w-]{10,}\.[\w-]{16,}/, // A signed JSON Web Token
+/** Prefixes, separated by spaces, and the pattern of what follows them. */
+type Shape = [prefixes: string, rest: string];
+
+/** No identifier starts like these. `W` stands for a letter, a digit, `_` or `-`, and `A` for a letter or a digit. */
+const unmistakable: Shape[] = [
+  ["ghp_ gho_ ghu_ ghs_ ghr_", "A{20,}"], // GitHub
+  ["github_pat_ dckr_pat_ GOCSPX- xkeysib- pypi-Ag ops_eyJ ATATT3", "W{22,}"], // GitHub, Docker, Google, Brevo, PyPI, 1Password, Atlassian
+  ["glpat- glptt- glrt- gldt- glcbt- gloas-", "W{20,}(?:\\.\\w+)*"], // GitLab
+  ["sk_live_ sk_test_ rk_live_ rk_test_ whsec_", "A{16,}"], // Stripe
+  ["sk-ant- sk-proj- sk-svcacct- sk-admin- sk-or-v1-", "W{32,}"], // Anthropic, OpenAI, OpenRouter
+  ["AKIA ASIA", "[\\dA-Z]{16}\\b"], // AWS
+  ["AIza", "W{35}(?!W)"], // Google
+  ["ya29.", "W{30,}"], // Google
+  ["xoxb- xoxp- xoxa- xoxe- xoxr- xoxs- xapp-", "\\dW{10,}"], // Slack
+  ["rubygems_ dop_v1_ doo_v1_ shpat_ shpca_ shppa_ shpss_ dapi", "[a-f\\d]{32,}"], // RubyGems, DigitalOcean, Shopify, Databricks
+  ["SG.", "W{20,80}\\.W{30,}"], // SendGrid
+  ["AGE-SECRET-KEY-1", "A{58}"],
+  ["eyJ", "W{10,300}\\.e[wy]W{10,8000}\\.W{16,}"], // A signed JSON Web Token
 ];
 
 /** An identifier could start like these, so the rest must look generated. */
-const ambiguous = [
-  /(?:sk|xai|pplx|nvapi|csk|tvly|tskey|PMAK|NRAK|pul|sq0atp|sq0csp)-[\w-]{20,}/,
-  /(?:hf|npm|gsk|r8|sbp|sb_secret|lin_api|ntn|glsa|glc|sntry[su]|pscale_(?:pw|tkn)|lsv2|fo1|nfp|figd)_[\w-]{24,}/,
-  /(?:hv[sb]|dp\.(?:pt|st|sa))\.[\w.-]{23,}\w/, // Vault, Doppler
+const ambiguous: Shape[] = [
+  ["sk- xai- pplx- nvapi- tvly- tskey- PMAK- NRAK- pul- sq0atp- sq0csp-", "W{20,}"],
+  ["hf_ npm_ gsk_ r8_ sbp_ sb_secret_ lin_api_ ntn_ glsa_ glc_ sntrys_ sntryu_ pscale_pw_ pscale_tkn_ lsv2_", "W{24,}"],
+  ["hvs. hvb. dp.pt. dp.st.", "W{24,}"], // Vault, Doppler
+  ["hooks.slack.com/services/ hooks.slack.com/workflows/ discord.com/api/webhooks/", "[\\w/-]{24,}"],
 ];
 
-/** The address is public. What follows it is the secret. */
-const webhook =
-  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]{24,})/;
-
-const anyOf = (shapes: RegExp[]): string => shapes.map(({ source }) => source).join("|");
-
-/** In JSON a token can follow the `n` of `\n`, where there is no word boundary. */
-const token = new RegExp(
-  String.raw`(?:\b|\\[nrt])(?:(${anyOf(unmistakable)})|(${anyOf(ambiguous)})|${webhook.source})`,
-  "g",
+const shapes = [...unmistakable, ...ambiguous].flatMap(([prefixes, rest], index) =>
+  prefixes.split(" ").map((prefix) => ({ prefix, rest, isCertain: index < unmistakable.length })),
 );
 
+/** A pattern is compiled only once a text has its prefix. Compiling them all would slow every start. */
+const patterns = new Map<string, RegExp>();
+
+function patternOf(rest: string): RegExp {
+  return patterns.getOrInsertComputed(
+    rest,
+    () => new RegExp(rest.replaceAll("W", "[\\w-]").replace(/A(?=\{)/g, "[A-Za-z\\d]"), "y"),
+  );
+}
+
+/** In JSON a token can follow the `n` of `\n`. */
+function startsWord(text: string, at: number): boolean {
+  return !/\w/.test(text.charAt(at - 1)) || text.charAt(at - 2) === "\\";
+}
+
 const standIn = /x{12}|0{16}|your[_-]/i;
+const shortestToken = 16;
 
 /** Where a text holds tokens of well-known shapes. */
 export function tokensByShape(text: string): Span[] {
   const found: Span[] = [];
-  for (const { 0: whole, 1: certain, 2: likely, 3: hook, index } of text.matchAll(token)) {
-    const value = certain ?? likely ?? hook ?? "";
-    const isToken = !standIn.test(value) && (certain || looksGenerated(value.replace(/^[a-z\d]+[_.-]/, "")));
-    if (isToken) found.push([index + whole.length - value.length, index + whole.length]);
+  if (text.length < shortestToken) return found;
+  for (const { prefix, rest, isCertain } of shapes) {
+    for (let at = text.indexOf(prefix); at !== -1; at = text.indexOf(prefix, at + 1)) {
+      if (!startsWord(text, at)) continue;
+      const pattern = patternOf(rest);
+      pattern.lastIndex = at + prefix.length;
+      const [body] = pattern.exec(text) ?? [];
+      if (body === undefined) continue;
+      // A webhook's address is public. What follows it is the secret.
+      const start = prefix.endsWith("/") ? at + prefix.length : at;
+      if (!standIn.test(body) && (isCertain || looksGenerated(body))) found.push([start, pattern.lastIndex]);
+      at = pattern.lastIndex - 1;
+    }
   }
   return found;
 }
