@@ -71,7 +71,8 @@ export async function addFiles(
   async function work(thread?: Worker): Promise<void> {
     for (let taken = waiting.shift(); taken; taken = waiting.shift()) {
       // Another process may be doing the same work, and may have come to some files first.
-      const files = taken.filter(({ path, stamp, unchanged }) => unchanged || store.stampOf(path) !== stamp);
+      const stamps = store.stampsOf(taken.map(({ path }) => path));
+      const files = taken.filter(({ path, stamp, unchanged }) => unchanged || stamps.get(path) !== stamp);
       const batch = {
         root,
         hidden,

@@ -50,7 +50,13 @@ function storeOn(database: Database) {
         JSON.parse(rows<[string]>(`SELECT json_group_array(id) FROM files WHERE ${under}`, prefix).join("")),
       ),
     pathOf: (id: number) => rows<[string]>("SELECT path FROM files WHERE id = ?", id)[0]?.[0],
-    stampOf: (path: string) => rows<[number]>("SELECT stamp FROM files WHERE path = ?", path)[0]?.[0],
+    stampsOf: (paths: string[]) =>
+      new Map(
+        rows<[string, number]>(
+          "SELECT path, stamp FROM files WHERE path IN (SELECT value FROM json_each(?))",
+          JSON.stringify(paths),
+        ),
+      ),
 
     /** The files of segments that are mostly dead. Indexing them again lets those segments go. */
     filesInSparseSegments: () =>
