@@ -12,6 +12,7 @@ import {
   withoutLogs,
 } from "../../lib/agent/workers.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import { subAgentAccess } from "../../lib/extensions/sub-agents.ts";
 import type { WorkerOrders } from "../../lib/harness/workers.ts";
 import { defaultWorkerSteps, launchWorkers, runWorkersAsTask, withPipedBriefing } from "../../lib/harness/workers.ts";
 import type { Context } from "../../lib/runtime/context.ts";
@@ -24,6 +25,7 @@ import { requireRepository } from "../../lib/workspace/git/repository.ts";
 const input = type({
   tasks: "(string > 0)[]",
   "briefing?": "string",
+  "agent?": "string > 0",
   "max_steps?": "number.integer >= 1",
   "worktree?": "boolean",
 });
@@ -43,10 +45,11 @@ const starting = {
   args: {
     tasks: { help: `One quoted task for each worker, ${maxWorkers} at most`, positional: "rest" },
     briefing: { help: "What all of them are told first", alias: "b" },
+    agent: { help: "A sub-agent from your setup, whose instructions, tools and model they all get", alias: "a" },
     max_steps: { help: `Requests that each may make: ${defaultWorkerSteps} by default`, alias: "m" },
     worktree: { help: "Give each a git worktree of its own, and leave its work on a branch" },
   },
-  access({ tasks, worktree }: WorkerOrders, context: Context) {
+  access({ tasks, agent, worktree }: WorkerOrders, context: Context) {
     if (worktree) requireSeparateWork(context);
     if (tasks.length > maxWorkers)
       throw new CadetError(
@@ -54,7 +57,7 @@ const starting = {
       );
     refuseSchema(context);
     requireNoWorkers(context.runtime);
-    return [{ kind: "subagent" as const, detail: tasks.join("\n") }];
+    return [subAgentAccess(context, tasks.join("\n"), agent)];
   },
 } as const;
 

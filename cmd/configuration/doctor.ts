@@ -51,6 +51,10 @@ const checks: Record<string, Check> = {
     const advice = hasUnicode(process.env) ? undefined : "Set LANG to a UTF-8 locale for proper symbols.";
     return { found: `${process.env.TERM ?? "unknown"}, ${width} by ${rows}`, advice };
   },
+  async extensions({ runtime }) {
+    const { found, unsupported } = (await import("../../lib/extensions/survey.ts")).surveySetup(runtime);
+    return { found, advice: unsupported.length > 0 ? ["cadet does not use:", ...unsupported].join("\n") : undefined };
+  },
   async settings({ runtime, workspace }) {
     accessSync(makePrivateDir(workspace.home), constants.W_OK);
     const { user, unknown } = runtime.settingsFiles;
@@ -81,7 +85,7 @@ export default defineCommand({
     );
     const rows = data.flatMap(({ name, state, found, advice }) => [
       [name, state, found.replaceAll("\n", " ")],
-      ...(advice ? [["", "", advice]] : []),
+      ...(advice?.split("\n").map((line) => ["", "", line]) ?? []),
     ]);
     const broken = data.filter(({ state }) => state === "problem").map(({ name }) => name);
     return {

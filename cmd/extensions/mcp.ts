@@ -2,17 +2,18 @@ import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
 import { parseToolInput } from "../../lib/extensions/mcp/command.ts";
+import { type Server, serverName } from "../../lib/extensions/mcp/definition.ts";
 import { forgetSignIn } from "../../lib/extensions/mcp/oauth.ts";
 import {
   addressOf,
   configuredServers,
   findServer,
   type RemoteAddress,
-  type Server,
   targetOf,
 } from "../../lib/extensions/mcp/servers.ts";
+import type { ServerTool } from "../../lib/extensions/mcp/tool-cache.ts";
 import { cachedListing } from "../../lib/extensions/mcp/tool-cache.ts";
-import { toolName } from "../../lib/extensions/mcp/tools.ts";
+import { plainToolName, toolName } from "../../lib/extensions/mcp/tools.ts";
 import type { Runtime } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
@@ -26,6 +27,7 @@ const named = { input: type({ name: "string" }), args: { name: { help: "The serv
 
 function enabledServer(runtime: Runtime, name: string): Server {
   const server = findServer(runtime, name);
+  if (server.forbiddenBy) throw new CadetError(`${server.name} is turned off by ${server.forbiddenBy}.`);
   if (!server.enabled)
     throw new CadetError(`${server.name} is disabled. The user can run \`mcp enable ${server.name}\`.`);
   return server;
@@ -85,16 +87,19 @@ const tools = defineCommand({
     const server = enabledServer(runtime, name);
     const ask = async () => (await import("../../lib/extensions/mcp/connection.ts")).listTools(runtime, server);
     const all = cachedListing(runtime, server)?.tools ?? (await untilAborted(ask(), signal)).tools ?? [];
+    const commandOf = (item: ServerTool) => plainToolName(server.name, item.name, all);
     if (!tool)
       return {
-        text: columns(all.map((item) => [toolName(server.name, item.name), headline(item.description, 120)])),
+        text: columns(all.map((item) => [commandOf(item), headline(item.description, 120)])),
         data: all,
       };
-    const found = all.find((item) => item.name === tool || toolName(server.name, item.name) === tool);
+    const found = all.find((item) =>
+      [item.name, serverName(item.name), commandOf(item), toolName(server.name, item.name)].includes(tool),
+    );
     const names = all.map((item) => item.name);
     if (!found) throw new CadetError(`${server.name} has no tool "${tool}".${didYouMean(tool, names)}`);
     return {
-      text: `${toolName(server.name, found.name)}: ${found.description}\nInput: ${JSON.stringify(found.parameters)}`,
+      text: `${commandOf(found)}: ${found.description}\nInput: ${JSON.stringify(found.parameters)}`,
       data: found,
     };
   },

@@ -49,7 +49,9 @@ const remove = defineCommand({
   args: { name: { help: "The plugin", positional: true } },
   access: () => [{ kind: "setup" }],
   async run({ name }, { runtime }) {
-    const { scope, folder } = findPlugin(runtime, name);
+    const { scope, folder, fromClaude } = findPlugin(runtime, name);
+    if (fromClaude)
+      throw new CadetError(`Claude Code installed ${name}. Remove it there, or run \`plugins disable ${name}\`.`);
     if (scope === "project") {
       throw new CadetError(`${name} is part of the project. Run \`plugins disable ${name}\`, or delete ${folder}.`);
     }

@@ -1,26 +1,33 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import { promptVariables } from "../../lib/extensions/front-matter-grants.ts";
+import { invokePrompt } from "../../lib/extensions/invoke.ts";
+import { skillRefusal } from "../../lib/extensions/prompt-lists.ts";
+import { fillVariables } from "../../lib/extensions/setup-files.ts";
 import { sourcesOf } from "../../lib/extensions/sources.ts";
-import { loadSkills, type Skill, skillPrompt } from "../../lib/prompts/skills.ts";
+import { loadAgents } from "../../lib/prompts/agents.ts";
+import type { PromptFile } from "../../lib/prompts/prompt-file.ts";
+import { findByName } from "../../lib/prompts/prompt-file.ts";
+import { bundledFilesNote, isManual, loadSkills } from "../../lib/prompts/skills.ts";
 import { loadWorkflows } from "../../lib/prompts/workflows.ts";
+import { accessPolicyOf } from "../../lib/runtime/access-policy.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { isWithin } from "../../lib/support/files.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
 import { columns, headline } from "../../lib/support/text.ts";
 import { displayPath, realPath } from "../../lib/workspace/workspace.ts";
-import { slashName } from "./workflows.ts";
+import { runForked, slashName } from "./workflows.ts";
 
 function available({ runtime, caller }: Context) {
   const sources = sourcesOf(runtime);
-  return {
-    skills: loadSkills(sources).filter(({ manual }) => caller === "person" || !manual),
-    workflows: caller === "person" ? loadWorkflows(sources) : [],
-  };
+  const isOpen = (file: PromptFile) => caller === "person" || !isManual(file);
+  return { skill: loadSkills(sources).filter(isOpen), workflow: loadWorkflows(sources).filter(isOpen) };
 }
 
-function bundledFile({ name, folder, source }: Skill, file: string): string {
+function bundledFile({ name, path: skillFile, source }: PromptFile, file: string): string {
+  const folder = dirname(skillFile);
   const path = realPath(resolve(folder, file));
   const document = isWithin(folder, path) ? source.read(path) : undefined;
   if (!document)
@@ -29,17 +36,21 @@ function bundledFile({ name, folder, source }: Skill, file: string): string {
 }
 
 const list = defineCommand({
-  about: "List the skills and workflows, which run as /name",
+  about: "List the skills and workflows, which run as /name, and the sub-agents",
   input: type({}),
   args: {},
   access: () => [],
   run(_, context) {
-    const { skills, workflows } = available(context);
-    const shown = (path: string) => displayPath(context.workspace, path);
-    const data = [
-      ...skills.map(({ name, description, folder }) => ({ name, kind: "skill", description, path: shown(folder) })),
-      ...workflows.map(({ name, description, path }) => ({ name, kind: "workflow", description, path: shown(path) })),
-    ].map((item) => ({ ...item, name: slashName(context.runtime, item.name) }));
+    const { runtime, workspace } = context;
+    const byKind = { ...available(context), agent: loadAgents(sourcesOf(runtime)) };
+    const data = Object.entries(byKind).flatMap(([kind, files]) =>
+      files.map(({ name, description, path }) => ({
+        name: kind === "agent" ? name : slashName(runtime, name),
+        kind,
+        description,
+        path: displayPath(workspace, kind === "skill" ? dirname(path) : path),
+      })),
+    );
     const text = columns(data.map(({ name, kind, description }) => [name, kind, headline(description, 160)]));
     const hint =
       "There are no skills. Add one as .cadet/skills/<name>/SKILL.md, or a workflow as .cadet/workflows/<name>.md.";
@@ -55,15 +66,27 @@ const show = defineCommand({
     file: { help: "A file in the skill's folder", positional: true },
   },
   access: () => [],
-  run({ name, file }, context) {
-    const { skills, workflows } = available(context);
-    const found = [...skills, ...workflows].find((item) => item.name === name.toLowerCase().replace(/^my:/, ""));
+  async run({ name, file }, context) {
+    const { runtime, caller } = context;
+    const { skill: skills, workflow: workflows } = available(context);
+    const found = findByName([...skills, ...workflows], name.replace(/^\/?(my:)?/i, ""));
     if (!found) {
       const names = [...skills, ...workflows].map((item) => item.name);
       throw new CadetError(`There is no skill "${name}".${didYouMean(name, names)} \`skills\` lists them.`);
     }
-    if (!("folder" in found)) return { text: found.body, format: "markdown" };
-    return file ? { text: bundledFile(found, file) } : { text: skillPrompt(found), format: "markdown" };
+    const refusal = caller === "model" && skillRefusal(accessPolicyOf(context), found);
+    if (refusal) throw new CadetError(`Refused: ${refusal}`);
+    if (file && skills.includes(found)) return { text: bundledFile(found, file) };
+    // A person is only shown it. A model is about to follow it.
+    if (caller === "person") {
+      const body = fillVariables(found.page.body, promptVariables(runtime, found));
+      return {
+        text: [body, skills.includes(found) && bundledFilesNote(found)].filter(Boolean).join("\n\n"),
+        format: "markdown",
+      };
+    }
+    const text = await invokePrompt(found, skills.includes(found) ? "" : (file ?? ""), context);
+    return (await runForked(found, text, context)) ?? { text, format: "markdown" };
   },
 });
 

@@ -1,4 +1,4 @@
-import { attachmentsFor, objectionToAnswer } from "../extensions/lifecycle.ts";
+import { attachmentsFor, hookSupervisor } from "../extensions/lifecycle.ts";
 import type { TemplateName } from "../prompts/templates.ts";
 import type { CommandEntry } from "../runtime/context.ts";
 import { type Context, deriveContext, notify } from "../runtime/context.ts";
@@ -95,10 +95,7 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
     instructions.push(`When you answer, this check is run and must pass: ${check}`);
   }
   if (isUber(context, assignment.template)) supervisors.push(uberSupervisor(agent, assignment.progress ?? {}));
-  if (isMain)
-    supervisors.push({
-      onAnswer: (answer) => objectionToAnswer(answer, context).then((text) => (text ? { tell: text } : undefined)),
-    });
+  supervisors.push(hookSupervisor(agent));
   if (isMain && schema && (acts || !executePlan)) {
     const contract = await (await import("./schema.ts")).schemaContract(context, schema);
     supervisors.push(contract.supervisor);

@@ -5,7 +5,7 @@ import type { Document } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
 import { formatCount, headline } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";
-import { skillList } from "./skill-list.ts";
+import { promptLists } from "./prompt-lists.ts";
 import { sourcesOf, warnOnce } from "./sources.ts";
 
 /** About 25,000 tokens of every request. */
@@ -14,6 +14,8 @@ const maxInstructionLength = 100_000;
 export interface Guidance {
   /** The system prompt's part. */
   text: string;
+  /** The list of sub-agents, for an agent that may start them. */
+  agents: string;
   /** The instruction files and rules that are in it. */
   documents: Document[];
   /** The rules that wait for their files. */
@@ -51,15 +53,17 @@ export function readGuidance(runtime: Runtime, { withInstructions = true } = {})
     .filter(({ applies, description }) => applies === "request" && description)
     .map(({ path, description }) => headline(`- ${displayPath(workspace, path)}: ${description}`, 300));
   const memory = readMemory(workspace);
+  const { skills, agents } = promptLists(runtime);
   const parts = [
     documents.length > 0 && "Follow these instructions. Where two disagree, the one nearer to the work holds.",
     renderDocuments(runtime, documents),
     optional.length > 0 && ["Read one of these rules before work that it covers:", ...optional].join("\n"),
-    skillList(runtime),
+    skills,
     memory && `<memory about="notes kept from earlier sessions">\n${memory}\n</memory>`,
   ];
   return {
     text: parts.filter(Boolean).join("\n\n"),
+    agents,
     documents,
     waiting: rules.filter(({ applies }) => applies === "paths"),
   };

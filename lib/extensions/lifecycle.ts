@@ -1,21 +1,32 @@
-import type { Image } from "../providers/model.ts";
+// This folder owns what a user's setup adds to cadet: instructions, skills, sub-agents, hooks, MCP servers and plugins.
+// This file loads them for a session, and is where the agent loop reaches them.
+
+import { basename } from "node:path";
+import type { Image, Model } from "../providers/model.ts";
 import type { CommandGroup, Context, Runtime } from "../runtime/context.ts";
 import { defineService } from "../runtime/services.ts";
+import { applyClaudePermissions } from "../security/claude-settings.ts";
+import type { Conversation } from "../session/conversation.ts";
+import { factsOf } from "./actors.ts";
+import { applyClaudeSettings, claudeSettingsOf, forgetClaudeSettings } from "./claude-setup.ts";
 import { readGuidance } from "./guidance.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import { createNearby } from "./nearby.ts";
+import { noteUnsupportedPluginParts } from "./plugin-parts.ts";
 import { hostServers, setupFiles } from "./setup-files.ts";
+import { announceUnsupported } from "./unsupported.ts";
 
 interface Extensions {
   guidance: string;
-  hooks?: Hooks;
+  agents: string;
 }
 
 interface State {
   withInstructions: boolean;
   /** Read when a task first needs it, and then kept, so that every request begins with the same bytes. */
   loading?: Promise<Extensions>;
-  loaded?: Extensions;
+  /** Absent until there is a hook to run. */
+  hooks?: Hooks;
   /** The session that it was read for. */
   session?: string;
   tools: CommandGroup;
@@ -26,20 +37,35 @@ const stateOf = defineService(
   (_runtime: Runtime): State => ({ withInstructions: true, tools: { title: "MCP tools", commands: [] } }),
 );
 
+export const activeHooks = (runtime: Runtime): Hooks | undefined => stateOf(runtime).hooks;
+
+export async function startHooks(runtime: Runtime): Promise<Hooks> {
+  const { attachHooks } = await import("./hooks/hooks.ts");
+  stateOf(runtime).hooks ??= attachHooks(runtime);
+  return stateOf(runtime).hooks as Hooks;
+}
+
 /** Hooks and the MCP code load only for someone who has configured them. */
 async function load({ runtime, settings, signal }: Context, state: State): Promise<Extensions> {
+  applyClaudeSettings(runtime);
+  noteUnsupportedPluginParts(runtime);
   const guidance = readGuidance(runtime, state);
-  const hookFiles = settings["hooks.enabled"] ? setupFiles(runtime, "hooks") : [];
-  const hooks = hookFiles.length > 0 ? (await import("./hooks/hooks.ts")).createHooks(runtime, hookFiles) : undefined;
-  const hasServers = setupFiles(runtime, "servers").length > 0 || Object.keys(hostServers(runtime)).length > 0;
+  const hookFiles = settings["hooks.enabled"]
+    ? setupFiles(runtime, "hooks").filter(({ path, text }) => /hooks/i.test(basename(path) + text))
+    : [];
+  if (hookFiles.length > 0 || state.hooks) (await startHooks(runtime)).configure(hookFiles);
+  const hasServers = [
+    setupFiles(runtime, "servers"),
+    Object.keys(hostServers(runtime)),
+    runtime.options.mcpConfigs ?? [],
+  ].some(({ length }) => length > 0);
   const mcp = hasServers ? await (await import("./mcp/tools.ts")).offerTools(runtime, signal) : undefined;
 
   state.tools.commands = mcp?.entries ?? [];
   if (mcp && !runtime.groups.includes(state.tools)) runtime.groups.push(state.tools);
   runtime.interceptors.instructions = state.withInstructions ? createNearby(runtime, guidance) : undefined;
-  runtime.interceptors.hooks = hooks?.aroundTool;
-  state.loaded = { guidance: [guidance.text, mcp?.guidance].filter(Boolean).join("\n\n"), hooks };
-  return state.loaded;
+  announceUnsupported(runtime);
+  return { guidance: [guidance.text, mcp?.guidance].filter(Boolean).join("\n\n"), agents: guidance.agents };
 }
 
 function extensionsOf(context: Context): Promise<Extensions> {
@@ -56,6 +82,7 @@ function extensionsOf(context: Context): Promise<Extensions> {
 /** Makes the next task read instructions, skills, memory, hooks and MCP servers afresh. */
 export function reloadExtensions(runtime: Runtime, change?: Pick<State, "withInstructions">): void {
   Object.assign(stateOf(runtime), change, { loading: undefined });
+  forgetClaudeSettings(runtime);
 }
 
 /** False after `context clear`. */
@@ -66,20 +93,38 @@ export const sendsInstructions = (runtime: Runtime): boolean => stateOf(runtime)
  * skills and memory. It also attaches hooks, conditional rules and MCP tools to the runtime.
  */
 export async function loadGuidance(context: Context): Promise<string> {
-  return (await extensionsOf(context)).guidance;
+  const { actor, settings, runtime } = context;
+  const { guidance, agents } = await extensionsOf(context);
+  // Saving a list of rules in a session replaces that list.
+  applyClaudePermissions(runtime.settings, claudeSettingsOf(runtime));
+  const mayDelegate = actor.worker === undefined && settings["agent.subagents"];
+  return [guidance, mayDelegate && agents, factsOf(actor).role?.prompt].filter(Boolean).join("\n\n");
 }
 
 /** What is added to a person's request: mentioned files, and what prompt hooks print. Throws when a hook blocks. */
 export async function attachmentsFor(request: string, context: Context): Promise<{ text: string; images: Image[] }> {
-  const { hooks } = await extensionsOf(context);
-  const printed = await hooks?.onPrompt(request, context);
+  await extensionsOf(context);
+  const printed = await activeHooks(context.runtime)?.onPrompt(request, context);
   const mentioned = request.includes("@")
     ? await (await import("./mentions.ts")).attachMentions(request, context)
     : undefined;
   return { text: [mentioned?.text, printed].filter(Boolean).join("\n\n"), images: mentioned?.images ?? [] };
 }
 
-/** Runs the hooks for the end of a task. Text that comes back sends the model on with it. */
-export async function objectionToAnswer(answer: string, context: Context): Promise<string | undefined> {
-  return stateOf(context.runtime).loaded?.hooks?.onAnswer(answer, context);
+/** Runs an agent's hooks that belong to no tool: it passes on what they have to add, and their objections to an answer. */
+export function hookSupervisor({
+  context,
+  conversation,
+  model,
+}: {
+  context: Context;
+  conversation: Conversation;
+  model: Model;
+}) {
+  Object.assign(factsOf(context.actor), { conversation, model: model.id });
+  const told = (text: string | undefined) => (text ? { tell: text } : undefined);
+  return {
+    beforeRequest: async () => told(await activeHooks(context.runtime)?.beforeRequest(context)),
+    onAnswer: async (answer: string) => told(await activeHooks(context.runtime)?.onAnswer(answer, context)),
+  };
 }

@@ -2,6 +2,7 @@ import { cpSync, existsSync, lstatSync, readlinkSync, renameSync, rmSync, statSy
 import { basename, isAbsolute, join } from "node:path";
 import { commandName } from "../prompts/source.ts";
 import type { Context, Runtime } from "../runtime/context.ts";
+import { stringsOf } from "../security/claude-settings.ts";
 import { pluginFiles } from "../security/trust.ts";
 import { CadetError } from "../support/errors.ts";
 import { isWithin, makePrivateDir, readTextIfPresent, uniqueId } from "../support/files.ts";
@@ -12,7 +13,7 @@ import { installedPlugins, type Plugin, pluginsFolder } from "./sources.ts";
 
 const maxPluginFiles = 50_000;
 
-const parts = ["skills", "workflows", "commands", "rules", ...Object.values(pluginFiles)];
+const parts = ["skills", "workflows", "commands", "agents", "rules", ...Object.values(pluginFiles)];
 
 export function findPlugin(runtime: Runtime, name: string): Plugin {
   const plugins = installedPlugins(runtime);
@@ -23,10 +24,8 @@ export function findPlugin(runtime: Runtime, name: string): Plugin {
 }
 
 /** The plugin's own description, or else the kinds of thing that it holds. */
-export function describePlugin({ source, folder }: Plugin): string {
-  const manifest = source.read(join(folder, pluginFiles.manifest));
-  const described = manifest && /"description"\s*:\s*"((?:[^"\\]|\\.)*)"/.exec(manifest.text)?.[1];
-  return described || parts.filter((part) => existsSync(join(folder, part))).join(", ");
+export function describePlugin({ manifest, folder }: Plugin): string {
+  return stringsOf(manifest.description)[0] || parts.filter((part) => existsSync(join(folder, part))).join(", ");
 }
 
 /** A link that leads out of a plugin could show a model any file of the user's, so it is not copied. */

@@ -1,20 +1,26 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { PluginFolder } from "../prompts/source.ts";
+import { manifestPaths } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
-import { pluginFiles, projectHookFiles, projectServerFiles, trustedText } from "../security/trust.ts";
+import { fieldsOf } from "../security/claude-settings.ts";
+import { pluginFiles, projectHookFiles, projectServerFiles, setupFolders, trustedText } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
-import { readTextIfPresent } from "../support/files.ts";
+import { makePrivateDir, readTextIfPresent } from "../support/files.ts";
 import { isRecord } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { enabledPlugins, type Scope } from "./sources.ts";
+import { claudeSettingsOf } from "./claude-setup.ts";
+import { enabledPlugins, type Scope, warnUntrusted } from "./sources.ts";
 
 /** A file that names programs to run: the user's own, or a project's that the user trusts. */
 export interface SetupFile {
   path: string;
   text: string;
   scope: Scope;
-  /** The folder of the plugin that it belongs to. */
-  plugin?: string;
+  /** The folder that its programs start in: the one whose setup it is, or else the project's root. */
+  folder: string;
+  plugin?: PluginFolder;
 }
 
 export type Fields = Record<string, unknown>;
@@ -27,22 +33,43 @@ const kinds = {
 /** MCP servers that a host supplies for its session, by name. */
 export const hostServers = scoped((_: Runtime): Fields => ({}));
 
+/** What Claude Code would call each tool of a plugin's server, by cadet's name for it. The plugin's hooks expect that. */
+export const pluginNamesOf = scoped((_: Runtime) => new Map<string, string>());
+
 export const userServerFile = ({ home }: Workspace): string => join(home, kinds.servers.user);
 
-/** The files of one kind that count now: plugins', the user's, then the project's. */
+/** A plugin's manifest and usual file, then the files that its manifest names. */
+export function pluginSetupPaths(plugin: PluginFolder, kind: keyof typeof kinds): string[] {
+  const usual = [pluginFiles.manifest, pluginFiles[kind]].map((file) => join(plugin.folder, file));
+  const named = manifestPaths(plugin, kind === "hooks" ? "hooks" : "mcpServers").filter((path) =>
+    path.endsWith(".json"),
+  );
+  return [...new Set([...usual, ...named])];
+}
+
+/** The files of one kind that count now: plugins', the user's, then the project's down to the starting folder. */
 export function setupFiles(runtime: Runtime, kind: keyof typeof kinds): SetupFile[] {
   const { workspace, options } = runtime;
-  const own = join(workspace.home, kinds[kind].user);
+  const folder = workspace.root;
+  const claudeFiles = kind === "hooks" ? claudeSettingsOf(runtime).filter(({ scope }) => scope === "user") : [];
+  const own = [...claudeFiles.map(({ path }) => path), join(workspace.home, kinds[kind].user)];
   const candidates: Omit<SetupFile, "text">[] = [
-    ...enabledPlugins(runtime).flatMap(({ folder, scope }) =>
-      [pluginFiles.manifest, pluginFiles[kind]].map((file) => ({ path: join(folder, file), scope, plugin: folder })),
+    ...enabledPlugins(runtime).flatMap((plugin) =>
+      pluginSetupPaths(plugin, kind).map((path) => ({ path, scope: plugin.scope, folder, plugin })),
     ),
-    { path: own, scope: "user" },
-    ...kinds[kind].project.map((file) => ({ path: join(workspace.root, file), scope: "project" as const })),
+    ...own.map((path) => ({ path, scope: "user" as const, folder })),
+    ...setupFolders(workspace)
+      .flatMap((folder) =>
+        kinds[kind].project.map((file) => ({ path: join(folder, file), scope: "project" as const, folder })),
+      )
+      .filter(({ path }) => !own.includes(path)),
   ];
   return candidates.flatMap((file) => {
     const text =
       file.scope === "user" ? readTextIfPresent(file.path) : trustedText(workspace, file.path, !!options.trustProject);
+    // The usual files are warned of when a run starts.
+    const isNamedByManifest = file.plugin && !Object.values(pluginFiles).some((name) => file.path.endsWith(join(name)));
+    if (text === undefined && isNamedByManifest && existsSync(file.path)) warnUntrusted(runtime, file.path, kind);
     return text?.trim() ? { ...file, text } : [];
   });
 }
@@ -57,11 +84,40 @@ export function parseSetup({ path, text }: Pick<SetupFile, "path" | "text">): Fi
   }
 }
 
-/** The variables that hooks and servers find their own files by, under cadet's names and Claude Code's. */
-export function locationVariables({ root }: Workspace, plugin?: string): Record<string, string> {
-  return {
-    CADET_PROJECT_DIR: root,
-    CLAUDE_PROJECT_DIR: root,
-    ...(plugin && { CADET_PLUGIN_ROOT: plugin, CLAUDE_PLUGIN_ROOT: plugin }),
+/** A plugin's options: from the environment, as Claude Code passes them to hooks, or else the manifest's defaults. */
+function pluginOptions({ manifest }: PluginFolder): [string, string][] {
+  return Object.entries(fieldsOf(manifest.userConfig)).flatMap(([key, option]) => {
+    const name = optionVariable(key);
+    const value = process.env[name] ?? fieldsOf(option).default;
+    return value === undefined ? [] : [[name, String(value)]];
+  });
+}
+
+/** The variable that `${user_config.KEY}` stands for. */
+export const optionVariable = (key: string): string => `CLAUDE_PLUGIN_OPTION_${key.toUpperCase()}`;
+
+/** The variables that hooks, servers and prompts find their own files by, under cadet's names and Claude Code's. */
+export function locationVariables(
+  { home }: Workspace,
+  { folder, plugin }: Pick<SetupFile, "folder" | "plugin">,
+): Record<string, string> {
+  const places = {
+    PROJECT_DIR: folder,
+    ...(plugin && {
+      PLUGIN_ROOT: plugin.folder,
+      PLUGIN_DATA: makePrivateDir(join(home, "plugins", ".data", plugin.name)),
+    }),
   };
+  const named = ["CADET", "CLAUDE"].flatMap((agent) =>
+    Object.entries(places).map(([name, path]) => [`${agent}_${name}`, path]),
+  );
+  return Object.fromEntries([...named, ...(plugin ? pluginOptions(plugin) : [])]);
+}
+
+/** Fills in `${NAME}` for the given variables, and leaves all other text as it is. */
+export function fillVariables(text: string, variables: Record<string, string | undefined>): string {
+  return text.replace(/\$\{(user_config\.)?([A-Za-z]\w*)\}/g, (written, isOption, name) => {
+    const key = isOption ? optionVariable(name) : name;
+    return (Object.hasOwn(variables, key) ? variables[key] : undefined) ?? written;
+  });
 }

@@ -1,34 +1,43 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn, type Shelf, type Source, type Sources } from "../prompts/source.ts";
+import type { PluginFolder } from "../prompts/source.ts";
+import { namesIn, type Source, type Sources } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
+import { fieldsOf } from "../security/claude-settings.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { modelReadRefusal } from "../security/paths.ts";
-import { projectPluginsFolder } from "../security/trust.ts";
+import { pluginFiles, projectPluginsFolder, smallFileText } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { decodeText } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { formatBytes } from "../support/text.ts";
 import { looksBinary, regularFileSize } from "../workspace/text-file.ts";
 import { displayPath, realPath, type Workspace } from "../workspace/workspace.ts";
+import { claudePlugins } from "./claude-setup.ts";
+import { noteUnsupported } from "./unsupported.ts";
 
 /** Whose a file is. */
-export type Scope = "user" | "project";
+export type Scope = Source["scope"];
 
-export interface Plugin extends Shelf {
-  name: string;
+export interface Plugin extends PluginFolder {
   scope: Scope;
   enabled: boolean;
+  /** Claude Code installed it, and owns its folder. */
+  fromClaude?: boolean;
 }
 
 const maxGuidanceBytes = 256 * 1024;
 
-const warned = scoped((_: Runtime) => new Set<string>());
+const warned = scoped((_: Runtime) => ({ texts: new Set<string>(), count: 0 }));
+
+/** How many problems have been met, repeats included. */
+export const warningCount = (runtime: Runtime): number => warned(runtime).count;
 
 /** Tells the user of a problem in their setup, once, however often the setup is read. */
 export function warnOnce(runtime: Runtime, text: string): void {
-  if (warned(runtime).has(text)) return;
-  warned(runtime).add(text);
+  warned(runtime).count++;
+  if (warned(runtime).texts.has(text)) return;
+  warned(runtime).texts.add(text);
   runtime.front.emit({ type: "notice", level: "warning", text });
 }
 
@@ -52,7 +61,9 @@ function createSource(runtime: Runtime, scope: Scope): Source {
     return decodeText(bytes).replace(/\r\n?/g, "\n");
   }
   return {
+    scope,
     warn,
+    unsupported: (path, parts) => noteUnsupported(runtime, path, parts),
     read(written) {
       if (!existsSync(written)) return undefined;
       try {
@@ -79,21 +90,41 @@ export function pluginsFolder({ home, root }: Workspace, scope: Scope): string {
   return scope === "user" ? join(home, "plugins") : join(root, projectPluginsFolder);
 }
 
+/** A manifest that cannot be read counts as empty here. It is reported when its hooks and servers are read. */
+function manifestIn(folder: string): Plugin["manifest"] {
+  try {
+    return fieldsOf(Bun.JSONC.parse(smallFileText(join(folder, pluginFiles.manifest)) ?? "{}"));
+  } catch {
+    return {};
+  }
+}
+
+/** The user's plugins, the project's, then those of Claude Code's whose names are still free. */
 export function installedPlugins(runtime: Runtime): Plugin[] {
   const { workspace, settings } = runtime;
+  const describe = (name: string, folder: string, scope: Scope): Plugin => ({
+    name,
+    folder,
+    scope,
+    source: sourcesOf(runtime)[scope],
+    manifest: manifestIn(folder),
+    enabled: settings["plugins.enabled"][name] !== false,
+  });
   const shared = pluginsFolder(workspace, "user") === pluginsFolder(workspace, "project");
   const scopes: Scope[] = shared ? ["user"] : ["user", "project"];
-  return scopes.flatMap((scope) => {
+  const own = scopes.flatMap((scope) => {
     const [source, folder] = [sourcesOf(runtime)[scope], pluginsFolder(workspace, scope)];
-    return (existsSync(folder) ? namesIn({ source, folder }) : []).map((name) => ({
-      name,
-      scope,
-      source,
-      folder: join(folder, name),
-      enabled: settings["plugins.enabled"][name] !== false,
-    }));
+    return (existsSync(folder) ? namesIn({ source, folder }) : []).map((name) =>
+      describe(name, join(folder, name), scope),
+    );
   });
+  const others = claudePlugins(runtime).filter(({ name }) => !own.some((plugin) => plugin.name === name));
+  return [...own, ...others.map(({ name, folder }) => ({ ...describe(name, folder, "user"), fromClaude: true }))];
 }
 
 export const enabledPlugins = (runtime: Runtime): Plugin[] =>
   installedPlugins(runtime).filter(({ enabled }) => enabled);
+
+export function warnUntrusted(runtime: Runtime, path: string, what: string): void {
+  warnOnce(runtime, `Ignoring the ${what} of ${displayPath(runtime.workspace, path)} until you run \`cadet trust\`.`);
+}

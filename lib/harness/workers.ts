@@ -7,6 +7,7 @@ import { resumable } from "../agent/resumable.ts";
 import { asTask } from "../agent/task.ts";
 import type { RunOne, WorkerReport, WorkerRun } from "../agent/workers.ts";
 import { awaitAnswers, startWorkers } from "../agent/workers.ts";
+import { findSubAgent } from "../extensions/sub-agents.ts";
 import type { Context } from "../runtime/context.ts";
 import { notify } from "../runtime/context.ts";
 import { scratchConversation } from "../session/conversation.ts";
@@ -20,6 +21,7 @@ export const defaultWorkerSteps = 12;
 export interface WorkerOrders {
   tasks: string[];
   briefing?: string;
+  agent?: string;
   max_steps?: number;
   /** Each works in a git worktree of its own. */
   worktree?: boolean;
@@ -35,7 +37,7 @@ export async function withPipedBriefing(given: WorkerOrders, context: Context): 
 
 export function launchWorkers(
   context: Context,
-  { tasks, briefing, max_steps: maxSteps = defaultWorkerSteps, worktree }: WorkerOrders,
+  { tasks, briefing, agent: name, max_steps, worktree }: WorkerOrders,
   earlier: WorkerReport[] = [],
   onReport?: (reports: WorkerReport[]) => void,
 ): WorkerRun {
@@ -55,9 +57,11 @@ export function launchWorkers(
     "info",
     `Starting ${plural(count, "worker")}, ${Math.min(count, workerConcurrency(context.settings))} at a time.`,
   );
+  const agent = name ? findSubAgent(context.runtime, name) : undefined;
+  const maxSteps = Math.min(max_steps ?? agent?.maxSteps ?? defaultWorkerSteps, agent?.maxSteps ?? Number.POSITIVE_INFINITY);
   const runOne: RunOne = async (own, text, report) => {
-    const work = (placed: Context) =>
-      runRecorded(placed, { request: { text }, conversation: scratchConversation(), maxSteps });
+    const work = async (placed: Context) =>
+      runRecorded((await agent?.adopt(placed)) ?? placed, { request: { text }, conversation: scratchConversation(), maxSteps });
     if (!worktree) return work(own);
     const { worktree: place, ...outcome } = await (await import("../actions/worktree.ts")).inWorktree(
       own,

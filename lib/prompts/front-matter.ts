@@ -5,6 +5,8 @@ type Field = string | string[];
 export interface Page {
   /** By lower-case name. */
   fields: Map<string, Field>;
+  /** Each field's whole entry as it was written, by lower-case name. */
+  entries: Map<string, string>;
   body: string;
 }
 
@@ -34,12 +36,15 @@ function fieldValue(written: string): Field {
 /** Splits Markdown with LF line endings into its front matter and the rest. */
 export function parsePage(text: string): Page {
   const fields = new Map<string, Field>();
+  const entries = new Map<string, string>();
   const match = block.exec(text);
   for (const entry of match?.[1]?.split(/\n(?=[\w-]+ *:)/) ?? []) {
     const [head, name] = /^([\w-]+) *:/.exec(entry) ?? [];
-    if (head && name) fields.set(name.toLowerCase(), fieldValue(entry.slice(head.length)));
+    if (!head || !name) continue;
+    fields.set(name.toLowerCase(), fieldValue(entry.slice(head.length)));
+    entries.set(name.toLowerCase(), entry);
   }
-  return { fields, body: text.slice(match?.[0].length).trim() };
+  return { fields, entries, body: text.slice(match?.[0].length).trim() };
 }
 
 export function textField({ fields }: Page, name: string): string {
@@ -60,4 +65,22 @@ export function listField({ fields }: Page, name: string): string[] {
   const value = fields.get(name) ?? [];
   const items = Array.isArray(value) ? value : value.replace(/^\[(.*)\]$/, "$1").match(/(?:\{[^{}]*\}|[^,])+/g);
   return (items ?? []).map((item) => item.trim().replace(/^(["'])(.*)\1$/, "$2")).filter(Boolean);
+}
+
+/** Tools or rules: a YAML list, or text divided at the commas and spaces that are not inside parentheses. */
+export function toolsField({ fields }: Page, name: string): string[] {
+  const value = fields.get(name) ?? [];
+  if (Array.isArray(value)) return value.map((item) => item.trim()).filter(Boolean);
+  return value.match(/[\w*.-]+(?:\((?:[^()]|\([^()]*\))*\))?/g) ?? [];
+}
+
+/** A field that holds nested YAML. Throws when it is not YAML. */
+export function nestedField({ entries }: Page, name: string): unknown {
+  const entry = entries.get(name);
+  return entry === undefined ? undefined : Object.values(Bun.YAML.parse(entry) as object)[0];
+}
+
+/** The names, as written, of the fields that are not among the known ones. */
+export function otherFields({ entries }: Page, known: string[]): string[] {
+  return [...entries].flatMap(([name, entry]) => (known.includes(name) ? [] : entry.slice(0, name.length)));
 }

@@ -1,7 +1,7 @@
 import { basename, dirname, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
 import { flagField, listField, parsePage, textField } from "./front-matter.ts";
-import { type Document, documentsUnder, type Locations, type Sources, shelvesOf } from "./source.ts";
+import { type Document, type Locations, markdownUnder, type Sources, shelvesOf } from "./source.ts";
 
 export interface InstructionRule extends Document {
   /** Always, when a file that matches `globs` is touched, or when the model finds `description` relevant. */
@@ -15,7 +15,7 @@ export interface InstructionRule extends Document {
 const locations: Locations = {
   own: ["rules"],
   project: [".claude/rules", ".cursor/rules", ".github/instructions"],
-  home: [],
+  home: [".claude/rules"],
 };
 
 export function loadRules(sources: Sources): InstructionRule[] {
@@ -23,7 +23,8 @@ export function loadRules(sources: Sources): InstructionRule[] {
   return shelvesOf(sources, locations).flatMap((shelf) => {
     const owner = dirname(dirname(shelf.folder));
     const base = isWithin(root, owner) && isWithin(owner, cwd) ? owner : root;
-    return documentsUnder(shelf).flatMap(({ path, text }): InstructionRule | [] => {
+    const documents = markdownUnder(shelf).flatMap(({ path }) => shelf.source.read(path) ?? []);
+    return documents.flatMap(({ path, text }): InstructionRule | [] => {
       const page = parsePage(text);
       const globs = ["paths", "globs", "applyto"].flatMap((name) => listField(page, name));
       // Cursor's rules apply only when they say so. The others apply unless they name paths.

@@ -1,28 +1,9 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { firstChars } from "../support/cut.ts";
 import { headline } from "../support/text.ts";
-import { descriptionOf, flagField, parsePage, textField } from "./front-matter.ts";
-import {
-  commandName,
-  filesUnder,
-  firstByName,
-  type Locations,
-  namesIn,
-  type Shelf,
-  type Source,
-  type Sources,
-  shelvesOf,
-} from "./source.ts";
-
-/** `folder` holds the skill's `SKILL.md` and the files that come with it. */
-export interface Skill extends Shelf {
-  name: string;
-  description: string;
-  body: string;
-  /** Only a person starts it, so the model is not told of it. */
-  manual: boolean;
-}
+import { flagField } from "./front-matter.ts";
+import { describeForPrompt, type FoundFile, type PromptFile, readPromptFiles } from "./prompt-file.ts";
+import { filesUnder, type Locations, namesIn, type Shelf, type Sources, shelvesOf } from "./source.ts";
 
 const locations: Locations = {
   own: ["skills"],
@@ -30,74 +11,62 @@ const locations: Locations = {
   home: [".agents/skills", ".claude/skills"],
 };
 
-/** The format's own limit. */
-const maxDescriptionLength = 1024;
-const maxListLength = 20_000;
+/** The fields of a skill or a workflow that cadet acts on. */
+export const invocationFields = [
+  "when_to_use",
+  "arguments",
+  "argument-hint",
+  "disable-model-invocation",
+  "user-invocable",
+  "allowed-tools",
+  "disallowed-tools",
+  "model",
+  "effort",
+  "context",
+  "agent",
+  "hooks",
+];
+
 const maxFileListLength = 3000;
 
-export interface SkillFile {
-  source: Source;
-  path: string;
-  /** It changes whenever the file does, or another takes its place. */
-  stamp: string;
-}
+/** Only a person starts it, so the model is not told of it. */
+export const isManual = ({ page }: PromptFile): boolean => flagField(page, "disable-model-invocation");
+
+const skillFileIn = (folder: string): string | undefined =>
+  [`${folder}/SKILL.md`, `${folder}/skill.md`].find(existsSync);
 
 /** The skills in a folder, and in the folders that group them one level down. */
-function skillFilesIn({ source, folder }: Shelf, nested = false): SkillFile[] {
-  return namesIn({ source, folder }).flatMap((entry) => {
-    const path = [`${folder}/${entry}/SKILL.md`, `${folder}/${entry}/skill.md`].find(existsSync);
-    if (!path) return nested ? [] : skillFilesIn({ source, folder: join(folder, entry) }, true);
-    const { ino, size, ctimeMs } = statSync(path);
-    return { source, path, stamp: `${path} ${ino} ${size} ${ctimeMs}` };
+function skillFilesIn(shelf: Shelf, nested = false): FoundFile[] {
+  const { source, folder, plugin } = shelf;
+  // A plugin's manifest may name a skill's own folder.
+  const own = plugin && !nested ? skillFileIn(folder) : undefined;
+  if (own) return [{ source, plugin, path: own, name: basename(folder) }];
+  return namesIn(shelf).flatMap((name) => {
+    const path = skillFileIn(`${folder}/${name}`);
+    if (path) return { source, plugin, path, name };
+    return nested ? [] : skillFilesIn({ ...shelf, folder: join(folder, name) }, true);
   });
 }
 
-export function findSkillFiles(sources: Sources): SkillFile[] {
+export function findSkillFiles(sources: Sources): FoundFile[] {
   return shelvesOf(sources, locations).flatMap((shelf) => skillFilesIn(shelf));
 }
 
-/** Leaves out the files that may not be read. Two skills may have one name. */
-export function readSkills(files: SkillFile[]): Skill[] {
-  return files.flatMap(({ source, path }) => {
-    const document = source.read(path);
-    if (document?.text.trim() === "") source.warn(`Skipped ${path}. It is empty.`);
-    if (!document?.text.trim()) return [];
-    const page = parsePage(document.text);
-    return {
-      source,
-      folder: dirname(document.path),
-      name: firstChars(commandName(textField(page, "name") || basename(dirname(path))), 64),
-      description: descriptionOf(page, maxDescriptionLength),
-      body: page.body,
-      manual: flagField(page, "disable-model-invocation"),
-    };
-  });
+export const readSkills = (files: FoundFile[]): PromptFile[] => readPromptFiles(files, invocationFields);
+
+export const loadSkills = (sources: Sources): PromptFile[] => readSkills(findSkillFiles(sources));
+
+export function describeSkills(skills: PromptFile[]): string {
+  const heading =
+    "Skills are instructions for particular jobs. Before a job that one fits, run `skills show <name>` with the cadet tool and follow it.";
+  return describeForPrompt(heading, skills);
 }
 
-export function loadSkills(sources: Sources): Skill[] {
-  return firstByName(readSkills(findSkillFiles(sources)));
-}
-
-/** The prompt's list of skills. The more there are, the shorter each description. */
-export function describeSkills(skills: Skill[]): string {
-  const offered = firstByName(skills).filter(({ manual }) => !manual);
-  if (offered.length === 0) return "";
-  const lines = offered.map(({ name, description }) => `- ${name}: ${description}`);
-  const width = lines.join("\n").length > maxListLength ? Math.max(100, maxListLength / lines.length) : maxListLength;
-  const shown = width === 100 ? lines.slice(0, maxListLength / width) : lines;
-  return [
-    "Skills are instructions for particular jobs. Before a job that one fits, run `skills show <name>` with the cadet tool and follow it.",
-    ...shown.map((line) => headline(line, Math.floor(width))),
-    ...(shown.length < lines.length ? [`Run \`skills\` for ${lines.length - shown.length} more.`] : []),
-  ].join("\n");
-}
-
-/** A skill's instructions, and how to reach the files that come with it. */
-export function skillPrompt(skill: Skill): string {
-  const { name, folder } = skill;
-  const body = skill.body.replace(/\$\{(?:CLAUDE|CADET)_SKILL_DIR\}/g, () => folder);
-  const files = filesUnder(skill).filter((file) => file.toLowerCase() !== "skill.md");
-  if (files.length === 0) return body;
+/** How to reach the files that come with a skill. Empty when it has none. */
+export function bundledFilesNote({ name, source, path }: PromptFile): string {
+  const folder = dirname(path);
+  const files = filesUnder({ source, folder }).filter((file) => file.toLowerCase() !== "skill.md");
+  if (files.length === 0) return "";
   const listed = headline(files.join(", "), maxFileListLength);
-  return `${body}\n\nThis skill's files are in ${folder}, and \`skills show ${name} <file>\` prints one: ${listed}`;
+  return `This skill's files are in ${folder}, and \`skills show ${name} <file>\` prints one: ${listed}`;
 }

@@ -1,6 +1,9 @@
+// This folder owns the text that a model is given: cadet's templates, and the user's instructions, rules, skills,
+// workflows and sub-agents. This file finds the folders and files that hold them.
+
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { describeError, errorCode } from "../support/errors.ts";
 import { isWithin } from "../support/files.ts";
 import { regenerableNames, walkTree } from "../workspace/tree.ts";
@@ -15,14 +18,26 @@ export interface Document {
 
 /** Reads guidance. What may be read is decided above this layer. */
 export interface Source {
+  scope: "user" | "project";
   /** `undefined` for a file that is missing, or that may not be shown to a model. */
   read(path: string): Document | undefined;
   warn(text: string): void;
+  /** Records the parts of a file that cadet does not act on. */
+  unsupported(path: string, parts: string[]): void;
+}
+
+export interface PluginFolder {
+  name: string;
+  folder: string;
+  source: Source;
+  /** Its `plugin.json`. */
+  manifest: Record<string, unknown>;
 }
 
 export interface Shelf {
   source: Source;
   folder: string;
+  plugin?: PluginFolder;
 }
 
 export interface Sources {
@@ -32,12 +47,12 @@ export interface Sources {
   /** A project's files may not lead out of it. */
   project: Source;
   /** The enabled plugins. */
-  plugins(): Shelf[];
+  plugins(): PluginFolder[];
 }
 
 /** The folders where one kind of file is kept. */
 export interface Locations {
-  /** In cadet's home, a project's `.cadet` and a plugin. */
+  /** In cadet's home, a project's `.cadet` and a plugin, whose manifest may give more paths under the same name. */
   own: string[];
   /** Other agents' folders in a project. */
   project: string[];
@@ -53,6 +68,18 @@ export function foldersDownTo(root: string, folder: string): string[] {
   return folder === root || !isWithin(root, folder) ? [root] : [...foldersDownTo(root, dirname(folder)), folder];
 }
 
+/** The paths that a plugin's manifest gives under a key, as far as they stay inside the plugin. */
+export function manifestPaths({ folder, manifest }: PluginFolder, key: string): string[] {
+  const written = [manifest[key]].flat().filter((path) => typeof path === "string");
+  const paths = written.map((path) => resolve(folder, path.replace(/^\$\{CLAUDE_PLUGIN_ROOT\}/, ".")));
+  return paths.filter((path) => isWithin(folder, path));
+}
+
+function pluginShelves(plugin: PluginFolder, names: string[]): Shelf[] {
+  const folders = names.flatMap((name) => [join(plugin.folder, name), ...manifestPaths(plugin, name)]);
+  return [...new Set(folders)].map((folder) => ({ source: plugin.source, folder, plugin }));
+}
+
 /** The locations that exist, nearest to the work first: the project, the user, then plugins. */
 export function shelvesOf({ workspace, user, project, plugins }: Sources, { own, ...others }: Locations): Shelf[] {
   const under = (source: Source, base: string, names: string[]) =>
@@ -65,7 +92,7 @@ export function shelvesOf({ workspace, user, project, plugins }: Sources, { own,
       .flatMap((folder) => under(project, folder, inProject)),
     ...under(user, workspace.home, own),
     ...under(user, homedir(), others.home),
-    ...plugins().flatMap(({ source, folder }) => under(source, folder, own)),
+    ...plugins().flatMap((plugin) => pluginShelves(plugin, own)),
   ].filter(({ folder }) => existsSync(folder));
 }
 
@@ -106,12 +133,12 @@ export function filesUnder({ source, folder }: Shelf): string[] {
   return files;
 }
 
-/** The Markdown files under a shelf. `name` is a file's path from the shelf, without its extension. */
-export function documentsUnder(shelf: Shelf): (Document & { name: string })[] {
-  return filesUnder(shelf).flatMap((file) => {
+/** The Markdown files under a shelf, or the one that it is. `name` is a file's path from the shelf, without its extension. */
+export function markdownUnder(shelf: Shelf): { path: string; name: string }[] {
+  const isFile = statSync(shelf.folder).isFile();
+  return (isFile ? [basename(shelf.folder)] : filesUnder(shelf)).flatMap((file) => {
     const name = file.replace(/\.(md|mdc|markdown)$/i, "");
-    const document = name === file ? undefined : shelf.source.read(join(shelf.folder, file));
-    return document ? { ...document, name } : [];
+    return name === file ? [] : { path: isFile ? shelf.folder : join(shelf.folder, file), name };
   });
 }
 

@@ -52,7 +52,14 @@ test("doctor reports each check, and fails with what to do", async () => {
   await using provider = scriptedProvider([say("OK"), httpError(401, "bad key")]);
   const { result } = await project.runJson(["doctor"], { provider });
   expect(result.status).toBe("done");
-  expect(result.data.map(({ name }) => name)).toEqual(["provider", "git", "confinement", "terminal", "settings"]);
+  expect(result.data.map(({ name }) => name)).toEqual([
+    "provider",
+    "git",
+    "confinement",
+    "terminal",
+    "extensions",
+    "settings",
+  ]);
   expect(await project.run(["doctor"], { provider })).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/provider +problem .*bad key/),

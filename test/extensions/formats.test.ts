@@ -6,7 +6,7 @@ import { toolName } from "../../lib/extensions/mcp/tools.ts";
 import { flagField, listField, parsePage, textField } from "../../lib/prompts/front-matter.ts";
 import { findMentions } from "../../lib/prompts/mentions.ts";
 import { ruleCovers } from "../../lib/prompts/rules.ts";
-import { fillArguments } from "../../lib/prompts/workflows.ts";
+import { argumentFiller } from "../../lib/prompts/workflows.ts";
 
 const seeded = { seed: 9, numRuns: 300 };
 const page = (head) => parsePage(`---\n${head}\n---\nBody`);
@@ -96,8 +96,10 @@ test.each([
   ["It costs $1.50 or $20", ["a"], "It costs $1.50 or $20\n\na"],
   ["$1: $2", ["a", "b", "c"], "a: b c"],
   ["Review", [], "Review"],
+  ["Fix $issue in $HOME", ["7"], "Fix 7 in $HOME"],
 ])("arguments fill %j", (body, words, filled) => {
-  expect(fillArguments(body, words.join(" "), words)).toBe(filled);
+  const { fill, hasPlace } = argumentFiller(body, { typed: words.join(" "), words, names: ["issue"] });
+  expect([fill(body), ...(hasPlace ? [] : words)].join("\n\n")).toBe(filled);
 });
 
 test("a variable's value is never expanded again, and a missing one is named", async () => {
@@ -131,11 +133,11 @@ test("any JSON as a hooks file gives commands, or an error that names the file",
     fc.property(fc.oneof(fc.jsonValue(), fc.record({ hooks: fc.record({ Stop: fc.array(group) }) })), (content) => {
       let hooks = [];
       try {
-        hooks = hooksIn({ path: "/p/hooks.json", text: JSON.stringify(content), scope: "user" }, () => {});
+        hooks = hooksIn({ path: "/p/hooks.json", text: JSON.stringify(content), scope: "user" }).hooks;
       } catch (error) {
         expect(error.message).toContain("/p/hooks.json");
       }
-      for (const hook of hooks) expect(hook.command).toBeString();
+      for (const hook of hooks) expect(hook.target).toBeString();
     }),
     seeded,
   );

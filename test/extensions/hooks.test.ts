@@ -121,8 +121,8 @@ test.each([
     0,
   ],
   ["never ends", "sleep 60", "did not end in", 0],
-  ["asks for a person", specific({ permissionDecision: "ask" }), "nobody can be asked", 77],
-  ["rewrites the input", specific({ updatedInput: { command: "touch other" } }), "touch other", 0],
+  ["asks for a person", specific({ permissionDecision: "ask" }), "Nobody can be asked", 77],
+  ["rewrites the input", specific({ updatedInput: { command: "touch other" } }), "changed this call", 0],
 ])("a call does not run when its hook %s", async (_, command, told, code) => {
   using project = claudeProject({ PreToolUse: [on(command, "*", command.startsWith("sleep") ? 0.2 : undefined)] });
   await using provider = scriptedProvider([callTool("bash", { command: "touch ran" }), say("ok")]);
@@ -131,11 +131,11 @@ test.each([
   expect(project.exists("ran")).toBe(false);
 });
 
-test("a linter's output reaches the model, and undo takes back what a formatter did", async () => {
-  using project = claudeProject(
-    { PostToolUse: [on("echo formatted >> a.txt", "Edit"), on("echo 'line 1: bad style'; exit 1", "Edit")] },
-    { "a.txt": "one\n" },
-  );
+test("in cadet's own file a linter's output reaches the model, and undo takes back what a formatter did", async () => {
+  const hooks = {
+    PostToolUse: [on("echo formatted >> a.txt", "Edit"), on("echo 'line 1: bad style'; exit 1", "Edit")],
+  };
+  using project = tempProject({ ".cadet/hooks.json": JSON.stringify({ hooks }), "a.txt": "one\n" });
   await using provider = scriptedProvider([
     callTool("edit", { path: "a.txt", old_string: "one", new_string: "two" }),
     callTool("edit", { path: "a.txt", old_string: "two", new_string: "three" }),
@@ -178,4 +178,77 @@ test.each([
   const limit = name.includes("timeout") ? ["-Dhooks.timeoutSeconds=1"] : [];
   const outcome = await project.run(["--trust-project", ...limit, "hello there"], { provider });
   expect(outcome).toMatchObject({ code: 1, stderr: expect.stringContaining(told) });
+});
+
+test("a guard on git commit also stops cadet's own commit, and one of an unknown type refuses", async () => {
+  const guard = { type: "command", command: "exit 2", if: "Bash(git commit *)" };
+  const hooks = { PreToolUse: [{ hooks: [guard] }, { matcher: "Write", hooks: [{ type: "oracle" }] }] };
+  using project = tempProject({ ".claude/settings.json": JSON.stringify({ hooks }) }, { git: true });
+  project.write("a.txt", "new");
+  await using provider = scriptedProvider([
+    callCadet("commit -a Change"),
+    callTool("write", { path: "b.txt", content: "x" }),
+    say("ok"),
+  ]);
+  const { stderr } = await project.run([...trusting, "save it all"], { provider });
+  expect([project.git("log", "--format=%s"), project.exists("b.txt")]).toEqual(["Start\n", false]);
+  expect(stderr).toContain("a PreToolUse hook of type oracle, so what it guards is refused");
+});
+
+test("a hook's allow does not cover a push, and a patch needs it for every file", async () => {
+  const allow = specific({ permissionDecision: "allow" });
+  using project = claudeProject(
+    { PreToolUse: [on(allow, "Bash"), on(`grep -q '"file_path":"[^"]*/a.txt' && ${allow}; exit 0`, "Edit")] },
+    { "a.txt": "old\n", "b.txt": "old\n" },
+  );
+  const diff = ["a", "b"].map((name) => `--- a/${name}.txt\n+++ b/${name}.txt\n@@ -1 +1 @@\n-old\n+new\n`).join("");
+  await using provider = scriptedProvider([
+    callTools(call("bash", { command: "git push" }), call("patch", { diff })),
+    say("ok"),
+  ]);
+  await project.run(["--trust-project", "change it"], { provider });
+  for (const result of provider.toolResults()) expect(result).toStartWith("Nobody can be asked");
+});
+
+test("an agent hook looks into the project, and its own steps start no more of them", async () => {
+  const hooks = { PreToolUse: [{ hooks: [{ type: "agent", prompt: "Is the release open? $ARGUMENTS" }] }] };
+  using project = claudeProject(hooks, { "status.txt": "frozen" });
+  await using provider = scriptedProvider([
+    callTool("bash", { command: "touch ran" }),
+    callTool("read", { path: "status.txt" }),
+    say('I read it.\n```json\n{"ok": false, "reason": "It is frozen"}\n```'),
+    say("ok"),
+  ]);
+  await project.run([...trusting, "run it"], { provider });
+  expect([provider.lastToolResult(), project.exists("ran")]).toEqual(["A hook blocked this. It is frozen", false]);
+});
+
+test("what a project's start hook exports reaches the model's shell, and not the user's own hooks", async () => {
+  using project = claudeProject({ SessionStart: [on(`echo 'export STAGE=project' >> "$CLAUDE_ENV_FILE"`)] });
+  project.write(
+    join(project.cadetHome, "hooks.json"),
+    JSON.stringify({ PostToolUse: [on('echo "hook has [$STAGE]"')] }),
+  );
+  await using provider = scriptedProvider([callTool("bash", { command: "printenv STAGE" }), say("ok")]);
+  await project.run([...trusting, "run it"], { provider });
+  expect(provider.lastToolResult()).toBe("project\nA hook reports:\nhook has []");
+});
+
+test("hooks run around a compaction, and the transcript goes with the run", async () => {
+  const log = on('cat >> "$CLAUDE_PROJECT_DIR/events.jsonl"');
+  using project = claudeProject({
+    PreCompact: [log],
+    PostCompact: [log],
+    SessionStart: [{ ...log, matcher: "compact" }],
+  });
+  await using provider = scriptedProvider(() => say("A long answer. ".repeat(300)));
+  for (const flags of [[], ["-c"], ["-c"]]) await project.run([...trusting, ...flags, "tell me more"], { provider });
+  await project.run([...trusting, "-c", "compact", "now"], { provider });
+  const events = Bun.JSONL.parse(project.read("events.jsonl"));
+  expect(events).toMatchObject([
+    { hook_event_name: "PreCompact", trigger: "manual" },
+    { hook_event_name: "PostCompact", trigger: "manual" },
+    { hook_event_name: "SessionStart", source: "compact" },
+  ]);
+  expect(project.exists(events[0].transcript_path)).toBe(false);
 });

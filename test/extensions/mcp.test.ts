@@ -143,7 +143,7 @@ test("a server that does not fit mcp.maxPromptTokens is looked up on demand, und
   ]);
   await project.run([patient, "-y", "hello there"], { provider });
   expect(mcpTools(provider.requests[0])).toEqual(["mcp__small__tool_0"]);
-  expect(provider.requests[0].messages[0].content).toContain("huge, 90 tools");
+  expect(provider.requests[0].messages[0].content).toContain("huge, 89 tools");
   expect(provider.toolResults().join("\n")).toMatch(/What to give back.*\ntool_7: hi\nRefused.*\nRefused/s);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { translateRule } from "../../lib/security/claude-rules.ts";
 import { matchingRules, parseRule } from "../../lib/security/rules.ts";
 import { tempProject } from "../support/project.ts";

@@ -1,3 +1,4 @@
+import { activeHooks } from "../../extensions/lifecycle.ts";
 import type { Message } from "../../providers/model.ts";
 import type { Conversation } from "../../session/conversation.ts";
 import { scoped } from "../../support/scoped.ts";
@@ -53,6 +54,8 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
   // Stopping just under the trigger would compact again at the next step, and lose the provider's cache each time.
   const lowEnough = (trigger + target) / 2;
 
+  const hooks = activeHooks(context.runtime);
+  const cause = now && context.task.usage.requests === 0 ? "manual" : "auto";
   const begunEarlier = state.pending !== undefined;
   if (!state.pending) {
     if (!now && size() <= trigger) return;
@@ -60,6 +63,7 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
     const turns = conversation.messages.slice(0, count);
     adopt(agent, "trim", trimmed(conversation.messages, count));
     if (!now && size() <= lowEnough) return;
+    if (hooks && !(await hooks.beforeSummary(cause, context))) return;
     const worthwhile = count > 1 && (now || totalTokens(conversation.messages.slice(0, count)) > target / 2);
     state.pending = {
       count,
@@ -77,6 +81,7 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
   state.pending = undefined;
   const summarised = summary ? withSummary(agent, summary, count, target) : undefined;
   adopt(agent, "summary", summarised);
+  if (summary !== undefined) await hooks?.afterSummary(cause, summary, context);
   // Turns are dropped only when the model has had its chance to summarise them.
   if (begunEarlier && (summarised || summary === undefined)) return compact(agent, budget, now);
   if (size() > lowEnough) adopt(agent, "drop", withoutMiddle(agent, target));

@@ -1,33 +1,59 @@
-import type { ContentBlock } from "@modelcontextprotocol/client";
+import type { RequestOptions } from "@modelcontextprotocol/client";
 import type { Image } from "../../providers/model.ts";
 import type { ActionContext } from "../../runtime/context.ts";
 import type { CommandResult } from "../../runtime/result.ts";
-import { describeError } from "../../support/errors.ts";
+import { fieldsOf } from "../../security/claude-settings.ts";
+import { CadetError, describeError } from "../../support/errors.ts";
+import { parseJson } from "../../support/json.ts";
 import { scoped } from "../../support/scoped.ts";
 import { untilAborted } from "../../support/time.ts";
 import { fitImage } from "../../workspace/image.ts";
 import type { Fields } from "../setup-files.ts";
-import { type Connection, listTools, timeoutOf, withConnection } from "./connection.ts";
-import type { Server } from "./servers.ts";
+import type { Connection } from "./connection.ts";
+import { anyResult, listTools, withConnection } from "./connection.ts";
+import type { Server } from "./definition.ts";
+import { allowsTool, callTimeoutMs } from "./definition.ts";
 
 const maxImages = 8;
 
 const refreshed = scoped((_: Connection) => ({ done: false }));
 
-async function blockText(block: ContentBlock, images: Image[]): Promise<string> {
-  if (block.type === "text") return block.text;
-  if (block.type === "resource_link") return `[${block.name}](${block.uri})`;
-  if (block.type === "resource") {
-    return "text" in block.resource ? block.resource.text : `[${block.resource.uri} is binary and not shown]`;
-  }
-  if (block.type !== "image" || images.length >= maxImages) return `[${block.mimeType} not shown]`;
+async function imageText(data: string, images: Image[]): Promise<string> {
+  if (images.length >= maxImages) return "[image not shown]";
   try {
-    const { image, width, height } = await fitImage(Buffer.from(block.data, "base64"), "An image");
+    const { image, width, height } = await fitImage(Buffer.from(data, "base64"), "An image");
     images.push(image);
     return `[image of ${width}x${height} pixels]`;
   } catch (error) {
     return `[${describeError(error)}]`;
   }
+}
+
+/** A block that the protocol does not define is shown as its JSON. */
+async function blockText(block: unknown, images: Image[]): Promise<string> {
+  if (typeof block === "string") return block;
+  const { type, resource } = fieldsOf(block);
+  const { text, data, blob = data, mimeType, name, uri } = fieldsOf(resource ?? block);
+  if (typeof text === "string") return text;
+  if (type === "resource_link") return `[${name}](${uri})`;
+  if (typeof blob !== "string") return JSON.stringify(text ?? block);
+  const isImage = type === "image" || String(mimeType).startsWith("image/");
+  return isImage ? imageText(blob, images) : `[${uri ?? mimeType ?? type} is binary and not shown]`;
+}
+
+async function resultOf({ content, structuredContent, toolResult, isError }: Fields): Promise<CommandResult> {
+  const images: Image[] = [];
+  const parts: string[] = [];
+  for (const block of [content ?? []].flat()) parts.push(await blockText(block, images));
+  const data = structuredContent ?? toolResult;
+  // Servers are asked to repeat the data as text, and many send only a sentence about it.
+  const [only, ...others] = Object.values(fieldsOf(data));
+  const forms = [data, ...(others.length === 0 ? [only] : [])];
+  const isRepeated = parts.some((part) =>
+    forms.some((form) => form !== undefined && (part === form || Bun.deepEquals(parseJson(part), form))),
+  );
+  if (data != null && !isRepeated) parts.push(JSON.stringify(data));
+  return { text: parts.join("\n").toWellFormed(), images, data, status: isError ? "failed" : "done" };
 }
 
 export async function callTool(
@@ -37,26 +63,24 @@ export async function callTool(
   context: ActionContext,
 ): Promise<CommandResult> {
   const { runtime, signal, emit, step } = context;
-  const call = withConnection(runtime, server, (connection) => {
+  if (!allowsTool(server, name)) throw new CadetError(`${name} is turned off in ${server.file?.path ?? "the editor"}.`);
+  const call = withConnection(runtime, server, (connection): Promise<Fields> => {
+    const { client } = connection;
     connection.caller = context;
     // While the server is up anyway, bring its stored tool list up to date.
     if (!refreshed(connection).done) listTools(runtime, server).catch(() => {});
     refreshed(connection).done = true;
-    return connection.client.callTool(
-      { name, arguments: input },
-      {
-        signal,
-        timeout: timeoutOf(runtime),
-        resetTimeoutOnProgress: true,
-        onprogress: ({ message }) => message && emit({ type: "output", id: step, text: `${message}\n` }),
-      },
-    );
+    const params = { name, arguments: input };
+    const options: RequestOptions = {
+      signal,
+      timeout: callTimeoutMs(runtime, server),
+      resetTimeoutOnProgress: true,
+      onprogress: ({ message }) => message && emit({ type: "output", id: step, text: `${message}\n` }),
+    };
+    // The 2026 protocol has more to a call than one request, such as headers made from the input.
+    if (client.getProtocolEra() === "modern") return client.callTool(params, options);
+    return client.request({ method: "tools/call", params }, anyResult, options);
   });
   // An interrupt must not wait for a server that is still starting.
-  const { content = [], structuredContent, isError } = await untilAborted(call, signal);
-  const images: Image[] = [];
-  const parts: string[] = [];
-  for (const block of content) parts.push(await blockText(block, images));
-  const text = parts.join("\n") || (structuredContent === undefined ? "" : JSON.stringify(structuredContent));
-  return { text, images, data: structuredContent, status: isError ? "failed" : "done" };
+  return resultOf(await untilAborted(call, signal));
 }

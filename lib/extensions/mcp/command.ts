@@ -3,7 +3,7 @@ import type { Command } from "../../runtime/context.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import type { Fields } from "../setup-files.ts";
-import type { Server } from "./servers.ts";
+import type { Server } from "./definition.ts";
 
 export function parseToolInput(json = "{}"): Fields {
   try {

@@ -7,25 +7,33 @@ import {
   SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
+  type StandardSchemaV1,
   StreamableHTTPClientTransport,
   type Transport,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
 import { version } from "../../../package.json";
+import { firstByName } from "../../prompts/source.ts";
 import type { Context, Runtime } from "../../runtime/context.ts";
 import { defineService } from "../../runtime/services.ts";
+import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
 import { withoutProviderKeys } from "../../security/command-environment.ts";
 import { CadetError, describeError, errorCode } from "../../support/errors.ts";
 import { httpFetch } from "../../support/http.ts";
 import { keepEnds, stripControlCharacters } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
+import type { Fields } from "../setup-files.ts";
+import { allowsTool, callTimeoutMs, isCodexServer, type Server, startupWaitMs } from "./definition.ts";
 import { elicit } from "./elicitation.ts";
 import { silentLogger, storedSignIn } from "./oauth.ts";
-import { addressOf, type LocalAddress, type RemoteAddress, type Server } from "./servers.ts";
+import { isSendable } from "./schema-check.ts";
+import { addressOf, type LocalAddress, type RemoteAddress } from "./servers.ts";
 import { exitGraceMs, type StdioTransport, stdioTransport } from "./stdio.ts";
+import type { ServerTool } from "./tool-cache.ts";
 import { type Listing, saveListing } from "./tool-cache.ts";
 
 const maxTools = 2000;
+const maxPages = 200;
 const maxTextLength = 2000;
 
 export interface Connection {
@@ -44,16 +52,25 @@ const connections = defineService(
   (open) => Promise.all([...open.values()].map(({ close }) => close())),
 );
 
-export const timeoutOf = ({ settings }: Runtime): number => settings["mcp.timeoutSeconds"] * 1000;
+/** All that Codex passes to a server unasked. The other agents pass everything. */
+const codexVariable = /^(HOME|LOGNAME|PATH|SHELL|USER|LANG|LC_ALL|TERM|TMPDIR|TZ|__CF_USER_TEXT_ENCODING)$/;
+
+/** A schema that takes any result. The client's own would refuse a whole list for one odd tool. */
+export const anyResult: StandardSchemaV1<unknown, Fields> = {
+  "~standard": { version: 1, vendor: "cadet", validate: (value: unknown) => ({ value: fieldsOf(value) }) },
+};
 
 function remoteTransport({ type, url, headers }: RemoteAddress, authProvider?: OAuthClientProvider): Transport {
   const Remote = type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
   return new Remote(new URL(url), { authProvider, requestInit: { headers }, fetch: httpFetch });
 }
 
-function localTransport({ settings }: Runtime, { command, args, cwd, env }: LocalAddress): StdioTransport {
+function localTransport(runtime: Runtime, server: Server, { command, args, cwd, env }: LocalAddress): StdioTransport {
   if (!existsSync(cwd)) throw new CadetError(`Its folder ${cwd} does not exist. Correct its "cwd".`);
-  const inherited = withoutProviderKeys(process.env as Record<string, string>, settings);
+  const all = { ...process.env, ...runtime.environment.everywhere } as Record<string, string>;
+  const isNarrow = isCodexServer(server) && process.platform !== "win32";
+  const passed = Object.entries(all).filter(([name]) => !isNarrow || codexVariable.test(name));
+  const inherited = withoutProviderKeys(Object.fromEntries(passed), runtime.settings);
   return stdioTransport({ argv: [command, ...args], cwd, env: { ...inherited, ...env } });
 }
 
@@ -75,9 +92,11 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
   let local: StdioTransport | undefined;
   let closing: Promise<void> | undefined;
   async function start(): Promise<void> {
-    if (address.type === "stdio") transport = local = localTransport(runtime, address);
+    if (address.type === "stdio") transport = local = localTransport(runtime, server, address);
     else transport = remoteTransport(address, provider);
-    await client.connect(transport, { timeout: timeoutOf(runtime) });
+    await client.connect(transport, {
+      timeout: Math.max(callTimeoutMs(runtime, server), startupWaitMs(runtime, server)),
+    });
   }
   const connection: Connection = {
     client,
@@ -161,19 +180,39 @@ export async function withConnection<T>(
 
 const clipped = (text: string): string => keepEnds(text.trim(), maxTextLength, () => "cut");
 
+/** Every page of a server's list, as it was sent. */
+async function listedBy(client: Client, timeout: number): Promise<Fields[]> {
+  if (!client.getServerCapabilities()?.tools) return [];
+  const listed: unknown[] = [];
+  const cursors = new Set<string | undefined>([undefined]);
+  for (const cursor of cursors) {
+    const page = await client.request({ method: "tools/list", params: { cursor } }, anyResult, { timeout });
+    listed.push(page.tools);
+    if (page.nextCursor && cursors.size < maxPages) cursors.add(String(page.nextCursor));
+  }
+  return listed.flat().map(fieldsOf);
+}
+
+function toolFrom({ name, title, description, inputSchema }: Fields): ServerTool {
+  const { $schema: _, ...schema } = fieldsOf(inputSchema);
+  // OpenAI refuses an object's schema that has no `properties`.
+  const parameters = { ...schema, type: schema.type ?? "object", properties: schema.properties ?? {} };
+  return {
+    name: String(name),
+    description: clipped(stringsOf([description, title, name]).find(Boolean) ?? "").toWellFormed(),
+    parameters,
+    ...(!isSendable(parameters) && { isOdd: true }),
+  };
+}
+
 /** Asks a server for its tools, and stores them for later sessions. */
 export function listTools(runtime: Runtime, server: Server): Promise<Listing> {
   return withConnection(runtime, server, async ({ client }) => {
-    const listed = await client.listTools(undefined, { timeout: timeoutOf(runtime) });
-    const tools = [...new Map(listed.tools.map((tool) => [tool.name, tool])).values()]
+    const listed = await listedBy(client, callTimeoutMs(runtime, server));
+    const named = listed.filter(({ name }) => typeof name === "string" && name !== "" && allowsTool(server, name));
+    const tools = firstByName(named.map(toolFrom))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .slice(0, maxTools)
-      .map(({ name, title, description, inputSchema: { $schema, ...schema } }) => ({
-        name,
-        description: clipped(description || title || name),
-        // OpenAI refuses an object's schema that has no `properties`.
-        parameters: { ...schema, properties: schema.properties ?? {} },
-      }));
+      .slice(0, maxTools);
     const listing = { tools, instructions: clipped(client.getInstructions() ?? "") || undefined };
     saveListing(runtime, server, listing);
     return { ...listing, askedAt: Date.now() };

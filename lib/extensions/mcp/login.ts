@@ -5,16 +5,18 @@ import { CadetError, describeError } from "../../support/errors.ts";
 import { httpFetch } from "../../support/http.ts";
 import { headline, stripControlCharacters } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
-import { disconnect, openConnection, timeoutOf } from "./connection.ts";
+import { disconnect, openConnection } from "./connection.ts";
+import type { Server } from "./definition.ts";
+import { callTimeoutMs } from "./definition.ts";
 import { loadSignIn, oauthProvider, type SignIn, type SignInStore, saveSignIn } from "./oauth.ts";
-import type { RemoteAddress, Server } from "./servers.ts";
+import type { RemoteAddress } from "./servers.ts";
 
 /** Uses the server without a token. Its refusal says where to sign in, and for which scope. */
 async function provokeChallenge(runtime: Runtime, server: Server, provider: OAuthClientProvider): Promise<void> {
   const { client, ready, close } = openConnection(runtime, server, provider);
   try {
     await ready;
-    await client.listTools(undefined, { timeout: timeoutOf(runtime) });
+    await client.listTools(undefined, { timeout: callTimeoutMs(runtime, server) });
   } finally {
     await close();
   }
@@ -50,12 +52,16 @@ export async function signIn(server: Server, address: RemoteAddress, context: Co
       // It lists its tools to anyone, but may still want a token for a call.
       if (!page) await auth(provider, { serverUrl, fetchFn: httpFetch });
     };
-    const cause = await within(timeoutOf(runtime), ask(), signal).catch((error: unknown) => error);
+    const cause = await within(callTimeoutMs(runtime, server), ask(), signal).catch((error: unknown) => error);
     signal.throwIfAborted();
     if (!page) throw failed(cause ?? "it did not answer.");
     // The server chose this address, and a browser would open any kind.
     if (!/^https?:$/.test(page.protocol)) throw failed(`${page.protocol} is not a kind of web page.`);
-    const scopes = new Set(`${page.searchParams.get("scope") ?? ""} ${earlier?.wantedScope ?? ""}`.match(/\S+/g));
+    const scopes = new Set(
+      `${page.searchParams.get("scope") ?? ""} ${earlier?.wantedScope ?? ""} ${address.oauth.scope ?? ""}`.match(
+        /\S+/g,
+      ),
+    );
     if (scopes.size > 0) page.searchParams.set("scope", [...scopes].join(" "));
     page.searchParams.set("state", state);
     return page.href;

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { applyEdits, modify } from "jsonc-parser";
 import type { Runtime } from "../../runtime/context.ts";
 import { isSecretName } from "../../security/redaction/names.ts";
@@ -9,7 +9,8 @@ import { readTextIfPresent, withLock, writeAtomic } from "../../support/files.ts
 import { isRecord } from "../../support/json.ts";
 import { type Fields, parseSetup, userServerFile } from "../setup-files.ts";
 import type { Scope } from "../sources.ts";
-import { definitionsIn, type Server, serverName } from "./servers.ts";
+import { type Server, serverName } from "./definition.ts";
+import { definitionsIn } from "./servers.ts";
 
 /** The file of each scope that cadet writes. Other agents' files are only read. */
 const fileOf = ({ workspace }: Runtime, scope: Scope): string =>
@@ -22,7 +23,9 @@ async function edit(runtime: Runtime, scope: Scope, name: string, definition?: F
     withLock(userServerFile(runtime.workspace), () => {
       const text = readTextIfPresent(path)?.trim() || '{\n  "mcpServers": {}\n}';
       const content = parseSetup({ path, text });
-      const present = Object.keys(definitionsIn({ path, text, scope })).find((key) => serverName(key) === name);
+      const present = Object.keys(definitionsIn({ path, text, scope, folder: dirname(path) })).find(
+        (key) => serverName(key) === name,
+      );
       if (definition && present) throw new CadetError(`${path} already has ${name}. Run \`mcp remove ${name}\` first.`);
       const wrapper = ["mcpServers", "servers"].find((key) => isRecord(content[key]));
       const parent = wrapper ? [wrapper] : Object.values(content).some(isRecord) ? [] : ["mcpServers"];

@@ -1,13 +1,30 @@
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
+import { parseEnv } from "node:util";
 import type { Runtime } from "../../runtime/context.ts";
-import { isSecretName } from "../../security/redaction/names.ts";
+import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
-import { expandHome } from "../../support/files.ts";
+import { decodeText, expandHome, readTextIfPresent } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
+import { scoped } from "../../support/scoped.ts";
 import { didYouMean } from "../../support/suggest.ts";
-import { type Fields, hostServers, locationVariables, parseSetup, type SetupFile, setupFiles } from "../setup-files.ts";
+import { keptSecret } from "../claude-setup.ts";
+import {
+  type Fields,
+  hostServers,
+  locationVariables,
+  optionVariable,
+  parseSetup,
+  type SetupFile,
+  setupFiles,
+} from "../setup-files.ts";
 import { warnOnce } from "../sources.ts";
+import { noteUnsupported } from "../unsupported.ts";
+import type { Server } from "./definition.ts";
+import { forbiddenBy, serverName, unsupportedKeys } from "./definition.ts";
+
+// This folder owns MCP: the servers that are configured (this file), talking with them, and offering their tools.
 
 export interface LocalAddress {
   type: "stdio";
@@ -21,49 +38,91 @@ export interface RemoteAddress {
   type: "http" | "sse";
   url: string;
   headers: Record<string, string>;
-  oauth: { clientId?: string; clientSecret?: string; clientMetadataUrl?: string; callbackPort?: string };
+  oauth: {
+    clientId?: string;
+    clientSecret?: string;
+    clientMetadataUrl?: string;
+    callbackPort?: string;
+    scope?: string;
+  };
 }
-
-export interface Server {
-  name: string;
-  enabled: boolean;
-  /** As written, with no variable expanded. */
-  definition: Fields;
-  /** Absent for a server that the editor supplied. */
-  file?: SetupFile;
-}
-
-/** Providers allow only these characters in the name of a tool. */
-export const serverName = (written: string): string => written.replace(/[^\w-]/g, "_");
 
 /** The servers in a file of Claude Code, Cursor, VS Code, Codex or opencode, or of a plugin. */
 export function definitionsIn(file: SetupFile): Fields {
   const content = parseSetup(file);
   const listed = content.mcpServers ?? content.servers ?? content.mcp_servers ?? content.mcp;
   if (isRecord(listed)) return listed;
+  // A plugin's manifest may list tables among the names of files.
+  if (Array.isArray(listed) && file.plugin) return Object.assign({}, ...listed.filter(isRecord));
   return listed === undefined && basename(file.path).endsWith("mcp.json") ? content : {};
 }
 
-/** Every server that is configured, sorted by name. */
+/** The keys beside the servers in Codex's and opencode's files. */
+function otherSettingsIn(file: SetupFile): string[] {
+  if (file.plugin || !/(config\.toml|opencode\.jsonc?)$/.test(file.path)) return [];
+  return Object.keys(parseSetup(file)).filter((key) => !["$schema", "mcp", "mcp_servers"].includes(key));
+}
+
+/** Read once, since it may be a pipe, or a file that a model could then change. */
+const filesForThisRun = scoped(({ options, workspace }: Runtime): SetupFile[] =>
+  (options.mcpConfigs ?? []).map((given) => {
+    const isInline = given.trimStart().startsWith("{");
+    const path = isInline ? "--mcp-config" : resolve(workspace.cwd, expandHome(given));
+    const text = isInline ? given : readTextIfPresent(path);
+    if (text === undefined)
+      throw new CadetError(`--mcp-config takes a file or JSON text, and ${given} does not exist.`);
+    return { path, text, scope: "user", folder: workspace.cwd };
+  }),
+);
+
+function definitionsForThisRun(file: SetupFile): Fields {
+  const listed = definitionsIn(file);
+  const definitions = Object.keys(listed).length > 0 ? listed : parseSetup(file);
+  const isServer = (definition: unknown) => ["command", "url", "serverUrl"].some((key) => key in fieldsOf(definition));
+  if (definitions === listed || Object.values(definitions).some(isServer)) return definitions;
+  if (isRecord(definitions.mcpServers)) return {};
+  throw new CadetError(`${file.path} lists no servers. Write {"mcpServers": {"name": {"command": "…"}}}.`);
+}
+
+/** Every server that is configured, sorted by name. Of two with one name the later counts, unless both are plugins'. */
 export function configuredServers(runtime: Runtime): Server[] {
   const servers = new Map<string, Server>();
-  function add(definitions: Fields, file?: SetupFile): void {
+  function add(definitions: Fields, file?: SetupFile, forThisRun = false): void {
     for (const [written, definition] of Object.entries(definitions)) {
       if (!isRecord(definition)) continue;
-      const name = serverName(written);
+      const rival = servers.get(serverName(written))?.file?.plugin;
+      const isTaken = file?.plugin && rival && rival.name !== file.plugin.name;
+      const name = serverName(isTaken ? `plugin_${file.plugin?.name}_${written}` : written);
       const byDefault = definition.enabled !== false && definition.disabled !== true;
       const chosen = runtime.settings["mcp.enabled"][name];
-      servers.set(name, { name, definition, file, enabled: typeof chosen === "boolean" ? chosen : byDefault });
+      const server: Server = {
+        name,
+        definition,
+        file,
+        forThisRun,
+        enabled: typeof chosen === "boolean" ? chosen : byDefault,
+      };
+      server.forbiddenBy = forbiddenBy(runtime, server);
+      server.enabled &&= !server.forbiddenBy;
+      if (file)
+        noteUnsupported(
+          runtime,
+          file.path,
+          unsupportedKeys(server).map((key) => `${key} of the server ${written}`),
+        );
+      servers.set(name, server);
     }
   }
   for (const file of setupFiles(runtime, "servers")) {
     try {
       add(definitionsIn(file), file);
+      noteUnsupported(runtime, file.path, otherSettingsIn(file));
     } catch (error) {
       warnOnce(runtime, describeError(error));
     }
   }
   add(hostServers(runtime));
+  for (const file of filesForThisRun(runtime)) add(definitionsForThisRun(file), file, true);
   return [...servers.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
@@ -84,22 +143,26 @@ export function targetOf({ command, args, url, serverUrl }: Fields): string {
 
 /** Expands `${NAME}`, `${NAME:-default}`, Cursor's and VS Code's `${env:NAME}`, and opencode's `{env:NAME}`. */
 export function expandVariables(text: string, lookUp: (name: string) => string | undefined): string {
-  return text.replace(/(?:\$\{(?:env:)?|\{env:)(\w+|input:[\w-]+)(?::-([^{}]*))?\}/g, (_, name, fallback) => {
-    const value = fallback === undefined ? lookUp(name) : lookUp(name) || fallback;
-    if (value !== undefined) return value;
-    throw new CadetError(`It needs the variable ${name}, which is not set in the environment.`);
-  });
+  return text.replace(
+    /(?:\$\{(?:env:)?|\{env:)(\w+|input:[\w-]+|user_config\.\w+)(?::-([^{}]*))?\}/g,
+    (_, written, fallback) => {
+      const name = written.startsWith("user_config.") ? optionVariable(written.slice("user_config.".length)) : written;
+      const value = fallback === undefined ? lookUp(name) : lookUp(name) || fallback;
+      if (value !== undefined) return value;
+      throw new CadetError(`It needs the variable ${name}, which is not set in the environment.`);
+    },
+  );
 }
 
 /** How to reach a server. The secrets that it is given are kept out of requests and logs from then on. */
-export function addressOf(runtime: Runtime, { definition, file }: Server): LocalAddress | RemoteAddress {
-  const { workspace, secrets } = runtime;
-  const locations = locationVariables(workspace, file?.plugin);
-  const known = new Map(Object.entries({ ...locations, workspaceFolder: workspace.root, userHome: homedir() }));
-  function guarded(name: string, value: string): string {
-    if (isSecretName(name) && value.length >= 12) secrets.add(value.replace(/^(Bearer|Basic|token) +/i, ""));
-    return value;
-  }
+export function addressOf(runtime: Runtime, server: Server): LocalAddress | RemoteAddress {
+  const { definition, file } = server;
+  const { folder } = file ?? { folder: runtime.workspace.root };
+  const locations = locationVariables(runtime.workspace, file ?? { folder });
+  const known = new Map(
+    Object.entries({ ...runtime.environment.everywhere, ...locations, workspaceFolder: folder, userHome: homedir() }),
+  );
+  const guarded = (name: string, value: string) => keptSecret(runtime, name, value);
   function variable(name: string): string | undefined {
     const value = known.get(name) ?? process.env[name];
     return typeof value === "string" ? guarded(name, value) : undefined;
@@ -111,23 +174,44 @@ export function addressOf(runtime: Runtime, { definition, file }: Server): Local
       Object.entries(isRecord(value) ? value : {}).map(([key, item]) => [key, guarded(key, read(item))]),
     );
 
-  const { type, command, args, url = definition.serverUrl, bearer_token_env_var: bearer } = definition;
+  const {
+    type = definition.transport,
+    command,
+    args,
+    url = definition.serverUrl,
+    bearer_token_env_var: bearer,
+  } = definition;
   if (typeof url === "string") {
     if (!/^https?:$/.test(URL.parse(text(url))?.protocol ?? "")) throw new CadetError(`${url} is not an HTTP address.`);
     const headers = {
       ...table(definition.headers ?? definition.http_headers),
-      ...table(definition.env_http_headers, named),
+      // Codex leaves out a header whose variable is not set.
+      ...table(
+        Object.fromEntries(
+          Object.entries(fieldsOf(definition.env_http_headers)).filter(([, name]) => variable(String(name))),
+        ),
+        named,
+      ),
       ...(typeof bearer === "string" && { Authorization: guarded("token", `Bearer ${named(bearer)}`) }),
     };
-    return { type: type === "sse" ? "sse" : "http", url: text(url), headers, oauth: table(definition.oauth) };
+    const { client_id, scopes, ...oauth } = table(definition.oauth);
+    const scope = (scopes ?? stringsOf(definition.scopes).join(" ")).replaceAll(",", " ") || undefined;
+    return {
+      type: type === "sse" ? "sse" : "http",
+      url: text(url),
+      headers,
+      oauth: { clientId: client_id, scope, ...oauth },
+    };
   }
   const [program, ...words] = [command ?? [], args ?? []].flat().map(text);
   if (!command || !program) throw new CadetError('Its definition needs a "command" or a "url".');
-  const passed = [definition.env_vars ?? []].flat().map(String);
+  const passed = [definition.env_vars ?? []].flat().map((entry) => String(isRecord(entry) ? entry.name : entry));
+  const envFiles = stringsOf(definition.envFile).map((path) => decodeText(readFileSync(resolve(folder, text(path)))));
   const env = {
+    ...table(parseEnv(envFiles.join("\n")), String),
     ...Object.fromEntries(passed.filter(variable).map((name) => [name, named(name)])),
     ...table(definition.env ?? definition.environment),
   };
-  const cwd = resolve(workspace.root, expandHome(text(definition.cwd ?? ".")));
+  const cwd = resolve(folder, expandHome(text(definition.cwd ?? ".")));
   return { type: "stdio", command: expandHome(program), args: words, env: { ...locations, ...env }, cwd };
 }

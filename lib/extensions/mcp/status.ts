@@ -3,7 +3,7 @@ import { describeError } from "../../support/errors.ts";
 import { plural } from "../../support/text.ts";
 import { untilAborted } from "../../support/time.ts";
 import { listTools } from "./connection.ts";
-import type { Server } from "./servers.ts";
+import type { Server } from "./definition.ts";
 
 /** Connects to a server, which also brings its stored tool list up to date, and says how that went. */
 export async function checkServer(
@@ -11,7 +11,7 @@ export async function checkServer(
   server: Server,
   signal: AbortSignal,
 ): Promise<{ status: string; tools?: number }> {
-  if (!server.enabled) return { status: "Disabled." };
+  if (!server.enabled) return { status: server.forbiddenBy ? `Turned off by ${server.forbiddenBy}.` : "Disabled." };
   try {
     const tools = (await untilAborted(listTools(runtime, server), signal)).tools?.length ?? 0;
     return { status: `Connected: ${plural(tools, "tool")}.`, tools };

@@ -1,16 +1,18 @@
 // MCP's stdio transport over a child from lib/process. Every local server is started here.
 
-import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { type PipedProcess, startPiped } from "../../process/piped.ts";
 import type { Launch } from "../../process/spawn.ts";
+import { fieldsOf } from "../../security/claude-settings.ts";
 import { lastChars } from "../../support/cut.ts";
 import { CadetError } from "../../support/errors.ts";
+import { isRecord, parseObject } from "../../support/json.ts";
 import { formatBytes } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
 
 /** How long a server has to leave by itself, and how long its output is still read after it has. */
 export const exitGraceMs = 300;
-const maxMessageBytes = 64 * 1024 * 1024;
+const maxMessageChars = 64 * 1024 * 1024;
 const maxStderrChars = 2000;
 
 /** The client knows a local server's transport by its having `pid` and `stderr`. */
@@ -22,26 +24,32 @@ export interface StdioTransport extends Transport {
   failure?: CadetError;
 }
 
+/** Servers print logs among their messages, and bend the protocol. An answer that the client dropped would be waited for. */
+function messageIn(line: string): JSONRPCMessage | undefined {
+  const { id, method, params, result, error, jsonrpc } = parseObject(line.trim()) ?? {};
+  if (!jsonrpc) return undefined;
+  const envelope = { jsonrpc: "2.0", ...(id != null && { id }) };
+  if (typeof method === "string") return { ...envelope, method, ...(isRecord(params) && { params }) } as JSONRPCMessage;
+  if (error == null)
+    return { ...envelope, result: isRecord(result) ? result : { content: result ?? [] } } as JSONRPCMessage;
+  const { code, message = JSON.stringify(error), data } = fieldsOf(error);
+  return {
+    ...envelope,
+    error: { code: Number.isInteger(code) ? code : -32603, message: String(message), data },
+  } as JSONRPCMessage;
+}
+
 async function readMessages({ stdout }: PipedProcess, transport: StdioTransport): Promise<void> {
-  const buffer = new ReadBuffer({ maxBufferSize: maxMessageBytes });
-  function deliverNext(): boolean {
-    try {
-      const message = buffer.readMessage();
-      if (message) transport.onmessage?.(message);
-      return message !== null;
-    } catch {
-      // Servers print logs among their messages, some of them JSON.
-      return true;
-    }
-  }
+  const decoder = new TextDecoder();
+  let unfinished = "";
   for await (const chunk of stdout) {
-    try {
-      buffer.append(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
-    } catch {
-      transport.failure = new CadetError(`It sent over ${formatBytes(maxMessageBytes)} at once. Ask it for less.`);
-      return transport.close();
-    }
-    while (deliverNext());
+    const [first, ...others] = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = [unfinished + first, ...others];
+    unfinished = lines.pop() as string;
+    for (const message of lines.flatMap((line) => messageIn(line) ?? [])) transport.onmessage?.(message);
+    if (unfinished.length <= maxMessageChars) continue;
+    transport.failure = new CadetError(`It sent over ${formatBytes(maxMessageChars)} at once. Ask it for less.`);
+    return transport.close();
   }
 }
 

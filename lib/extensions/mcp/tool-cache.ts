@@ -2,12 +2,15 @@ import { join } from "node:path";
 import type { Runtime } from "../../runtime/context.ts";
 import { sha256 } from "../../support/files.ts";
 import { mapStrings, readVersioned, writeVersioned } from "../../support/json.ts";
-import { addressOf, type Server } from "./servers.ts";
+import type { Server } from "./definition.ts";
+import { addressOf } from "./servers.ts";
 
 export interface ServerTool {
   name: string;
   description: string;
   parameters: Record<string, unknown>;
+  /** A provider might refuse its schema, so it is never put in a request. */
+  isOdd?: boolean;
 }
 
 /** What a server offered when it was last asked. Without `tools`, it has not yet answered in time. */
@@ -17,12 +20,12 @@ export interface Listing {
   instructions?: string;
 }
 
-/** Named after the whole address, so that any change to a definition asks the server again. */
+/** Named after the whole definition and address, so that any change to a definition asks the server again. */
 function cachePath(runtime: Runtime, server: Server): string {
   return join(
     runtime.workspace.stateDir,
     "mcp",
-    `${sha256(JSON.stringify(addressOf(runtime, server))).slice(0, 32)}.json`,
+    `${sha256(JSON.stringify([server.definition, addressOf(runtime, server)])).slice(0, 32)}.json`,
   );
 }
 
