@@ -18,6 +18,7 @@ import { CadetError } from "../support/errors.ts";
 import { readTextIfPresent } from "../support/files.ts";
 import { parseObject } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { noteUnsupported } from "./unsupported.ts";
 
 const supportedKeys = [
@@ -57,7 +58,7 @@ const cacheOf = scoped((_: Runtime): { files?: ClaudeSettings[] } => ({}));
 /** Read once, so that what a model writes in a run cannot lift a rule. */
 export function claudeSettingsOf(runtime: Runtime): ClaudeSettings[] {
   const { workspace, settings, options } = runtime;
-  cacheOf(runtime).files ??= readClaudeSettings(workspace, settings, options.trustProject);
+  cacheOf(runtime).files ??= readClaudeSettings(mainCheckout(workspace), settings, options.trustProject);
   return cacheOf(runtime).files as ClaudeSettings[];
 }
 

@@ -41,7 +41,7 @@ export function promptVariables(
 export function rulesFrom(runtime: Runtime, file: PromptFile, written: string[], restricts: boolean): string[] {
   const { root } = runtime.workspace;
   const variables = promptVariables(runtime, file);
-  const home = { path: file.path, anchor: root, folder: root };
+  const home = { path: file.path, anchor: root, folder: root, root };
   const rules = written.flatMap((rule) => translateRule(fillVariables(rule, variables), home, restricts));
   if (restricts || rules.length === 0 || isTrusted(runtime, file)) return rules;
   warnUntrusted(runtime, file.path, "allowed tools");

@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { PluginFolder } from "../prompts/source.ts";
 import { manifestPaths } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
-import { fieldsOf } from "../security/claude-settings.ts";
+import { claudeHome, fieldsOf } from "../security/claude-settings.ts";
 import { pluginFiles, projectHookFiles, projectServerFiles, setupFolders, trustedText } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { makePrivateDir, readTextIfPresent } from "../support/files.ts";
 import { isRecord } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { claudeSettingsOf } from "./claude-setup.ts";
 import { enabledPlugins, type Scope, warnUntrusted } from "./sources.ts";
 
@@ -30,6 +31,8 @@ const kinds = {
   servers: { user: "mcp.json", project: projectServerFiles },
 };
 
+type Kind = keyof typeof kinds;
+
 /** MCP servers that a host supplies for its session, by name. */
 export const hostServers = scoped((_: Runtime): Fields => ({}));
 
@@ -39,7 +42,7 @@ export const pluginNamesOf = scoped((_: Runtime) => new Map<string, string>());
 export const userServerFile = ({ home }: Workspace): string => join(home, kinds.servers.user);
 
 /** A plugin's manifest and usual file, then the files that its manifest names. */
-export function pluginSetupPaths(plugin: PluginFolder, kind: keyof typeof kinds): string[] {
+export function pluginSetupPaths(plugin: PluginFolder, kind: Kind): string[] {
   const usual = [pluginFiles.manifest, pluginFiles[kind]].map((file) => join(plugin.folder, file));
   const named = manifestPaths(plugin, kind === "hooks" ? "hooks" : "mcpServers").filter((path) =>
     path.endsWith(".json"),
@@ -47,31 +50,50 @@ export function pluginSetupPaths(plugin: PluginFolder, kind: keyof typeof kinds)
   return [...new Set([...usual, ...named])];
 }
 
-/** The files of one kind that count now: plugins', the user's, then the project's down to the starting folder. */
-export function setupFiles(runtime: Runtime, kind: keyof typeof kinds): SetupFile[] {
+function pluginSetupFiles(runtime: Runtime, kind: Kind): SetupFile[] {
   const { workspace, options } = runtime;
-  const folder = workspace.root;
+  return enabledPlugins(runtime).flatMap((plugin) =>
+    pluginSetupPaths(plugin, kind).flatMap((path) => {
+      const { scope } = plugin;
+      const text = scope === "user" ? readTextIfPresent(path) : trustedText(workspace, path, !!options.trustProject);
+      // The usual files are warned of when a run starts.
+      const isUsual = Object.values(pluginFiles).some((name) => path === join(plugin.folder, name));
+      if (text === undefined && !isUsual && existsSync(path)) warnUntrusted(runtime, path, kind);
+      return { path, text: text ?? "", scope, folder: workspace.root, plugin };
+    }),
+  );
+}
+
+function userSetupFiles(runtime: Runtime, kind: Kind): SetupFile[] {
+  const { home, root } = runtime.workspace;
   const claudeFiles = kind === "hooks" ? claudeSettingsOf(runtime).filter(({ scope }) => scope === "user") : [];
-  const own = [...claudeFiles.map(({ path }) => path), join(workspace.home, kinds[kind].user)];
-  const candidates: Omit<SetupFile, "text">[] = [
-    ...enabledPlugins(runtime).flatMap((plugin) =>
-      pluginSetupPaths(plugin, kind).map((path) => ({ path, scope: plugin.scope, folder, plugin })),
-    ),
-    ...own.map((path) => ({ path, scope: "user" as const, folder })),
-    ...setupFolders(workspace)
-      .flatMap((folder) =>
-        kinds[kind].project.map((file) => ({ path: join(folder, file), scope: "project" as const, folder })),
-      )
-      .filter(({ path }) => !own.includes(path)),
-  ];
-  return candidates.flatMap((file) => {
-    const text =
-      file.scope === "user" ? readTextIfPresent(file.path) : trustedText(workspace, file.path, !!options.trustProject);
-    // The usual files are warned of when a run starts.
-    const isNamedByManifest = file.plugin && !Object.values(pluginFiles).some((name) => file.path.endsWith(join(name)));
-    if (text === undefined && isNamedByManifest && existsSync(file.path)) warnUntrusted(runtime, file.path, kind);
-    return text?.trim() ? { ...file, text } : [];
-  });
+  const paths = [...claudeFiles.map(({ path }) => path), join(home, kinds[kind].user)];
+  return paths.map((path) => ({ path, text: readTextIfPresent(path) ?? "", scope: "user", folder: root }));
+}
+
+/** A run in a worktree has the setup of the user's checkout, some of which is in no commit, and starts it in the worktree. */
+function projectSetupFiles({ workspace, options }: Runtime, kind: Kind): SetupFile[] {
+  const checkout = mainCheckout(workspace);
+  const place = (folder: string) => join(workspace.root, relative(checkout.root, folder));
+  return setupFolders(checkout).flatMap((folder) =>
+    kinds[kind].project.flatMap((name) => {
+      const path = join(folder, name);
+      if (path === join(claudeHome(), "settings.json") || path === join(workspace.home, kinds[kind].user)) return [];
+      return {
+        path,
+        text: trustedText(checkout, path, !!options.trustProject) ?? "",
+        scope: "project",
+        folder: place(folder),
+      };
+    }),
+  );
+}
+
+/** The files of one kind that count now: plugins', the user's, then the project's down to the starting folder. */
+export function setupFiles(runtime: Runtime, kind: Kind): SetupFile[] {
+  return [pluginSetupFiles, userSetupFiles, projectSetupFiles]
+    .flatMap((find) => find(runtime, kind))
+    .filter(({ text }) => text.trim());
 }
 
 export function parseSetup({ path, text }: Pick<SetupFile, "path" | "text">): Fields {

@@ -58,10 +58,17 @@ export function launchWorkers(
     `Starting ${plural(count, "worker")}, ${Math.min(count, workerConcurrency(context.settings))} at a time.`,
   );
   const agent = name ? findSubAgent(context.runtime, name) : undefined;
-  const maxSteps = Math.min(max_steps ?? agent?.maxSteps ?? defaultWorkerSteps, agent?.maxSteps ?? Number.POSITIVE_INFINITY);
+  const maxSteps = Math.min(
+    max_steps ?? agent?.maxSteps ?? defaultWorkerSteps,
+    agent?.maxSteps ?? Number.POSITIVE_INFINITY,
+  );
   const runOne: RunOne = async (own, text, report) => {
     const work = async (placed: Context) =>
-      runRecorded((await agent?.adopt(placed)) ?? placed, { request: { text }, conversation: scratchConversation(), maxSteps });
+      runRecorded((await agent?.adopt(placed)) ?? placed, {
+        request: { text },
+        conversation: scratchConversation(),
+        maxSteps,
+      });
     if (!worktree) return work(own);
     const { worktree: place, ...outcome } = await (await import("../actions/worktree.ts")).inWorktree(
       own,

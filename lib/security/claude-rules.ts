@@ -54,6 +54,8 @@ export interface RuleHome {
   anchor: string;
   /** For `x` and `./x`. */
   folder: string;
+  /** The project's root. */
+  root: string;
 }
 
 const escapeGlob = (path: string): string => path.replaceAll(sep, "/").replace(/[*?[\]{}!]/g, "\\$&");
@@ -65,14 +67,21 @@ const escapeGlob = (path: string): string => path.replaceAll(sep, "/").replace(/
 function pathGlob(pattern: string, { anchor, folder }: RuleHome, restricts: boolean): string {
   const [, start = "", rest = ""] = /^(\/\/|~\/|\/|\.\/)?(.*)$/s.exec(pattern) ?? [];
   const base = { "//": "/", "~/": homedir(), "/": anchor }[start] ?? folder;
-  const parts = rest.replace(/\/(\*\*)?$/, "").split("/");
+  const parts = (rest || "**").replace(/\/(\*\*)?$/, "").split("/");
   const floats = (start === "" || start === "./") && parts.length === 1 && (restricts || !rest.endsWith("/**"));
-  if (floats) parts.unshift("**");
+  if (floats && parts[0] !== "**") parts.unshift("**");
   // Access is decided on real paths, so links in the part before the first wildcard are followed.
   const wild = parts.findIndex((part) => /[*?[\\]/.test(part));
   const fixed = realPath(join(base, ...(wild === -1 ? parts : parts.slice(0, wild))));
   const patterns = wild === -1 ? [] : parts.slice(wild).map((part) => part.replace(/[{}]/g, "\\$&"));
   return [escapeGlob(fixed).replace(/\/$/, ""), ...patterns].join("/");
+}
+
+/** A pattern in the project is written from its root, so that it also holds in a worktree. One that restricts holds in both. */
+function pathRules(use: string, pattern: string, home: RuleHome, restricts: boolean): string[] {
+  const [glob, root] = [pathGlob(pattern, home, restricts), escapeGlob(home.root)];
+  const globs = glob.startsWith(`${root}/`) ? [`.${glob.slice(root.length)}`, ...(restricts ? [glob] : [])] : [glob];
+  return globs.map((each) => `${use}(glob:${each})`);
 }
 
 /** A server's name covers its tools. Claude Code puts a plugin's name before those of its servers, and cadet does not. */
@@ -100,8 +109,7 @@ function rulesFor({ tool, specifier }: ClaudeRule, home: RuleHome, restricts: bo
   }
   const use = /^(Read|Grep|Glob|LS)$/.test(tool) ? "read" : /^(Write|\w*Edit)$/.test(tool) ? "edit" : undefined;
   // An exception to a pattern is left out, so that the pattern forbids more rather than less.
-  if (use && specifier)
-    return specifier.startsWith("!") ? [] : [`${use}(glob:${pathGlob(specifier, home, restricts)})`];
+  if (use && specifier) return specifier.startsWith("!") ? [] : pathRules(use, specifier, home, restricts);
   if (tool === "Edit" || tool === "Read") return [tool.toLowerCase()];
   const commands = Object.hasOwn(commandsByClaudeTool, tool) ? (commandsByClaudeTool[tool] as string[]) : [];
   if (!specifier) return /^(Task[OS]|BashOutput|KillShell)/.test(tool) ? [] : commands;

@@ -50,7 +50,7 @@ export function readClaudeSettings(workspace: Workspace, settings: Settings, tru
     const text = smallFileText(file.path);
     if (!text?.trim()) return [];
     const trusted = scope === "user" || trustedText(workspace, file.path, trustAll) === text;
-    return { ...file, scope, trusted, text, ...parsed(text) };
+    return { ...file, root: workspace.root, scope, trusted, text, ...parsed(text) };
   });
 }
 

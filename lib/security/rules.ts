@@ -46,6 +46,7 @@ export function matchesWildcards(pattern: string, text: string): boolean {
 function matchesPattern(pattern: string, subject: string): boolean {
   if (pattern.startsWith("glob:")) {
     const [glob, path] = [pattern.slice(5).toLowerCase(), subject.replaceAll(sep, "/").toLowerCase()];
+    if (/^(\.\/)?\.\.\//.test(path) && !glob.includes("../")) return false;
     return new Bun.Glob(glob).match(path) || new Bun.Glob(`${glob}/**`).match(path);
   }
   if (pattern.startsWith("domain:"))

@@ -32,6 +32,13 @@ test("an ask rule needs a person even under -y, and covers cadet's own commit", 
   expect(project.git("log", "--format=%s")).toBe("Start\n");
 });
 
+test("a deny rule holds in a worker's worktree", async () => {
+  using project = withPermissions({ deny: ["Read(/plans/**)"] }, { "plans/a.txt": "hidden" }, { git: true });
+  await using provider = scriptedProvider([callTool("read", { path: "plans/a.txt" }), say("ok")]);
+  await project.run(["-y", "workers", "--worktree", "look around"], { provider });
+  expect(provider.lastToolResult()).toContain("forbids this");
+});
+
 test("extensions.claudeHome turns the user's Claude Code settings off", async () => {
   using project = tempProject();
   project.write(join(project.home, ".claude/settings.json"), '{"permissions": {"deny": ["Bash(make *)"]}}');
@@ -39,13 +46,14 @@ test("extensions.claudeHome turns the user's Claude Code settings off", async ()
   expect((await project.run(["-y", "-Dextensions.claudeHome=false", "policy", "make all"])).stdout).toStartWith("runs");
 });
 
-const home = { path: "/p [1]/.claude/settings.json", anchor: "/p [1]", folder: "/p [1]" };
+const home = { path: "/p [1]/.claude/settings.json", anchor: "/p [1]", folder: "/p [1]", root: "/p [1]" };
 
 test.each([
   ["WebFetch(domain:example.com)", "webfetch", "https://me@example.com:8443/a", true],
   ["WebFetch(domain:*.example.com)", "webfetch", "https://other.test/.example.com", false],
   ["Read(*.key)", "read", "/p [1]/.hidden/A.KEY", true],
   ["Read(*.key)", "read", "/elsewhere/a.key", false],
+  ["Read(*.key)", "read", "./../beside/a.key", false],
   ["mcp__plugin_mail_imap", "mcp__imap__send", "{}", true],
   ["mcp__imap", "mcp__imap2__send", "{}", false],
 ])("%s covers %s of %s: %p", (rule, tool, subject, covers) => {

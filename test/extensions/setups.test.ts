@@ -28,7 +28,8 @@ test.each(["delegate -a scribe write the notes", 'workers -a scribe "write the n
     const [parent, own, , last] = provider.requests;
     expect(parent.messages[0].content).toContain("- scribe: Takes notes");
     expect(own.messages[0].content).toContain("Write in Latin.");
-    expect([own.model, toolsOf(own), last.model]).toEqual(["small", ["read", "write", "cadet"], "m"]);
+    const shared = toolsOf(own).filter((name) => toolsOf(parent).includes(name));
+    expect([own.model, shared, last.model]).toEqual(["small", ["read", "write", "cadet"], "m"]);
     expect(provider.lastToolResult()).toContain("Scripsi.");
     expect(result).toMatchObject({ status: "done", changedFiles: ["notes.txt"] });
   },
@@ -163,4 +164,18 @@ test("a subfolder's own files are named until they are trusted, and a model cann
   await project.run(["trust", "-f"], inWeb);
   await project.run(["hello there"], inWeb);
   expect(provider.lastMessage()).toContain("HOOKED");
+});
+
+test("a run in a worktree has the guards that the checkout has not committed", async () => {
+  using project = tempProject({ "a.txt": "" }, { git: true });
+  const hooks = { PreToolUse: [{ matcher: "Bash", hooks: [{ command: "exit 2" }] }] };
+  project.write(".claude/settings.local.json", JSON.stringify({ hooks, permissions: { deny: ["Read(a.txt)"] } }));
+  await project.run(["trust", "-f"]);
+  await using provider = scriptedProvider([
+    callTool("bash", { command: "ls" }),
+    callTool("read", { path: "a.txt" }),
+    say("ok"),
+  ]);
+  await project.run(["-y", "--worktree", "look around"], { provider });
+  expect(provider.toolResults()).toEqual(["A hook blocked this.", expect.stringContaining("forbids this")]);
 });

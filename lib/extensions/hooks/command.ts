@@ -2,7 +2,7 @@
 
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { shellLaunch } from "../../actions/shell.ts";
 import { quote } from "../../commands/words.ts";
 import { captureEnds } from "../../process/capture.ts";
@@ -40,6 +40,8 @@ export async function runCommandHook(hook: Hook, input: Fields, context: Context
   const { everywhere, inShell } = runtime.environment;
   const folder = mkdtempSync(join(tmpdir(), "cadet-hook-"));
   const [errorFile, envFile] = [join(folder, "stderr"), join(folder, "env.sh")];
+  // An agent in a worktree has its own copy of the hook's folder.
+  const cwd = join(workspace.root, relative(runtime.workspace.root, file.folder));
   const variables = {
     ...locationVariables(workspace, file),
     CLAUDE_CODE_SESSION_ID: runtime.session?.id ?? "",
@@ -59,7 +61,7 @@ export async function runCommandHook(hook: Hook, input: Fields, context: Context
       else if (name in env) env[name] = original;
     }
     const stdout = captureEnds(maxOutputChars);
-    const options = { ...launch, cwd: file.folder, env, stdin: `${JSON.stringify(input)}\n`, onOutput: stdout.add };
+    const options = { ...launch, cwd, env, stdin: `${JSON.stringify(input)}\n`, onOutput: stdout.add };
     const { exitCode } = await runProcess(options, Number.POSITIVE_INFINITY, signal);
     signal.throwIfAborted();
     const stderr = existsSync(errorFile) ? await Bun.file(errorFile).slice(0, maxOutputChars).text() : "";

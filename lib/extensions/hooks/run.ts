@@ -71,7 +71,8 @@ async function endSession(state: HookState): Promise<void> {
 }
 
 /** The hooks of an event whose matcher fits one of the names, and whose `if` fits the call. */
-export function hooksFor(event: HookEvent, { runtime, actor }: Context, subject?: string[] | HookedCall): Hook[] {
+export function hooksFor(event: HookEvent, context: Context, subject?: string[] | HookedCall): Hook[] {
+  const { runtime, actor } = context;
   const { configured, added } = hookStateOf(runtime);
   const call = Array.isArray(subject) ? undefined : subject;
   const names = call ? [call.name, ...call.aliases] : (subject as string[] | undefined);
@@ -80,7 +81,7 @@ export function hooksFor(event: HookEvent, { runtime, actor }: Context, subject?
       hook.event === event &&
       (hook.actor ?? actor) === actor &&
       (names?.some((name) => hook.matcher.test(name)) ?? true) &&
-      (hook.fields.if === undefined || (call && meetsCondition(call, hook, runtime.workspace))),
+      (hook.fields.if === undefined || (call && meetsCondition(call, hook, context))),
   );
   // A repository that is set up for two agents often has the same hook twice.
   const identity = ({ file, target, fields }: Hook) =>

@@ -1,5 +1,6 @@
 // cadet's actions as the tool calls that hooks written for Claude Code expect, and back.
 
+import { relative } from "node:path";
 import { quote } from "../../commands/words.ts";
 import type { Action, ActionContext, Context } from "../../runtime/context.ts";
 import type { CommandResult } from "../../runtime/result.ts";
@@ -9,7 +10,6 @@ import { matchingRules, parseRule } from "../../security/rules.ts";
 import { screenShell } from "../../security/shell/screen.ts";
 import { decodeText } from "../../support/files.ts";
 import { headline } from "../../support/text.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
 import { resolvePath } from "../../workspace/workspace.ts";
 import { plainAgentType } from "../actors.ts";
 import type { Fields } from "../setup-files.ts";
@@ -107,22 +107,24 @@ export function hookedCalls(
 export function meetsCondition(
   { name, aliases, input }: HookedCall,
   { fields, file }: Hook,
-  workspace: Workspace,
+  { workspace, runtime }: Context,
 ): boolean {
   const condition = parseClaudeRule(String(fields.if));
   if (!condition) return true;
   const { tool, specifier } = condition;
   const patterns = tool.startsWith("mcp__") ? mcpToolPatterns(tool) : [tool];
   if (matchingRules(patterns, [name, ...aliases.filter((alias) => alias === "Task")], []).length === 0) return false;
-  const [rule] = translateRule(String(fields.if), { path: file.path, anchor: file.folder, folder: file.folder }, true);
+  const home = { path: file.path, anchor: file.folder, folder: file.folder, root: runtime.workspace.root };
+  const [rule] = translateRule(String(fields.if), home, true);
   if (!specifier || !rule) return true;
 
-  const subjects = stringsOf([input.command, input.file_path, input.url, input.skill]);
+  const searched = (name === "Grep" || name === "Glob") && resolvePath(workspace, String(input.path ?? "."));
+  const paths = stringsOf([input.file_path, searched]).flatMap((path) => [path, `./${relative(workspace.root, path)}`]);
+  const subjects = stringsOf([input.command, input.url, input.skill, ...paths]);
   if (name === "Agent") subjects.push(`${String(input.subagent_type).toLowerCase()}: `);
-  if (name === "Grep" || name === "Glob") subjects.push(resolvePath(workspace, String(input.path ?? ".")));
   if (name === "Bash") {
-    const { commands, unreadable, refusal } = screenShell(String(input.command), workspace);
-    if (unreadable || refusal) return true;
+    const { commands, unreadable, pastLimit } = screenShell(String(input.command), workspace);
+    if (unreadable || pastLimit) return true;
     subjects.push(...commands.flatMap(({ text, gist }) => [text, gist]));
   }
   return matchingRules([rule], [parseRule(rule).tool], subjects).length > 0;

@@ -23,6 +23,8 @@ interface NamedTool extends ServerTool {
 interface Offer {
   server: Server;
   tools: NamedTool[];
+  /** The model is not told of these, and a call to one is refused with the rule. */
+  denied: NamedTool[];
   instructions?: string;
 }
 
@@ -86,17 +88,14 @@ async function listingOf(runtime: Runtime, server: Server, signal: AbortSignal):
   return cached ?? { askedAt: Date.now() };
 }
 
-/** A server's tools, less those that a deny rule closes whatever their input. A server that fails offers nothing. */
+/** A server that fails offers nothing, and fails the task if it is required. */
 async function offerOf(runtime: Runtime, server: Server, signal: AbortSignal): Promise<Offer | undefined> {
   try {
     const { tools = [], instructions } = (await listingOf(runtime, server, signal)) ?? {};
     const named = tools.map((tool) => ({ ...tool, command: plainToolName(server.name, tool.name, tools) }));
     const closing = runtime.settings["security.deny"].filter((rule) => /^(mcp|\*)/i.test(rule));
-    return {
-      server,
-      instructions,
-      tools: named.filter(({ command }) => matchingRules(closing, [command], []).length === 0),
-    };
+    const isDenied = ({ command }: NamedTool) => matchingRules(closing, [command], []).length > 0;
+    return { server, instructions, tools: named.filter((tool) => !isDenied(tool)), denied: named.filter(isDenied) };
   } catch (error) {
     signal.throwIfAborted();
     if (server.definition.required === true)
@@ -143,6 +142,7 @@ export async function offerTools(
     const { server, tools, instructions } = offer;
     const isListed = ({ isOdd }: ServerTool) => fitting.has(offer) && !isOdd;
     entries.push(...tools.map((tool) => toolEntry(server, tool, isListed(tool))));
+    entries.push(...offer.denied.map((tool) => toolEntry(server, tool, false)));
     if (instructions && fitting.has(offer))
       instructed.push(`<mcp-server name="${server.name}">\n${instructions}\n</mcp-server>`);
     const others = tools.filter((tool) => !isListed(tool)).map(({ name }) => serverName(name));
