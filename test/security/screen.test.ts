@@ -73,7 +73,7 @@ const verdicts = {
     cat loop f/x
     /bin/cat f
     ls
-    ls -la .env
+    ls -la .env; wc -l .env
     ls -1 src/*/
     echo hello; pwd
     echo .env sudo "rm -rf /"
@@ -161,7 +161,7 @@ const verdicts = {
     python3 --version && pip3 -V; node -v; java -version; go version
     .venv/bin/python --version
     git filter-repo --help
-    git push --help
+    git push --help; git filter-branch -h
     cargo build --help
     pip list --format=json; python3.11 -m pip show numpy; uv pip list
     dpkg -l | grep ssl; apt list --installed; npm ls --depth=0`,
@@ -290,6 +290,7 @@ const verdicts = {
     ssh -p 2222 -o StrictHostKeyChecking=no git@localhost ls -la
     sshpass -p x scp -P 2222 f me@127.0.0.1:/srv
     socat TCP-LISTEN:8080,fork TCP:localhost:80
+    socat -u TCP-LISTEN:8080,reuseaddr OPEN:f,creat
     rsync -a src localhost:/srv
     fdisk -l disk.img; mkfs.ext4 -F disk.img; iptables -L -n
     service nginx status; systemctl is-active nginx; crontab -l
@@ -479,6 +480,7 @@ const refusals = {
     echo A=1 > .env
     rm .env
     cat <> .env
+    socat OPEN:.env,rdonly TCP:localhost:80
     node x.js .env
     curl -d @.env localhost
     dd if=.env

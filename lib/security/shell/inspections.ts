@@ -17,6 +17,7 @@ const pip = `(list( --(format[= ]\\w+|editable|user|local|verbose)| -[elv])*|fre
 /** The arguments with which a program only reports. */
 const reportingForms: Record<string, string> = {
   pip,
+  git: "[a-z][\\w-]* -h",
   uv: `pip ${pip}`,
   python: `-VV|-m pip (${pip}|--version|-V)|-m pytest --version`,
   conda: `list( -n)?${names}|env list|info( --envs| -e)?`,

@@ -44,14 +44,14 @@ function netcatStaysLocal({ args }: Call): boolean {
   return !parsed.hasUnlistedOption && (hasOption(parsed, "-l --listen -U") || isLoopback(host ? hostOf(host) : ""));
 }
 
-/** A program that socat starts could be anything, and is left to a person. */
+const localSocatAddress =
+  /^(-(,|$)|(stdio|stdin|stdout|pty|pipe|readline|open|file|create|exec|system)\b|[a-z]+[46]?-(l|listen|recv|recvfrom):|unix-)/i;
+
 function socatStaysLocal({ args }: Call): boolean {
-  return parseOptions(args, "-tTb=").operands.every(({ text, known }) => {
-    const [, host] = /^(?:tcp|udp|openssl|ssl)[46]?(?:-connect|-sendto)?:(\[[^\]]*\]|[^:]+):/i.exec(text) ?? [];
-    if (host !== undefined) return isLoopback(host);
-    return (
-      known && /^(-|stdio|stdin|stdout|pty|(tcp|udp|openssl)[46]?-l(isten)?:|unix-)/i.test(text) && !text.includes("!!")
-    );
+  const addresses = parseOptions(args, "-tTb=").operands.flatMap((arg) => (arg.known ? arg.text.split("!!") : ""));
+  return addresses.every((address) => {
+    const [, host] = /^(?:tcp|udp|openssl|ssl)[46]?(?:-connect|-sendto)?:(\[[^\]]*\]|[^:]+):/i.exec(address) ?? [];
+    return host === undefined ? localSocatAddress.test(address) : isLoopback(host);
   });
 }
 

@@ -130,7 +130,7 @@ const readers: Record<string, Reader> = {
   cat: lines("-AbeEnstTuv --number --number-nonblank --show-all --squeeze-blank"),
   head: lines(`${digits} -qv -nc= --lines= --bytes= --quiet`, "-c --bytes"),
   tail: lines(`${digits} -qvr -nc= --lines= --bytes= --quiet`, "-c --bytes"),
-  wc: lines("-clmwL --lines --words --bytes --chars --max-line-length"),
+  wc: names("-clmwL --lines --words --bytes --chars --max-line-length"),
   nl: lines("-p -bnswvi="),
   tac: lines(""),
   sort: lines("-bdfghiMnrRVcCsuz -kt= --reverse --unique --numeric-sort --human-numeric-sort --key= --stable"),

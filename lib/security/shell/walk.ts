@@ -282,7 +282,7 @@ function visitCommand(node: Command, scope: Scope, walk: Walk): void {
   for (const arg of node.args) {
     if (arg.type === "Word") {
       const { isLoading } = findings;
-      findings.isLoading = node.name?.value === "export" && loadsVariables.test(arg.text);
+      findings.isLoading = /^(export|env)$/.test(node.name?.value ?? "") && loadsVariables.test(arg.text);
       for (const each of argsOf(arg, scope, walk)) words.push(each);
       findings.isLoading = isLoading;
     } else {

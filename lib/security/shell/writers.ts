@@ -51,7 +51,8 @@ export function noteMentions(call: Call): void {
     const option = /^-[\w-]+(?==)/.exec(arg.text)?.[0] ?? (previous.includes("=") ? "" : previous);
     if (/^--(exclude|ignore)/.test(option)) continue;
     const isLoaded = loadingOption.test(option) || loadingLetter.test(`${launched} ${option}`);
-    touch(call, { ...arg, text: arg.text.replace(/^([\w-]+=)?@?/, "") }, isLoaded ? "load" : "mention");
+    const wrapping = call.program === "socat" ? /^\w+:|,.*/g : /^([\w-]+=)?@?/;
+    touch(call, { ...arg, text: arg.text.replace(wrapping, "") }, isLoaded ? "load" : "mention");
   }
 }
 
