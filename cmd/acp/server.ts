@@ -8,6 +8,7 @@ import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { version } from "../../package.json";
 import { openStream } from "../output/streams.ts";
 import { type EditorSession, openSession, type SessionRequest } from "./session.ts";
+import { authenticate, authMethodsFor } from "./sign-in.ts";
 
 const maxListed = 100;
 
@@ -47,9 +48,10 @@ export async function serve({ runtime, workspace, signal }: Context): Promise<vo
       if (request.sessionId) await close(request.sessionId);
       const session = await openSession(runtime, request, client, replay);
       sessions.set(session.id, session);
+      const configOptions = await session.options();
       // An editor cannot take updates for a session until it has this reply.
       setTimeout(session.announce);
-      return { sessionId: session.id, modes: session.modes() };
+      return { sessionId: session.id, modes: session.modes(), configOptions };
     });
   function list(cwd: string): acp.ListSessionsResponse {
     const saved = recentSessions(openWorkspace(cwd, workspace.home), maxListed);
@@ -70,12 +72,16 @@ export async function serve({ runtime, workspace, signal }: Context): Promise<vo
   });
   const connection = acp
     .agent({ name: "cadet" })
-    .onRequest("initialize", () => ({
+    .onRequest("initialize", ({ params }) => ({
       protocolVersion: acp.PROTOCOL_VERSION,
       agentInfo: { name: "cadet", version },
       agentCapabilities: capabilities,
-      authMethods: [],
+      authMethods: authMethodsFor(params.clientCapabilities),
     }))
+    .onRequest("authenticate", ({ params }) => explained(() => authenticate(runtime, params.methodId)))
+    .onRequest("session/set_config_option", ({ params }) =>
+      explained(() => find(params.sessionId).setOption(params.configId, params.value)),
+    )
     .onRequest("session/new", ({ params, client }) => open(params, client))
     .onRequest("session/load", ({ params, client }) => open(params, client, true))
     .onRequest("session/resume", ({ params, client }) => open(params, client))

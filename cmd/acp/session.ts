@@ -1,16 +1,18 @@
-import * as acp from "@agentclientprotocol/sdk";
+import type * as acp from "@agentclientprotocol/sdk";
 import { entriesOf } from "../../lib/commands/lookup.ts";
 import { submit, userCommands } from "../../lib/dispatch/submit.ts";
 import { hostServers } from "../../lib/extensions/setup-files.ts";
 import type { Message } from "../../lib/providers/model.ts";
+import { currentModelName } from "../../lib/providers/selection.ts";
 import type { Runtime, WaitingMessage } from "../../lib/runtime/context.ts";
-import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
 import { closeRuntime } from "../../lib/runtime/runtime.ts";
 import { currentSession } from "../../lib/runtime/sessions.ts";
 import { withoutOutline } from "../../lib/session/conversation.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { editorAsker } from "./asker.ts";
+import { availableModes, configOptions, modeOf, setConfigOption, setMode } from "./options.ts";
 import { readPrompt, serverDefinitions } from "./prompt.ts";
+import { requireProvider } from "./sign-in.ts";
 import { createTranslator } from "./updates.ts";
 
 export interface SessionRequest {
@@ -23,7 +25,9 @@ export interface SessionRequest {
 export interface EditorSession {
   id: string;
   modes(): acp.SessionModeState;
-  setMode(id: string): acp.SetSessionModeResponse;
+  options(): Promise<acp.SessionConfigOption[]>;
+  setMode(id: string): Promise<acp.SetSessionModeResponse>;
+  setOption(id: string, value: unknown): Promise<acp.SetSessionConfigOptionResponse>;
   /** Sends the commands, and what was noticed while opening. */
   announce(): Promise<void>;
   prompt(blocks: acp.ContentBlock[], signal: AbortSignal): Promise<acp.PromptResponse>;
@@ -38,14 +42,6 @@ interface Turn {
 }
 
 type Prompt = Awaited<ReturnType<typeof readPrompt>>;
-
-const availableModes: acp.SessionMode[] = [
-  { id: "agent", name: "Agent", description: "Asks before changes and commands" },
-  { id: "auto", name: "Auto", description: "Approves what undo and confinement cover" },
-  { id: "plan", name: "Plan", description: "Investigates and changes nothing" },
-];
-
-const modeOf = ({ mode, autoApprove }: Runtime): string => (mode === "agent" && autoApprove ? "auto" : mode);
 
 /** What the person and the model said. */
 function replayed(messages: readonly Message[]): acp.SessionUpdate[] {
@@ -72,6 +68,10 @@ export async function openSession(
   const { emit, watch } = createTranslator(send);
   const asker = editorAsker(client, () => id);
   const runtime = await launcher.openAnother({ front: { kind: "host", emit, asker: () => asker }, cwd, resume });
+  await requireProvider(runtime).catch(async (error) => {
+    await closeRuntime(runtime);
+    throw error;
+  });
   runtime.interceptors.editor = watch;
   Object.assign(hostServers(runtime), serverDefinitions(mcpServers));
   const { id, messages } = currentSession(runtime);
@@ -95,16 +95,30 @@ export async function openSession(
     send({ sessionUpdate: "available_commands_update", availableCommands });
   }
 
+  /** An editor may show the mode in two places, and a command may change any option. */
+  async function reportingChanges<T>(work: () => T | Promise<T>): Promise<T> {
+    const choices = () => [
+      modeOf(runtime),
+      currentModelName(runtime.settings, runtime.mode),
+      runtime.settings["ai.effort"],
+    ];
+    const before = choices();
+    const result = await work();
+    if (modeOf(runtime) !== before[0]) send({ sessionUpdate: "current_mode_update", currentModeId: modeOf(runtime) });
+    if (!Bun.deepEquals(before, choices()))
+      send({ sessionUpdate: "config_option_update", configOptions: await configOptions(runtime) });
+    return result;
+  }
+
   async function takeTurn(
     { line, images }: Prompt,
     inbox: WaitingMessage[],
     signal: AbortSignal,
   ): Promise<acp.PromptResponse> {
     await announce();
-    const mode = modeOf(runtime);
-    const { status, text, error } = await submit(runtime, line, { signal, images, inbox });
-    if (modeOf(runtime) !== mode) send({ sessionUpdate: "current_mode_update", currentModeId: modeOf(runtime) });
+    const { status, text, error } = await reportingChanges(() => submit(runtime, line, { signal, images, inbox }));
     if (signal.aborted) return { stopReason: "cancelled" };
+    if (status === "unreachable") await requireProvider(runtime);
     if (status === "done" || status === "stopped" || error !== undefined) return { stopReason: "end_turn" };
     throw new CadetError(text);
   }
@@ -123,13 +137,14 @@ export async function openSession(
     id,
     announce,
     modes: () => ({ currentModeId: modeOf(runtime), availableModes }),
-    setMode(wanted) {
-      if (!availableModes.some((mode) => mode.id === wanted)) {
-        throw new acp.RequestError(-32602, `There is no mode "${wanted}". The modes are agent, auto and plan.`);
-      }
-      switchMode(runtime, wanted === "plan" ? "plan" : "agent");
-      setAutoApprove(runtime, wanted === "auto");
+    options: () => configOptions(runtime),
+    async setMode(wanted) {
+      await reportingChanges(() => setMode(runtime, wanted));
       return {};
+    },
+    async setOption(option, value) {
+      await reportingChanges(() => setConfigOption(runtime, option, value));
+      return { configOptions: await configOptions(runtime) };
     },
     async prompt(blocks, signal) {
       const prompt = await readPrompt(blocks, runtime);

@@ -2,6 +2,7 @@
 
 import { catalogModels } from "../providers/catalog/catalog.ts";
 import { findConnector } from "../providers/connectors/table.ts";
+import { efforts } from "../providers/effort.ts";
 import { claudeVersion } from "../providers/families.ts";
 import type { Model } from "../providers/model.ts";
 import { splitModelName } from "../providers/selection.ts";
@@ -19,8 +20,6 @@ export interface ModelChoice {
   /** Whether it may send the conversation to another provider. */
   trusted: boolean;
 }
-
-const efforts = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
 
 /** The provider's newest Claude of that name, with the region or vendor that is in front of the current one. */
 function claudeNamed(name: string, { provider, id }: Model, home: string): string | undefined {

@@ -18,10 +18,13 @@ async function editor(project, provider, answer = () => "once") {
       return { outcome: { outcome: "selected", optionId: await answer(params) } };
     })
     .connect(acp.ndJsonStream(toAgent, child.stdout));
-  await agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION });
+  const initialize = (clientCapabilities = {}) =>
+    agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities });
+  await initialize();
   const of = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
   return {
     agent,
+    initialize,
     questions,
     of,
     said: () => of("agent_message_chunk").reduce((text, { content }) => text + content.text, ""),
@@ -148,4 +151,70 @@ test("a prompt during a turn reaches the model at its next step", async () => {
     Array(2).fill({ stopReason: "end_turn" }),
   );
   expect(provider.lastMessage()).toBe("and be brief");
+});
+
+test("with no provider an editor is offered sign-in methods, and a setup made meanwhile is found", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("Hello.")]);
+  await using client = await editor(project, undefined);
+  const methods = async (capabilities) => (await client.initialize(capabilities)).authMethods;
+  expect(await methods({})).toMatchObject([{ id: "saved" }]);
+  expect(await methods({ auth: { terminal: true } })).toMatchObject([
+    { type: "terminal", args: ["--login"] },
+    { id: "saved" },
+  ]);
+  const required = { code: -32000, message: expect.stringContaining("cadet auth") };
+  const authenticate = () => client.agent.request("authenticate", { methodId: "saved" });
+  await expect(client.open()).rejects.toMatchObject(required);
+  await expect(authenticate()).rejects.toMatchObject(required);
+
+  project.configure({ ai: { provider: "anthropic" } });
+  await expect(client.open()).rejects.toMatchObject({
+    code: -32000,
+    message: expect.stringContaining("login anthropic"),
+  });
+  project.configure({
+    ai: {
+      provider: "local",
+      model: "m",
+      contextTokens: 100_000,
+      providerOptions: { local: { baseURL: provider.url } },
+    },
+  });
+  await authenticate();
+  await client.prompt(await client.open(), "hello there");
+  expect(client.said()).toBe("Hello.");
+});
+
+test("an editor picks the model, the effort and the mode, and hears when a command changes one", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([say("ok")]);
+  await using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: async (request) =>
+      request.method === "GET"
+        ? Response.json({ data: [{ id: "m" }, { id: "vendor/big" }] })
+        : fetch(`${provider.url}/chat/completions`, { method: "POST", body: await request.text() }),
+  });
+  const flags = provider.flags.map((flag) => (flag === provider.url ? `${server.url.origin}/v1` : flag));
+  await using client = await editor(project, { flags });
+  const { sessionId, configOptions } = await client.agent.request("session/new", { cwd: project.root, mcpServers: [] });
+  const current = (options) => options.map(({ category, currentValue }) => `${category} ${currentValue}`);
+  expect(current(configOptions)).toEqual(["mode agent", "model local/m", "thought_level default"]);
+
+  const set = (configId, value) => client.agent.request("session/set_config_option", { sessionId, configId, value });
+  await set("model", "local/vendor/big");
+  await set("effort", "high");
+  expect(current((await set("mode", "auto")).configOptions)).toEqual([
+    "mode auto",
+    "model local/vendor/big",
+    "thought_level high",
+  ]);
+  await expect(set("model", "local/other")).rejects.toMatchObject({ code: -32602 });
+  await client.prompt(sessionId, "hello there");
+  expect(provider.requests[0]).toMatchObject({ model: "vendor/big", reasoning_effort: "high" });
+
+  await client.prompt(sessionId, "/model m");
+  expect(current(client.of("config_option_update").at(-1).configOptions)).toContain("model local/m");
 });
