@@ -57,10 +57,11 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
   if (hasFlag(given, "help") && !leading.rest[0]) return print(await (await import("./cli/overview.ts")).overview());
   if (hasFlag(given, "help")) return fromArgv(["help", ...leading.rest.slice(0, 1)]);
 
+  changeDirectory(leading.given);
   const words = await wordsToRun(leading.rest, given);
   if (hasFlag(given, "help")) return route(["--help"], given);
   if (hasFlag(given, "version")) return route([], given);
-  changeDirectory(given);
+  changeDirectory(given.slice(leading.given.length));
   const only = words.length === 1 ? withoutSlash(words[0]?.text ?? "") : undefined;
   if (withoutResume && (words.length > 0 || !isTerminal(0) || !isTerminal(1)))
     throw new CadetError(

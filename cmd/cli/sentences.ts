@@ -1,5 +1,6 @@
 // Many commands are named by English verbs, so a task that is typed without quotes can look like one of them.
 
+import { existsSync, readFileSync, statSync } from "node:fs";
 import type { SplitWords } from "../../lib/commands/arguments.ts";
 import { quote, type Word } from "../../lib/commands/words.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -15,6 +16,12 @@ const isFiller = (word = ""): boolean => fillers.has(word.toLowerCase());
 const isLoose = (words: string[]): boolean => words.length > 1 || isFiller(words[0]);
 const isPlainWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);
 
+/** Whether a file holds more than one word, so that a word in its place is unlikely to be meant. */
+function holdsText(path: string): boolean {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return stats?.isFile() === true && (stats.size > 100 || /\S\s+\S/.test(readFileSync(path, "utf8")));
+}
+
 interface Reading {
   /** The command's arguments that are not options. */
   words: string[];
@@ -24,8 +31,11 @@ interface Reading {
 
 /** For each command that would do harm with a sentence, whether these arguments may be one. */
 const mayBeSentence: Record<string, (reading: Reading) => boolean> = {
-  write: ({ words: [path, ...content] }) =>
-    isLoose(content) || isFiller(path) || (path === "a" && /^(test|readme|script|summary)$/i.test(content[0] ?? "")),
+  write: ({ words: [path = "", ...content], has }) =>
+    isLoose(content) ||
+    isFiller(path) ||
+    (path === "a" && /^(test|readme|script|summary)$/i.test(content[0] ?? "")) ||
+    (isPlainWord(content[0] ?? "") && !has("force") && holdsText(path)),
   replace: ({ words: [, old] }) => ["with", "by", "using"].includes(old ?? ""),
   commit: ({ words }) => isLoose(words),
   loop: ({ words, has }) => isLoose(words) && !has("times"),

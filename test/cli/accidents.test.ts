@@ -24,7 +24,8 @@ async function refusal(line) {
 test.each([
   ["write README.md for this project", "write README.md 'for this project'"],
   ["write tests for the parser", "write tests 'for the parser'"],
-  ["write README.md again", "/write README.md again"],
+  ["write README.md documentation", "/write README.md documentation"],
+  ["write some tests", "/write some tests"],
   ["write a test", "/write a test"],
   ["write README.md about the -f flag", "write README.md -f 'about the flag'"],
   ["replace README.md with docs", "/replace README.md with docs"],

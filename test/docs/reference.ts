@@ -25,7 +25,8 @@ async function commandsPage() {
   ]);
   return [
     `# Commands\n\n${generated}`,
-    "Each runs as `cadet name` on the command line, as `/name` in the shell, and as a line of a [script](scripting.md#script-files). Write an option as `--name=value` or `--name value`. A positional argument can be given as an option too.",
+    "This page lists every command and option. `cadet help NAME` prints the same for one command.",
+    "A command runs as `cadet name` on the command line, as `/name` in the shell, and as a line of a [script](scripting.md#script-files). Write an option as `--name=value` or `--name value`. `<word>` is a required argument, and `[word]` an optional one. Put quotes around text with spaces.",
     `## Global options\n\n${fenced(await describeOptions(globalOptions))}`,
     ...(await Promise.all(sections)).flat(),
   ];
@@ -40,14 +41,15 @@ function settingsPage() {
   };
   return [
     `# Settings\n\n${generated}`,
+    "To save a setting, use `config`. To change one for a single run, use `-D`.",
     '```sh\ncadet config ui.colorTheme nord\ncadet -Dai.effort=high "a hard task"\n```',
     `A value comes from the first of these that has it:
 
 1. A flag, or \`-Dname=value\`.
-2. A variable named after the setting, such as \`CADET_AI_MODEL\`.
+2. A variable named after the setting, such as \`CADET_AI_MODEL\` for \`ai.model\`. \`CHECKPOINTS_ENABLED\` also works without the prefix.
 3. The project's \`.cadet/config.json\`, once you have run \`cadet trust\`. \`config --project\` writes it.
 4. Your \`~/.cadet/config.json\`, which \`config\` writes. \`CADET_HOME\` or \`--config-dir\` moves the folder, and \`--config\` names another file.`,
-    "Records are merged across these, and `security.deny` adds up, so that no layer can lift a denial. A layer that changes the provider does not inherit the model.",
+    "There are three exceptions. A setting of type `Record` is merged key by key. The rules in `security.deny` and `security.ask` add up, so that nothing can lift one. And where you choose another provider, a model that was chosen further down this list is dropped.",
     'A file is JSON, with comments and trailing commas if you like, or YAML as `config.yaml`. Sections are objects: `{ "ai": { "model": "…" } }`. Names are read in any letter case. Only what you choose is saved, your comments and unknown keys are kept, and a file that cannot be read is never overwritten.',
     ...Object.entries(bySection).map(
       ([section, names]) =>

@@ -109,3 +109,18 @@ test("a host's tool gives way to a recorded run's tool of the same name", async 
   await agent.command("agent look around").result;
   expect(provider.requests[0].tools.filter((tool) => tool.function.name === "note")).toHaveLength(1);
 });
+
+test("the manual's first example prints the answer, or the failure with its exit code", async () => {
+  const [, example] = /```ts\n([\s\S]*?)```/.exec(await Bun.file(join(sourceRoot, "docs/sdk.md")).text());
+  const program = example
+    .replace('"cadet"', JSON.stringify(join(sourceRoot, "cmd/sdk.ts")))
+    .replace("npm test", "true");
+  using project = tempProject({ "example.ts": program });
+  const run = () =>
+    finished(Bun.spawn([process.execPath, "example.ts"], { cwd: project.root, env: project.env, stderr: "pipe" }));
+  expect(await run()).toMatchObject({ code: 69, stdout: "", stderr: expect.stringContaining("cadet auth") });
+
+  await using provider = scriptedProvider([say("Fixed.")]);
+  project.configure({ ...local, "ai.localEndpoint": provider.url });
+  expect(await run()).toMatchObject({ code: 0, stdout: "Fixed.\n" });
+});
