@@ -3,10 +3,10 @@ import { footer, spinnerMs, statusRow, topLine, whereabouts, windowTitle } from 
 import { drawDialog, placeDialog } from "./dialogs/draw.ts";
 import type { Area, Painter } from "./screen/painter.ts";
 import { currentHint, type Shell } from "./state.ts";
-import { bold, clamp, muted, oneLine, type Row, row, span, spread } from "./text/rows.ts";
+import { blank, bold, clamp, muted, oneLine, type Row, row, span, spread } from "./text/rows.ts";
 import { selectedPart } from "./transcript/selection.ts";
 import { todoRows } from "./transcript/todos.ts";
-import { welcomeMs } from "./transcript/welcome.ts";
+import { welcomeMs, wordmarkRows } from "./transcript/welcome.ts";
 
 const margin = 1;
 const completionRows = 6;
@@ -39,8 +39,10 @@ function drawTranscript(shell: Shell, painter: Painter, area: Area): void {
   viewport.height = area.height;
   transcript.resize(Math.min(area.width, widestText));
   const visible = viewport.visible();
+  // The lower half of the name reads as damage, so it is left out once its top has scrolled away.
+  const isBannerCut = visible[0]?.entry === 0 && visible[0].row > 1 && transcript.entry(0)?.kind === "welcome";
   painter.rows(
-    visible.map(({ content }) => content),
+    visible.map(({ entry, row, content }) => (isBannerCut && entry === 0 && row < wordmarkRows ? blank : content)),
     area,
   );
   for (const [index, line] of visible.entries()) {
@@ -108,7 +110,8 @@ function drawComposer(shell: Shell, painter: Painter, width: number, height: num
   drawDraft(shell, painter, { x: margin + 2, y, width: inner - 3, height: draftRows });
   stack([rule]);
   stack(shell.composer.completion.list.rows(inner, Math.min(completionRows, y - 3)));
-  stack(waitingRows(shell, inner - 1));
+  const waiting = waitingRows(shell, inner - 1);
+  stack(waiting.length > 0 && height > 24 ? [blank, ...waiting] : waiting);
   if (shell.dialogs.current?.dialog.docked) return y;
   const { todos } = shell.conversation.main.feed;
   const mostTodoRows = shell.running ? Math.min(checklistRows, Math.floor(height / 4)) : 1;

@@ -106,6 +106,8 @@ const startNew = defineCommand({
   run(_input, { runtime }) {
     switchSession(runtime, undefined);
     markLatest(runtime);
+    if (runtime.front.kind === "shell")
+      return { text: "", note: "Started a new session. `resume` lists the earlier ones." };
     return { text: runtime.session?.id ?? "", note: "Started a new session." };
   },
 });

@@ -28,8 +28,8 @@ export function colorsFor(theme: Theme, background: string | undefined, trueColo
   if (trueColor) {
     colors.shades.added = toward(theme.success, 0.13);
     colors.shades.removed = toward(theme.error, 0.13);
-    colors.shades.addedWord = toward(theme.success, 0.34);
-    colors.shades.removedWord = toward(theme.error, 0.34);
+    colors.shades.addedWord = toward(theme.success, 0.28);
+    colors.shades.removedWord = toward(theme.error, 0.28);
   }
   return colors;
 }

@@ -129,7 +129,8 @@ function stepRows(step: Step, layout: Layout): Row[] {
   if (!outcome) return [...top, ...indent(4, lastRows(output, liveRows, width))];
   // A command's verdict is at the end of its output.
   const failure = outcome.ok ? [] : lastRows(output, failureRows, width);
-  return [...top, ...indent(4, [...failure, ...(outcome.changes.length > 0 ? changePreview(step, width) : [])])];
+  const preview = outcome.changes.length > 0 ? changePreview(step, width) : [];
+  return [...top, ...indent(4, [...failure, ...preview]), ...(preview.length > 1 ? [blank] : [])];
 }
 
 function asideRows({ label, detail, closing, live }: Aside, { width, open }: Layout): Row[] {

@@ -10,7 +10,7 @@ function itemRow({ text, status }: Todo, width: number): Row {
     in_progress: [span("● ", "accent"), bold(label)],
     pending: [muted("○ "), span(label)],
   };
-  return row(...fit([span("  "), ...parts[status]], width));
+  return row(...fit([span("    "), ...parts[status]], width));
 }
 
 /** The checklist in at most so many rows. A longer one shows the part where the work is. */

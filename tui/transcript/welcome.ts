@@ -15,6 +15,8 @@ const wordmark = [
   " ####  ####  ####  ####   ##",
 ];
 
+export const wordmarkRows = wordmark.length / 2;
+
 const letterWidth = 6;
 const columns = 28;
 
@@ -38,7 +40,7 @@ export function welcomeRows({ progress, large, restrictions }: Welcome, width: n
   const hints = [hint("/", "commands"), hint("@", "files"), hint("ctrl+p", "settings"), hint("F1", "help")];
   return [
     ...(large && width >= 50
-      ? [0, 1, 2, 3].map((line) => wordmarkRow(line, progress))
+      ? Array.from({ length: wordmarkRows }, (_, line) => wordmarkRow(line, progress))
       : [row(bold("cadet", "accent"))]),
     blank,
     row(...asManyAsFit(hints, width, span("   "))),
