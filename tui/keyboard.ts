@@ -125,6 +125,8 @@ function edit(shell: Shell, chord: string, key: KeyEvent): void {
 }
 
 function pressed(shell: Shell, chord: string, key: KeyEvent): void {
+  const leavesOffer = shell.dialogs.current?.dialog.isOffer && /^(ctrl\+[a-z]|f\d)$/.test(chord) && chord in atComposer;
+  if (leavesOffer) shell.dialogs.current?.cancel();
   const opened = shell.dialogs.current;
   const confirming = { "ctrl+c": exitHint, escape: rewindHint }[chord];
   if ([exitHint, rewindHint].some((hint) => hint !== confirming && hint === currentHint(shell))) shell.hint = undefined;

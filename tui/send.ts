@@ -20,14 +20,15 @@ function pointOutCommand(shell: Shell, dispatcher: Dispatcher, line: string): vo
 export function lineRequest(shell: Shell, typed: string): Request {
   const routed = withSlash(typed);
   const { line, images: paths } = shell.composer.pastes.expand(routed, !isMessage(typed));
+  const shown = shell.dispatcher?.withoutSecrets(typed);
   return {
-    label: shell.dispatcher?.withoutSecrets(typed) ?? typed,
+    label: shown ?? typed,
     typed,
     isMessage: isMessage(typed),
     async run(dispatcher, signal, inbox) {
       const onScreen = isMessage(typed) ? undefined : await screenCommandFor(dispatcher, routed);
       if (onScreen) return onScreen(shell);
-      shell.conversation.main.transcript.add({ kind: "request", text: dispatcher.withoutSecrets(typed) });
+      shell.conversation.main.transcript.add({ kind: "request", text: shown ?? dispatcher.withoutSecrets(typed) });
       pointOutCommand(shell, dispatcher, line);
       // Only what was typed can make a line a command. A paste that starts with a slash or `!` is a message.
       const start = /^[/!]/.test(routed) ? "" : line.trimStart()[0];
@@ -37,6 +38,9 @@ export function lineRequest(shell: Shell, typed: string): Request {
     },
   };
 }
+
+/** A command that asks no model takes no message, which must then keep its place in the queue. */
+const canSteer = ({ request, mode }: Run): boolean => request.isMessage === true || mode !== undefined;
 
 async function steer(shell: Shell, run: Run, typed: string): Promise<void> {
   const dispatcher = shell.dispatcher as Dispatcher;
@@ -75,7 +79,7 @@ export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
   shell.hint = undefined;
   const question = dialogs.current?.dialog;
   if (question?.answerInWords && isMessage(typed)) question.answerInWords(composer.pastes.expand(typed, false).line);
-  else if (running && isMessage(typed) && !afterTask) void steer(shell, running, typed);
+  else if (running && canSteer(running) && isMessage(typed) && !afterTask) void steer(shell, running, typed);
   else if (!enqueue(shell, lineRequest(shell, typed))) return;
   if (question?.isOffer) dialogs.current?.cancel();
   void remember(shell, typed);

@@ -11,6 +11,9 @@ export interface Scope extends Omit<Grant, "lasts"> {
   description: string;
 }
 
+/** More than this would not be read before they were agreed to. */
+const mostScopes = 4;
+
 const setOf = (words: string): Set<string> => new Set(words.split(" "));
 
 /** Their first argument is a file or a script and names no kind of work, so each later one can do anything. */
@@ -72,5 +75,6 @@ export function scopesOf(action: Action, context: Context): Scope[] {
     ? questions.flatMap(({ commands }) => commands?.map(commandScope) ?? [undefined])
     : (writes.length > 0 ? writes : access).map((each) => accessScope(each, tool, context));
   if (!scopes.every((scope) => scope !== undefined)) return [];
-  return [...new Map(scopes.map((scope) => [scope.rule, scope])).values()];
+  const distinct = [...new Map(scopes.map((scope) => [scope.rule, scope])).values()];
+  return distinct.length <= mostScopes ? distinct : [];
 }

@@ -109,6 +109,12 @@ describe("queue", () => {
     },
   );
 
+  test("a message typed during a command keeps its place among those that wait", async () => {
+    await using ui = await testShell();
+    for (const line of ["!sleep 1", "/todoread", "hello"]) await ui.send(line);
+    expect(ui.shell.queue.map(({ label }) => label)).toEqual(["/todoread", "hello"]);
+  });
+
   test("Up takes back the last waiting message, and one that the task never took runs next", async () => {
     await using ui = await testShell();
     for (const line of ["first", "one", "two"]) await ui.send(line);

@@ -238,8 +238,11 @@ describe("frame", () => {
   test("every size of window draws, with and without a dialog", async () => {
     await using ui = await running();
     ui.emit(manySteps(3), delta("|a|b|\n|-|-|\n|日本語|text|"));
-    for (const key of ["/", keys.ctrl("p")]) {
+    const request = { title: "Apply?", detail: "@@ -1 +1 @@\n-a\n+日本語", format: "diff", scope: "file edits" };
+    for (const key of ["/", keys.ctrl("p"), keys.escape]) {
+      if (key === keys.escape) void ui.asker.approve(request, ui.sent[0].signal);
       await ui.type(key);
+      if (key === keys.escape) await ui.see("Apply?");
       for (const [width, height] of [
         [1, 1],
         [19, 30],

@@ -196,3 +196,13 @@ test("in tmux with default settings, a drag copies and a double Esc rewinds", as
   await shell.answer(/Ask, or/, "\x1b\x1b\x1b");
   await shell.waitFor("Rewind to before");
 });
+test("a rate limit's wait is counted down, also for the request after Esc", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([httpError(429, "Slow down", { "retry-after": "50" })]);
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.send("One");
+  await shell.answer(/Waiting for the provider, \d+s left/, keys.escape);
+  await shell.idle();
+  await shell.send("Two");
+  await shell.waitFor(/› Two[\s\S]*Waiting for the provider, \d+s left/);
+});

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
-import { unescape as unescapeUrl } from "node:querystring";
 import { CadetError } from "../../lib/support/errors.ts";
 import { expandHome } from "../../lib/support/files.ts";
 import { countLines, formatBytes, plural, stripControlCharacters } from "../../lib/support/text.ts";
@@ -34,7 +33,8 @@ export const quoteWord = (word: string): string =>
 
 function localPath(word: string): string {
   const url = word.startsWith("file://") ? URL.parse(word) : null;
-  return url ? unescapeUrl(url.pathname) : expandHome(word);
+  // Only a dropped URL needs this module, which would add to every launch.
+  return url ? require("node:querystring").unescape(url.pathname) : expandHome(word);
 }
 
 /** A terminal delivers dropped files as a paste of their paths. */

@@ -126,7 +126,8 @@ function panelDialog({ dialogs, composer }: Shell, panel: Panel, answer: (value:
 
   function leavesToDraft(chord: string, key: KeyEvent): boolean {
     if (asking || ownsKeys) return false;
-    if (composer.completion.isOpen) return true;
+    // With no detail of its own to scroll, the question is about what the transcript shows.
+    if (composer.completion.isOpen || (chord.startsWith("page") && !panel.detail)) return true;
     if (panelKeys.includes(chord) || (chord === "return" && enterAnswers())) return false;
     if (!held && composer.text === "" && optionFor(typedBy(key)) !== -1) return false;
     if (chord === "return") draftSentAt = performance.now();
