@@ -15,7 +15,7 @@ describe("approval", () => {
     [[keys.tab, keys.enter], { choice: "session" }],
     [[keys.escape], { choice: "no" }],
     [["n", keys.enter, keys.enter], { choice: "no" }],
-    [["3", keys.enter, "yarn, always", keys.enter], { choice: "no", instruction: "yarn, always" }],
+    [[keys.down, keys.down, keys.enter, "yarn, always", keys.enter], { choice: "no", instruction: "yarn, always" }],
     [[keys.ctrl("t"), keys.shiftTab, keys.up, keys.enter, keys.enter], { choice: "no" }],
   ])("%j answers %j and changes nothing else", async (reads, approval) => {
     await using ui = await testShell();

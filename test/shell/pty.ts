@@ -26,6 +26,7 @@ export function openShellProcess(project, args, options = {}) {
         .screen()
         .replace(/^ +\S+\/project/, "   project")
         .replace(/ {2}[\d.]+m?s(?= ·|$)|(?<= {3})[\d.]+m?s(?= ·| *$)/gm, "")
+        .replace(/ +\d+s ago/g, "  just now")
         .replace(/ +(local\/m)/, "  $1")
         .replace(/ {2,}(━.*)?context \d+% full.*/, "  (usage)")
         .replace(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] (.*interrupt).*/, "* $1")

@@ -1,7 +1,7 @@
 // Working with a task in the real shell: steering, approvals, questions, and what is shown meanwhile.
 import { expect, test } from "bun:test";
 import { tempProject, until } from "../support/project.ts";
-import { call, callCadet, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
+import { call, callCadet, callTool, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { keys } from "./harness.ts";
 import { openShellProcess } from "./pty.ts";
 
