@@ -83,7 +83,7 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
   return (event) => {
     if (event.worker !== undefined) return printWorker(event);
     if (event.type === "text_delta") return stdout.isTerminal ? markdown.add(event.text) : undefined;
-    if (event.type === "reasoning") return;
+    if (event.type === "reasoning" || event.type === "reasoning_delta") return;
     shownLive = markdown.end() || (shownLive && event.type !== "request_start");
 
     switch (event.type) {
@@ -95,7 +95,9 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
         onPlan = event.plan;
         return showsMetrics && verbosity > 0 ? messages.ready(describeRequest(event)) : undefined;
       case "retry":
-        return messages.warn(`${event.reason} Trying again in ${formatDuration(event.delayMs)}.`);
+        return messages.warn(
+          `${event.reason} Trying again${event.delayMs > 0 ? ` in ${formatDuration(event.delayMs)}` : ""}.`,
+        );
       case "commentary":
         if (!shownLive) messages.info(event.text.trim());
         // An answer that follows, such as the summary of a `finish`, has not been shown.

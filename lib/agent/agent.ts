@@ -1,4 +1,4 @@
-import type { Image, Message, Model, ToolCall, ToolSpec, UserMessage } from "../providers/model.ts";
+import type { Image, Message, Model, Pdf, ToolCall, ToolSpec, UserMessage } from "../providers/model.ts";
 import type { CommandEntry, Context, Gate } from "../runtime/context.ts";
 import { redactMessage } from "../runtime/redaction.ts";
 import type { CommandResult } from "../runtime/result.ts";
@@ -54,8 +54,8 @@ export function tell(agent: Agent, text: string): void {
   append(agent, { role: "user", text });
 }
 
-export function taskMessage(text: string, images: Image[]): UserMessage {
-  return { role: "user", kind: "task", text, images: images.length > 0 ? images : undefined };
+export function taskMessage(text: string, images: Image[], pdfs?: Pdf[]): UserMessage {
+  return { role: "user", kind: "task", text, images: images.length > 0 ? images : undefined, pdfs };
 }
 
 export function failed(reason: string): { end: Outcome } {

@@ -22,7 +22,10 @@ async function deliver(agent: Agent, { text, images = [] }: WaitingMessage): Pro
   const parts = [text, attached.text].filter(Boolean).map((part) => inlineOrFile(part, room, context));
   const pictures = [...images, ...attached.images];
   if (pictures.length > 0 && !model.seesImages) notify(context, "warning", `${model.id} cannot see images.`);
-  append(agent, { ...taskMessage(parts.join("\n\n"), model.seesImages ? pictures : []), kind: "steering" });
+  append(agent, {
+    ...taskMessage(parts.join("\n\n"), model.seesImages ? pictures : [], attached.pdfs),
+    kind: "steering",
+  });
 }
 
 /** Adds the waiting messages to the conversation, oldest first. */

@@ -129,7 +129,7 @@ async function sendRequest(agent: Agent, assignment: Assignment, instructions: s
   const images = isMain ? [...context.task.images, ...attached.images] : [];
   if (images.length > 0 && !model.seesImages)
     notify(context, "warning", `Left out ${plural(images.length, "image")}: ${model.id} cannot see images.`);
-  append(agent, taskMessage(parts.filter(Boolean).join("\n\n"), model.seesImages ? images : []));
+  append(agent, taskMessage(parts.filter(Boolean).join("\n\n"), model.seesImages ? images : [], attached.pdfs));
 }
 
 /** Another request may have come since a run was interrupted, or its own may never have reached the conversation. */

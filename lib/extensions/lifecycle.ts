@@ -2,7 +2,7 @@
 // This file loads them for a session, and is where the agent loop reaches them.
 
 import { basename } from "node:path";
-import type { Image, Model } from "../providers/model.ts";
+import type { Model } from "../providers/model.ts";
 import type { CommandGroup, Context, Runtime } from "../runtime/context.ts";
 import { defineService } from "../runtime/services.ts";
 import { applyClaudePermissions } from "../security/claude-settings.ts";
@@ -11,6 +11,7 @@ import { factsOf } from "./actors.ts";
 import { applyClaudeSettings, claudeSettingsOf, forgetClaudeSettings } from "./claude-setup.ts";
 import { readGuidance } from "./guidance.ts";
 import type { Hooks } from "./hooks/hooks.ts";
+import type { Attachments } from "./mentions.ts";
 import { createNearby } from "./nearby.ts";
 import { noteUnsupportedPluginParts } from "./plugin-parts.ts";
 import { hostServers, setupFiles } from "./setup-files.ts";
@@ -102,13 +103,17 @@ export async function loadGuidance(context: Context): Promise<string> {
 }
 
 /** What is added to a person's request: mentioned files, and what prompt hooks print. Throws when a hook blocks. */
-export async function attachmentsFor(request: string, context: Context): Promise<{ text: string; images: Image[] }> {
+export async function attachmentsFor(request: string, context: Context): Promise<Attachments> {
   await extensionsOf(context);
   const printed = await activeHooks(context.runtime)?.onPrompt(request, context);
   const mentioned = request.includes("@")
     ? await (await import("./mentions.ts")).attachMentions(request, context)
     : undefined;
-  return { text: [mentioned?.text, printed].filter(Boolean).join("\n\n"), images: mentioned?.images ?? [] };
+  return {
+    text: [mentioned?.text, printed].filter(Boolean).join("\n\n"),
+    images: mentioned?.images ?? [],
+    pdfs: mentioned?.pdfs,
+  };
 }
 
 /** Runs an agent's hooks that belong to no tool: it passes on what they have to add, and their objections to an answer. */

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { entriesOf, requireEntry } from "../commands/lookup.ts";
 import { dispatch } from "../dispatch/dispatch.ts";
 import { findMentions } from "../prompts/mentions.ts";
-import type { Image } from "../providers/model.ts";
+import type { Image, Pdf } from "../providers/model.ts";
 import type { Command } from "../runtime/context.ts";
 import { type Context, notify } from "../runtime/context.ts";
 import { expandHome } from "../support/files.ts";
@@ -17,6 +17,12 @@ interface Mention {
   /** As the user wrote it, with its range. */
   written: string;
   input: { path: string; offset?: number; limit?: number };
+}
+
+export interface Attachments {
+  text: string;
+  images: Image[];
+  pdfs?: Pdf[];
 }
 
 /** What one spelling may mean: a path, or a path and its lines, as in `a.go:10-12` and `a.go#L10-L12`. */
@@ -35,7 +41,7 @@ const looksLikePath = (path: string): boolean => /^[.~]*\/|\/$|\.[a-z]\w{0,7}$/i
  * Attaches each `@path` that exists, by running the model's own `read` or `ls` on it. So a mention opens nothing
  * that is closed to the model, whoever wrote the text that it is in.
  */
-export async function attachMentions(request: string, context: Context): Promise<{ text: string; images: Image[] }> {
+export async function attachMentions(request: string, context: Context): Promise<Attachments> {
   const absolute = (path: string) => resolve(context.workspace.cwd, expandHome(path));
   const found = new Map<string, Mention>();
   const missing: string[] = [];
@@ -51,6 +57,7 @@ export async function attachMentions(request: string, context: Context): Promise
 
   const parts: string[] = [];
   const images: Image[] = [];
+  const pdfs: Pdf[] = [];
   for (const { written: path, input } of found.values().take(maxMentions)) {
     const name = statSync(absolute(input.path)).isDirectory() ? "ls" : "read";
     const { default: command } = await requireEntry(entriesOf(context.runtime.groups), name).load();
@@ -59,6 +66,7 @@ export async function attachMentions(request: string, context: Context): Promise
     if (result.status) notify(context, "warning", `@${path} is not attached. ${result.text}`);
     parts.push(`<mention path="${path}">\n${result.text}\n</mention>`, result.note ?? "");
     images.push(...(result.images ?? []));
+    pdfs.push(...(result.pdfs ?? []));
   }
-  return { text: parts.filter(Boolean).join("\n"), images };
+  return { text: parts.filter(Boolean).join("\n"), images, pdfs: pdfs.length > 0 ? pdfs : undefined };
 }

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
+import { tempProject } from "../support/project.ts";
+import { flagsFor } from "./connectors.ts";
 import { protocolNames } from "./vendors.ts";
-import { assistant, bodyFor, refusal, result, user, wire } from "./wire.ts";
+import { assistant, bodyFor, readCall, refusal, result, user, vendorServer, wire } from "./wire.ts";
 
 const pdfs = [{ name: "the spec.pdf", data: "JVBERg==" }];
 const url = "data:application/pdf;base64,JVBERg==";
@@ -45,3 +47,20 @@ test("a refused PDF does not end the conversation", async () => {
   expect(provider.sent[1].text).toContain("pdftotext");
   expect(provider.model.readsPdfs).toBe(false);
 });
+
+test.each(["Read the spec", "Explain @spec.pdf"])(
+  "%j brings a file to Claude, and its name to a model that takes no PDF",
+  async (task) => {
+    const content = "%PDF-1.4\n1 0 obj <</Type /Page>> endobj\n%%EOF\n";
+    using project = tempProject({ "spec.pdf": content });
+    const script = [...(task.includes("@") ? [] : [{ calls: [readCall("a", "spec.pdf")] }]), { text: "ok" }];
+    for (const [protocol, expected] of [
+      ["messages", btoa(content)],
+      ["chat", "pdftotext"],
+    ]) {
+      await using server = vendorServer(protocol, script);
+      expect((await project.run([...flagsFor(protocol, server.url), task])).code).toBe(0);
+      expect(server.sent.at(-1).text).toContain(expected);
+    }
+  },
+);

@@ -126,7 +126,10 @@ function translateBash(given: Input, cwd: string): Translation {
 function globsIn(value: unknown): unknown[] {
   return [value].flat().flatMap((glob) => {
     if (!isText(glob)) return [glob];
-    return listIn(glob) ?? glob.split(/,(?![^{]*\})\s*|\s+(?=!?\*)/).filter(Boolean);
+    // Brackets around all of it, with a star inside, are a list and not a set of characters.
+    const items = /^\[([^[\]]*\*[^[\]]*)\]$/.exec(glob.trim())?.[1] ?? glob;
+    const globs = items.split(/,(?![^{]*\})\s*|[\s|;]+(?=!?\*)/).filter(Boolean);
+    return listIn(glob) ?? globs.map((each) => each.trim().replace(/^(["'])(.*)\1$/, "$2"));
   });
 }
 

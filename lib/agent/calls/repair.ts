@@ -12,7 +12,8 @@ const bareName = (name: string) => name.trim().replace(/^(functions|tools?|defau
 function findTool(written: string, tools: readonly ToolSpec[]): { name: string; dialect?: Dialect } | undefined {
   const wanted = folded(bareName(written));
   const offered = tools.find(({ name }) => name === written) ?? tools.find(({ name }) => folded(name) === wanted);
-  if (offered) return { name: offered.name, dialect: dialects[offered.name] };
+  if (offered)
+    return { name: offered.name, dialect: Object.hasOwn(dialects, offered.name) ? dialects[offered.name] : undefined };
   const [name, dialect] =
     Object.entries(dialects).find(([own, { names }]) => [own, ...names].some((known) => folded(known) === wanted)) ??
     [];

@@ -3,7 +3,11 @@ import { optional, setting } from "../setting.ts";
 export const outputSettings = {
   "ui.colorEnabled": setting("boolean", true, "Use colour on a terminal."),
   "ui.verbosityLevel": setting("0 <= number.integer <= 2", 1, "0 prints only problems, 1 progress, 2 everything."),
-  "ui.showReasoning": setting("boolean", false, "Show the reasoning that the provider offers for display."),
+  "ui.showReasoning": setting(
+    "boolean",
+    false,
+    "Show the provider's summary of the reasoning, in the shell and in --json.",
+  ),
   "ui.interactivePrompts": setting(
     "boolean",
     true,
