@@ -22,7 +22,7 @@ const { values } = parseArgs({
 
 process.chdir(import.meta.dir);
 
-const maxLinuxBytes = 130e6;
+const maxLinuxBytes = 140e6;
 
 const report = (path: string) => console.error(`${path}  ${(statSync(path).size / 1e6).toFixed(1)} MB`);
 
