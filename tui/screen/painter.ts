@@ -57,7 +57,7 @@ export class Painter {
 
   spans(spans: Span[], x: number, y: number, width: number, shade?: Shade): void {
     const { shades } = this.colors;
-    // Where a diff's line cannot be tinted, its text takes the colour, and its changed words are inverted.
+    // Where a diff's line cannot be tinted, its text takes the colour, and its changed words are underlined.
     const untinted = shade && !shades[shade] ? tonesForTints[shade] : undefined;
     let used = 0;
     for (const given of spans) {
@@ -75,7 +75,8 @@ export class Painter {
         (part.underline ? TextAttributes.UNDERLINE : 0) |
         (part.strike ? TextAttributes.STRIKETHROUGH : 0) |
         (!color && (part.tone === "muted" || part.tone === "faint") ? TextAttributes.DIM : 0) |
-        (!background && (part.shade || shade === "selected") ? TextAttributes.INVERSE : 0);
+        (!background && part.shade ? TextAttributes.BOLD | TextAttributes.UNDERLINE : 0) |
+        (!background && shade === "selected" ? TextAttributes.INVERSE : 0);
       if (text) this.buffer.drawText(text, x + used, y, color || ownText, background || ownBackground, attributes);
       used += size;
       if (used >= width) return;

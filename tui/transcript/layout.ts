@@ -127,10 +127,10 @@ function stepRows(step: Step, layout: Layout): Row[] {
   if (layout.open) return [...top, ...indent(4, stepDetail(step, width)), blank];
   const { outcome, output } = step;
   if (!outcome) return [...top, ...indent(4, lastRows(output, liveRows, width))];
-  // A command's verdict is at the end of its output.
-  const failure = outcome.ok ? [] : lastRows(output, failureRows, width);
+  // A command's verdict is at the end of its output, and the user's answer to a question is part of the conversation.
+  const ending = outcome.ok && !step.label.startsWith("askuser ") ? [] : lastRows(output, failureRows, width);
   const preview = outcome.changes.length > 0 ? changePreview(step, width) : [];
-  return [...top, ...indent(4, [...failure, ...preview]), ...(preview.length > 1 ? [blank] : [])];
+  return [...top, ...indent(4, [...ending, ...preview]), ...(preview.length > 1 ? [blank] : [])];
 }
 
 function asideRows({ label, detail, closing, live }: Aside, { width, open }: Layout): Row[] {
