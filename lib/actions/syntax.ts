@@ -6,7 +6,7 @@ import { writablePaths } from "../security/writable.ts";
 import { isWithin } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
-import { findInstalled, gofmt, startPython } from "../workspace/syntax/programs.ts";
+import { findInstalled, gofmt, python } from "../workspace/syntax/programs.ts";
 import { newSyntaxError } from "../workspace/syntax/syntax.ts";
 import { displayPath } from "../workspace/workspace.ts";
 
@@ -16,18 +16,11 @@ const maxFilesChecked = 100;
 function openParsers(runtime: Runtime) {
   const writable = once(() => writablePaths(runtime, false));
   const find = (name: string) => findInstalled(name, (path) => writable().some((folder) => isWithin(folder, path)));
-  let python: ReturnType<typeof startPython> | undefined;
+  const stopping = new AbortController();
   return {
-    python: once(() => {
-      const program = find("python3");
-      python = program ? startPython(program) : undefined;
-      return python?.parser;
-    }),
-    go: once(() => {
-      const program = find("gofmt");
-      return program ? gofmt(program) : undefined;
-    }),
-    stop: () => python?.stop(),
+    python: once(() => python(find("python3"), stopping.signal)),
+    go: once(() => find("gofmt").map(gofmt)[0]),
+    stop: () => stopping.abort(),
   };
 }
 

@@ -1,6 +1,7 @@
 /* The parsers that the machine may have: Python's own, and gofmt. They get a file's bytes, and never see the project. */
 
-import { basename, delimiter, isAbsolute, join, parse } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, parse } from "node:path";
+import { once } from "../../support/scoped.ts";
 import { within } from "../../support/time.ts";
 import { realPath } from "../workspace.ts";
 import type { Parser } from "./parsers.ts";
@@ -9,17 +10,17 @@ import type { Parser } from "./parsers.ts";
 const maxWaitMs = 3000;
 
 /**
- * An installed program, never one that a model could have written. A virtual environment's link counts as the
- * interpreter that it leads to, which is the version that the project is written for.
+ * The installed programs of a name, in the PATH's order, and never one that a model could have written. A virtual
+ * environment's link counts as the interpreter that it leads to, which is the version that the project is written for.
  */
-export function findInstalled(name: string, mayBeWritten: (path: string) => boolean): string | undefined {
-  for (const folder of (process.env.PATH ?? "").split(delimiter).filter(isAbsolute)) {
+export function findInstalled(name: string, mayBeWritten: (path: string) => boolean): string[] {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  return folders.flatMap((folder) => {
     const found = Bun.which(name, { PATH: folder });
-    if (!found || mayBeWritten(realPath(found))) continue;
+    if (!found || mayBeWritten(realPath(found))) return [];
     if (!mayBeWritten(realPath(folder))) return join(realPath(folder), basename(found));
-    if (basename(realPath(found)).startsWith(name.replace(/\d+$/, ""))) return realPath(found);
-  }
-  return undefined;
+    return basename(realPath(found)).startsWith(name.replace(/\d+$/, "")) ? realPath(found) : [];
+  });
 }
 
 /** Away from the project, where a version manager would read its settings. */
@@ -41,11 +42,13 @@ for length in sys.stdin.buffer:
 `;
 
 /** Python takes tens of milliseconds to start, so one process checks every file of a run. */
-export function startPython(program: string): { parser: Parser; stop(): void } {
+function startPython(program: string, signal: AbortSignal): Parser {
   // -I and -S keep out PYTHONPATH, the working folder and site-packages, whose .pth files are code.
   const child = Bun.spawn([program, "-I", "-S", "-W", "ignore", "-c", pythonLoop], {
     cwd: neutralFolder,
     stdio: ["pipe", "pipe", "ignore"],
+    signal,
+    killSignal: "SIGKILL",
     windowsHide: true,
   });
   const answers = child.stdout.pipeThrough(new TextDecoderStream()).getReader();
@@ -72,13 +75,24 @@ export function startPython(program: string): { parser: Parser; stop(): void } {
   }
 
   let turn: ReturnType<Parser> = Promise.resolve(undefined);
-  return {
-    parser(content) {
-      turn = turn.then(() => ask(content));
-      return turn;
-    },
-    stop: () => child.kill("SIGKILL"),
+  return (content) => {
+    turn = turn.then(() => ask(content));
+    return turn;
   };
+}
+
+/**
+ * The user's Python, which runs until the signal aborts. A version manager's shim takes a tenth of a second to start,
+ * so a plain interpreter further along the PATH looks first, and the shim only confirms an error.
+ */
+export function python(programs: string[], signal: AbortSignal): Parser | undefined {
+  const [chosen] = programs;
+  if (!chosen) return undefined;
+  const plain = programs.find((program) => basename(dirname(program)) !== "shims") ?? chosen;
+  const first = startPython(plain, signal);
+  if (plain === chosen) return first;
+  const confirming = once(() => startPython(chosen, signal));
+  return async (content) => (await first(content)) && confirming()(content);
 }
 
 export function gofmt(program: string): Parser {
