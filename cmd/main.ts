@@ -8,7 +8,7 @@ import type { Front, Runtime } from "../lib/runtime/context.ts";
 import { configFolder } from "../lib/settings/files.ts";
 import { CadetError } from "../lib/support/errors.ts";
 import { version } from "../package.json";
-import { explainMistake, wordsToRun } from "./cli/command-line.ts";
+import { wordsToRun } from "./cli/command-line.ts";
 import {
   changeDirectory,
   type GivenOptions,
@@ -18,6 +18,7 @@ import {
   textOption,
   withoutBareResume,
 } from "./cli/global-options.ts";
+import { withOptionAdvice } from "./cli/habits.ts";
 import { isTerminal, openStream } from "./output/streams.ts";
 import type { Launch } from "./shell/start.ts";
 
@@ -83,10 +84,10 @@ async function route(argv: string[], given: GivenOptions): Promise<number | Word
 
 const argv = process.argv.slice(2);
 const given: GivenOptions = [];
-const routed = await route(argv, given).catch(async (error: unknown) => {
+const routed = await route(argv, given).catch((error: unknown) => {
   // A mistake in the options is still reported as JSON when JSON was asked for.
   if (argv.includes("--json")) given.push(["json", true]);
-  return { error: await explainMistake(error) };
+  return { error: withOptionAdvice(error) };
 });
 if (typeof routed === "number") process.exit(routed);
 const { runHeadless } = await import("./cli/headless.ts");

@@ -3,13 +3,14 @@
 import { resolve } from "node:path";
 import { positionalsOf, splitWords } from "../../lib/commands/arguments.ts";
 import { entriesOf, findEntry, invocationOf, resolveCommand } from "../../lib/commands/lookup.ts";
-import { looksLikeOption, UnknownOption } from "../../lib/commands/options.ts";
+import { looksLikeOption, unknownOption } from "../../lib/commands/options.ts";
 import { taskLength } from "../../lib/commands/task-words.ts";
 import { fromArgv, tokenize, type Word } from "../../lib/commands/words.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { expandHome } from "../../lib/support/files.ts";
 import { groups } from "../registry.ts";
 import { type GivenOptions, globalOptions, hasFlag, leadingOptions, textOption } from "./global-options.ts";
+import { refuseForeignVerb, refuseMistakenCommand } from "./habits.ts";
 import { asQuotedTask, isGuarded, readsAsSentence, refuseSentence } from "./sentences.ts";
 
 const task = (text: string): Word[] => fromArgv(["chat", "--", text]);
@@ -57,6 +58,18 @@ async function requireCommandMeant(words: Word[]): Promise<void> {
   refuseSentence(words, splitWords(resolved.command, entry.name, args), fields.length - 1);
 }
 
+/** Throws if the first word of a task looks like an option, or like the value of the option before it. */
+function refuseMisplacedValue([first = "", ...more]: string[], given: GivenOptions, commands: string[]): void {
+  if (/\s/.test(first)) return;
+  if (/^-[a-z]/i.test(first)) throw unknownOption(globalOptions, first.slice(0, 2), "cadet --help");
+  const [option, value] = given.at(-1) ?? [];
+  if (option === "continue" && /^[\w.]+=./.test(first))
+    throw new CadetError(`-c continues the latest session. To override a setting, write -D${first}.`);
+  const precedesTask = /\s|^-y$/.test(more[0] ?? "") || (more.length === 2 && commands.includes(more[0] ?? ""));
+  if (option === "worktree" && value === "" && precedesTask)
+    throw new CadetError(`A worktree's name follows an equals sign: --worktree=${first}.`);
+}
+
 async function readWords(rest: string[], given: GivenOptions): Promise<Word[]> {
   const [first, ...more] = rest;
   const script = textOption(given, "script");
@@ -73,20 +86,15 @@ async function readWords(rest: string[], given: GivenOptions): Promise<Word[]> {
   const names = entriesOf(groups).map(({ name }) => name);
   // Only the exact name: "Read the docs" is a sentence.
   if (names.includes(first)) {
+    refuseForeignVerb(rest);
     const words = await commandWords(fromArgv(rest), given);
     await requireCommandMeant(words);
     return words;
   }
+  refuseMisplacedValue(rest, given, names);
+  // "continue" is a natural thing to say to a conversation that is being continued.
   const continues = hasFlag(given, "continue") || textOption(given, "resume") !== undefined;
-  if (hasFlag(given, "continue") && /^[\w.]+=\S+$/.test(first))
-    throw new CadetError(`-c continues the latest session. To override a setting, write -D${first}.`);
-  const [lastOption, lastValue] = given.at(-1) ?? [];
-  const precedesTask = /\s|^-y$/.test(more[0] ?? "") || (more.length === 2 && names.includes(more[0] ?? ""));
-  if (lastOption === "worktree" && lastValue === "" && !/\s/.test(first) && precedesTask)
-    throw new CadetError(`A worktree's name follows an equals sign: --worktree=${first}.`);
-  // One word, such as "continue", is a natural thing to say to a conversation.
-  if (!/\s/.test(first) && !(continues && more.length === 0 && first === "continue"))
-    (await import("./habits.ts")).refuseMistakenCommand(rest, names);
+  if (!continues || rest.join(" ") !== "continue") refuseMistakenCommand(rest, names);
   return taskWords(rest, given);
 }
 
@@ -100,9 +108,4 @@ export async function wordsToRun(rest: string[], given: GivenOptions): Promise<W
   if (entry && hasFlag(given, "execute-plan") && !planCommands.includes(entry.name))
     throw new CadetError(`${entry.name} makes no plan to execute. Leave --execute-plan out, or give a plain task.`);
   return words;
-}
-
-/** A mistake on the command line, with cadet's spelling if it is a habit from another agent. */
-export async function explainMistake(error: unknown): Promise<unknown> {
-  return error instanceof UnknownOption ? (await import("./habits.ts")).withOptionAdvice(error) : error;
 }

@@ -63,13 +63,29 @@ const wordAdvice: Advice = [
   ["continue", 'Write --continue, as in cadet --continue "your task".'],
   ["sessions history", "Run `cadet session list`."],
   ["export", "Run `cadet session export`."],
-  ["stats", "Run `cadet usage`."],
+  ["stats cost", "Run `cadet usage`."],
+  ["init", "Run `cadet context create` to start the project's instructions."],
+  ["new", "Each task starts a new session, unless you pass --continue."],
+  ["fork", "Run `cadet session fork`."],
+  ["apply", "Run `cadet worktree apply NAME`, or pipe a diff to `cadet patch`."],
   ["status", "Run `cadet doctor` for the setup, or `cadet session` for the latest session."],
   ["setup", "Run `cadet auth`."],
   ["logout", "Run `cadet login logout PROVIDER`."],
   ["completion", "Run `cadet completions bash`, zsh or fish."],
   ["update upgrade", "cadet does not update itself: install the new binary over this one."],
   ["serve", "Editors connect with `cadet acp`. Programs use --json or the SDK."],
+];
+
+/** For a command that cadet has too, by its name and another agent's verb for it. */
+const verbAdvice: Advice = [
+  ["config:set", "Write `cadet config NAME VALUE`."],
+  ["config:get", "Write `cadet config NAME`."],
+  ["config:list config:show", "Plain `cadet config` lists the settings."],
+  ["auth:login", "Run `cadet login`, or plain `cadet auth` to choose a model too."],
+  ["auth:logout", "Run `cadet login logout PROVIDER`."],
+  ["auth:list auth:status", "Run `cadet login status`."],
+  ["mcp:serve", "Editors connect with `cadet acp`. Programs use --json or the SDK."],
+  ["session:delete session:remove session:rm", "Run `cadet session prune ID`."],
 ];
 
 /** Words that are one letter from a command's name, and likelier to be meant as they stand. */
@@ -82,6 +98,11 @@ const adviceOn = (table: Advice, word: string): string | undefined =>
 export function withOptionAdvice(error: unknown): unknown {
   const advice = error instanceof UnknownOption && adviceOn(optionAdvice, error.option);
   return advice ? new CadetError(`Unknown option ${error.option}. ${advice}`) : error;
+}
+
+export function refuseForeignVerb([name, verb]: string[]): void {
+  const advice = adviceOn(verbAdvice, `${name}:${verb}`);
+  if (advice) throw new CadetError(`${name} has no "${verb}". ${advice}`);
 }
 
 /** Throws if words that name no command are another agent's command, or a typo, and so not worth a paid request. */

@@ -37,6 +37,7 @@ const mayBeSentence: Record<string, (reading: Reading) => boolean> = {
     (path === "a" && /^(test|readme|script|summary)$/i.test(content[0] ?? "")) ||
     (isPlainWord(content[0] ?? "") && !has("force") && holdsText(path)),
   replace: ({ words: [, old] }) => ["with", "by", "using"].includes(old ?? ""),
+  config: ({ words: [, ...value] }) => value.length > 1 && ["to", "as", "="].includes(value[0] ?? ""),
   commit: ({ words }) => isLoose(words),
   loop: ({ words, has }) => isLoose(words) && !has("times"),
   loopfresh: ({ words, has }) => isLoose(words) && !has("times"),

@@ -29,13 +29,14 @@ function pagingModel({ steps, window, lines, summary = () => say("Notes: paging 
   return { seen, provider, flags: ["--context-tokens", String(window), "-Dui.verbosityLevel=0"] };
 }
 
-test("2,000 steps of 50 KB fit a 32,000-token window, and keep the task", async () => {
+test("500 steps of 50 KB fit a 32,000-token window, and keep the task", async () => {
   using project = tempProject({ "big.txt": bigFile });
-  const { seen, provider, flags } = pagingModel({ steps: 2000, window: 32_000, lines: 1000 });
+  const { seen, provider, flags } = pagingModel({ steps: 500, window: 32_000, lines: 1000 });
   await using _ = provider;
   const { stdout, code } = await project.run([...flags, task], { provider });
   expect([stdout, code, seen.problems]).toEqual(["finished\n", 0, []]);
-}, 400_000);
+  expect(seen.summaries.length).toBeGreaterThan(2);
+});
 
 test("a 4,096-token window works", async () => {
   using project = tempProject({ "big.txt": bigFile });

@@ -2,7 +2,7 @@
 import { addToHistory } from "../../../lib/session/history.ts";
 import { createSession } from "../../../lib/session/session.ts";
 import { openWorkspace } from "../../../lib/workspace/workspace.ts";
-import { compareJobs, runCadet } from "../measure.ts";
+import { compareJobs, runCadet, weighed } from "../measure.ts";
 import { cadetHome, lines, repository } from "../places.ts";
 import { answer } from "../provider.ts";
 import { printAgainstYardsticks } from "../table.ts";
