@@ -23,6 +23,8 @@ async function completable({ name, summary, load }: CommandEntry, names: string[
   return { name, summary, words, options: Object.assign({}, ...Object.values(forms).map(optionsOf)) };
 }
 
+const needsValue = ({ type, valueIsOptional }: OptionTable[string]): boolean => type === "string" && !valueIsOptional;
+
 const spellings = (options: OptionTable): string[] =>
   Object.entries(options).flatMap(([name, { alias = [] }]) =>
     [name, ...alias].map((each) => (each.length === 1 ? `-${each}` : `--${each}`)),
@@ -30,7 +32,7 @@ const spellings = (options: OptionTable): string[] =>
 
 /** bash and zsh share the search for the command word, and differ in how they are given words and offer them. */
 function chooseWords(commands: Completable[], typed: string): string {
-  const valued = Object.fromEntries(Object.entries(globalOptions).filter(([, option]) => option.type === "string"));
+  const valued = Object.fromEntries(Object.entries(globalOptions).filter(([, option]) => needsValue(option)));
   const cases = commands.map(
     ({ name, words, options }) => `    ${name}) offered='${[...words, ...spellings(options)].join(" ")}' ;;`,
   );
@@ -50,9 +52,10 @@ ${cases.join("\n")}
 }
 
 function fishOptions(condition: string, options: OptionTable): string[] {
-  return Object.entries(options).map(([name, { type, alias = [], description }]) => {
+  return Object.entries(options).map(([name, option]) => {
+    const { alias = [], description } = option;
     const short = alias.filter((each) => each.length === 1).map((letter) => ` -s ${letter}`);
-    return `complete -c cadet -n ${quote(condition)} -l ${name}${short.join("")}${type === "string" ? " -r" : ""} -d ${quote(description)}`;
+    return `complete -c cadet -n ${quote(condition)} -l ${name}${short.join("")}${needsValue(option) ? " -r" : ""} -d ${quote(description)}`;
   });
 }
 

@@ -2,12 +2,13 @@
 
 import type { Settings } from "../settings/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { mainCheckout } from "../workspace/workspace.ts";
 import { credentialText } from "./closed-files.ts";
 import { isCredentialFile } from "./credential-files.ts";
 import { createKnownSecrets } from "./redaction/known.ts";
 import { repository } from "./redaction/lazy-repository.ts";
 import { replaceSpans } from "./redaction/replace.ts";
-import type { Exposure } from "./redaction/search.ts";
+import type { CredentialSearch, Exposure } from "./redaction/search.ts";
 import { createCredentialSearch } from "./redaction/search.ts";
 import { type RedactingStream, redactingStream } from "./redaction/stream.ts";
 import { couldBeSecret, looksCopied, secretsInDiffs, secretsOfEnvironment, secretsOfFile } from "./redaction/values.ts";
@@ -33,9 +34,24 @@ export interface Secrets {
   stream(): RedactingStream;
 }
 
+function allOf(searches: CredentialSearch[]): CredentialSearch {
+  const forEach = (act: (search: CredentialSearch) => void) => searches.forEach(act);
+  return {
+    refresh: (exposed) => forEach((search) => search.refresh(exposed)),
+    finish: () => forEach((search) => search.finish()),
+    repeat: () => forEach((search) => search.repeat()),
+    isFinished: () => searches.every((search) => search.isFinished()),
+  };
+}
+
 export function createSecrets(workspace: Workspace, settings: Settings): Secrets {
   const known = createKnownSecrets(workspace);
-  const search = createCredentialSearch(workspace, settings, (path, text) => known.addFound(secretsOfFile(path, text)));
+  // A worktree lacks its checkout's ignored files, whose secrets can reach a task all the same.
+  const search = allOf(
+    [...new Set([workspace, mainCheckout(workspace)])].map((each) =>
+      createCredentialSearch(each, settings, (path, text) => known.addFound(secretsOfFile(path, text))),
+    ),
+  );
   const foldersWithKnownHistory = new Set<string>();
 
   function add(value: string): void {

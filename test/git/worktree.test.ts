@@ -83,6 +83,18 @@ test("trust, settings, hooks and memory are the checkout's, also when no commit 
   expect([project.exists("hooked"), project.exists(`${result.worktree.path}/hooked`)]).toEqual([false, true]);
 });
 
+test("the checkout's secrets are redacted, although the worktree has no copy of them", async () => {
+  using project = repository({ ".gitignore": ".env\n" });
+  const [top, deep] = ["q7Zp2Lx9Vb4Nm8Kd3Rt6", "w3Hs8Jc5Yf1Tg6Ue9Ra2"];
+  project.write(".env", `DB_PASSWORD=${top}\n`);
+  project.write("services/api/.env", `DB_PASSWORD=${deep}\n`);
+  project.write("../show.sh", `cut -d= -f2 ${project.path("services/api/.env")}`);
+  await using provider = scriptedProvider([bash(`sh ${project.path("../show.sh")}`), say("ok")]);
+  await project.run(["-y", "--worktree", `log in with ${top}`], { provider });
+  expect(provider.requests[0].messages[1].content).toContain("log in with ***redacted***");
+  expect(provider.lastToolResult()).toBe("***redacted***");
+});
+
 test(".worktreeinclude copies ignored files in, and neither they nor new credentials are committed", async () => {
   const include = "\ufeff# Needed to run\r\n.env\r\ndeps/\r\nloose\r\n";
   using project = repository({ ".gitignore": ".env\ndeps/\n*.log\n", ".worktreeinclude": include });

@@ -120,3 +120,14 @@ test.each(["null", "[]", "7", '{"type":"message"}', '{"type":"state","state":7}'
     expect((await project.run(["session", "prune", id, "-f"])).code).toBe(0);
   },
 );
+
+test("a session goes on in a project whose folder has another path, and in no other project", async () => {
+  using project = tempProject({ "other/a": "" });
+  await using provider = scriptedProvider(() => say("ok"));
+  const id = await start(project, provider, ["say ok"]);
+  project.write(logOf(project, id), project.read(logOf(project, id)).replace(project.root, "/an/earlier/name"));
+  expect(await start(project, provider, ["-c", "go on"])).toBe(id);
+  expect((await project.run(["-r", id, "go on"], { provider, cwd: "other" })).stderr).toContain(
+    "belongs to the project",
+  );
+});
