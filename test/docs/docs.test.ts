@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "unbash";
 import { wordsToRun } from "../../cmd/cli/command-line.ts";
-import { leadingOptions, runtimeOptions } from "../../cmd/cli/global-options.ts";
+import { leadingOptions, runtimeOptions, withoutBareResume } from "../../cmd/cli/global-options.ts";
 import { groups } from "../../cmd/registry.ts";
 import { entriesOf, invocationOf, requireEntry, resolveCommand } from "../../lib/commands/lookup.ts";
 import { quote } from "../../lib/commands/words.ts";
@@ -52,7 +52,7 @@ test.each(pages)("in %s, every link, setting and example call is real", async (p
 
   const entries = entriesOf(groups);
   for (const argv of examplesOf(page).flatMap(callsIn)) {
-    const { given, rest } = leadingOptions(argv);
+    const { given, rest } = leadingOptions(withoutBareResume(argv) ?? argv);
     const [name, ...words] = await wordsToRun(rest, given);
     await fromOverrides(runtimeOptions(given).overrides);
     const entry = name && entries.find((each) => each.name === name.text);
