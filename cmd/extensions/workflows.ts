@@ -7,7 +7,7 @@ import { sourcesOf } from "../../lib/extensions/sources.ts";
 import { announceUnsupported } from "../../lib/extensions/unsupported.ts";
 import { flagField, textField } from "../../lib/prompts/front-matter.ts";
 import type { PromptFile } from "../../lib/prompts/prompt-file.ts";
-import { findByName, shortName } from "../../lib/prompts/prompt-file.ts";
+import { findByName } from "../../lib/prompts/prompt-file.ts";
 import { loadSkills } from "../../lib/prompts/skills.ts";
 import { firstByName } from "../../lib/prompts/source.ts";
 import { loadWorkflows } from "../../lib/prompts/workflows.ts";
@@ -64,7 +64,7 @@ export function slashName({ groups }: Runtime, name: string): string {
   return findEntry(entriesOf(groups), name) ? `my:${name}` : name;
 }
 
-/** Workflows and skills as commands. Those of plugins also go by their short names, where those are free. */
+/** Workflows and skills as commands. Each also goes by its aliases, where those are free. */
 export function workflowEntries(runtime: Runtime): CommandEntry[] {
   const sources = sourcesOf(runtime);
   const files = [...loadWorkflows(sources), ...loadSkills(sources)].filter(
@@ -75,9 +75,11 @@ export function workflowEntries(runtime: Runtime): CommandEntry[] {
     summary,
     load: async () => ({ default: promptCommand(findByName(files, name) as PromptFile) }),
   });
-  const short = Map.groupBy(firstByName(files.filter(({ plugin }) => plugin)), shortName);
+  const aliases = new Set(files.flatMap((file) => file.aliases));
+  const meanings = (alias: string) =>
+    firstByName(files.filter((file) => file.aliases.includes(alias))).map(({ name }) => `/${name}`);
   return firstByName([
     ...files.map(({ name, description }) => entry(name, headline(description))),
-    ...[...short].map(([name, full]) => entry(name, `Short for ${full.map((file) => `/${file.name}`).join(" or ")}`)),
+    ...[...aliases].map((alias) => entry(alias, `The same as ${meanings(alias).join(" or ")}`)),
   ]);
 }

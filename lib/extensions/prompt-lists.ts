@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { version as release } from "../../package.json";
 import { describeAgents, findAgentFiles, readAgents } from "../prompts/agents.ts";
 import type { PromptFile } from "../prompts/prompt-file.ts";
-import { shortName, stampOf } from "../prompts/prompt-file.ts";
+import { stampOf } from "../prompts/prompt-file.ts";
 import { describeSkills, findSkillFiles, isManual, readSkills } from "../prompts/skills.ts";
 import type { Runtime } from "../runtime/context.ts";
 import { denial } from "../security/policy.ts";
@@ -23,7 +23,7 @@ export function skillRefusal({ settings }: Pick<Runtime, "settings">, skill: Pro
   return denial(
     { settings: { ...settings, "security.deny": rules }, tools: ["skills"] },
     [],
-    [skill.name, shortName(skill)],
+    [skill.name, ...skill.aliases],
   );
 }
 

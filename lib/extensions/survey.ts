@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { loadAgents } from "../prompts/agents.ts";
+import { startingInstructions } from "../prompts/instructions.ts";
 import { loadSkills } from "../prompts/skills.ts";
 import { loadWorkflows } from "../prompts/workflows.ts";
 import type { Runtime } from "../runtime/context.ts";
@@ -34,6 +35,7 @@ export function surveySetup(runtime: Runtime): { found: string; unsupported: str
   applyClaudeSettings(runtime);
   noteUnsupportedPluginParts(runtime);
   noteOtherServers(runtime);
+  startingInstructions(sources, new Set());
   const agents = loadAgents(sources);
   for (const agent of agents) noteUnsupportedOfAgent(runtime, agent);
   const counts = {

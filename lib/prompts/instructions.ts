@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { expandHome } from "../support/files.ts";
 import { findMentions } from "./mentions.ts";
 import { type Document, foldersDownTo, type Source, type Sources } from "./source.ts";
@@ -42,8 +42,24 @@ function withImports(source: Source, path: string, seen: Set<string>, depth = 0)
   return [document, ...imports.flatMap((file) => withImports(source, file, seen, depth + 1))];
 }
 
+/** Claude Code's files that the folder's own have displaced, unless they only repeat or point to those. */
+function noteDisplaced(source: Source, folder: string, used: Document[], seen: Set<string>): void {
+  for (const path of present(folder, claudeNames)) {
+    const document = seen.has(path) ? undefined : source.read(path);
+    if (!document || used.some(({ text }) => text.trim() === document.text.trim())) continue;
+    const pointsElsewhere = !/^(?!#|.*(AGENTS|CADET)\.md).*\S/im.test(document.text);
+    const winner = basename(used[0]?.path ?? "");
+    if (!pointsElsewhere)
+      source.unsupported(path, [
+        `this file, since ${winner} comes first (to use both, write @${relative(folder, path)} in it)`,
+      ]);
+  }
+}
+
 export function instructionsIn(source: Source, folder: string, seen: Set<string>): Document[] {
-  return filesIn(folder).flatMap((path) => withImports(source, path, seen));
+  const documents = filesIn(folder).flatMap((path) => withImports(source, path, seen));
+  if (documents.length > 0) noteDisplaced(source, folder, documents, seen);
+  return documents;
 }
 
 /** The user's own instructions, then the project's from its root down to the starting folder. */

@@ -17,6 +17,8 @@ export interface FoundFile {
 export interface PromptFile extends FoundFile {
   /** In a plugin it is `plugin:name`. */
   name: string;
+  /** What else it may be called: by its file's or folder's name, and without its plugin's. */
+  aliases: string[];
   description: string;
   page: Page;
 }
@@ -49,9 +51,10 @@ export function readPromptFiles(files: FoundFile[], supported: string[], { usesO
     if (document?.text.trim() === "") source.warn(`Skipped ${file.path}. It is empty.`);
     if (!document?.text.trim()) continue;
     const page = parsePage(document.text);
-    const names = [(usesOwnName && textField(page, "name")) || file.name, file.name]
-      .map((name) => commandName(name).slice(0, 64))
-      .map((name) => (plugin && !name.startsWith(`${plugin.name}:`) ? `${plugin.name}:${name}` : name));
+    const bare = [(usesOwnName && textField(page, "name")) || file.name, file.name].map((name) =>
+      commandName(name).slice(0, 64),
+    );
+    const names = bare.map((name) => (plugin && !name.startsWith(`${plugin.name}:`) ? `${plugin.name}:${name}` : name));
     // A repository that is set up for several agents has copies of one file, or links to it.
     const rivals = names.flatMap((name) => byName.get(name) ?? []);
     if (rivals.some((rival) => rival.page.body === page.body)) continue;
@@ -61,11 +64,13 @@ export function readPromptFiles(files: FoundFile[], supported: string[], { usesO
       continue;
     }
     source.unsupported(file.path, otherFields(page, [...descriptiveFields, ...supported]));
+    const aliases = [...new Set([...names, ...bare])].filter((alias) => alias !== name);
     const described = `${descriptionOf(page, maxDescriptionLength)} ${textField(page, "when_to_use")}`;
     byName.set(name, {
       ...file,
       path: document.path,
       name,
+      aliases,
       page,
       description: headline(described, maxDescriptionLength),
     });
@@ -73,14 +78,11 @@ export function readPromptFiles(files: FoundFile[], supported: string[], { usesO
   return [...byName.values()];
 }
 
-/** A plugin's item without the plugin's name. */
-export const shortName = ({ name, plugin }: PromptFile): string => name.slice(plugin ? plugin.name.length + 1 : 0);
-
-/** The item of that name. One in a plugin is also found by its short name, unless that could mean several. */
+/** The item of that name. It is also found by an alias, unless that could mean several. */
 export function findByName<Item extends PromptFile>(items: Item[], written: string): Item | undefined {
   const name = commandName(written);
   const exact = items.find((item) => item.name === name);
-  const short = exact ? [exact] : items.filter((item) => shortName(item) === name);
+  const short = exact ? [exact] : items.filter((item) => item.aliases.includes(name));
   const names = new Set(short.map((item) => item.name));
   if (names.size > 1) throw new CadetError(`${name} could be ${[...names].join(" or ")}. Use the full name.`);
   return short[0];

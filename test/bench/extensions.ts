@@ -25,10 +25,13 @@ await extended.run(["mcp", "list"]);
 
 let arrived = 0;
 let offered = 0;
+let bytes = 0;
 await using provider = scriptedProvider(
-  ({ tools }) => {
+  (body) => {
+    const { tools } = body;
     arrived = performance.now();
     offered = tools.filter((tool) => tool.function.name.startsWith("mcp__")).length;
+    bytes = JSON.stringify(body).length;
     return say("ok");
   },
   { keepRequests: false },
@@ -38,7 +41,7 @@ async function measure(project) {
   const started = performance.now();
   const child = project.spawn(["hello there"], { provider });
   if ((await child.exited) !== 0) throw new Error(await child.stderr.text());
-  return { wall: arrived - started, cpu: Number(child.resourceUsage().cpuTime.total) / 1000 };
+  return { bytes, wall: arrived - started, cpu: Number(child.resourceUsage().cpuTime.total) / 1000 };
 }
 
 // The two take turns, so that a change in the machine's load falls on both.
@@ -62,3 +65,4 @@ for (const [label, key] of [
     `${label}: ${without.toFixed(1)} ms, with them ${withThem.toFixed(1)} ms (+${((withThem / without - 1) * 100).toFixed(0)}%)`,
   );
 }
+console.log(`Size of the first request: ${samples[1][0].bytes} bytes, with them ${samples[1][1].bytes}`);

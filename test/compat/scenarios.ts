@@ -454,6 +454,18 @@ const prompts = {
   "agents are listed": {
     files: { ".claude/agents/a.md": page(["name: helper", "description: MARK_listed"], "MARK_prompt") },
   },
+  "a skill goes by its folder's name too": {
+    files: { ".claude/skills/ship/SKILL.md": page(["name: Ship It", "description: Ships"], "MARK_body") },
+    task: "/ship",
+  },
+  "a server starts without a variable that is not set": {
+    files: {
+      ".mcp.json": {
+        mcpServers: { stub: { ...stub, env: { KEY: `\${NOT_SET}`, GREETING: `MARK_\${WHO:-default}` } } },
+      },
+    },
+    steps: [["mcp", "mcp__stub__tool_0"]],
+  },
   "the model follows a command": {
     files: { ".claude/commands/go.md": "MARK_body" },
     steps: [["skill", "go"]],

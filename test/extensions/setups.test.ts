@@ -121,6 +121,8 @@ test("what cadet does not use is named once, and doctor always lists it", async 
     }),
     ".mcp.json": JSON.stringify({ mcpServers: { off: { command: "true", disabled: true, headersHelper: "x" } } }),
     ".claude/skills/a/SKILL.md": page(["name: same", "paths: '*.ts'"], "One"),
+    "AGENTS.md": "Be brief.",
+    "CLAUDE.md": "@AGENTS.md\nAnd be kind.",
     ".claude/skills/b/SKILL.md": page(["name: same"], "Two"),
   });
   await using provider = scriptedProvider(() => say("OK"));
@@ -128,6 +130,7 @@ test("what cadet does not use is named once, and doctor always lists it", async 
   const [first, second, doctor] = [await run("hello there"), await run("hello there"), await run("doctor")];
   const parts = [
     "statusLine",
+    "CLAUDE.md: this file",
     "rules for PowerShell",
     "the rule Bash(git push",
     "TeammateIdle hooks",

@@ -169,10 +169,17 @@ export function addressOf(runtime: Runtime, server: Server): LocalAddress | Remo
   }
   const text = (value: unknown) => (file ? expandVariables(String(value), variable) : String(value));
   const named = (name: unknown) => text(`\${${name}}`);
+  // Many servers work without their optional key, so one that is not set is left out.
+  function entryOf(key: string, item: unknown, read: typeof text): [string, string][] {
+    try {
+      return [[key, guarded(key, read(item))]];
+    } catch (error) {
+      warnOnce(runtime, `The MCP server ${server.name} goes without ${key}. ${describeError(error)}`);
+      return [];
+    }
+  }
   const table = (value: unknown, read = text) =>
-    Object.fromEntries(
-      Object.entries(isRecord(value) ? value : {}).map(([key, item]) => [key, guarded(key, read(item))]),
-    );
+    Object.fromEntries(Object.entries(fieldsOf(value)).flatMap(([key, item]) => entryOf(key, item, read)));
 
   const {
     type = definition.transport,
@@ -185,13 +192,7 @@ export function addressOf(runtime: Runtime, server: Server): LocalAddress | Remo
     if (!/^https?:$/.test(URL.parse(text(url))?.protocol ?? "")) throw new CadetError(`${url} is not an HTTP address.`);
     const headers = {
       ...table(definition.headers ?? definition.http_headers),
-      // Codex leaves out a header whose variable is not set.
-      ...table(
-        Object.fromEntries(
-          Object.entries(fieldsOf(definition.env_http_headers)).filter(([, name]) => variable(String(name))),
-        ),
-        named,
-      ),
+      ...table(definition.env_http_headers, named),
       ...(typeof bearer === "string" && { Authorization: guarded("token", `Bearer ${named(bearer)}`) }),
     };
     const { client_id, scopes, ...oauth } = table(definition.oauth);
