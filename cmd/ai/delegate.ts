@@ -5,6 +5,7 @@ import { asSubAgent, refuseSchema } from "../../lib/agent/workers.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { findSubAgent, subAgentAccess } from "../../lib/extensions/sub-agents.ts";
 import { scratchConversation } from "../../lib/session/conversation.ts";
+import { CadetError } from "../../lib/support/errors.ts";
 
 export default defineCommand({
   input: type({ question: "string > 0", "agent?": "string > 0", "max_steps?": "1 <= number.integer <= 100" }),
@@ -18,6 +19,10 @@ export default defineCommand({
     const agent = name ? findSubAgent(caller.runtime, name) : undefined;
     const maxSteps = Math.min(max_steps ?? (agent ? 100 : 20), agent?.maxSteps ?? Number.POSITIVE_INFINITY);
     refuseSchema(caller);
+    if (agent && caller.caller === "person" && caller.runtime.options.check)
+      throw new CadetError(
+        `--check does not apply to a sub-agent alone. Give a plain task that asks for ${agent.name}.`,
+      );
     const request = await readRequest(question, caller);
     const { text, status } = await withDeadline(caller, caller.settings["agent.maxSeconds"], (context) =>
       asSubAgent(context, { worker: 0, readOnly: !agent }, { task: question, of: 1 }, async (own) =>

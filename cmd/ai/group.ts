@@ -39,7 +39,7 @@ export const ai: CommandGroup = {
     },
     {
       name: "delegate",
-      summary: "Have a read-only sub-agent find something out",
+      summary: "Have a read-only sub-agent find something out, or give a job to one of your own",
       model: { usage: "delegate <question>: a read-only sub-agent finds out and reports" },
       needs: "agent.subagents",
       load: () => import("./delegate.ts"),

@@ -6,6 +6,7 @@ import { invokePrompt } from "../../lib/extensions/invoke.ts";
 import { skillRefusal } from "../../lib/extensions/prompt-lists.ts";
 import { fillVariables } from "../../lib/extensions/setup-files.ts";
 import { sourcesOf } from "../../lib/extensions/sources.ts";
+import { noteUnsupported } from "../../lib/extensions/unsupported.ts";
 import { loadAgents } from "../../lib/prompts/agents.ts";
 import type { PromptFile } from "../../lib/prompts/prompt-file.ts";
 import { findByName } from "../../lib/prompts/prompt-file.ts";
@@ -18,7 +19,7 @@ import { isWithin } from "../../lib/support/files.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
 import { columns, headline } from "../../lib/support/text.ts";
 import { displayPath, realPath } from "../../lib/workspace/workspace.ts";
-import { runForked, slashName } from "./workflows.ts";
+import { choosesModel, isForked, runForked, slashName } from "./workflows.ts";
 
 function available({ runtime, caller }: Context) {
   const sources = sourcesOf(runtime);
@@ -85,8 +86,10 @@ const show = defineCommand({
         format: "markdown",
       };
     }
+    if (choosesModel(found) && !isForked(found, context))
+      noteUnsupported(runtime, found.path, ["model and effort, when the model loads it in the middle of a task"]);
     const text = await invokePrompt(found, skills.includes(found) ? "" : (file ?? ""), context);
-    return (await runForked(found, text, context)) ?? { text, format: "markdown" };
+    return isForked(found, context) ? runForked(found, text, context) : { text, format: "markdown" };
   },
 });
 

@@ -18,35 +18,44 @@ import { currentSession } from "../../lib/runtime/sessions.ts";
 import { headline } from "../../lib/support/text.ts";
 
 /** With `context: fork` a prompt runs in a sub-agent, and only its answer comes back. */
-export async function runForked(
-  { page }: PromptFile,
-  question: string,
-  context: Context,
-): Promise<CommandResult | undefined> {
+export const isForked = ({ page }: PromptFile, { actor }: Context): boolean =>
   // A sub-agent cannot start another, so it follows the prompt itself.
-  if (textField(page, "context") !== "fork" || context.actor.worker !== undefined) return undefined;
+  textField(page, "context") === "fork" && actor.worker === undefined;
+
+export const choosesModel = ({ page }: PromptFile): boolean => page.fields.has("model") || page.fields.has("effort");
+
+/** The context in which a prompt's `model` and `effort` hold. */
+async function contextFor(file: PromptFile, parent: Context): Promise<Context> {
+  if (!choosesModel(file)) return parent;
+  const [{ withModelChoice }, { modelChoiceOf }] = await Promise.all([
+    import("../../lib/extensions/model-choice.ts"),
+    import("../../lib/extensions/front-matter-grants.ts"),
+  ]);
+  const context = await withModelChoice(parent, modelChoiceOf(parent.runtime, file));
+  announceUnsupported(parent.runtime);
+  return context;
+}
+
+export async function runForked(file: PromptFile, question: string, parent: Context): Promise<CommandResult> {
   const { default: command } = await import("../ai/delegate.ts");
-  const input = { question, agent: textField(page, "agent") || plainAgentType };
-  return dispatch({ name: "delegate", command: command as Command, input }, context);
+  const input = { question, agent: textField(file.page, "agent") || plainAgentType };
+  return dispatch({ name: "delegate", command: command as Command, input }, await contextFor(file, parent));
 }
 
 async function runPrompt(file: PromptFile, typed: string, person: Context): Promise<CommandResult> {
-  const [{ converse }, { readRequest }, { invokePrompt }, { withModelChoice }, { modelChoiceOf }] = await Promise.all([
+  const [{ converse }, { readRequest }, { invokePrompt }] = await Promise.all([
     import("../../lib/agent/chat.ts"),
     import("../../lib/agent/input.ts"),
     import("../../lib/extensions/invoke.ts"),
-    import("../../lib/extensions/model-choice.ts"),
-    import("../../lib/extensions/front-matter-grants.ts"),
   ]);
   const { runtime } = person;
   await modelOf(person);
   // Extensions are loaded for a session, and the prompt may name it.
   currentSession(runtime);
   const prompt = await invokePrompt(file, typed, person);
-  const choosesModel = file.page.fields.has("model") || file.page.fields.has("effort");
-  const context = choosesModel ? await withModelChoice(person, modelChoiceOf(runtime, file)) : person;
-  announceUnsupported(runtime);
-  return (await runForked(file, prompt, context)) ?? converse(context, await readRequest(prompt, context));
+  if (isForked(file, person)) return runForked(file, prompt, person);
+  const context = await contextFor(file, person);
+  return converse(context, await readRequest(prompt, context));
 }
 
 function promptCommand(file: PromptFile) {

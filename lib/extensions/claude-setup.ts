@@ -47,11 +47,15 @@ const supportedPermissions = [
   "additionalDirectories",
   "defaultMode",
   "disableBypassPermissionsMode",
+  "blockReadsOutsideWorkingDirectories",
+  "blockWritesOutsideWorkingDirectories",
 ];
 
 /** Variables that configure Claude Code itself. Those that choose its provider may hold its key, and are not passed on. */
 const ownVariable =
   /^(ANTHROPIC_|CLAUDE_|DISABLE_|ENABLE_TOOL_SEARCH|MCP_\w*TIMEOUT|BASH_(DEFAULT|MAX)_|MAX_\w+_TOKENS)/;
+
+const sandboxNetwork = "the sandbox's network limits (curl, wget, nc, ssh and scp need a person instead)";
 
 const cacheOf = scoped((_: Runtime): { files?: ClaudeSettings[] } => ({}));
 
@@ -90,7 +94,9 @@ function unsupportedParts(file: ClaudeSettings): string[] {
     ...(["default", "manual", "acceptEdits"].includes(String(defaultMode))
       ? []
       : [`permissions.defaultMode ${defaultMode}`]),
-    ...(sandbox.enabled === true ? others(sandbox, ["enabled", "filesystem"], "sandbox.") : []),
+    ...(sandbox.enabled === true
+      ? [sandboxNetwork, ...others(sandbox, ["enabled", "filesystem", "network"], "sandbox.")]
+      : []),
     ...others(fieldsOf(sandbox.filesystem), ["denyRead", "denyWrite"], "sandbox.filesystem."),
     ...Object.keys(fieldsOf(content.env)).flatMap((name) => (ownVariable.test(name) ? `env.${name}` : [])),
   ];

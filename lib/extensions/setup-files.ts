@@ -127,7 +127,7 @@ export function locationVariables(
     PROJECT_DIR: folder,
     ...(plugin && {
       PLUGIN_ROOT: plugin.folder,
-      PLUGIN_DATA: makePrivateDir(join(home, "plugins", ".data", plugin.name)),
+      PLUGIN_DATA: makePrivateDir(join(home, "plugin-data", plugin.name)),
     }),
   };
   const named = ["CADET", "CLAUDE"].flatMap((agent) =>

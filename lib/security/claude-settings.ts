@@ -1,5 +1,6 @@
 // Reads Claude Code's settings files, and applies their permissions. What restricts counts at once. What allows
 // counts only in the user's own file, or once the project's is trusted.
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -9,7 +10,7 @@ import { expandHome } from "../support/files.ts";
 import { isRecord } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type RuleHome, translateRule } from "./claude-rules.ts";
-import { hasOrigin } from "./rules.ts";
+import { hasOrigin, withOrigin } from "./rules.ts";
 import { claudeSettingsNames, setupFolders, smallFileText, trustedText } from "./trust.ts";
 
 type Fields = Record<string, unknown>;
@@ -77,6 +78,17 @@ function writtenRules({ content, trusted }: ClaudeSettings, kind: "deny" | "ask"
   return [...listed, ...sandboxRules(content), ...hidden];
 }
 
+/** Limits that cadet cannot keep exactly. What they may cover needs a person, so that nothing passes unseen. */
+function broaderAskRules({ content, path }: ClaudeSettings): string[] {
+  const [permissions, sandbox] = [fieldsOf(content.permissions), fieldsOf(content.sandbox)];
+  const limitsNetwork = sandbox.enabled === true && !stringsOf(fieldsOf(sandbox.network).allowedDomains).includes("*");
+  return [
+    ...(permissions.blockReadsOutsideWorkingDirectories === true ? ["read(./../*)"] : []),
+    ...(permissions.blockWritesOutsideWorkingDirectories === true ? ["edit(./../*)"] : []),
+    ...(limitsNetwork ? ["curl", "wget", "nc", "ssh", "scp"].map((program) => `bash(${program} *)`) : []),
+  ].map((rule) => withOrigin(rule, path));
+}
+
 const settingByKind = { deny: "security.deny", ask: "security.ask", allow: "security.autoApprove" } as const;
 
 /** Adds the files' permissions to the settings, in place of those that were added before. */
@@ -86,6 +98,7 @@ export function applyClaudePermissions(settings: Settings, files: ClaudeSettings
     const taken = files.flatMap((file) =>
       writtenRules(file, kind).flatMap((rule) => translateRule(rule, file, kind !== "allow")),
     );
+    if (kind === "ask") taken.push(...files.flatMap(broaderAskRules));
     settings[name] = [...settings[name].filter((rule) => !hasOrigin(rule)), ...new Set(taken)];
   }
   const folders = files

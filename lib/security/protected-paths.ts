@@ -14,7 +14,7 @@ const startupFile =
   /^(\.(bash(rc|_profile|_login|_logout)|profile|z(shrc|shenv|profile|login))|\.ssh|\.config\/(fish|autostart|systemd)|Library\/LaunchAgents)(\/|$)/i;
 
 /** What a project keeps under `.cadet/` that is text for the model rather than setup. */
-const projectNotes = /^\.cadet[\\/](rules|skills|workflows)([\\/]|$)/i;
+const projectNotes = /^\.cadet[\\/](agents|rules|skills|workflows)([\\/]|$)/i;
 
 /** What cadet's own folder holds for the model to use. */
 export const sharedStateFolders = ["skills", "rules", "workflows", "plugins"];

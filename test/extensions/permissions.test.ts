@@ -32,6 +32,21 @@ test("an ask rule needs a person even under -y, and covers cadet's own commit", 
   expect(project.git("log", "--format=%s")).toBe("Start\n");
 });
 
+test("the sandbox's limits, and those on leaving the project, hold or need a person", async () => {
+  const sandbox = { enabled: true, filesystem: { denyRead: ["./private"] }, network: { allowedDomains: ["a.test"] } };
+  const permissions = { blockReadsOutsideWorkingDirectories: true, disableBypassPermissionsMode: "disable" };
+  using project = tempProject({
+    ".claude/settings.json": JSON.stringify({ sandbox, permissions }),
+    "private/a": "",
+    "../b": "",
+  });
+  const lines = ["cat private/a", "curl https://b.test", "cat ../b", "make 2>/dev/null"];
+  const { stdout } = await project.run(["-y", "policy", "-z"], { stdin: lines.join("\0") });
+  expect(stdout.match(/^\w+/gm)).toEqual(["refused", "asks", "asks", "runs"]);
+  await using provider = scriptedProvider([]);
+  expect((await project.run(["--full-access", "hello there"], { provider })).stderr).toContain("forbids --full-access");
+});
+
 test("a deny rule holds in a worker's worktree", async () => {
   using project = withPermissions({ deny: ["Read(/plans/**)"] }, { "plans/a.txt": "hidden" }, { git: true });
   await using provider = scriptedProvider([callTool("read", { path: "plans/a.txt" }), say("ok")]);

@@ -109,3 +109,31 @@ test("HTTP_PROXY gets nothing that is meant for loopback: no MCP token, sign-in 
   expect((await project.run(["webfetch", page], { env })).stdout).toContain("issuer");
   expect(proxied).toEqual([]);
 });
+
+test("a server on the older SSE transport works, and is reached directly too", async () => {
+  const proxied = [];
+  await using proxy = serve(new Hono().all("*", ({ req, body }) => proxied.push(req.url) && body(null, 502)));
+  const stream = { events: undefined };
+  const headers = { "content-type": "text/event-stream" };
+  function start(controller) {
+    stream.events = controller;
+    controller.enqueue("event: endpoint\ndata: /messages\n\n");
+  }
+  await using server = serve(
+    new Hono()
+      .get("/mcp", () => new Response(new ReadableStream({ start }), { headers }))
+      .post("/messages", async (context) => {
+        const { id, method } = await context.req.json();
+        const result = {
+          initialize: { protocolVersion: "2024-11-05", capabilities: { tools: {} }, serverInfo },
+          "tools/list": { tools },
+        }[method];
+        if (result) stream.events.enqueue(`data: ${JSON.stringify({ jsonrpc: "2.0", id, result })}\n\n`);
+        return context.body(null, 202);
+      }),
+  );
+  using project = tempProject();
+  const flags = ["--mcp-config", JSON.stringify({ old: { type: "sse", url: server.url } })];
+  const { stdout } = await project.run([...flags, "mcp", "list"], { env: { HTTP_PROXY: new URL(proxy.url).origin } });
+  expect([stdout, proxied]).toEqual([expect.stringContaining("Connected: 1 tool"), []]);
+});
