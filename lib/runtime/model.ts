@@ -109,7 +109,12 @@ export async function askModel(context: Context, chosen: Model, prompt: Prompt):
   const { estimatedTokens } = request;
   const model = activeModel(context, chosen);
   enforceCostLimit(context, model);
-  const emit = emitterFor(context, aside);
+  const forward = emitterFor(context, aside);
+  let hasStreamed = false;
+  const emit: Emit = (event) => {
+    if (event.type === "text_delta" || event.type === "retry") hasStreamed = event.type === "text_delta";
+    forward(event);
+  };
   emit({ type: "request_start", iteration, provider: model.provider, model: model.id, estimatedTokens });
   for (;;) {
     const started = performance.now();
@@ -138,8 +143,15 @@ export async function askModel(context: Context, chosen: Model, prompt: Prompt):
         return candidate;
       });
       if (standIn) {
-        // This voids whatever the lost model had streamed.
-        emit({ type: "retry", attempt: 1, delayMs: 0, until: Date.now(), reason: `${modelName(standIn)} takes over.` });
+        // Only a retry tells a screen that the streamed text is void.
+        if (hasStreamed)
+          emit({
+            type: "retry",
+            attempt: 1,
+            delayMs: 0,
+            until: Date.now(),
+            reason: `${modelName(standIn)} takes over.`,
+          });
         return askModel(context, standIn, prompt);
       }
       if (aside || !(await wantsAnotherTry(error, context))) throw error;
