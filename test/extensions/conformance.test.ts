@@ -5,7 +5,7 @@ import { finished, sourceRoot, tempProject } from "../support/project.ts";
 const runner = join(sourceRoot, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const client = `'${process.execPath}' '${join(import.meta.dir, "conformance-client.ts")}'`;
 
-// The scenarios that exercise cadet's own code. docs/extensions.md shows how to run the others, which vary only what
+// The scenarios that exercise cadet's own code. docs/mcp.md shows how to run the others, which vary only what
 // the official client handles, or which judge timing.
 test.each([
   "initialize",
