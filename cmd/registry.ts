@@ -9,6 +9,7 @@ import { providers } from "./providers/group.ts";
 import { search } from "./search/group.ts";
 import { sessions } from "./sessions/group.ts";
 import { shell } from "./shell/group.ts";
+import { undo } from "./undo/group.ts";
 import { web } from "./web/group.ts";
 import { work } from "./work/group.ts";
 
@@ -19,6 +20,7 @@ export const groups: CommandGroup[] = [
   ai,
   harness,
   git,
+  undo,
   work,
   web,
   sessions,

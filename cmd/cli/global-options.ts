@@ -75,6 +75,7 @@ export const globalOptions = {
   "add-dir": value("dir", "Treat another folder as part of the project", { grants: true, sets: ["security.addDirs"] }),
   "mcp-config": value("file", "Add the MCP servers in a file, or in JSON text, for this run"),
   "trust-project": flag("Use the project's settings, hooks and servers unseen", { grants: true }),
+  "no-network": flag("Let commands reach only loopback", { sets: ["security.network", false] }),
   "no-isolation": flag("Do not confine commands", { grants: true, sets: ["security.isolation", false] }),
   "no-shell": flag("Run no shell commands", { sets: ["security.shell", false] }),
   "no-git": flag("Turn off the git commands and context", { sets: ["git.enabled", false] }),

@@ -13,7 +13,7 @@ import { jsonPrinter } from "../output/json.ts";
 import { plainPrinter } from "../output/plain.ts";
 import { openStream } from "../output/streams.ts";
 import { styleFor } from "../output/style.ts";
-import { type GivenOptions, hasFlag } from "./global-options.ts";
+import { type GivenOptions, hasFlag, textOption } from "./global-options.ts";
 import { closeRun, openRun } from "./run.ts";
 import { stdinReader } from "./stdin.ts";
 import { terminalAsker } from "./terminal-asker.ts";
@@ -33,7 +33,10 @@ function stopOnSignals(interrupt: AbortController): void {
 async function runToEnd(words: Word[], context: Context): Promise<CommandResult> {
   const { runtime, task } = context;
   let result = await runWords(words, context);
-  if (!succeeded(result)) return result;
+  if (!succeeded(result)) {
+    (await import("./failed-task.ts")).registerFailedTask(withoutSlash(words[0]?.text ?? ""), context);
+    return result;
+  }
   if (runtime.services.has("workers")) {
     const late = await (await import("../../lib/agent/workers.ts")).uncollectedAnswers(context);
     if (late && !result.text) result = late;
@@ -90,6 +93,11 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
   } catch (error) {
     startPrinting();
     result = resultEvent(failure(error, { signal }));
+    const [first] = await words.catch(() => []);
+    (await import("./failed-task.ts")).registerFailedStart(
+      withoutSlash(first?.text ?? ""),
+      textOption(given, "base-dir") ?? textOption(given, "config-dir"),
+    );
   }
   // A reader that has stalled holds up the last write, and a handler could not run meanwhile.
   if (!interrupt.signal.aborted) for (const name of stopSignals) process.removeAllListeners(name);

@@ -1,6 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { type } from "arktype";
-import { confinementFor } from "../../lib/actions/shell.ts";
+import { launcherFor } from "../../lib/actions/confining.ts";
+import { whyScanning } from "../../lib/actions/launching.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { askOnce, modelOf } from "../../lib/runtime/model.ts";
@@ -26,8 +27,7 @@ const checks: Record<string, Check> = {
   },
   async git({ workspace }) {
     const version = await git(workspace, ["--version"]).catch(() => undefined);
-    if (!version)
-      return { found: "not installed", advice: "Install git, or what shell commands change cannot be undone." };
+    if (!version) return { found: "not installed", advice: "Install git to use `commit`, `push` and worktrees." };
     const identity = await askGit(workspace, ["var", "GIT_AUTHOR_IDENT"]);
     return {
       found: version.trim(),
@@ -38,11 +38,21 @@ const checks: Record<string, Check> = {
     if (!context.settings["security.isolation"])
       return { found: "turned off", advice: "Set security.isolation to true to confine commands." };
     const mechanism = process.platform === "linux" ? "Landlock" : "sandbox-exec";
-    if (await confinementFor(context))
+    if ((await launcherFor(context, { confinement: "project", intercepts: false, checkFiles: [] })).confines)
       return { found: `${mechanism}. On a disposable machine, --full-access lifts it.` };
     return {
       found: "not available",
       advice: "It needs macOS, or Linux 5.19 with Landlock on. Use -y or --full-access only in a container.",
+    };
+  },
+  async undo(context) {
+    if (!context.settings["checkpoints.enabled"]) return { found: "turned off" };
+    const { calls } = whyScanning(context)
+      ? {}
+      : await launcherFor(context, { confinement: "none", intercepts: true, checkFiles: [] });
+    if (calls) return { found: "intercepts each write" };
+    return {
+      found: `scans the project around each command, because ${whyScanning(context) ?? "the kernel refused to intercept"}`,
     };
   },
   async terminal() {

@@ -59,7 +59,7 @@ export const files: CommandGroup = {
     },
     {
       name: "diff",
-      summary: "Compare two files",
+      summary: "Show what the last task changed, or compare two files",
       model: "unlisted",
       load: () => import("./diff.ts"),
     },

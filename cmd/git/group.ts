@@ -1,7 +1,7 @@
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const git: CommandGroup = {
-  title: "Git and undo",
+  title: "Git",
   commands: [
     {
       name: "commit",
@@ -26,8 +26,5 @@ export const git: CommandGroup = {
       needs: "git.enabled",
       load: () => import("../worktree/worktree.ts"),
     },
-    { name: "undo", summary: "Take back the last task's changes", changes: true, load: () => import("./undo.ts") },
-    { name: "redo", summary: "Reverse the last undo", changes: true, load: () => import("./redo.ts") },
-    { name: "task", summary: "List, show, resume or restore past tasks", load: () => import("./task.ts") },
   ],
 };

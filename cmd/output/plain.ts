@@ -57,11 +57,15 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
     if (note) messages.info(note);
   }
 
-  function printStepEnd({ ok, index, text, changes, durationMs }: Extract<CadetEvent, { type: "step_end" }>): void {
+  /** The steps that ran a program which printed something. A file tool's text only repeats its changes. */
+  const stepsWithOutput = new Set<string | undefined>();
+
+  function printStepEnd({ id, ok, index, text, changes, durationMs }: Extract<CadetEvent, { type: "step_end" }>): void {
     const total = (key: "added" | "removed") => changes.reduce((sum, change) => sum + change[key], 0);
     const size = changes.length > 0 ? `+${total("added")} -${total("removed")}` : plural(countLines(text), "line");
     const time = durationMs >= 1000 ? `, ${formatDuration(durationMs)}` : "";
-    if (showsOutput || changes.length === 0) messages.log((showsOutput ? text : head(text)).replace(/^/gm, "    "));
+    if (stepsWithOutput.delete(id) || showsOutput || !ok || changes.length === 0)
+      messages.log((showsOutput ? text : head(text)).replace(/^/gm, "    "));
     messages[ok ? "success" : "fail"](`[${index}] ${ok ? "ok" : "failed"}  (${size}${time})`);
   }
 
@@ -106,6 +110,7 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
       case "step_start":
         return messages.start(event.reason ? `${event.label}\n${event.reason}` : event.label);
       case "output":
+        stepsWithOutput.add(event.id);
         shownLive ||= event.id === undefined;
         return event.id === undefined
           ? stdout.write(stdout.isTerminal ? stripControlCharacters(event.text) : event.text)

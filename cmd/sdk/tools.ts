@@ -2,6 +2,7 @@ import { type } from "arktype";
 import type { FileChange } from "../../lib/events.ts";
 import type { Command, CommandEntry } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
+import { uniqueId } from "../../lib/support/files.ts";
 import { resolvePath } from "../../lib/workspace/workspace.ts";
 
 export interface ToolResult {
@@ -36,10 +37,12 @@ async function commandFor(tool: Tool<never>): Promise<Command> {
         ? []
         : [{ kind: "effect", title: `Call ${tool.name}?`, subject: JSON.stringify(input), detail }];
     },
-    async run(input, { workspace, task, signal }) {
+    async run(input, { workspace, task, signal, recording }) {
+      // The tool runs in cadet's own process, where writes are not intercepted.
+      await recording?.scan();
       const returned = await tool.run(input as never, { cwd: workspace.cwd, signal });
       const { text, isError, changes = [] }: ToolResult = typeof returned === "string" ? { text: returned } : returned;
-      for (const { path } of changes) task.changedFiles.add(resolvePath(workspace, path));
+      for (const { path } of changes) task.changedFiles.getOrInsert(resolvePath(workspace, path), uniqueId());
       return { text, changes, status: isError ? "failed" : "done" };
     },
   };

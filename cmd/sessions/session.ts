@@ -18,7 +18,7 @@ import { findSession, sessionFile } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, formatCount, headline, plural } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
-import restore from "../git/restore.ts";
+import restore from "../undo/restore.ts";
 import { exportVerb } from "./export.ts";
 import { pruneVerb } from "./prune.ts";
 

@@ -40,7 +40,8 @@ export default defineCommand({
         const result = await asPerson(runtime, line, { signal }, async (own) => runWords(tokenize(line), own));
         emit(result);
         task.usage = addUsage(task.usage, result.usage);
-        for (const changed of result.changedFiles) task.changedFiles.add(resolvePath(workspace, changed));
+        for (const changed of result.changedFiles) task.changedFiles.set(resolvePath(workspace, changed), undefined);
+        task.revision++;
         if (result.status !== "done") return { text: `${script} stopped at line ${index + 1}.`, status: result.status };
       }
       return { text: "" };

@@ -3,7 +3,7 @@ import { runProcess } from "../process/run.ts";
 import type { ActionContext, Context } from "../runtime/context.ts";
 import { CadetError } from "../support/errors.ts";
 import { gitProgram, hookVariables, tryGit } from "../workspace/git/git.ts";
-import { confinementHint, maxShellTimeoutMs, shellLaunch } from "./shell.ts";
+import { maxShellTimeoutMs, shellLaunch } from "./shell.ts";
 
 const maxOutputChars = 20_000;
 
@@ -26,7 +26,7 @@ async function runUnattended(context: ActionContext, args: string[], stdin?: str
   };
   const { exitCode, stopped } = await runProcess(options, maxShellTimeoutMs, context.signal);
   const output = capture.text().trim();
-  const hint = stopped === "timeout" ? "It ran out of time." : launch.confinement && confinementHint(output);
+  const hint = stopped === "timeout" ? "It ran out of time." : await launch.explain(output, exitCode !== 0);
   return { exitCode, output, hint };
 }
 

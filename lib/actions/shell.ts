@@ -1,22 +1,17 @@
 import { captureEnds } from "../process/capture.ts";
-import type { Confinement } from "../process/confinement.ts";
-import { nonInteractiveEnv, type ProcessOptions, runProcess, shellArgv } from "../process/run.ts";
+import { nonInteractiveEnv, runProcess, shellArgv } from "../process/run.ts";
+import type { Launch } from "../process/spawn.ts";
 import type { ActionContext, Context, Runtime } from "../runtime/context.ts";
-import { readOnlyReason } from "../runtime/mode.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
-import { withoutProviderKeys } from "../security/command-environment.ts";
+import { withoutProviderKeys, withoutSecretVariables } from "../security/command-environment.ts";
 import { scoped } from "../support/scoped.ts";
 import { formatDuration } from "../support/time.ts";
-import { confinementOf, warnUnconfined } from "./confining.ts";
+import type { ProgramLaunch } from "./launching.ts";
+import { launchFor } from "./launching.ts";
 
 export const maxShellTimeoutMs = 600_000;
 const maxOutputChars = 30_000;
-
-/** The confinement for this caller's confined commands. Asking for it early hides the few milliseconds it takes. */
-export function confinementFor(context: Context): Promise<Confinement | undefined> {
-  return confinementOf(context, readOnlyReason(context) !== undefined);
-}
 
 const environmentsOf = scoped((_runtime: Runtime) => new Map<string, Record<string, string>>());
 
@@ -32,19 +27,10 @@ function environmentFor({ runtime, caller, settings }: Context): Record<string, 
 }
 
 /** How to start a shell line for this caller: where, with what environment, and confined if nobody looked at it. */
-export async function shellLaunch(line: string, context: ActionContext): Promise<Omit<ProcessOptions, "onOutput">> {
-  const confinement = context.confined ? await confinementFor(context) : undefined;
-  if (context.confined && !confinement) warnUnconfined(context);
-  return { argv: shellArgv(line), cwd: context.workspace.cwd, env: environmentFor(context), confinement };
-}
-
-/** Explains a write that confinement stopped, which the program itself reports only as a permission error. */
-export function confinementHint(output: string): string | undefined {
-  if (!/permission denied|operation not permitted|EACCES|EPERM/i.test(output)) return undefined;
-  return (
-    "This command was confined: it can write only in the project, temporary folders and package caches. " +
-    "If it must write elsewhere, tell the user, who can pass --add-dir or --no-isolation."
-  );
+export async function shellLaunch(line: string, context: ActionContext): Promise<Launch & ProgramLaunch> {
+  const launch = await launchFor(context, line);
+  const env = context.needsReaderSandbox ? withoutSecretVariables(environmentFor(context)) : environmentFor(context);
+  return { ...launch, argv: shellArgv(line), cwd: context.workspace.cwd, env };
 }
 
 /** Runs a shell line to its end, with live output. Access must have been decided already. */
@@ -68,7 +54,7 @@ export async function runShell(
   const { exitCode, stopped } = await runProcess({ ...launch, onOutput }, timeoutMs, signal);
   show(redacting?.end());
   const text = capture.text();
-  const note = launch.confinement && confinementHint(text);
+  const note = await launch.explain(text, exitCode !== 0);
   const result = { text, note, data: { exitCode } };
   if (stopped === "interrupt") {
     const { status, text: reason } = failure(undefined, context);
@@ -80,5 +66,8 @@ export async function runShell(
       status: "failed",
       error: `Stopped after ${formatDuration(timeoutMs)}. Run long work with \`job start\`.`,
     };
+  // A script may carry on after a write that failed, and still end well.
+  const unsaved = launch.storeFailure();
+  if (unsaved) return { ...result, status: "failed", error: unsaved };
   return exitCode === 0 ? result : { ...result, status: "failed", error: `Exit code ${exitCode}.` };
 }

@@ -168,7 +168,7 @@ export async function inWorktree<Result extends CommandResult>(
   const { worktree, workspace } = await enterWorktree(parent, title);
   const context = deriveContext(parent, { workspace });
   const result = await work(context).catch((error) => failure(error, context));
-  const done = { title, status: result.status ?? "done", changedFiles: context.task.changedFiles };
+  const done = { title, status: result.status ?? "done", changedFiles: context.task.changedFiles.keys().toArray() };
   const ended = await finishWorktree(mainCheckout(workspace), worktree, () => commitWork(context, worktree, done));
   const text = [result.text, ended.note, ended.error].filter(Boolean).join("\n\n");
   return { ...result, text, status: result.status ?? (ended.error ? "failed" : undefined), worktree: ended.worktree };

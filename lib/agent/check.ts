@@ -14,9 +14,9 @@ export async function runCheck(command: string, context: Context): Promise<Comma
   const result = await asStep(context, { command: "check", label: `check ${command}` }, async (step) => {
     const running: ActionContext = { ...context, step, caller: "model", confined: true };
     runtime.secrets.refresh("anything");
-    (await import("../actions/confining.ts")).prepareForBuilds(context);
-    const run = () => runShell(command, running);
-    const ran = await checkpointed(running, { label: `check ${command}` }, run);
+    const { value: ran } = await checkpointed(running, { label: `check ${command}` }, (given) =>
+      runShell(command, given),
+    );
     runtime.secrets.refresh("anything");
     const limit = actor.resultChars ?? Number.POSITIVE_INFINITY;
     return { text: keepEnds(runtime.secrets.redact(resultText(ran)), limit, () => "…"), status: ran.status };

@@ -1,3 +1,4 @@
+import { registerTask, settleRecordings } from "../actions/recording.ts";
 import { attachmentsFor, hookSupervisor } from "../extensions/lifecycle.ts";
 import type { TemplateName } from "../prompts/templates.ts";
 import type { CommandEntry } from "../runtime/context.ts";
@@ -105,6 +106,12 @@ async function supervise(agent: Agent, assignment: Assignment): Promise<string[]
   return instructions;
 }
 
+async function restoresSinceLastTask({ context, conversation }: Agent): Promise<string | undefined> {
+  const { runtime, workspace, task } = context;
+  if (conversation !== runtime.session || conversation.messages.length === 0) return undefined;
+  return (await import("../undo/tasks.ts")).describeRestoresSince(workspace, runtime.session.id, task.id);
+}
+
 async function sendRequest(agent: Agent, assignment: Assignment, instructions: string[]): Promise<void> {
   const { context, model } = agent;
   const { text, piped } = assignment.request;
@@ -118,6 +125,7 @@ async function sendRequest(agent: Agent, assignment: Assignment, instructions: s
   const attached = isMain ? await attachmentsFor(text, context) : { text: "", images: [] };
   const parts = [
     fitted(text),
+    await restoresSinceLastTask(agent),
     piped && stdinBlock(fitted(piped)),
     fitted(attached.text),
     await repositoryContext(context),
@@ -140,8 +148,9 @@ function isLatestRequest({ conversation }: Agent, { text }: UserRequest): boolea
 /** What a first step will need is made ready while the model thinks. */
 function warmUp({ context, commands }: Agent): void {
   if (commands.some(({ name }) => name === "bash")) {
-    Promise.all([import("../actions/shell.ts"), import("../security/shell-access.ts")])
-      .then(([{ confinementFor }]) => confinementFor(context))
+    import("../actions/launching.ts")
+      .then(({ prepareLaunching }) => prepareLaunching(context))
+      .then(() => Promise.all([import("../actions/shell.ts"), import("../security/shell-access.ts")]))
       // The step that needs it reports the failure.
       .catch(() => {});
   }
@@ -185,6 +194,7 @@ export async function asTask(
   seconds = context.settings["agent.maxSeconds"],
 ): Promise<Outcome> {
   const { runtime, task, workspace, emit } = context;
+  registerTask(context);
   // A run that cannot reach a model should leave no empty session for --continue to find.
   await modelOf(context);
   const session = currentSession(runtime);
@@ -199,10 +209,11 @@ export async function asTask(
   const outcome = context.settings["git.autoCommitEnabled"]
     ? await (await import("../extensions/auto-commit.ts")).withAutoCommit(context, run)
     : await run();
+  await settleRecordings(context);
   const { status = "done" } = outcome;
   const text = runtime.secrets.redact(outcome.text);
   if (text.includes(placeholder)) notify(context, "warning", `The answer has ${placeholder} in place of a secret.`);
-  const changedFiles = [...task.changedFiles].map((path) => displayPath(workspace, path));
+  const changedFiles = [...task.changedFiles.keys()].map((path) => displayPath(workspace, path));
   session.update({ usage: runtime.usage, contextFill: task.contextFill });
   session.record({ type: "task_end", id: task.id, status, usage: task.usage, changedFiles });
   addToHistory(workspace, { ...saved, status, end: session.offset });

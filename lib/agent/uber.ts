@@ -21,7 +21,7 @@ export function uberSupervisor({ context }: Agent, progress: { uberAsked?: numbe
       "Before you finish, go back to the request itself, not to your summary of it. Is every separate part done? " +
       "Have you run the project's own checks since your last change? If not, carry on. If so, say what shows it.",
     () => {
-      const files = [...task.changedFiles].slice(0, maxFilesNamed).map((path) => displayPath(workspace, path));
+      const files = [...task.changedFiles.keys()].slice(0, maxFilesNamed).map((path) => displayPath(workspace, path));
       return (
         `What else depends on ${files.length > 0 ? files.join(", ") : "this work"}: callers, tests, docs, configuration? ` +
         "Bring into line whatever disagrees. If nothing does, give your final answer in full, as the user has seen none of it."

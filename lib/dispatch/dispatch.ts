@@ -22,6 +22,7 @@ interface ScreenedAction extends Action {
   /** What its output may show, and so where secrets are looked for. */
   exposes: Exposure;
   shows: NonNullable<Decision["shows"]>[];
+  needsReaderSandbox: boolean;
 }
 
 function combine(exposures: Exposure[]): Exposure {
@@ -46,6 +47,7 @@ async function screen(invocation: Invocation, context: Context): Promise<Screene
     access,
     questions: decisions.flatMap(({ question }) => question ?? []),
     readOnly: !decisions.some(({ changes }) => changes),
+    needsReaderSandbox: decisions.some(({ needsReaderSandbox }) => needsReaderSandbox),
     irreversible: decisions.some(({ irreversible }) => irreversible),
     exposes: combine(decisions.flatMap(({ exposes }) => exposes ?? [])),
     shows: decisions.flatMap(({ shows }) => shows ?? []),
@@ -64,10 +66,15 @@ function refusePlaceholders({ access, readOnly }: Action, planned: PlannedChange
 
 /** Runs the command itself. What it may change is recorded for undo. */
 async function execute(action: Action, context: ActionContext): Promise<CommandResult> {
-  const execution: CommandResult["execution"] = {};
-  const run = async () => action.command.run(action.input, context);
-  const result = await recorded(action, context, run, execution).catch((error) => failure(error, context));
-  return { ...result, execution };
+  let hasRun = false;
+  async function run(given: ActionContext): Promise<CommandResult> {
+    hasRun = true;
+    return action.command.run(action.input, given);
+  }
+  return recorded(action, context, run).catch((error) => ({
+    ...failure(error, context),
+    execution: hasRun ? {} : undefined,
+  }));
 }
 
 async function perform(action: ScreenedAction, context: Context): Promise<CommandResult> {
@@ -86,12 +93,11 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   if (context.caller === "model") for (const shown of action.shows) context.runtime.secrets.learn(shown);
 
   const confined = context.caller === "model" && !approval.seenByPerson;
-  const running: ActionContext = { ...context, step: action.step, planned, confined };
+  const { step, readOnly, needsReaderSandbox } = action;
+  const running: ActionContext = { ...context, step, planned, confined, readOnly, needsReaderSandbox };
   if (context.caller === "model" && action.access.some(({ kind }) => kind === "shell" || kind === "effect")) {
     // Live output is redacted as it comes, and a program may remove the file that it printed.
     context.runtime.secrets.refresh(action.exposes);
-    if (confined && !action.readOnly && action.access.some(({ kind }) => kind === "shell"))
-      (await import("../actions/confining.ts")).prepareForBuilds(context);
   }
   const interceptors = interceptorOrder.flatMap((name) => context.runtime.interceptors[name] ?? []);
   return await chain(interceptors)(action, running, () => execute(action, running));
@@ -110,7 +116,7 @@ function presentable(
   exposed?: Exposure,
 ): CommandResult {
   if (caller === "person") return result;
-  if (exposed) runtime.secrets.refresh(exposed);
+  if (exposed) runtime.secrets.refresh(exposed, result.text);
   const { redact } = runtime.secrets;
   const limit = Math.min(
     settings["agent.maxOutputChars"] || Number.POSITIVE_INFINITY,

@@ -54,7 +54,7 @@ export function resultEvent(result: CommandResult, context?: Pick<Context, "runt
     text,
     session: context?.runtime.session?.id ?? null,
     changedFiles: context
-      ? [...context.task.changedFiles].map((path) => displayPath(context.runtime.workspace, path)).sort()
+      ? [...context.task.changedFiles.keys()].map((path) => displayPath(context.runtime.workspace, path)).sort()
       : [],
     usage: context?.task.usage ?? noUsage(),
     model: context?.task.model,
@@ -81,7 +81,9 @@ export async function asPerson(
       return headline(secrets.redact(firstChars(this.request, 4000)));
     },
     request,
-    changedFiles: new Set<string>(),
+    startedAt: Date.now(),
+    changedFiles: new Map(),
+    revision: 0,
     usage: noUsage(),
     steps: 0,
     images,

@@ -1,20 +1,20 @@
 import { join } from "node:path";
 import { type } from "arktype";
 import { actWithGit, pathspecs, pathspecsOnStdin } from "../actions/git.ts";
+import { settleRecordings } from "../actions/recording.ts";
 import type { ActionContext } from "../runtime/context.ts";
 import { type Context, notify, type Runtime } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { succeeded } from "../runtime/result.ts";
 import { defineService } from "../runtime/services.ts";
-import { isCredentialFile } from "../security/credential-files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
 import { someOf } from "../support/text.ts";
 import { within } from "../support/time.ts";
 import { findCommittable } from "../undo/committable.ts";
 import { findJournal, ownChanges } from "../undo/history.ts";
-import { policyOf } from "../undo/version.ts";
+import { megabyte } from "../undo/version.ts";
 import { currentBranch, describeLastCommit } from "../workspace/git/repository.ts";
 
 /** The tasks that wait for the next commit at an interval, and when the first of them ended. It outlives the process. */
@@ -60,7 +60,11 @@ async function commitTasks(context: ActionContext, tasks: string[]): Promise<voi
   const changes = journals.flatMap((journal) => ownChanges(journal));
   if (changes.length === 0) return;
   if (!(await currentBranch(workspace))) throw new CadetError("no branch is checked out.");
-  const { names, untracked, leftOut } = await findCommittable(workspace, policyOf(settings, isCredentialFile), changes);
+  const { names, untracked, leftOut } = await findCommittable(
+    workspace,
+    settings["checkpoints.maxFileMb"] * megabyte,
+    changes,
+  );
   if (leftOut.length > 0) {
     notify(
       context,
@@ -145,6 +149,7 @@ export async function withAutoCommit<T extends CommandResult>(context: Context, 
   const outcome = await work().finally(() => state.running--);
   // Nobody looks at this commit, and a model can edit its hooks: they are confined, and get no provider key.
   const unattended: ActionContext = { ...context, caller: "model", confined: true };
+  await settleRecordings(context);
   if (!context.signal.aborted)
     await attempt(unattended, succeeded(outcome) && task.changedFiles.size > 0 ? [task.id] : []);
   return outcome;

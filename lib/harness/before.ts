@@ -10,7 +10,10 @@ import type { EntryOf } from "./record/entries.ts";
 import { type Before, ModelFault } from "./world-model/rules.ts";
 
 /** Where a run's actions happen. Its workspace starts in the folder where the run began. */
-export type ProjectView = Pick<Context, "runtime" | "settings" | "workspace">;
+export type ProjectView = Pick<Context, "runtime" | "settings" | "workspace"> & {
+  /** What a rule reads of this task's past is saved, so that the run can be replayed after the files have changed. */
+  runningTask: string;
+};
 
 const timelines = scoped((_workspace: Workspace) => new Map<string, Timeline>());
 
@@ -47,7 +50,9 @@ export function presentFiles(place: ProjectView): Before {
 export function pastFiles(place: ProjectView, checkpoint: EntryOf<"outcome">["checkpoint"]): Before {
   return (written) => {
     const path = readable(place, written);
-    const file = checkpoint && timelineOf(place, checkpoint.task).readBefore(checkpoint.id, path);
+    const file =
+      checkpoint &&
+      timelineOf(place, checkpoint.task).readBefore(checkpoint.id, path, checkpoint.task === place.runningTask);
     if (!file || file.state === "gone") return { unavailable: "its checkpoint is gone" };
     if (file.state === "unrecorded") return { unavailable: `${written} was not kept: ${file.reason}` };
     return textOf(place, file.state === "present" ? file.bytes : undefined);

@@ -29,11 +29,11 @@ export interface ReplayEnvironment extends ProjectView {
 
 /** Where a run's models are tried: a sandbox, and the workspace as seen from the folder where the run began. */
 export function openReplayEnvironment(
-  { runtime, settings, workspace, signal }: Context,
+  { runtime, settings, workspace, signal, task }: Context,
   folder: string,
 ): ReplayEnvironment {
   const cwd = join(workspace.root, folder);
-  return { runtime, settings, workspace: { ...workspace, cwd }, sandbox: createSandbox(signal) };
+  return { runtime, settings, workspace: { ...workspace, cwd }, runningTask: task.id, sandbox: createSandbox(signal) };
 }
 
 /** Runs a model on one action, against the workspace as it was then. */

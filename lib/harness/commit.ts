@@ -8,7 +8,7 @@ import { keepEnds } from "../support/text.ts";
 import { repairAdvice } from "./advice.ts";
 import { describeFinding, describeListed, replayOne } from "./certificate.ts";
 import { admit, type Predicted } from "./gate.ts";
-import { describeAction, effectsOf, isGoverned, labelOf, startWatching } from "./observe.ts";
+import { describeAction, effectsOf, followFiles, isGoverned, labelOf, recordExternal } from "./observe.ts";
 import type { EntryFinding, Finding, GatedAction } from "./record/entries.ts";
 import { type HarnessRun, heldSteps } from "./state.ts";
 import { isDefinite, judge } from "./world-model/judge.ts";
@@ -22,6 +22,7 @@ export const excerpt = (text: string, limit = keptOfRead): string => keepEnds(te
 
 async function read(run: HarnessRun, action: Action, next: Next): Promise<CommandResult> {
   const result = await next();
+  followFiles(run, action);
   const text = resultText(result);
   const label = labelOf(run, action);
   run.ledger.append({ type: "read", label, ok: succeeded(result), output: excerpt(text), digest: sha256(text) });
@@ -89,7 +90,8 @@ async function change(run: HarnessRun, action: Action, context: Context, next: N
   }
 
   const { forecast, untested } = admission;
-  await startWatching(run);
+  recordExternal(run);
+  followFiles(run, action);
   const { index } = ledger.append({
     type: "action",
     label,

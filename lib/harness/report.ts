@@ -1,7 +1,7 @@
 import { describeUsage } from "../metrics.ts";
 import { headline, plural } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
-import type { FileSummary } from "../undo/timeline.ts";
+import type { FileSummary } from "../undo/diff.ts";
 import { certificateDetails, certificateHeadline, describeListed } from "./certificate.ts";
 import { describeNote, unrefutedNotes } from "./describe.ts";
 import { type LedgerEntry, ofType, transitionsOf } from "./record/entries.ts";

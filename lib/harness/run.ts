@@ -3,17 +3,18 @@ import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
 import { type Assignment, runAssignment } from "../agent/task.ts";
 import { addUsage, type CadetEvent, noUsage, type Usage } from "../events.ts";
 import type { Context } from "../runtime/context.ts";
-import { readOnlyReason } from "../runtime/mode.ts";
 import { modelOf } from "../runtime/model.ts";
 import { failure } from "../runtime/result.ts";
 import { describeError } from "../support/errors.ts";
 import { sha256 } from "../support/files.ts";
-import { type FileSummary, taskSummary } from "../undo/timeline.ts";
+import type { FileSummary } from "../undo/diff.ts";
+import { summarize } from "../undo/diff.ts";
+import { findJournal, ownChanges } from "../undo/history.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { briefing } from "./briefing.ts";
 import { openReplayEnvironment, replayRecord } from "./certificate.ts";
 import { recordCheck } from "./check.ts";
-import { recordExternal, startWatching } from "./observe.ts";
+import { recordExternal } from "./observe.ts";
 import { plateauSupervisor } from "./plateau.ts";
 import { type GatePolicy, ofType, recordVersion } from "./record/entries.ts";
 import { startOf } from "./record/store.ts";
@@ -22,8 +23,6 @@ import { certify, type HarnessRun } from "./state.ts";
 import { planSupervisor } from "./supervisor.ts";
 import { withHarnessTools } from "./tools.ts";
 import { noModel } from "./world-model/rules.ts";
-
-const thinkingMs = 150;
 
 export interface RecordedAssignment
   extends Pick<Assignment, "request" | "conversation" | "maxSteps" | "material" | "continuation" | "progress"> {
@@ -74,9 +73,10 @@ function changedFiles({ context, environment, ledger }: HarnessRun): FileSummary
   const { task, actor } = context;
   if (task.changedFiles.size === 0) return [];
   const own = new Set(ofType(ledger.entries, "outcome").flatMap(({ changed = [] }) => changed));
-  const files =
-    taskSummary(environment.workspace, task.id) ??
-    [...task.changedFiles].map((path) => ({ path, kind: "changed" as const }));
+  const journal = findJournal(environment.workspace, task.id);
+  const files = journal
+    ? summarize(environment.workspace, ownChanges(journal))
+    : [...task.changedFiles.keys()].map((path) => ({ path, kind: "changed" as const }));
   return files
     .map((file) => ({ ...file, path: displayPath(environment.workspace, file.path) }))
     .filter(({ path }) => actor.worker === undefined || own.has(path));
@@ -107,7 +107,7 @@ async function work(run: HarnessRun, assignment: RecordedAssignment, reminder: S
   const { check } = policy;
   if (resumes) run.evaluation = await replayRecord(run.environment, ledger.entries);
   // A run that was interrupted in its first check never got as far as telling the model the task.
-  const hadBegun = ledger.entries.some(({ type }) => !["start", "resume", "end"].includes(type));
+  const hadBegun = ledger.entries.some(({ type }) => !["start", "resume", "external", "end"].includes(type));
   const continuation = hadBegun ? assignment.continuation : undefined;
   let agent: Agent;
   return runAssignment(context, {
@@ -144,12 +144,7 @@ async function work(run: HarnessRun, assignment: RecordedAssignment, reminder: S
 export async function runRecorded(caller: Context, assignment: RecordedAssignment): Promise<Outcome> {
   const { actor, task } = caller;
   let [usage, compacted] = [noUsage(), false];
-  // The project is saved while the model thinks, so that the first change need not wait. A worker often only reads.
-  const expectsChanges = actor.worker === undefined && !readOnlyReason({ ...caller, caller: "model" });
-  let thinking: Timer | undefined;
   function emit(event: CadetEvent): void {
-    if (event.type === "request_start" || event.type === "request_end") clearTimeout(thinking);
-    if (event.type === "request_start" && expectsChanges) thinking = setTimeout(startWatching, thinkingMs, run);
     if (event.type === "request_end") usage = addUsage(usage, event.usage);
     compacted ||=
       event.type === "compaction" && event.tier !== "trim" && (event.worker ?? actor.worker) === actor.worker;
@@ -177,7 +172,6 @@ export async function runRecorded(caller: Context, assignment: RecordedAssignmen
     },
   };
   const outcome = await work(run, assignment, reminder).catch((error) => failure(error, context));
-  clearTimeout(thinking);
   run.environment.sandbox.close();
   return close(run, outcome, actor.worker === undefined ? task.usage : usage);
 }

@@ -25,6 +25,13 @@ function signalGroup(group: number, signal: NodeJS.Signals): void {
   }
 }
 
+let stopDetached: ((graceMs: number) => Promise<void>) | undefined;
+
+/** Says how to stop the programs that have left their groups, where those can be found. */
+export function trackDetached(stop: typeof stopDetached): void {
+  stopDetached = stop;
+}
+
 export function trackGroup(group: number): void {
   live.add(group);
 }
@@ -48,6 +55,8 @@ export function killAllGroups(): void {
   for (const group of live) signalGroup(group, "SIGKILL");
 }
 
+/** Stops all that cadet started, in order, before it exits. */
 export async function stopAllGroups(): Promise<void> {
   await Promise.all([...live].map(stopGroup));
+  await stopDetached?.(graceMs);
 }

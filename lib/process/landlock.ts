@@ -1,16 +1,20 @@
 import { ptr } from "bun:ffi";
-import { closeSync, fstatSync, openSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { once } from "../support/scoped.ts";
-import { libc } from "./libc.ts";
+import { forgoNewPrivileges, libc } from "./libc.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 // From linux/landlock.h. The call numbers are the same on every architecture.
 const [createRuleset, addRule, restrictSelf] = [444, 445, 446];
-const [askVersion, pathBeneath, noNewPrivileges, setDumpable] = [1, 1, 38, 4];
+const [askVersion, pathBeneath, setDumpable] = [1, 1, 4];
 const openPathOnly = 0o10000000;
 const writeFile = 1n << 1n;
+const readFile = 1n << 2n;
 const makeAndRemove = 0b1_1111_1111n << 4n;
 const moveAcrossFolders = 1n << 13n;
 const truncate = 1n << 14n;
+const signalScope = 1n << 1n;
 
 /** The version of Landlock that the kernel has, or less than 1 without it. */
 export const landlockVersion = once(() =>
@@ -20,31 +24,61 @@ export const landlockVersion = once(() =>
 /** Whether a confined command can signal only the processes that cadet started. */
 export const kernelScopesSignals = (): boolean => landlockVersion() >= 6;
 
-/** Whether a command can be run so that it writes nothing, reaches no network and opens no credential file. */
-export const kernelConfinesReaders = (): boolean => landlockVersion() >= 3;
+function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+/** Landlock can only allow. So all but `closed` is allowed by naming the siblings of each folder on the way to it. */
+function everythingBut(closed: string[]): string[] {
+  const onTheWay = new Set<string>();
+  for (let path of closed) {
+    while (path !== dirname(path)) {
+      path = dirname(path);
+      onTheWay.add(path);
+    }
+  }
+  const isInsideClosed = (path: string) => closed.some((each) => path === each || path.startsWith(`${each}/`));
+  return [...onTheWay].flatMap(entriesOf).filter((path) => !onTheWay.has(path) && !isInsideClosed(path));
+}
+
+function allow(ruleset: number, path: string, rights: { file: bigint; folder: bigint }): void {
+  let handle: number;
+  try {
+    handle = openSync(path, openPathOnly | constants.O_NOFOLLOW);
+  } catch {
+    // It is gone, or out of this user's reach anyway.
+    return;
+  }
+  const rule = BigUint64Array.of(fstatSync(handle).isDirectory() ? rights.folder : rights.file, BigInt(handle));
+  libc().syscall(addRule, ruleset, pathBeneath, ptr(rule), 0);
+  closeSync(handle);
+}
 
 /**
- * Lets the calling thread, and every process that it starts, write only under the given paths.
+ * Holds the calling thread, and every process that it starts, to a sandbox's rules for files and signals.
  * It cannot be undone. False when the kernel cannot do it.
  */
-export function restrictWrites(writable: string[]): boolean {
+export function restrictThread({ writable = [], unreadable, readable }: Omit<Sandbox, "network">): boolean {
   const { syscall, prctl } = libc();
   const version = landlockVersion();
   // Version 1 forbids every move between folders, which no build survives.
   if (version < 2) return false;
-  const fileRights = writeFile | (version >= 3 ? truncate : 0n);
-  const allRights = fileRights | makeAndRemove | moveAcrossFolders;
+  const writeRights = writeFile | (version >= 3 ? truncate : 0n);
+  const writing = { file: writeRights, folder: writeRights | makeAndRemove | moveAcrossFolders };
+  const reading = { file: readFile, folder: readFile };
+  const limitsReads = unreadable.length > 0;
 
-  const attributes = BigUint64Array.of(allRights, 0n);
-  const ruleset = syscall(createRuleset, ptr(attributes), 8, 0, 0);
+  const handled = writing.folder | (limitsReads ? readFile : 0n);
+  const attributes = BigUint64Array.of(handled, 0n, kernelScopesSignals() ? signalScope : 0n);
+  const ruleset = syscall(createRuleset, ptr(attributes), attributes.byteLength, 0, 0);
   if (ruleset < 0) return false;
-  for (const path of writable) {
-    const handle = openSync(path, openPathOnly);
-    attributes.set([fstatSync(handle).isDirectory() ? allRights : fileRights, BigInt(handle)]);
-    syscall(addRule, ruleset, pathBeneath, ptr(attributes), 0);
-    closeSync(handle);
-  }
-  const restricted = prctl(noNewPrivileges, 1, 0, 0, 0) === 0 && syscall(restrictSelf, ruleset, 0, 0, 0) === 0;
+  for (const path of writable) allow(ruleset, path, writing);
+  if (limitsReads) for (const path of [...everythingBut(unreadable), ...readable]) allow(ruleset, path, reading);
+  const restricted = forgoNewPrivileges() && syscall(restrictSelf, ruleset, 0, 0, 0) === 0;
   closeSync(ruleset);
   // This thread shares its memory with unconfined ones, and Landlock would let its children attach to it.
   if (restricted) prctl(setDumpable, 0, 0, 0, 0);

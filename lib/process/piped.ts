@@ -1,6 +1,11 @@
 // A child that cadet talks with over its standard streams, such as a local MCP server.
+
+import { closeSync } from "node:fs";
+import { once } from "../support/scoped.ts";
 import { pruneGroups, stopGroup, trackGroup } from "./groups.ts";
-import type { Launch } from "./spawn.ts";
+import { libc } from "./libc.ts";
+import { openPipe } from "./pipe.ts";
+import type { Launch, Spawn } from "./spawn.ts";
 
 export interface PipedProcess {
   pid: number;
@@ -14,15 +19,43 @@ export interface PipedProcess {
   stop(): Promise<void>;
 }
 
+type PipedLaunch = Pick<Launch, "argv" | "cwd" | "env">;
+
+function spawnHere({ argv, cwd, env }: PipedLaunch) {
+  const detached = process.platform !== "win32";
+  return Bun.spawn(argv, { cwd, env, stdio: ["pipe", "pipe", "pipe"], detached, windowsHide: true });
+}
+
+const [setStatusFlags, nonBlocking] = [4, 0o4000];
+
+/** Another thread starts the program, so this one makes the pipes. */
+async function spawnElsewhere(launch: PipedLaunch, spawn: Spawn) {
+  const [input, output, errors] = [openPipe(), openPipe(), openPipe()];
+  try {
+    const child = await spawn(launch, { stdin: input.readEnd, stdout: output.writeEnd, stderr: errors.writeEnd });
+    libc().fcntl(input.writeEnd, setStatusFlags, nonBlocking);
+    const writer = Bun.file(input.writeEnd).writer();
+    const end = once(() => Promise.try(() => writer.end()).finally(() => closeSync(input.writeEnd)));
+    const stdin = { write: (text: string) => writer.write(text), flush: () => writer.flush(), end };
+    return { ...child, stdin, stdout: readToEnd(output.readEnd), stderr: readToEnd(errors.readEnd) };
+  } catch (error) {
+    for (const end of [input.writeEnd, output.readEnd, errors.readEnd]) closeSync(end);
+    throw error;
+  } finally {
+    for (const end of [input.readEnd, output.writeEnd, errors.writeEnd]) closeSync(end);
+  }
+}
+
+/** What comes through a pipe. The descriptor is closed when that ends. */
+function readToEnd(descriptor: number): ReadableStream<Uint8Array> {
+  return Bun.file(descriptor)
+    .stream()
+    .pipeThrough(new TransformStream({ flush: () => closeSync(descriptor) }));
+}
+
 /** Starts a program in a process group of its own. Rejects with the code ENOENT when there is no such program. */
-export async function startPiped({ argv, cwd, env }: Pick<Launch, "argv" | "cwd" | "env">): Promise<PipedProcess> {
-  const child = Bun.spawn(argv, {
-    cwd,
-    env,
-    stdio: ["pipe", "pipe", "pipe"],
-    detached: process.platform !== "win32",
-    windowsHide: true,
-  });
+export async function startPiped(launch: PipedLaunch, spawn?: Spawn): Promise<PipedProcess> {
+  const child = spawn && process.platform === "linux" ? await spawnElsewhere(launch, spawn) : spawnHere(launch);
   trackGroup(child.pid);
   return {
     pid: child.pid,

@@ -4,9 +4,9 @@ import { CadetError } from "../support/errors.ts";
 import { gitForWindows } from "../support/git-for-windows.ts";
 import { once } from "../support/scoped.ts";
 import { within } from "../support/time.ts";
-import type { Confinement } from "./confinement.ts";
 import { pruneGroups, stopGroup, trackGroup } from "./groups.ts";
-import { libc } from "./libc.ts";
+import { openPipe } from "./pipe.ts";
+import type { Spawn } from "./spawn.ts";
 import { type Child, type Launch, spawnGroup } from "./spawn.ts";
 
 /** How long output is still read after the program exits, when something it left behind holds the pipe. */
@@ -45,7 +45,7 @@ export function shellArgv(line: string): string[] {
 }
 
 export interface ProcessOptions extends Launch {
-  confinement?: Confinement;
+  spawn?: Spawn;
   /** Standard output and error together, in the order written. */
   onOutput(text: string): void;
 }
@@ -56,16 +56,12 @@ export interface RunningProcess {
   stop(): Promise<void>;
 }
 
-async function spawnWithOutput({ confinement, onOutput: _, ...launch }: ProcessOptions): Promise<Child> {
-  const spawn = confinement?.spawn ?? spawnGroup;
-  if (process.platform !== "linux") return spawn(launch, "pipe");
-  // Bun's pipes are sockets, on which Linux refuses `> /dev/stderr`.
-  const ends = new Int32Array(2);
-  const closeOnExec = 0o2000000;
-  if (libc().pipe2(ends, closeOnExec) !== 0) throw new CadetError("Too many files are open. Raise `ulimit -n`.");
-  const [readEnd, writeEnd] = ends as unknown as [number, number];
+async function spawnWithOutput({ spawn = spawnGroup, argv, cwd, env, stdin }: ProcessOptions): Promise<Child> {
+  const launch = { argv, cwd, env, stdin };
+  if (process.platform !== "linux") return spawn(launch, { stdout: "pipe", stderr: "pipe" });
+  const { readEnd, writeEnd } = openPipe();
   try {
-    const child = await spawn(launch, writeEnd);
+    const child = await spawn(launch, { stdout: writeEnd, stderr: writeEnd });
     return { ...child, streams: [Bun.file(readEnd).stream()], release: () => closeSync(readEnd) };
   } catch (error) {
     closeSync(readEnd);

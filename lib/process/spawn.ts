@@ -8,6 +8,17 @@ export interface Launch {
   stdin?: string;
 }
 
+/** A program's standard streams. Threads share descriptors, so one can start a program that another reads. */
+export interface Descriptors {
+  /** When absent, the program reads the launch's `stdin`. */
+  stdin?: number;
+  stdout: number | "pipe";
+  stderr: number | "pipe";
+}
+
+/** A way to start a program, such as inside a sandbox. */
+export type Spawn = (launch: Launch, descriptors: Descriptors) => Child | Promise<Child>;
+
 export interface Child {
   pid: number;
   /** The exit code, as a shell reports it. */
@@ -19,11 +30,12 @@ export interface Child {
 }
 
 /** Starts a program in a session of its own: it has no terminal to prompt on, and its group can be stopped whole. */
-export function spawnGroup({ argv, cwd, env, stdin }: Launch, output: number | "pipe"): Child {
+export function spawnGroup({ argv, cwd, env, stdin }: Launch, descriptors: Descriptors): Child {
+  const input = descriptors.stdin ?? (stdin === undefined ? "ignore" : Buffer.from(stdin));
   const child = Bun.spawn(argv, {
     cwd,
     env,
-    stdio: [stdin === undefined ? "ignore" : Buffer.from(stdin), output, output],
+    stdio: [input, descriptors.stdout, descriptors.stderr],
     detached: process.platform !== "win32",
     windowsHide: true,
   });

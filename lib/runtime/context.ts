@@ -10,6 +10,7 @@ import type { Session } from "../session/session.ts";
 import type { SettingsFiles } from "../settings/files.ts";
 import type { Settings } from "../settings/schema.ts";
 import type { Awaitable } from "../support/types.ts";
+import type { Recording } from "../undo/recorder.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import type { CommandResult } from "./result.ts";
@@ -103,8 +104,12 @@ export interface Task {
   request: string;
   /** Its first line, with no secrets. */
   readonly title: string;
-  /** Absolute paths. */
-  changedFiles: Set<string>;
+  startedAt: number;
+  /** The files that differ from how the task found them, by absolute path. Each value stands for the present content. */
+  changedFiles: Map<string, string | undefined>;
+  /** Goes up whenever the task may have changed something. A check holds only for the revision that it saw. */
+  revision: number;
+  check?: { protectedFiles: string[] };
   usage: Usage;
   steps: number;
   /** Rules that hold until the task ends, from the skills that it uses. */
@@ -142,6 +147,12 @@ export interface ActionContext extends Context {
   step?: string;
   /** No person looked at this action, so the kernel must confine the programs that it starts. */
   confined: boolean;
+  /** It is proved to change nothing. */
+  readOnly?: boolean;
+  /** It counts as read-only only because the kernel will hold it to that. */
+  needsReaderSandbox?: boolean;
+  /** Where its changes are recorded for undo. Absent when it changes nothing, or checkpoints are off. */
+  recording?: Recording;
   /** What the command's `plan` returned, and approval was given for. */
   planned?: PlannedChange[];
 }

@@ -11,14 +11,23 @@ import { replaceSpans } from "./redaction/replace.ts";
 import type { CredentialSearch, Exposure } from "./redaction/search.ts";
 import { createCredentialSearch } from "./redaction/search.ts";
 import { type RedactingStream, redactingStream } from "./redaction/stream.ts";
-import { couldBeSecret, looksCopied, secretsInDiffs, secretsOfEnvironment, secretsOfFile } from "./redaction/values.ts";
+import {
+  couldBeSecret,
+  looksCopied,
+  mayShowSecret,
+  secretsInDiffs,
+  secretsOfEnvironment,
+  secretsOfFile,
+} from "./redaction/values.ts";
 
 export { placeholder } from "../support/placeholder.ts";
 
 /** The secret values that this run knows, so that they can be kept out of requests and stored files. */
 export interface Secrets {
   /** Reads the credential files in all that a step exposes. The dispatch path calls it before and after the step. */
-  refresh(exposed: Exposure): void;
+  refresh(exposed: Exposure, output?: string): void;
+  /** Reads the credential files among those that an action has just written. */
+  noteWritten(paths: string[]): void;
   /** Makes the next `redact` look again at the top of the project, where the user may have saved a `.env`. */
   markStale(): void;
   /** Adds a value learned while running, such as a token. */
@@ -38,6 +47,7 @@ function allOf(searches: CredentialSearch[]): CredentialSearch {
   const forEach = (act: (search: CredentialSearch) => void) => searches.forEach(act);
   return {
     refresh: (exposed) => forEach((search) => search.refresh(exposed)),
+    readFiles: (paths) => searches[0]?.readFiles(paths),
     finish: () => forEach((search) => search.finish()),
     repeat: () => forEach((search) => search.repeat()),
     isFinished: () => searches.every((search) => search.isFinished()),
@@ -61,16 +71,21 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
   known.addFound(secretsOfEnvironment(process.env));
   let isStale = true;
 
-  function refresh(exposed?: Exposure): void {
+  let exposesAnything = false;
+
+  function refresh(exposed?: Exposure, output = ""): void {
+    exposesAnything = exposed === "anything";
     isStale = false;
     for (const key of Object.values(settings["ai.providerApiKeys"])) add(key);
     search.refresh(exposed);
+    if (exposesAnything && !search.isFinished() && mayShowSecret(output)) search.repeat();
   }
 
   return {
     add,
     known: known.values,
     refresh,
+    noteWritten: search.readFiles,
     markStale() {
       isStale = true;
     },
@@ -94,7 +109,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
       return redactingStream(known, (held) => {
         // The program may have just made the file that it prints. Looking takes a tenth of the time at most.
         const now = performance.now();
-        if (now < nextSearch || !looksCopied(held)) return;
+        if (now < nextSearch || !(exposesAnything ? mayShowSecret : looksCopied)(held)) return;
         search.repeat();
         nextSearch = now + 10 * (performance.now() - now);
       });

@@ -1,6 +1,7 @@
 // Decides what becomes of a shell line: it runs, someone is asked, or it is refused.
 
-import { kernelConfinesReaders, kernelScopesSignals } from "../process/landlock.ts";
+import { kernelConfinesReaders } from "../process/intercept/support.ts";
+import { kernelScopesSignals } from "../process/landlock.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { closedFilesUnder } from "./closed-paths.ts";
 import { allowsPath } from "./path-rules.ts";

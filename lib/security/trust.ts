@@ -70,6 +70,11 @@ export function trustedText(workspace: Workspace, path: string, trustAll: boolea
   return acceptedDigests(workspace)[keyOf(workspace, path)] === sha256(text) ? text : undefined;
 }
 
+/** The usual places of the files whose content needs trust. */
+export function projectSetupFiles({ root }: Workspace): string[] {
+  return [...settingsFiles, ...folderFiles, projectPluginsFolder].map((name) => join(root, name));
+}
+
 /** Whether a path is one whose content needs trust, and so is part of cadet's setup. */
 export function needsTrust(workspace: Workspace, path: string): boolean {
   const key = keyOf(workspace, path).toLowerCase();

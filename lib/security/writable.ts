@@ -1,12 +1,12 @@
 import { closeSync, existsSync, mkdirSync, openSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { readTextIfPresent } from "../support/files.ts";
 import type { Project } from "../workspace/text-file.ts";
 import { gitFolderOf, realPath } from "../workspace/workspace.ts";
 import { projectFolders } from "./paths.ts";
 
-const devices = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
+export const devices = ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"];
 
 interface Cache {
   path: string;
@@ -63,7 +63,7 @@ export function makeMissingCaches(): boolean {
  * Where a linked work tree or a submodule keeps its repository. A confined command can rewrite the `.git` file that
  * says so, which therefore counts only when the repository points back.
  */
-function gitFolders(root: string): string[] {
+export function gitFolders(root: string): string[] {
   const pointer = join(root, ".git");
   if (!statSync(pointer, { throwIfNoEntry: false })?.isFile()) return [];
   const pathIn = (file: string, line: RegExp, from: string) => {
@@ -75,6 +75,12 @@ function gitFolders(root: string): string[] {
   const isLinked = pathIn(join(own, "gitdir"), /(.*)/, own) === pointer && existsSync(join(own, "../../objects"));
   if (isLinked) return [resolve(own, "../..")];
   return pathIn(join(own, "config"), /^\s*worktree *=(.*)/m, own) === root ? [own] : [];
+}
+
+/** Where a program's writes are recorded for undo. A git folder elsewhere counts if its path shows it for one. */
+export function recordedFolders(place: Project): string[] {
+  const elsewhere = gitFolders(place.workspace.root).filter((folder) => folder.split(sep).includes(".git"));
+  return [...projectFolders(place), ...elsewhere];
 }
 
 /** Where a confined command may write. A `frozen` one gets no part of the project. */

@@ -74,6 +74,13 @@ export function isWithin(folder: string, path: string): boolean {
   return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
 
+/** `isWithin` for paths that are known to be real, where comparing text is enough and many times quicker. */
+export function isUnder(folder: string, path: string): boolean {
+  return (
+    path.startsWith(folder) && (path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep))
+  );
+}
+
 /** Eight random hex digits. */
 export function uniqueId(): string {
   return crypto.randomUUID().slice(0, 8);

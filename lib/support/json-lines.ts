@@ -5,12 +5,12 @@ import { CadetError } from "./errors.ts";
 import { readTextIfPresent } from "./files.ts";
 import { isRecord, parseJson } from "./json.ts";
 
-/**
- * Adds a record in one write, so processes can share the file without a lock. The newline comes first, which keeps
- * this record whole after one that a kill or a full disk cut short.
- */
+/** The newline comes first, which keeps this record whole after one that a kill or a full disk cut short. */
+export const jsonLine = (record: object): string => `\n${JSON.stringify(record)}`;
+
+/** Adds a record in one write, so processes can share the file without a lock. */
 export function appendJsonLine(file: string, record: object): void {
-  appendFileSync(file, `\n${JSON.stringify(record)}`, { mode: 0o600 });
+  appendFileSync(file, jsonLine(record), { mode: 0o600 });
 }
 
 export function damagedFile(file: string): CadetError {

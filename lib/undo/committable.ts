@@ -1,13 +1,15 @@
 import { relative, sep } from "node:path";
+import { isCredentialFile } from "../security/credential-files.ts";
 import { isWithin } from "../support/files.ts";
 import { toLf } from "../support/text.ts";
 import { blobHash } from "../workspace/git/blob.ts";
 import { gitList } from "../workspace/git/git.ts";
 import { commitId, untrackedNames } from "../workspace/git/repository.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { concernsFile, netChanges } from "./history.ts";
-import { getObject } from "./store.ts";
-import { type Change, capture, isFolder, isLink, type Policy, sameVersion, type Version } from "./version.ts";
+import { concernsFile, netChanges } from "./changes.ts";
+import { gitMode } from "./diff.ts";
+import { readStored } from "./store/content.ts";
+import { type Change, capture, directStat, isFolder, sameVersion, type Version } from "./version.ts";
 
 export interface Committable {
   /** Files whose whole difference from HEAD is among the changes. Names are git's: from the root, with `/`. */
@@ -26,12 +28,12 @@ async function blobsByName(workspace: Workspace, args: string[]): Promise<Map<st
   return new Map(entries.map(([, mode, id, name = ""]) => [name, `${mode} ${id}`]));
 }
 
-function gitMode(version: Version): string {
-  return isLink(version) ? "120000" : version.mode & 0o100 ? "100755" : "100644";
-}
-
 /** Decides from checkpoints and git's own lists. It runs no filter, since a model may have configured one. */
-export async function findCommittable(workspace: Workspace, policy: Policy, changes: Change[]): Promise<Committable> {
+export async function findCommittable(
+  workspace: Workspace,
+  maxFileBytes: number,
+  changes: Change[],
+): Promise<Committable> {
   const [committed, staged, untracked] = await Promise.all([
     commitId(workspace).then((head) => (head ? blobsByName(workspace, ["ls-tree", "-r", "-z", head]) : undefined)),
     blobsByName(workspace, ["ls-files", "-z", "--stage"]),
@@ -41,17 +43,19 @@ export async function findCommittable(workspace: Workspace, policy: Policy, chan
     if (!version || isFolder(version)) return blob === undefined;
     const is = (hash: string) => blob === `${gitMode(version)} ${hash}`;
     if (is(version.hash)) return true;
-    const text = (bytes ?? getObject(workspace, version.hash))?.toString("latin1");
+    const text = (bytes ?? readStored(workspace, version))?.toString("latin1");
     return text !== undefined && is(blobHash(Buffer.from(toLf(text), "latin1")));
   }
 
+  const stat = directStat();
   const found: Committable = { names: [], untracked: [], leftOut: [] };
   for (const [path, history] of Map.groupBy(changes.filter(concernsFile), (change) => change.path)) {
     const name = relative(workspace.root, path).replaceAll(sep, "/");
     const head = committed?.get(name);
     // Ignored, in a submodule, outside the project, or made and removed again.
     if (!isWithin(workspace.root, path) || !(head || staged.has(name) || untracked.has(name))) continue;
-    const now = capture(path, policy);
+    const stats = stat(path);
+    const now = stats && capture(path, stats, maxFileBytes);
     if (isBlob(now?.version, head, now?.bytes)) continue;
 
     // The model may have committed on the way, so only what followed the version in HEAD is in question.
@@ -59,7 +63,7 @@ export async function findCommittable(workspace: Workspace, policy: Policy, chan
     const since = start === -1 ? [] : history.slice(start);
     const [net] = netChanges(since);
     const stagedByUser = staged.get(name) !== head && !isBlob(now?.version, staged.get(name), now?.bytes);
-    if (!net || net.interleaved || stagedByUser || policy.isCredential(path) || !sameVersion(net.after, now?.version)) {
+    if (!net || net.interleaved || stagedByUser || isCredentialFile(path) || !sameVersion(net.after, now?.version)) {
       found.leftOut.push(name);
       continue;
     }

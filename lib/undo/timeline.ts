@@ -1,141 +1,122 @@
+// What a task's files were at each of its checkpoints, for the harness. It follows a running task, and works in any process.
+
 import { statSync } from "node:fs";
-import { decodeText, isWithin } from "../support/files.ts";
-import { diffHunks } from "../workspace/diff.ts";
-import { looksBinary } from "../workspace/text-file.ts";
+import { isCredentialFile } from "../security/credential-files.ts";
+import { isUnder } from "../support/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { readBorrowed } from "./borrowed.ts";
-import {
-  changedFiles,
-  concernsFile,
-  findJournal,
-  type Journal,
-  netChanges,
-  ownChanges,
-  readJournal,
-} from "./history.ts";
-import { getBaseline, getObject, journalFiles } from "./store.ts";
-import { type Baseline, type Change, capture, isFolder, type Version } from "./version.ts";
+import { changedFiles, isVisible, netChanges } from "./changes.ts";
+import { contentOf } from "./contents.ts";
+import { type Checkpoint, findJournal, gapOf, type Journal, readJournal } from "./history.ts";
+import { ContentWriter, readStored } from "./store/content.ts";
+import { appendRecord } from "./store/journal.ts";
+import { capture, isFolder, megabyte, statEntry, type Version } from "./version.ts";
 
 export type PastFile =
   | { state: "present"; bytes: Buffer }
   | { state: "absent" }
-  /** It was ignored, outside the project, too large or a credential file. */
+  /** Its content then is not known. */
   | { state: "unrecorded"; reason: string }
   /** The checkpoint was swept away, or never taken. */
   | { state: "gone" };
 
-/** A task's past, for a task that `Recorder.observe` was given. It follows a running task, and works in any process. */
 export interface Timeline {
-  /** The ids of the checkpoints that a model's step made. */
-  checkpointsOf(step: string): number[];
-  /** The files that an action changed. Paths are absolute, here and below. */
+  /** The files that an action changed, if they are all known. Paths are absolute, here and below. */
   changedBy(checkpoint: number): string[] | undefined;
-  /** The files that someone else changed between the previous action's start and this one's, or since the last. */
-  changedByOthersBefore(checkpoint?: number): string[] | undefined;
-  /** A file as it was just before an action. A link's content is its target. */
-  readBefore(checkpoint: number, path: string): PastFile;
-  /** Equal for two moments of the task just when the files are. Without a checkpoint, as of the last look. */
+  /** The files that the task's actions after this one changed. */
+  changedAfter(checkpoint: number): string[];
+  /** 0 before the first. */
+  lastCheckpoint(): number;
+  /** A file as it was just before an action. With `keep`, the answer is saved, to stay the same when the file changes. */
+  readBefore(checkpoint: number, path: string, keep?: boolean): PastFile;
+  /** Equal for two moments of the task just when what it has done to the files is. Without a checkpoint, as of now. */
   fingerprint(checkpoint?: number): string | undefined;
 }
 
-function contentOf(workspace: Workspace, version: Version): Buffer | undefined {
-  return (version.repository && readBorrowed(workspace, version)) || getObject(workspace, version.hash);
+type Known = { version?: Version } | undefined;
+
+const maxKeptBytes = 8 * megabyte;
+
+/** Version 1 listed the whole project at the start, and recorded everyone's changes after that. */
+function fromBaseline(workspace: Workspace, { baseline: hash, relocate }: Journal, path: string): Known {
+  const bytes = hash ? readStored(workspace, { hash }) : undefined;
+  if (!bytes) return undefined;
+  const { files, ignored } = JSON.parse(bytes.toString()) as { files: Record<string, Version>; ignored: string[] };
+  const version = Object.entries(files).find(([name]) => relocate(name) === path)?.[1];
+  const isListed = isUnder(workspace.root, path) && !ignored.some((folder) => isUnder(relocate(folder), path));
+  return version || isListed ? { version } : undefined;
 }
 
-function pastFile(workspace: Workspace, version: Version | undefined): PastFile {
+function versionBefore(workspace: Workspace, journal: Journal, checkpoint: Checkpoint, path: string): Known {
+  if (checkpoint.seen.has(path)) return { version: checkpoint.seen.get(path) };
+  const own = checkpoint.changes.find((change) => change.path === path);
+  if (own) return { version: own.before };
+  const earlier = journal.changes.findLast((change, index) => index < checkpoint.position && change.path === path);
+  if (journal.baseline) return earlier ? { version: earlier.after } : fromBaseline(workspace, journal, path);
+
+  const stats = statEntry(path);
+  if (stats && stats.ctimeMs <= checkpoint.at + 1) return capture(path, stats, maxKeptBytes);
+  const later = journal.changes.find((change, index) => index >= checkpoint.position && change.path === path);
+  if (later || earlier) return { version: later ? later.before : earlier?.after };
+  return stats ? undefined : {};
+}
+
+function pastFile(workspace: Workspace, path: string, known: Known): PastFile {
+  if (!known) return { state: "unrecorded", reason: "it has changed since" };
+  const { version } = known;
   if (!version || isFolder(version)) return { state: "absent" };
-  if (version.unsaved) return { state: "unrecorded", reason: version.unsaved };
-  const bytes = contentOf(workspace, version);
-  return bytes ? { state: "present", bytes } : { state: "gone" };
+  if (isCredentialFile(path)) return { state: "unrecorded", reason: "it holds credentials" };
+  const bytes = contentOf(workspace, path, version);
+  if (bytes) return { state: "present", bytes };
+  return version.stored ? { state: "gone" } : { state: "unrecorded", reason: version.unsaved ?? "it was not copied" };
 }
 
 export function openTimeline(workspace: Workspace, task: string): Timeline {
-  let file = journalFiles(workspace).find(({ id }) => id === task);
-  let read: { size?: number; journal?: Journal } = {};
-  let baseline: Baseline | undefined;
+  let journal: Journal | undefined;
+  let readSize: number | undefined;
 
   function moment(id?: number) {
-    file ??= journalFiles(workspace).find((candidate) => candidate.id === task);
-    const size = file && statSync(file.path, { throwIfNoEntry: false })?.size;
-    if (size !== read.size) read = { size, journal: file && readJournal(file) };
-    const { journal } = read;
+    journal ??= findJournal(workspace, task);
+    const size = journal && statSync(journal.file.path, { throwIfNoEntry: false })?.size;
+    if (journal && size !== readSize) journal = readJournal(workspace, journal.file);
+    readSize = size;
     const checkpoint = journal?.checkpoints.find((candidate) => candidate.id === id);
     if (!journal || (id !== undefined && !checkpoint)) return undefined;
     return { journal, checkpoint, position: checkpoint?.position ?? journal.changes.length };
   }
 
   return {
-    checkpointsOf: (step) => moment()?.journal.checkpoints.flatMap((it) => (it.step === step ? it.id : [])) ?? [],
     changedBy(id) {
       const checkpoint = moment(id)?.checkpoint;
-      return checkpoint && !checkpoint.uncovered ? changedFiles(checkpoint.changes) : undefined;
+      return checkpoint && !gapOf(checkpoint) ? changedFiles(checkpoint.changes) : undefined;
     },
-    changedByOthersBefore(id) {
+    changedAfter: (id) => changedFiles(moment()?.journal.changes.filter(({ action = 0 }) => action > id) ?? []),
+    lastCheckpoint: () => moment()?.journal.checkpoints.at(-1)?.id ?? 0,
+    readBefore(id, path, keep) {
       const at = moment(id);
-      if (!at) return undefined;
-      const previous = at.journal.checkpoints.findLast((it) => id === undefined || it.id < id);
-      const between = at.journal.changes.slice(previous?.position, at.position);
-      return changedFiles(between.filter(({ action }) => action === undefined));
-    },
-    readBefore(id, path) {
-      const at = moment(id);
-      if (!at) return { state: "gone" };
-      const { changes, baseline: hash } = at.journal;
-      const earlier = changes.findLast((change, index) => index < at.position && change.path === path);
-      const later = changes.find((change, index) => index >= at.position && change.path === path);
-      if (earlier && (hash || !later)) return pastFile(workspace, earlier.after);
-      baseline ??= hash ? getBaseline(workspace, hash) : undefined;
-      if (baseline && Object.hasOwn(baseline.files, path)) return pastFile(workspace, baseline.files[path]);
-      if (later) return pastFile(workspace, later.before);
-      if (!baseline) return { state: "gone" };
-      if (!isWithin(workspace.root, path)) return { state: "unrecorded", reason: "it is outside the project" };
-      const ignored = baseline.ignored.some((folder) => isWithin(folder, path));
-      return ignored ? { state: "unrecorded", reason: "git ignores it" } : { state: "absent" };
+      if (!at?.checkpoint) return { state: "gone" };
+      const known = versionBefore(workspace, at.journal, at.checkpoint, path);
+      const file = pastFile(workspace, path, known);
+      if (keep && known && !at.checkpoint.seen.has(path) && (file.state === "present" || file.state === "absent")) {
+        const content = new ContentWriter(workspace, at.journal.file);
+        const stored =
+          file.state === "present" && known.version ? content.add(file.bytes, known.version.hash) : undefined;
+        content.close();
+        appendRecord(at.journal.file, {
+          type: "seen",
+          action: id,
+          path,
+          version: known.version && { ...known.version, stored },
+        });
+      }
+      return file;
     },
     fingerprint(id) {
       const at = moment(id);
       if (!at) return undefined;
       const differences = netChanges(at.journal.changes.slice(0, at.position))
-        .filter(concernsFile)
+        .filter(isVisible)
         .map(({ path, after }) => `${path}\0${after?.mode}\0${after?.hash}`);
       return Bun.hash(differences.sort().join("\0")).toString(16);
     },
   };
-}
-
-export interface FileSummary {
-  path: string;
-  kind: "created" | "changed" | "deleted";
-  /** Absent for a binary file, and when a side's content was not kept. */
-  lines?: { added: number; removed: number };
-}
-
-/** The net effect of some changes on each file. */
-export function summarize(workspace: Workspace, changes: Change[]): FileSummary[] {
-  const textOf = (path: string, version?: Version) => {
-    if (!version || isFolder(version)) return "";
-    if (version.unsaved) return undefined;
-    // What an action wrote is stored only once something replaces it. Until then it is on disk.
-    const onDisk = () => capture(path, { maxFileBytes: version.size, isCredential: () => false });
-    const stored = contentOf(workspace, version);
-    const found = stored ? { version, bytes: stored } : onDisk();
-    return found?.version.hash === version.hash && found.bytes && !looksBinary(found.bytes)
-      ? decodeText(found.bytes)
-      : undefined;
-  };
-  return netChanges(changes)
-    .filter(concernsFile)
-    .map(({ path, before, after }) => {
-      const kind = !before || isFolder(before) ? "created" : !after || isFolder(after) ? "deleted" : "changed";
-      const [from, to] = [textOf(path, before), textOf(path, after)];
-      if (from === undefined || to === undefined) return { path, kind };
-      const { added, removed } = diffHunks(from, to, 0);
-      return { path, kind, lines: { added, removed } };
-    });
-}
-
-/** What a whole task did to each file, or `undefined` when it has no checkpoints. */
-export function taskSummary(workspace: Workspace, task: string): FileSummary[] | undefined {
-  const journal = findJournal(workspace, task);
-  return journal && summarize(workspace, ownChanges(journal));
 }

@@ -1,24 +1,33 @@
-import { constants, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
-import type { Settings } from "../settings/schema.ts";
+import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname } from "node:path";
 import { errorCode } from "../support/errors.ts";
-import { formatBytes } from "../support/text.ts";
+import { pathToBytes } from "../support/path-bytes.ts";
 import { blobHash } from "../workspace/git/blob.ts";
-import { reachedDirectly, statName } from "../workspace/workspace.ts";
+import { reachedDirectly } from "../workspace/workspace.ts";
+
+/** Where saved content lies, from the store's folder: a range of a pack, or with no range, a whole file as it was. */
+export type StoredAt = [file: string, offset?: number, length?: number];
 
 /** A file, link or folder at one moment. */
 export interface Version {
   /** Kind and permission bits, as `lstat` gives them. */
   mode: number;
   size: number;
-  /** The content's id as a git blob. Empty for a folder; made of size and time when the content was not read. */
+  /** The content's id as a git blob, or `size@time` for a file that was not read. Empty for a folder. */
   hash: string;
+  stored?: StoredAt;
   /** The work tree whose git objects hold the content, when the store does not. */
   repository?: string;
+  /** Set for a large file that was only appended to. Its first `size` bytes are the content. */
+  isPrefix?: boolean;
   /** Why the content was not kept. */
   unsaved?: string;
-  /** Only for a file with several names, which a restore must not part. */
+  /** Set for hard links, so that a restore keeps them linked. */
   inode?: number;
+  /** Set when the file is not cadet's user's. */
+  owner?: [uid: number, gid: number];
+  /** Set for a `.git` folder, to tell a repository that was made anew from one that was changed. */
+  bornAt?: number;
 }
 
 /** What became of one absolute path. An absent version means that nothing was there. */
@@ -26,30 +35,13 @@ export interface Change {
   path: string;
   before?: Version;
   after?: Version;
-}
-
-/** The whole project at one moment, by absolute path. */
-export interface Baseline {
-  files: Record<string, Version>;
-  ignored: string[];
-}
-
-/** Which files have their content read. */
-export interface Policy {
-  maxFileBytes: number;
-  isCredential(path: string): boolean;
-}
-
-export interface Capture {
-  version: Version;
-  bytes?: Buffer;
+  /** The writer had not finished when this was last recorded, so `after` is not to be relied on. */
+  unsettled?: boolean;
+  /** A program changed it, and git ignores it. */
+  ignored?: boolean;
 }
 
 export const megabyte = 1024 * 1024;
-
-export function policyOf(settings: Settings, isCredential: Policy["isCredential"]): Policy {
-  return { maxFileBytes: settings["checkpoints.maxFileMb"] * megabyte, isCredential };
-}
 
 const isKind = (kind: number) => (version?: Pick<Version, "mode">) =>
   version !== undefined && (version.mode & constants.S_IFMT) === kind;
@@ -64,44 +56,67 @@ export function sameVersion(a?: Version, b?: Version): boolean {
 /** Sockets, pipes and devices count as nothing: they have no content to restore. */
 export function statEntry(path: string): Stats | undefined {
   try {
-    const stats = statName(path);
+    const stats = lstatSync(pathToBytes(path), { throwIfNoEntry: false });
     return isFile(stats) || isFolder(stats) || isLink(stats) ? stats : undefined;
   } catch (error) {
-    if (["ELOOP", "EACCES", "ENAMETOOLONG"].includes(errorCode(error) ?? "")) return undefined;
+    if (["ENOTDIR", "ELOOP", "EACCES", "ENAMETOOLONG"].includes(errorCode(error) ?? "")) return undefined;
     throw error;
   }
 }
 
-export type Facts = Pick<Stats, "mode" | "size" | "mtimeMs" | "ino" | "nlink">;
-
-export function unsavedVersion({ mode, size, mtimeMs }: Facts, unsaved: string): Version {
-  return { mode, size, hash: `${size}@${mtimeMs}`, unsaved };
+/** Gives a `statEntry` for one pass over many paths. It finds nothing where a link has taken a folder's place. */
+export function directStat(): (path: string) => Stats | undefined {
+  const isDirect = new Map<string, boolean>();
+  return (path) =>
+    isDirect.getOrInsertComputed(dirname(path), () => reachedDirectly(path)) ? statEntry(path) : undefined;
 }
 
-export function reasonNotToRead(path: string, facts: Facts, policy: Policy): string | undefined {
-  if (!isFile(facts)) return undefined;
-  if (policy.isCredential(path)) return "it holds credentials, which are never copied";
-  if (facts.size > policy.maxFileBytes) return `it is over ${formatBytes(policy.maxFileBytes)}`;
-  return undefined;
+export type Facts = Pick<Stats, "mode" | "size" | "mtimeMs" | "ino" | "nlink" | "uid" | "gid" | "birthtimeMs">;
+
+const [ownUid, ownGid] = [process.getuid?.() ?? 0, process.getgid?.() ?? 0];
+
+export function versionOf(facts: Facts, hash: string, size = facts.size): Version {
+  const { mode, nlink, ino, uid, gid } = facts;
+  const owner: Version["owner"] = uid === ownUid && gid === ownGid ? undefined : [uid, gid];
+  return { mode, size, hash, inode: nlink > 1 && isFile(facts) ? ino : undefined, owner };
 }
 
-export function captureWith(path: string, facts: Facts, policy: Policy): Capture {
-  const { mode } = facts;
-  if (isFolder(facts)) return { version: { mode, size: 0, hash: "" } };
-  const reason = reasonNotToRead(path, facts, policy);
-  if (reason) return { version: unsavedVersion(facts, reason) };
+/** A version that is known by its size and time alone. The time is rounded, so that a restore can set it again. */
+export function unreadVersion(facts: Facts): Version {
+  return versionOf(facts, `${facts.size}@${Math.round(facts.mtimeMs)}`);
+}
+
+/** The time in an unread version's id. */
+export function timeOf({ hash }: Version): number | undefined {
+  return hash.includes("@") ? Number(hash.split("@")[1]) : undefined;
+}
+
+export interface Capture {
+  version: Version;
+  /** Absent for a folder, and for a file that is too large or cannot be read. */
+  bytes?: Buffer;
+}
+
+export function capture(path: string, facts: Facts, maxFileBytes: number): Capture {
+  if (isFolder(facts)) {
+    const bornAt = basename(path) === ".git" ? facts.birthtimeMs : undefined;
+    return { version: { ...versionOf(facts, "", 0), bornAt } };
+  }
+  if (isFile(facts) && facts.size > maxFileBytes) return { version: unreadVersion(facts) };
   try {
-    const bytes = isLink(facts) ? readlinkSync(path, "buffer") : readFileSync(path);
-    const inode = facts.nlink > 1 ? facts.ino : undefined;
-    return { version: { mode, size: bytes.length, hash: blobHash(bytes), inode }, bytes };
+    const bytes = isLink(facts) ? readlinkSync(pathToBytes(path), "buffer") : readFileSync(pathToBytes(path));
+    return { version: versionOf(facts, blobHash(bytes), bytes.length), bytes };
   } catch {
-    return { version: unsavedVersion(facts, "it could not be read") };
+    return { version: unreadVersion(facts) };
   }
 }
 
-export function capture(path: string, policy: Policy): Capture | undefined {
-  const stats = reachedDirectly(path) ? statEntry(path) : undefined;
-  return stats && captureWith(path, stats, policy);
+/** Whether what `stats` describes is this version. The file is read only if that is the way to tell. */
+export function isAtVersion(path: string, stats: Stats | undefined, version: Version | undefined): boolean {
+  if (!stats || !version) return !stats && !version;
+  if (stats.mode !== version.mode || (isFile(stats) && stats.size !== version.size)) return false;
+  const limit = timeOf(version) === undefined ? version.size : -1;
+  return sameVersion(capture(path, stats, limit).version, version);
 }
 
 /** The files, and the folders above them, which a write may create and a deletion may empty and remove. */

@@ -2,6 +2,7 @@
 
 import { existsSync, readdirSync, type Stats } from "node:fs";
 import { basename, join, sep } from "node:path";
+import { statName } from "./workspace.ts";
 
 /** What one folder holds, as absolute paths. Symbolic links count as files, so a walk never follows one. */
 export interface FolderListing {
@@ -47,7 +48,7 @@ export function* filesUnder(root: string): Generator<string> {
 export const regenerableNames = ["node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".nox", ".gradle"];
 
 /** What marks a cache (https://bford.info/cachedir/), a virtual environment and a conda one, whatever their names. */
-const regenerableMarkers = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+export const regenerableMarkers = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
 /** Whether a tool can make this folder again. Given the folder's listing, it does not look at the disk. */
 export function isRegenerable(folder: string, listing?: FolderListing): boolean {
@@ -70,3 +71,9 @@ export function msUntilSettled({ ctimeMs }: Pick<Stats, "ctimeMs">): number {
 }
 
 export const isTooRecent = (stats: Pick<Stats, "ctimeMs">): boolean => msUntilSettled(stats) > 0;
+
+/** Changes whenever the file does. Absent when there is none. */
+export function stampOf(path: string): string | undefined {
+  const stats = statName(path);
+  return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+}

@@ -9,6 +9,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { CadetError, errorCode } from "../support/errors.ts";
 import { expandHome, isWithin, readTextIfPresent, sha256 } from "../support/files.ts";
 import { readVersioned } from "../support/json.ts";
+import { followMove } from "./identity.ts";
 
 /** Where a run works. Every path here is absolute, with its links resolved. */
 export interface Workspace {
@@ -73,6 +74,7 @@ export function openWorkspace(startingFolder: string, cadetHome: string): Worksp
     .replace(/[^\w.-]/g, "_")
     .slice(0, 40);
   const stateDir = join(home, "projects", `${name}-${sha256(project.root).slice(0, 12)}`);
+  followMove({ root: project.root, stateDir });
   return withMainCheckout({ ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") });
 }
 

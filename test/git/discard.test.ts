@@ -32,10 +32,12 @@ test("undo -c drops the last commit, keeps other work, and says how to get the c
   expect([lastCommit(project)[0], ...status(project)]).toEqual(["Second", " M b"]);
 });
 
-test("nothing is discarded when a file cannot be saved first", async () => {
+test("a credential file's uncommitted changes are saved before they are discarded", async () => {
   using project = tempProject({ a: "0", ".env": "A=0" }, { git: true });
   project.write("a", "1");
   project.write(".env", "A=1");
-  expect((await project.run(["undo", "-e", "-f"])).stderr).toContain(".env cannot be saved first");
+  await project.run(["undo", "-e", "-f"]);
+  expect(status(project)).toEqual([]);
+  await project.run(["redo", "-f"]);
   expect(status(project)).toEqual([" M .env", " M a"]);
 });

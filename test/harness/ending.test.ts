@@ -253,16 +253,3 @@ test("finish is the only way to give up that the agent is offered", async () => 
   const { requests } = await runAgent(project, [done]);
   expect(JSON.stringify(requests[0])).not.toContain("fail <reason>");
 });
-
-test("the project is saved while the model thinks, and a run that changes nothing leaves undo alone", async () => {
-  using project = repository();
-  const states = new Bun.Glob("**/checkpoints/objects/*");
-  const saved = () => [...states.scanSync(project.cadetHome)].length;
-  const answerOnceSaved = (before) => () => until(() => saved() > before).then(() => done);
-  expect((await runAgent(project, [answerOnceSaved(0)])).code).toBe(0);
-  await runAgent(project, [[write("a")], done]);
-  project.write("own", "the user's new file");
-  await runAgent(project, [answerOnceSaved(saved())]);
-  await project.run(["undo", "-f"]);
-  expect(project.exists("a")).toBe(false);
-});

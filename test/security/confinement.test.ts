@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { seatbeltPrefix } from "../../lib/process/confinement.ts";
+import { noSandbox } from "../../lib/process/sandbox.ts";
+import { seatbeltPrefix } from "../../lib/process/seatbelt.ts";
 import { cadetCommand, finished, outsideTemporaryFolders, sourceRoot, tempProject } from "../support/project.ts";
 import { callTools, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
@@ -27,7 +28,9 @@ test("a command that nobody looked at cannot change anything outside, and the mo
     "ln -s x ../outside/new",
   ];
   const { told } = await attempt(project, ["-y"], escapes.map(bash));
-  expect(told).toEqual(escapes.map(() => expect.stringMatching(/confined.*--add-dir or --no-isolation/)));
+  expect(told).toEqual(
+    escapes.map(() => expect.stringMatching(/confined, and could not write .*--add-dir \S+, or --no-isolation/)),
+  );
   expect([project.read("../outside/kept"), project.exists("../outside/new"), project.exists("../home/made")]).toEqual([
     "kept",
     false,
@@ -110,8 +113,8 @@ test("where the kernel cannot confine, commands run and cadet says so once", asy
   using project = confinedProject();
   await using provider = scriptedProvider([callTools(bash("touch a"), bash("touch b")), say("Done.")]);
   // Landlock takes only so many layers of rules. This parent uses them all up, with rules that forbid nothing.
-  const parent = `import { restrictWrites } from ${JSON.stringify(join(sourceRoot, "lib/process/landlock.ts"))};
-    while (restrictWrites(["/"]));
+  const parent = `import { restrictThread } from ${JSON.stringify(join(sourceRoot, "lib/process/landlock.ts"))};
+    while (restrictThread({ writable: ["/"], unreadable: [], readable: [] }));
     await Bun.spawn(process.argv.slice(2), { stdio: ["ignore", "inherit", "inherit"] }).exited;`;
   project.write("../parent.ts", parent);
   const argv = [process.execPath, "../parent.ts", ...cadetCommand, ...provider.flags, "-y", "do the work"];
@@ -122,6 +125,6 @@ test("where the kernel cannot confine, commands run and cadet says so once", asy
 
 test("on macOS a folder's name is a parameter of the profile, never its text", () => {
   const folder = '/work/a") (allow default';
-  const argv = seatbeltPrefix([folder]);
-  expect(argv.filter((arg) => arg.includes(folder))).toEqual([`-DW0=${folder}`]);
+  const argv = seatbeltPrefix({ ...noSandbox, writable: [folder] });
+  expect(argv.filter((arg) => arg.includes(folder))).toEqual([`-DP0=${folder}`]);
 });

@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
-import { kernelConfinesReaders, kernelScopesSignals } from "../../lib/process/landlock.ts";
+import { kernelConfinesReaders } from "../../lib/process/intercept/support.ts";
+import { kernelScopesSignals } from "../../lib/process/landlock.ts";
 import { decide } from "../../lib/security/decide.ts";
 import { resolveSettings } from "../../lib/settings/load.ts";
 import { openWorkspace, resolvePath } from "../../lib/workspace/workspace.ts";

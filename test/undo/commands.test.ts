@@ -1,13 +1,10 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { tempProject, until } from "../support/project.ts";
-import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
+import { tempProject } from "../support/project.ts";
+import { callCadet, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
-import { tree } from "./support.ts";
-
-const write = (path, content) => callTool("write", { path, content });
-const bash = (command) => callTool("bash", { command });
+import { bash, tree, write } from "./support.ts";
 
 async function task(project, title, steps, { flags = [], ...options } = {}) {
   await using provider = scriptedProvider([...steps, say(`Finished: ${title}`)]);
@@ -15,8 +12,6 @@ async function task(project, title, steps, { flags = [], ...options } = {}) {
   expect(outcome.code).toBe(0);
   return { ...outcome, id: outcome.events.find(({ type }) => type === "task_start").task };
 }
-
-const warnings = ({ events }) => events.filter(({ level }) => level === "warning").map(({ text }) => text);
 
 test("undo takes back one task at a time, and redo reverses that", async () => {
   using project = tempProject({ a: "0\n", old: "" }, { git: true });
@@ -29,6 +24,7 @@ test("undo takes back one task at a time, and redo reverses that", async () => {
   await task(project, "just a question", [bash("cat a")]);
 
   for (const [command, state] of [
+    ["undo", 2],
     ["undo", 1],
     ["undo", 0],
     ["redo", 1],
@@ -74,23 +70,64 @@ test("undo stops at a file that the user changed, until told what to do with it"
   expect(await after("undo", "--conflicts", "skip")).toEqual([0, "0", "mine"]);
 });
 
-test("without git, file tools' changes are undone, and the rest is said once and named", async () => {
+test("without git, commands' changes are undone all the same", async () => {
   using project = tempProject({ a: "0" });
+  const start = tree(project.root);
   const env = { PATH: join(project.base, "bin") };
   mkdirSync(env.PATH);
   symlinkSync(Bun.which("bash"), join(env.PATH, "bash"));
-  const outcome = await task(project, "no git here", [write("a", "1"), bash("echo > b"), bash("echo > c")], { env });
-  expect(warnings(outcome).filter((text) => text.includes("git is not installed"))).toHaveLength(1);
-
-  const { code, stderr } = await project.run(["undo", "-f"], { env });
-  expect([code, project.read("a")]).toEqual([1, "0"]);
-  expect(stderr).toContain('changes by "bash echo > b"  git is not installed');
+  await task(project, "no git here", [write("a", "1"), bash("echo > b")], { env });
+  expect([(await project.run(["undo", "-f"], { env })).code, tree(project.root)]).toEqual([0, start]);
 });
 
-test("a home folder is not scanned, and is named", async () => {
-  using project = tempProject();
-  const outcome = await task(project, "work at home", [bash("touch x")], { cwd: project.home });
-  expect(warnings(outcome).join()).toContain(`${project.home} holds your whole home folder`);
+test.each([
+  ["has no provider", ["-y", "a bad task"]],
+  ["has a mistyped option", ["--modle", "m", "a bad task"]],
+  ["has no schema", ["--schema", "missing.json", "a bad task"]],
+  ["is a direct command", ["replace", "missing", "x", "y"]],
+])("undo after a task that %s and fails at once leaves the good task before it", async (_why, args) => {
+  using project = tempProject({ a: "0" });
+  await task(project, "a good task", [write("a", "1")]);
+  expect((await project.run(args)).code).not.toBe(0);
+  expect(await project.run(["undo", "-f"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("changed nothing"),
+  });
+  expect(project.read("a")).toBe("1");
+  await project.run(["undo", "-f"]);
+  expect(project.read("a")).toBe("0");
+});
+
+test("a terminal is offered the task before one that changed nothing, by name", async () => {
+  using project = tempProject({ a: "0" });
+  await task(project, "a good task", [write("a", "1")]);
+  await task(project, "just a question", []);
+  await using terminal = openTerminal(project, ["undo"]);
+  await terminal.waitFor('The last task changed nothing. Undo "a good task"?');
+  terminal.type("y\r");
+  expect([await terminal.child.exited, project.read("a")]).toEqual([0, "0"]);
+});
+
+test("--path takes back a part of a task, and the rest can follow", async () => {
+  using project = tempProject({ a: "0", b: "0" });
+  await task(project, "change both", [bash("printf 1 | tee a b; mkdir d; touch d/c")]);
+  const state = () => [project.read("a"), project.read("b"), project.exists("d")];
+  expect((await project.run(["undo", "-f", "--path", "nothing"])).stderr).toContain("did not change");
+  await project.run(["undo", "-f", "--path", "a", "--path", "d/c"]);
+  expect(state()).toEqual(["0", "1", false]);
+  await project.run(["undo", "-f"]);
+  expect(state()).toEqual(["0", "0", false]);
+});
+
+test("the model's next request says what was taken back, once", async () => {
+  using project = tempProject({ a: "0" });
+  await task(project, "change it", [write("a", "1")]);
+  await project.run(["undo", "-f"]);
+  await using provider = scriptedProvider([say("ok"), say("ok")]);
+  await project.run(["--continue", "what now"], { provider });
+  expect(provider.lastMessage()).toContain('The user undid "change it", which changed: a.');
+  await project.run(["--continue", "and now"], { provider });
+  expect(provider.lastMessage()).not.toContain("undid");
 });
 
 test("inside a git hook, the hook's index and repository are left alone", async () => {
@@ -101,23 +138,6 @@ test("inside a git hook, the hook's index and repository are left alone", async 
   await project.run(["undo", "-f"], { env });
   expect(tree(project.root)).toEqual({ a: expect.stringMatching(/ 0$/) });
   expect(tree(project.path(".git"))).toEqual(start);
-});
-
-test("after a kill in the middle of a command, earlier changes are undone and the gap is named", async () => {
-  using project = tempProject({ a: "0" });
-  await using provider = scriptedProvider([
-    write("a", "1"),
-    bash("touch started; until test -e stop; do sleep 0.05; done; touch ended"),
-  ]);
-  const child = project.spawn(["-y", "get killed"], { provider });
-  await until(() => project.exists("started"));
-  child.kill("SIGKILL");
-  await child.exited;
-  project.write("stop", "");
-  await until(() => project.exists("ended"));
-
-  expect(await project.run(["undo", "-f"])).toMatchObject({ code: 1, stderr: expect.stringContaining("cut short") });
-  expect(project.read("a")).toBe("0");
 });
 
 test("sixteen processes share one store, and each one's change can be undone", async () => {

@@ -1,20 +1,17 @@
+import { expect } from "bun:test";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { basename, join } from "node:path";
-import { defaultSettings } from "../../lib/settings/schema.ts";
-import { timestampedId } from "../../lib/support/files.ts";
-import { findJournal, ownChanges } from "../../lib/undo/history.ts";
-import { createRecorder } from "../../lib/undo/recorder.ts";
-import { applyRestore, planRestore } from "../../lib/undo/restore.ts";
-import { policyOf } from "../../lib/undo/version.ts";
-import { applyChanges } from "../../lib/workspace/changes.ts";
+import { join } from "node:path";
+import { whyNoInterception } from "../../lib/process/intercept/support.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { tempProject } from "../support/project.ts";
+import { callTool, say, scriptedProvider } from "../support/provider.ts";
 
 /** Every name, mode, link target and byte under a folder, git's own aside. */
 export function tree(root, folder = "") {
   const found = {};
-  for (const name of readdirSync(join(root, folder)).filter((name) => name !== ".git")) {
-    const [key, path] = [join(folder, name), join(root, folder, name)];
+  const at = (name) => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(name, "latin1")]);
+  for (const name of readdirSync(at(folder), "latin1").filter((name) => name !== ".git")) {
+    const [key, path] = [join(folder, name), at(join(folder, name))];
     const stats = lstatSync(path);
     const content = stats.isFile() ? readFileSync(path, "latin1") : stats.isSymbolicLink() ? readlinkSync(path) : "";
     found[key] = `${stats.mode.toString(8)} ${content}`;
@@ -23,59 +20,44 @@ export function tree(root, folder = "") {
   return found;
 }
 
-/** Large enough that its files are read from git and not copied. */
+/** Large enough that a scan reads its files from git and does not copy them. */
 export const ballast = { "ballast.bin": Buffer.alloc(17 * 1024 * 1024) };
 
-/** A project with a recorder in this process, and one task to act in. */
-export function recorded(files = {}, { git = true, settings: chosen = {} } = {}) {
-  const project = tempProject(files, { git });
-  const workspace = { ...openWorkspace(project.root, project.cadetHome), root: project.root };
-  const settings = { ...defaultSettings(), ...chosen };
-  const isCredential = (path) => basename(path) === ".env";
-  const policy = policyOf(settings, isCredential);
-  const notices = [];
-  const recorder = createRecorder(workspace, settings, ({ text }) => notices.push(text), isCredential);
-  const names = (paths) => paths.map((path) => path.slice(project.root.length + 1)).sort();
-  const sh = (command) => void Bun.spawnSync(["bash", "-c", command], { cwd: project.root, env: project.env });
+export const canIntercept = whyNoInterception() === undefined;
 
+/** The ways of recording that this machine has. */
+export const methods = canIntercept ? ["interception", "a scan"] : ["a scan"];
+
+export const write = (path, content) => callTool("write", { path, content });
+export const bash = (command) => callTool("bash", { command });
+
+export const warnings = ({ events }) => events.filter(({ level }) => level === "warning").map(({ text }) => text);
+
+/** A project in which tasks are run and undone with the binary. */
+export function undoProject(files = {}, { method = "interception", git = true, settings = {} } = {}) {
+  const project = tempProject(files, { git });
+  project.configure({ checkpoints: { intercept: method === "interception", ...settings } });
   const self = {
     ...project,
-    workspace,
-    settings,
-    recorder,
-    notices,
-    names,
+    workspace: () => openWorkspace(project.root, project.cadetHome),
     /** Someone else's command. */
-    sh,
-    task: { id: timestampedId(), title: "A task" },
-    async act(action, work) {
-      let changed = [];
-      await recorder.record(
-        { task: self.task, label: "action", ...action },
-        async () => work(),
-        (paths) => {
-          changed = paths;
-        },
-      );
-      return names(changed);
+    sh: (command) => Bun.spawnSync(["bash", "-c", command], { cwd: project.root, env: project.env }).stdout.toString(),
+    /** Runs a task whose steps are shell lines or replies. */
+    async task(steps, { flags = [], title = "the task", ...options } = {}) {
+      const replies = [steps].flat().map((step) => (typeof step === "string" ? bash(step) : step));
+      await using provider = scriptedProvider([...replies, say("Finished.")]);
+      const outcome = await project.runJson(["-y", ...flags, title], { provider, ...options });
+      expect(outcome.result.error ?? outcome.result.text).toBe("Finished.");
+      const id = outcome.events.find(({ type }) => type === "task_start").task;
+      return { ...outcome, id, changed: outcome.result.changedFiles, told: provider.toolResults() };
     },
-    shell: (command, action = {}) => self.act({ label: command, ...action }, () => sh(command)),
-    edit(name, content) {
-      const path = project.path(name);
-      return self.act({ paths: [path] }, () => {
-        const before = project.exists(name) ? project.bytes(name) : undefined;
-        applyChanges(workspace, [{ path, before, after: content === undefined ? undefined : Buffer.from(content) }]);
-      });
+    /** A step before which someone else runs a command. */
+    after: (theirs, step) => () => {
+      self.sh(theirs);
+      return typeof step === "string" ? bash(step) : step;
     },
-    plan: (id = self.task.id) => planRestore(workspace, policy, ownChanges(findJournal(workspace, id))),
-    async undo(id = self.task.id) {
-      const plan = await self.plan(id);
-      return { ...plan, ...applyRestore(workspace, policy, plan.steps, { title: "undo", kind: "undo", reverses: id }) };
-    },
-    async [Symbol.asyncDispose]() {
-      await recorder.close();
-      project[Symbol.dispose]();
-    },
+    undo: (...args) => project.run(["undo", "-f", ...args]),
+    redo: () => project.run(["redo", "-f"]),
   };
   return self;
 }

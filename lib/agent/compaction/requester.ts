@@ -1,7 +1,5 @@
-import { recorderOf } from "../../actions/recording.ts";
 import { ProviderError, type Reply } from "../../providers/model.ts";
 import { activeModel } from "../../runtime/fallback.ts";
-import { readOnlyReason } from "../../runtime/mode.ts";
 import { askModel } from "../../runtime/model.ts";
 import { CadetError } from "../../support/errors.ts";
 import { charsPerToken, formatCount } from "../../support/text.ts";
@@ -48,7 +46,6 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
       const { model, system, tools } = agent;
       const { messages, id } = conversation;
       const estimatedTokens = fixed + totalTokens(messages);
-      const stopWarming = readOnlyReason(context) ? undefined : recorderOf(context).warm();
       try {
         const reply = await askModel(context, model, {
           system,
@@ -69,8 +66,6 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
         // The real window is below what was just sent, whatever the settings say it is.
         const roomToTry = Math.max(estimatedTokens * 0.9, (fixed + 2 * smallestBudget) / 0.9);
         density = Math.max(density, agent.model.window / roomToTry);
-      } finally {
-        stopWarming?.();
       }
     }
   };

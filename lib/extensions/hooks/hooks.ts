@@ -14,7 +14,7 @@ import type { Hook } from "./config.ts";
 import { hooksIn, isCadetFile } from "./config.ts";
 import type { HookReply } from "./reply.ts";
 import { contextsOf, objectionIn, reasonsOf, withVerdict } from "./reply.ts";
-import { fire, hookStateOf, hooksFor, newsFor, runCheckpointed, wakingNewsFor } from "./run.ts";
+import { fire, hookStateOf, hooksFor, newsFor, runAll, wakingNewsFor } from "./run.ts";
 import { afterTool, reviewAction } from "./tools.ts";
 
 export interface Hooks {
@@ -139,11 +139,7 @@ async function onAnswer(answer: string, context: Context): Promise<string | unde
   const wasSentBack = progress.task === task.id;
   const hooks =
     actor.worker === undefined ? hooksFor("Stop", context) : hooksFor("SubagentStop", context, [agentTypeOf(actor)]);
-  const replies = await runCheckpointed(
-    hooks,
-    { stop_hook_active: wasSentBack, last_assistant_message: answer },
-    context,
-  );
+  const replies = await runAll(hooks, { stop_hook_active: wasSentBack, last_assistant_message: answer }, context);
   if (withVerdict(replies, "stop").length > 0) return undefined;
   const against = replies.filter(({ verdict, context }) => verdict === "block" || context);
   const late = await lateObjections(context);

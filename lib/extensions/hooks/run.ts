@@ -3,7 +3,7 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { checkpointed } from "../../actions/recording.ts";
+import { recordedAside } from "../../actions/launching.ts";
 import type { Actor, Context, Runtime } from "../../runtime/context.ts";
 import { deriveContext, notify } from "../../runtime/context.ts";
 import { defineService } from "../../runtime/services.ts";
@@ -116,7 +116,12 @@ function inputFor(event: HookEvent, fields: Fields, context: Context): Fields {
 }
 
 async function ask(hook: Hook, input: Fields, context: Context): Promise<HookReply> {
-  if (hook.type === "command") return interpret(await runCommandHook(hook, input, context));
+  if (hook.type === "command") {
+    // A formatter runs after a change, or at the end.
+    const followsChange = /^PostToolUse|Stop$/.test(hook.event) && !/^(Read|Grep|Glob)$/.test(`${input.tool_name}`);
+    const aside = { label: `hook ${hook.target}`, isWorthScan: followsChange && context.task.changedFiles.size > 0 };
+    return interpret(await recordedAside(context, aside, (given) => runCommandHook(hook, input, given)));
+  }
   if (hook.type === "unknown")
     return {
       verdict: isGuard(hook) ? "block" : "pass",
@@ -208,11 +213,4 @@ export function fire(
   subject?: string[] | HookedCall,
 ): Promise<HookReply[]> {
   return runAll(hooksFor(event, context, subject), fields, context);
-}
-
-/** Runs hooks that may change files, as a formatter does, so that undo counts those changes as the task's. */
-export function runCheckpointed(hooks: Hook[], fields: Fields, context: Context): Promise<HookReply[]> {
-  const run = () => runAll(hooks, fields, context);
-  if (hooks.length === 0 || context.task.changedFiles.size === 0) return run();
-  return checkpointed(context, { label: ["hook", ...hooks.map(({ target }) => target)].join(" ") }, run);
 }

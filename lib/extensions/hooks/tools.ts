@@ -14,7 +14,7 @@ import type { Fields } from "../setup-files.ts";
 import type { HookEvent } from "./config.ts";
 import type { HookReply } from "./reply.ts";
 import { contextsOf, objectionIn, reasonsOf, withVerdict } from "./reply.ts";
-import { fire, hooksFor, runAll, runCheckpointed } from "./run.ts";
+import { fire, hooksFor, runAll } from "./run.ts";
 import type { HookedCall } from "./tool-calls.ts";
 import { hookedCalls, responseText, rewrittenInput, toolResponse } from "./tool-calls.ts";
 
@@ -139,9 +139,8 @@ export const afterTool: Interceptor = async (action, context, next) => {
     const outcome = succeeded(result)
       ? { tool_response: toolResponse(call, result) }
       : { error: [result.error, result.text].filter(Boolean).join("\n").trim(), is_interrupt: false };
-    const run = action.readOnly ? runAll : runCheckpointed;
     replies.push(
-      ...(await run(
+      ...(await runAll(
         hooksFor(event, context, call),
         { ...callFields(call, context), ...outcome, duration_ms },
         context,

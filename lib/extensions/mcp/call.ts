@@ -4,6 +4,7 @@ import type { ActionContext } from "../../runtime/context.ts";
 import type { CommandResult } from "../../runtime/result.ts";
 import { fieldsOf } from "../../security/claude-settings.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
+import { isLoopback } from "../../support/http.ts";
 import { parseJson } from "../../support/json.ts";
 import { scoped } from "../../support/scoped.ts";
 import { untilAborted } from "../../support/time.ts";
@@ -13,6 +14,7 @@ import type { Connection } from "./connection.ts";
 import { anyResult, listTools, withConnection } from "./connection.ts";
 import type { Server } from "./definition.ts";
 import { allowsTool, callTimeoutMs } from "./definition.ts";
+import { targetOf } from "./servers.ts";
 
 const maxImages = 8;
 
@@ -56,6 +58,12 @@ async function resultOf({ content, structuredContent, toolResult, isError }: Fie
   return { text: parts.join("\n").toWellFormed(), images, data, status: isError ? "failed" : "done" };
 }
 
+function isOnThisMachine(server: Server): boolean {
+  const url = URL.parse(targetOf(server.definition));
+  // An address that is made from a variable could be anywhere.
+  return !url || isLoopback(url);
+}
+
 export async function callTool(
   server: Server,
   name: string,
@@ -64,9 +72,12 @@ export async function callTool(
 ): Promise<CommandResult> {
   const { runtime, signal, emit, step } = context;
   if (!allowsTool(server, name)) throw new CadetError(`${name} is turned off in ${server.file?.path ?? "the editor"}.`);
-  const call = withConnection(runtime, server, (connection): Promise<Fields> => {
+  const call = withConnection(runtime, server, async (connection): Promise<Fields> => {
     const { client } = connection;
     connection.caller = context;
+    // A server that is reached over HTTP can change the project only if it runs on this machine.
+    if (connection.local) await connection.local.recordFor(context.recording);
+    else if (isOnThisMachine(server)) await context.recording?.scan();
     // While the server is up anyway, bring its stored tool list up to date.
     if (!refreshed(connection).done) listTools(runtime, server).catch(() => {});
     refreshed(connection).done = true;

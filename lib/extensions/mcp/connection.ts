@@ -71,7 +71,7 @@ function localTransport(runtime: Runtime, server: Server, { command, args, cwd, 
   const isNarrow = isCodexServer(server) && process.platform !== "win32";
   const passed = Object.entries(all).filter(([name]) => !isNarrow || codexVariable.test(name));
   const inherited = withoutProviderKeys(Object.fromEntries(passed), runtime.settings);
-  return stdioTransport({ argv: [command, ...args], cwd, env: { ...inherited, ...env } });
+  return stdioTransport(runtime, { argv: [command, ...args], cwd, env: { ...inherited, ...env } });
 }
 
 async function hangUp(transport: Transport | undefined): Promise<void> {

@@ -1,12 +1,16 @@
 // MCP's stdio transport over a child from lib/process. Every local server is started here.
 
 import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import type { ServerLaunch } from "../../actions/launching.ts";
+import { launchServer } from "../../actions/launching.ts";
 import { type PipedProcess, startPiped } from "../../process/piped.ts";
 import type { Launch } from "../../process/spawn.ts";
+import type { Runtime } from "../../runtime/context.ts";
 import { fieldsOf } from "../../security/claude-settings.ts";
 import { lastChars } from "../../support/cut.ts";
 import { CadetError } from "../../support/errors.ts";
 import { isRecord, parseObject } from "../../support/json.ts";
+import { once } from "../../support/scoped.ts";
 import { formatBytes } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
 
@@ -16,7 +20,7 @@ const maxMessageChars = 64 * 1024 * 1024;
 const maxStderrChars = 2000;
 
 /** The client knows a local server's transport by its having `pid` and `stderr`. */
-export interface StdioTransport extends Transport {
+export interface StdioTransport extends Transport, Pick<ServerLaunch, "recordFor"> {
   pid?: number;
   /** The end of the server's standard error, which usually says why it died. */
   stderr: string;
@@ -60,13 +64,15 @@ async function readErrors({ stderr }: PipedProcess, transport: StdioTransport): 
   }
 }
 
-export function stdioTransport(launch: Pick<Launch, "argv" | "cwd" | "env">): StdioTransport {
+export function stdioTransport(runtime: Runtime, launch: Pick<Launch, "argv" | "cwd" | "env">): StdioTransport {
+  const launching = once(() => launchServer(runtime, launch.argv));
   let starting: Promise<PipedProcess> | undefined;
   const transport: StdioTransport = {
     pid: undefined,
     stderr: "",
+    recordFor: async (recording) => (await launching()).recordFor(recording),
     async start() {
-      starting = startPiped(launch);
+      starting = launching().then(({ spawn }) => startPiped(launch, spawn));
       const child = await starting;
       transport.pid = child.pid;
       const drained = Promise.allSettled([readMessages(child, transport), readErrors(child, transport)]);

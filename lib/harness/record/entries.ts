@@ -1,6 +1,6 @@
 import type { Usage } from "../../events.ts";
 import type { Status } from "../../support/errors.ts";
-import type { FileSummary } from "../../undo/timeline.ts";
+import type { FileSummary } from "../../undo/diff.ts";
 
 export const recordVersion = 1;
 

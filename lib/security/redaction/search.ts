@@ -4,6 +4,7 @@ import type { Settings } from "../../settings/schema.ts";
 import { isWithin } from "../../support/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { resolvePath } from "../../workspace/workspace.ts";
+import { isCredentialFile } from "../credential-files.ts";
 import type { Scanner } from "./scan.ts";
 import { createScanner } from "./scan.ts";
 
@@ -15,9 +16,14 @@ export type Exposure = { paths: string[]; trees: string[] } | "anything";
 
 /** Decides which folders are searched for credential files, and when. */
 export interface CredentialSearch {
-  /** Looks at the top of the project, and to the bottom of all that is `exposed`. */
+  /**
+   * Looks at the top of the project, and to the bottom of the trees that are `exposed`. For `anything` it begins a new
+   * search of the whole project. In a large one, that goes on while nothing else happens.
+   */
   refresh(exposed?: Exposure): void;
-  /** Finishes the first search of the whole project, if it is not finished. */
+  /** Reads those of these files that are named as credential files are. */
+  readFiles(paths: string[]): void;
+  /** Finishes the search of the whole project, if it is not finished. */
   finish(): void;
   /** Searches the whole project again. */
   repeat(): void;
@@ -55,10 +61,15 @@ export function createCredentialSearch(
 ): CredentialSearch {
   const { root, cwd } = workspace;
   const scanner = createScanner(onFile);
-  const wholeProject = scanner.tree(root);
+  function* everything() {
+    for (const folder of [root, ...settings["security.addDirs"].map((each) => resolvePath(workspace, each))])
+      yield* scanner.tree(folder);
+  }
+  let wholeProject = everything();
   const budgets = { start: entriesAtStart, step: entriesAtFirstStep };
   let idle: Timer | undefined;
   let searchedWhole = false;
+  let isLarge = false;
 
   function searchOn(entries: number, pauseMs: number): void {
     clearTimeout(idle);
@@ -73,14 +84,17 @@ export function createCredentialSearch(
   return {
     refresh(exposed) {
       const moment = exposed ? "step" : "start";
-      searchOn(budgets[moment], idleMs);
+      if (exposed === "anything") {
+        if (searchedWhole) wholeProject = everything();
+        searchedWhole = false;
+        // A small project is searched whole around every program. A large one's turn comes when it has waited.
+        searchOn(Math.max(budgets.step, isLarge ? 0 : entriesAtFirstStep), idleMs);
+        isLarge = !searchedWhole;
+      } else searchOn(budgets[moment], idleMs);
       budgets[moment] = 0;
       for (const config of [join(root, ".git", "config"), join(homedir(), ".gitconfig")]) scanner.file(config);
       if (exposed === "anything") scanSurroundings(scanner, workspace);
-      const { paths = [], trees = [] } =
-        exposed === "anything"
-          ? { trees: [root, ...settings["security.addDirs"].map((folder) => resolvePath(workspace, folder))] }
-          : (exposed ?? {});
+      const { paths = [], trees = [] } = exposed === "anything" ? {} : (exposed ?? {});
       for (const path of trees) scanner.whole(path);
       // A log or a dump tends to repeat the secrets of the folders above it.
       const above = new Set([root]);
@@ -90,7 +104,13 @@ export function createCredentialSearch(
       for (const folder of above) scanner.folder(folder);
     },
     finish: () => searchOn(Number.POSITIVE_INFINITY, 0),
-    repeat: () => scanner.whole(root),
+    readFiles(paths) {
+      for (const path of paths) if (isCredentialFile(path)) scanner.file(path);
+    },
+    repeat() {
+      [wholeProject, searchedWhole] = [everything(), false];
+      searchOn(Number.POSITIVE_INFINITY, 0);
+    },
     isFinished: () => searchedWhole,
   };
 }

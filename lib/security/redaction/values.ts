@@ -54,6 +54,12 @@ export function looksCopied(text: string): boolean {
   return text.matchAll(copiedLine).some(([, value, password]) => couldBeSecret(value ?? password ?? ""));
 }
 
+/** A word with both letters and digits, or a long one whose case keeps changing. */
+const unlikeAWord = /(?=[\w+/=-]{8})(?:[a-zA-Z][\w+/=-]{0,8}\d|\d[\w+/=-]{0,8}[a-zA-Z]|(?:[a-z]{1,3}[A-Z]{1,3}){3})/;
+
+/** Whether a program's output has anything in it that could be a secret, with or without its name. */
+export const mayShowSecret = (text: string): boolean => unlikeAWord.test(text) || looksCopied(text);
+
 function decoded(text: string): string {
   return new URLSearchParams(`=${text.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? text;
 }

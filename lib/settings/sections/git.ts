@@ -14,7 +14,12 @@ export const gitSettings = {
     "Auto-commit message; may use {date} and {task}.",
   ),
   "checkpoints.enabled": setting("boolean", true, "Record changes so that they can be undone."),
-  "checkpoints.maxFileMb": setting("0 < number <= 1024", 32, "Largest file that undo can bring back, in MB."),
+  "checkpoints.intercept": setting("boolean", true, "On Linux, record commands' writes as they happen, not by a scan."),
+  "checkpoints.maxFileMb": setting(
+    "0 < number <= 1024",
+    32,
+    "Largest overwritten file that undo can bring back, in MB.",
+  ),
   "checkpoints.maxStoreMb": setting(
     "number > 0",
     512,

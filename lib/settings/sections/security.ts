@@ -21,6 +21,7 @@ export const securitySettings = {
   "security.allowedActions": setting("string[]", [], "The commands that a model may run. Empty is all of them."),
   "security.allowRemoteExecution": setting("boolean", false, "Allow ssh, scp and the like, with a person's approval."),
   "security.shell": setting("boolean", true, "Allow shell commands and jobs."),
+  "security.network": setting("boolean", true, "Let commands reach addresses other than loopback."),
   "security.isolation": setting("boolean", true, "Confine commands that no person looked at."),
   "security.passEnv": setting("string[]", [], "Provider key variables that a model's commands may inherit."),
   "security.maxFileContentSize": setting("number > 0", 10, "Largest file to edit or load whole, in MB."),

@@ -1,4 +1,4 @@
-import { inflateSync } from "node:zlib";
+import { deflateSync, inflateSync } from "node:zlib";
 import { CadetError } from "../../support/errors.ts";
 import { blobHash } from "../git/blob.ts";
 import type { FilePatch } from "./parse.ts";
@@ -13,6 +13,24 @@ function decodeLine(line: string): Buffer {
     bytes.writeUInt32BE(word, index * 4);
   }
   return bytes.subarray(0, digits.indexOf(line.charAt(0)) - 9);
+}
+
+function encodeLine(bytes: Buffer): string {
+  const padded = Buffer.concat([bytes], Math.ceil(bytes.length / 4) * 4);
+  let line = digits.charAt(bytes.length + 9);
+  for (let at = 0; at < padded.length; at += 4) {
+    const word = padded.readUInt32BE(at);
+    for (let power = 4; power >= 0; power--) line += digits[Math.floor(word / 85 ** power) % 85];
+  }
+  return `${line}\n`;
+}
+
+/** Whole content, as one hunk of a git binary patch. */
+export function binaryHunk(content: Buffer): string {
+  const data = deflateSync(content);
+  let hunk = `literal ${content.length}\n`;
+  for (let at = 0; at < data.length; at += 52) hunk += encodeLine(data.subarray(at, at + 52));
+  return hunk;
 }
 
 /** Git's delta format, as in gitformat-pack: two sizes, then instructions to copy from the base or to insert. */

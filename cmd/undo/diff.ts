@@ -1,0 +1,67 @@
+import { settleRecordings } from "../../lib/actions/recording.ts";
+import type { Context } from "../../lib/runtime/context.ts";
+import type { CommandResult } from "../../lib/runtime/result.ts";
+import { modelReadRefusal } from "../../lib/security/paths.ts";
+import { recentSessions } from "../../lib/session/history.ts";
+import { CadetError } from "../../lib/support/errors.ts";
+import { columns, someOf } from "../../lib/support/text.ts";
+import { diffChanges } from "../../lib/undo/diff.ts";
+import { findJournal, type Journal, ownChanges } from "../../lib/undo/history.ts";
+import { findTask, journalsOfSession } from "../../lib/undo/tasks.ts";
+import { displayPath } from "../../lib/workspace/workspace.ts";
+
+export interface DiffChoice {
+  task?: string;
+  session?: boolean;
+  /** Only the counts of lines. */
+  stat?: boolean;
+}
+
+function chosenJournals({ task: written, session }: DiffChoice, context: Context): Journal[] {
+  const { workspace, runtime, task, caller } = context;
+  if (session) {
+    const id = runtime.session?.id ?? recentSessions(workspace, 1)[0]?.id;
+    return id ? journalsOfSession(workspace, id) : [];
+  }
+  // A model asks what it has changed so far.
+  const { id, journal } =
+    caller === "model" && !written
+      ? { id: task.id, journal: findJournal(workspace, task.id) }
+      : findTask(workspace, written);
+  if (!journal) throw new CadetError(`Task ${id} has no checkpoints: they were off, or have expired.`);
+  return [journal];
+}
+
+/** What a task, or a whole session, changed: as a patch for `git apply`, and file by file. */
+export async function diffOfTasks(choice: DiffChoice, context: Context): Promise<CommandResult> {
+  const { workspace, caller } = context;
+  await settleRecordings(context);
+  const changes = chosenJournals(choice, context).flatMap((journal) => ownChanges(journal));
+  const files = diffChanges(workspace, changes).filter(
+    ({ path }) => caller === "person" || !modelReadRefusal(context, path),
+  );
+  const omissions = [
+    ...Map.groupBy(
+      files.filter(({ withheld }) => withheld),
+      ({ withheld }) => withheld,
+    ),
+  ].map(
+    ([reason, group]) =>
+      `The patch leaves out ${someOf(group.map(({ path }) => displayPath(workspace, path)))}: ${reason}.`,
+  );
+  const counts = () =>
+    files.map(({ path, lines }) => [displayPath(workspace, path), lines ? `+${lines.added} -${lines.removed}` : ""]);
+  return {
+    text: choice.stat ? columns(counts()) : files.map(({ patch }) => patch()).join(""),
+    format: choice.stat ? "plain" : "diff",
+    note: files.length === 0 ? "No file was changed." : omissions.join("\n") || undefined,
+    data: files.map(({ path, kind, lines, hunks }) => ({
+      path: displayPath(workspace, path),
+      kind,
+      added: 0,
+      removed: 0,
+      ...lines,
+      diff: hunks,
+    })),
+  };
+}

@@ -1,0 +1,194 @@
+// Decides how a program is started: in which sandbox, and whether its writes are intercepted or found by a scan.
+
+import { interceptedVariable, whyNoInterception } from "../process/intercept/support.ts";
+import { prepareLauncher } from "../process/launcher.ts";
+import type { Spawn } from "../process/spawn.ts";
+import { type ActionContext, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
+import { readOnlyReason } from "../runtime/mode.ts";
+import type { Blocked } from "../security/kernel-guard.ts";
+import { isChange } from "../security/shell/findings.ts";
+import { CadetError } from "../support/errors.ts";
+import { scoped } from "../support/scoped.ts";
+import { openListener, runningListener } from "../undo/intercept/listener.ts";
+import type { WatchReport } from "../undo/intercept/messages.ts";
+import { noStore, type Recording } from "../undo/recorder.ts";
+import { explainBlocks } from "./blocked-hints.ts";
+import { launcherFor, type Profile, prepareForBuilds, warnUnconfined } from "./confining.ts";
+import { checkpointed, recorderOf } from "./recording.ts";
+
+export interface ProgramLaunch {
+  spawn: Spawn;
+  /** Once the program has ended: what the kernel kept it from, and what would allow that. */
+  explain(output: string, failed: boolean): Promise<string | undefined>;
+  /** Why a change of its was refused for want of room in undo's store, as far as has been reported. */
+  storeFailure(): string | undefined;
+}
+
+const mentions = (programs: string) => new RegExp(`(^|[\\s;&|(\`/])(${programs.replaceAll(" ", "|")})(?![\\w./-])`);
+
+/** These gain privileges when they start. For anyone but root, the kernel forbids that under a filter. */
+const privileged = mentions("sudo su doas pkexec run0 snap flatpak fusermount3? mount umount ping newgrp sg crontab");
+const privilegeRefused = /"no new privileges" flag|effective uid is not 0|snap-confine/;
+
+/** These have another process do the writing, which is no child of cadet's. */
+const delegating = mentions(
+  "docker docker-compose podman nerdctl vagrant systemd-run tmux gradlew? mvnd bazel(isk)? buck2 sbt",
+);
+
+/** A script turned out to need privileges, so unconfined programs are no longer intercepted. */
+const privilegesOf = scoped((_runtime: Runtime) => ({ areNeeded: false }));
+
+/** Why programs' writes are found by a scan in this run, if they are. */
+export function whyScanning({ runtime, settings }: Pick<Context, "runtime" | "settings">): string | undefined {
+  if (!settings["checkpoints.intercept"]) return "checkpoints.intercept is off";
+  if (runtime.options.fullAccess) return "--full-access lets programs outlive cadet";
+  return whyNoInterception() ?? runningListener()?.failure;
+}
+
+function confinementOf(context: ActionContext): Profile["confinement"] {
+  if (context.needsReaderSandbox) return "reader";
+  if (!context.confined || !context.settings["security.isolation"] || context.runtime.options.fullAccess) return "none";
+  return readOnlyReason(context) ? "frozen" : "project";
+}
+
+function profileOf(context: ActionContext, line: string): Profile {
+  const { runtime, settings, caller, task, recording } = context;
+  const confinement = confinementOf(context);
+  const checkFiles = caller === "model" ? (task.check?.protectedFiles ?? []) : [];
+  const dependsOnIt = confinement === "reader" || !settings["security.network"];
+  const hasUseForIt = recording !== undefined || confinement !== "none" || checkFiles.length > 0;
+  const wouldBreak =
+    confinement === "none" && process.getuid?.() !== 0 && (privileged.test(line) || privilegesOf(runtime).areNeeded);
+  const isPossible = !whyNoInterception() && !runningListener()?.failure;
+  return {
+    confinement,
+    checkFiles,
+    intercepts: dependsOnIt ? isPossible : hasUseForIt && !wouldBreak && !whyScanning(context),
+  };
+}
+
+const thinkingMs = 150;
+
+/** Begins what a first command would have to wait for. */
+export function prepareLaunching(context: Context): void {
+  if (process.platform === "linux") prepareLauncher();
+  if (!whyScanning(context)) openListener();
+  else if (context.settings["checkpoints.enabled"] && !readOnlyReason(context)) {
+    // A snapshot is real work, so it begins only once the model has been thinking for a moment.
+    setTimeout(async () => (await recorderOf(context)).warmScanner(), thinkingMs).unref();
+  }
+}
+
+async function scanFor(recording: Recording, line: string, { workspace }: Context): Promise<void> {
+  const { screenShell } = await import("../security/shell/screen.ts");
+  const { paths } = screenShell(line, workspace);
+  await recording.scan(paths.flatMap(({ use, path }) => (path && use !== "add" && isChange(use) ? path : [])));
+}
+
+/** `line` is the shell line that will run, or as much of it as is known. */
+export async function launchFor(context: ActionContext, line: string): Promise<ProgramLaunch> {
+  const { recording, settings, runtime } = context;
+  const profile = profileOf(context, line);
+  if (profile.confinement === "project" && !context.readOnly) prepareForBuilds(context);
+  const launcher = await launcherFor(context, profile);
+  const isHeld = process.platform === "linux" ? launcher.calls !== undefined : launcher.confines;
+  if (!isHeld && !settings["security.network"]) throw new CadetError(cannotLimitNetwork);
+  if (profile.confinement === "reader" && !(isHeld && launcher.confines)) {
+    throw new CadetError(
+      "This command runs unasked only in a sandbox for reading, which could not be set up. Name its files.",
+    );
+  }
+  if (profile.confinement !== "none" && !launcher.confines) warnUnconfined(context);
+
+  const blocked: Blocked[] = [];
+  let storeFailure: string | undefined;
+  function onReport(report: WatchReport): void {
+    blocked.push(...report.blocked);
+    if (report.storeFailure && !storeFailure) notify(context, "warning", noStore(report.storeFailure).message);
+    storeFailure ??= report.storeFailure && noStore(report.storeFailure).message;
+    recording?.onChanges(report.changes, report.changedMore);
+  }
+  const listener = launcher.calls && openListener();
+  const tag = listener?.newTag(onReport) ?? 0;
+  let settling: Promise<void> | undefined;
+  if (recording && listener && !delegating.test(line) && !whyScanning(context)) {
+    listener.record(tag, recording.target);
+    recording.beforeEnd(() => settling ?? listener.settle(tag));
+  } else if (recording) await scanFor(recording, line, context);
+
+  return {
+    spawn: (launch, descriptors) =>
+      launcher.spawn(
+        listener ? { ...launch, env: { ...launch.env, [interceptedVariable]: "1" } } : launch,
+        descriptors,
+        tag,
+      ),
+    storeFailure: () => storeFailure,
+    async explain(output, failed) {
+      settling = recording || failed || output !== "" ? listener?.settle(tag) : undefined;
+      await settling;
+      if (listener?.failure)
+        return `cadet stopped following this command (${listener.failure}), so its writes failed. Run it again.`;
+      if (listener && profile.confinement === "none" && privilegeRefused.test(output)) {
+        privilegesOf(runtime).areNeeded = true;
+        return "That program needs privileges, which it could not gain while its writes were recorded. Run it again: it now can.";
+      }
+      const sandbox = { isConfined: profile.confinement !== "none" && launcher.confines, closed: launcher.closed };
+      return explainBlocks(context, { blocked, output, failed, ...sandbox });
+    },
+  };
+}
+
+export const cannotLimitNetwork =
+  "This system cannot keep commands off the network, so --no-network is refused. `cadet doctor` says why.";
+
+/** A program that serves many actions, as an MCP server does. */
+export interface ServerLaunch {
+  /** Absent when its writes cannot be intercepted. */
+  spawn?: Spawn;
+  /** Records what it changes from now on as part of this action. */
+  recordFor(recording: Recording | undefined): Promise<void>;
+}
+
+export async function launchServer(runtime: Runtime, argv: string[]): Promise<ServerLaunch> {
+  const line = argv.join(" ");
+  const scanned: ServerLaunch = { recordFor: async (recording) => recording?.scan() };
+  if (
+    !runtime.settings["checkpoints.enabled"] ||
+    whyScanning({ runtime, settings: runtime.settings }) ||
+    privileged.test(line) ||
+    delegating.test(line)
+  )
+    return scanned;
+  // A server is the user's own setup, so it is not confined, and keeps its network.
+  const owner = { runtime, workspace: runtime.workspace, settings: { ...runtime.settings, "security.network": true } };
+  const launcher = await launcherFor(owner, { confinement: "none", intercepts: true, checkFiles: [] });
+  if (!launcher.calls) return scanned;
+  const listener = openListener();
+  let current: Recording | undefined;
+  const tag = listener.newTag(({ changes, changedMore }) => current?.onChanges(changes, changedMore));
+  return {
+    spawn: (launch, descriptors) => launcher.spawn(launch, descriptors, tag),
+    async recordFor(recording) {
+      if (!recording) return;
+      await listener.settle(tag);
+      current = recording;
+      listener.record(tag, recording.target);
+      recording.beforeEnd(() => listener.settle(tag));
+    },
+  };
+}
+
+/**
+ * Runs a program that is no action of the task's and may still change files, as a hook does. Where recording that would
+ * take a scan, it is recorded only if it `isWorthScan`.
+ */
+export async function recordedAside<T>(
+  context: Context,
+  { label, isWorthScan }: { label: string; isWorthScan: boolean },
+  work: (context: Context) => Promise<T>,
+): Promise<T> {
+  const own = deriveContext(context);
+  if (readOnlyReason(own) || (whyScanning(own) && !isWorthScan)) return work(own);
+  return (await checkpointed(own, { label }, work)).value;
+}

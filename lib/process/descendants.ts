@@ -1,0 +1,85 @@
+// A program whose calls are intercepted cannot write once cadet is gone. So cadet adopts the ones that detach, and ends
+// them all when it exits. Adopting them is also what lets it read their memory under Yama.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { once } from "../support/scoped.ts";
+import { trackDetached } from "./groups.ts";
+import { filterCount, ownFilterCount } from "./intercept/support.ts";
+import { libc } from "./libc.ts";
+
+const setChildSubreaper = 36;
+const [anyChild, oneChild] = [0, 1];
+const [noHang, exited, leaveWaitable, thisThreadOnly] = [1, 4, 0x1000000, 0x20000000];
+
+/** `siginfo_t`, whose fifth field is the child's id. */
+const childInfo = new Int32Array(32);
+
+/** The id of a child that has ended, 0 if all are running, and -1 if there are none. */
+function waitFor(which: number, pid: number, flags: number): number {
+  childInfo.fill(0);
+  return libc().waitid(which, pid, childInfo, exited | noHang | flags) === 0 ? (childInfo[4] as number) : -1;
+}
+
+let reaping: Timer | undefined;
+
+/**
+ * Clears away adopted processes that have ended. Bun's own children must be left for Bun, which takes them within a
+ * turn of the event loop: so a process counts as adopted once it has been seen twice, some turns apart.
+ */
+function reapAdopted(seenBefore?: number): void {
+  if (seenBefore) waitFor(oneChild, seenBefore, thisThreadOnly);
+  const pid = waitFor(anyChild, 0, leaveWaitable | thisThreadOnly);
+  reaping = pid > 0 ? setTimeout(() => setImmediate(() => setImmediate(reapAdopted, pid)), 1).unref() : undefined;
+}
+
+function interceptedDescendants(): number[] {
+  if (waitFor(anyChild, 0, leaveWaitable) < 0) return [];
+  const processes = readdirSync("/proc").flatMap((name) => {
+    try {
+      const status = /^\d+$/.test(name) ? readFileSync(`/proc/${name}/status`, "latin1") : undefined;
+      return status ? { pid: Number(name), parent: Number(/^PPid:\s*(\d+)/m.exec(status)?.[1]), status } : [];
+    } catch {
+      return [];
+    }
+  });
+  const childrenOf = Map.groupBy(processes, ({ parent }) => parent);
+  const descendants = [...(childrenOf.get(process.pid) ?? [])];
+  for (const { pid } of descendants) descendants.push(...(childrenOf.get(pid) ?? []));
+  // What cadet started with no filter, such as a browser for a sign-in, goes on.
+  return descendants
+    .filter(({ status }) => !/^State:\s*Z/m.test(status) && (filterCount(status) ?? 0) > (ownFilterCount() ?? 0))
+    .map(({ pid }) => pid);
+}
+
+/** Gives how many there were. */
+function signalDescendants(signal: NodeJS.Signals | 0): number {
+  const pids = interceptedDescendants();
+  for (const pid of pids) {
+    try {
+      process.kill(pid, signal);
+    } catch {
+      // It ended by itself.
+    }
+  }
+  return pids.length;
+}
+
+const maxKillRounds = 50;
+
+function killDescendants(): void {
+  // One may fork between being listed and being killed.
+  for (let round = 0; round < maxKillRounds && signalDescendants("SIGKILL") > 0; round++) Bun.sleepSync(1);
+}
+
+/** Asks detached programs to end, and gives them a moment to. Those that stay are killed when cadet exits. */
+async function stopDescendants(graceMs: number): Promise<void> {
+  if (signalDescendants("SIGTERM") === 0) return;
+  for (const deadline = Date.now() + graceMs; Date.now() < deadline && signalDescendants(0) > 0; ) await Bun.sleep(10);
+}
+
+export const adoptDescendants = once((): void => {
+  libc().prctl(setChildSubreaper, 1, 0, 0, 0);
+  process.on("SIGCHLD", () => reaping ?? reapAdopted());
+  process.on("exit", killDescendants);
+  trackDetached(stopDescendants);
+});

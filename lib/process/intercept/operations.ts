@@ -1,0 +1,123 @@
+import { constants, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { pathFromBytes, pathToBytes } from "../../support/path-bytes.ts";
+import { writeFlags } from "./filter.ts";
+import { type PausedCall, readMemory, readString } from "./paused-call.ts";
+
+/** What a paused call is about to do to files. Paths are real and absolute. */
+export type FileOperation =
+  /** `create` and `mkdir` fail if something is there already. */
+  | { kind: "read" | "write" | "append" | "create" | "mkdir" | "chmod" | "remove"; path: string }
+  | { kind: "link" | "rename" | "exchange"; from: string; path: string };
+
+const currentFolder = -100;
+const [followLinks, exchangeNames] = [0x400, 2];
+const openPathOnly = 0o10000000;
+const maxLinkHops = 40;
+
+const readLink = (path: string): string => pathFromBytes(readlinkSync(pathToBytes(path), "buffer"));
+const realPathOf = (path: string): string => pathFromBytes(realpathSync.native(pathToBytes(path), "buffer"));
+const childOf = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`);
+
+/** The names by which a process means itself would mean cadet here. */
+function asSeenBy(thread: number, path: string): string {
+  if (!path.startsWith("/proc/") && !path.startsWith("/dev/")) return path;
+  return path
+    .replace(/^\/dev\/std(in|out|err)$/, (_, name) => `/dev/fd/${["in", "out", "err"].indexOf(name)}`)
+    .replace(/^\/dev\/fd\//, "/proc/self/fd/")
+    .replace(/^\/proc\/(thread-)?self\//, `/proc/${thread}/`);
+}
+
+/** Resolves a name against a real folder, as the kernel would. It throws where the kernel would fail the call. */
+function resolveIn(thread: number, folder: string, name: string, follows: boolean, hops = 0): string {
+  let path = name.startsWith("/") ? asSeenBy(thread, name) : childOf(folder, name);
+  if (/(^|\/)\.\.?\/*$/.test(name)) return realPathOf(path);
+  if (name.includes("/")) path = childOf(realPathOf(dirname(path)), basename(path));
+  const isLink = follows && lstatSync(pathToBytes(path), { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink && hops < maxLinkHops ? resolveIn(thread, dirname(path), readLink(path), true, hops + 1) : path;
+}
+
+function descriptorPath({ thread }: PausedCall, descriptor: number): string {
+  return readLink(descriptor === currentFolder ? `/proc/${thread}/cwd` : `/proc/${thread}/fd/${descriptor}`);
+}
+
+/** The path that a call's argument names. `folder` is the descriptor that a relative name starts from. */
+function pathArgument(call: PausedCall, folder: number, index: number, follows = false): string {
+  const bytes = readString(call, call.address(index));
+  if (!bytes) throw Object.assign(new Error("The path is not in the caller's memory."), { code: "EFAULT" });
+  const name = pathFromBytes(bytes);
+  if (name === "") return descriptorPath(call, folder);
+  return resolveIn(call.thread, name.startsWith("/") ? "/" : descriptorPath(call, folder), name, follows);
+}
+
+function opening(call: PausedCall, folder: number, index: number, flags: number): FileOperation | undefined {
+  const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_TRUNC } = constants;
+  if (flags & openPathOnly) return undefined;
+  if (flags & O_CREAT && flags & O_EXCL) return { kind: "create", path: pathArgument(call, folder, index) };
+  const path = pathArgument(call, folder, index, !(flags & O_NOFOLLOW));
+  if (!(flags & writeFlags)) return { kind: "read", path };
+  return { kind: flags & O_APPEND && !(flags & O_TRUNC) ? "append" : "write", path };
+}
+
+/** This much can be told without reading the caller's memory. */
+export function opensOnlyToRead({ name, integer }: PausedCall): boolean {
+  return (name === "open" || name === "openat") && !(integer(name === "open" ? 1 : 2) & writeFlags);
+}
+
+/** Nothing for a call that concerns no file. It throws a system error when a path leads nowhere. */
+export function fileOperationOf(call: PausedCall): FileOperation | undefined {
+  const { integer } = call;
+  const plain = (index: number, follows = false) => pathArgument(call, currentFolder, index, follows);
+  /** A folder's descriptor, followed by a name. */
+  const at = (index: number, follows = false) => pathArgument(call, integer(index), index + 1, follows);
+  switch (call.name) {
+    case "open":
+      return opening(call, currentFolder, 0, integer(1));
+    case "openat":
+      return opening(call, integer(0), 1, integer(2));
+    case "openat2": {
+      const how = readMemory(call, call.address(2), 4);
+      return how.length === 4 ? opening(call, integer(0), 1, how.readInt32LE()) : undefined;
+    }
+    case "creat":
+    case "truncate":
+    case "truncate64":
+      return { kind: "write", path: plain(0, true) };
+    case "rename":
+      return { kind: "rename", from: plain(0), path: plain(1) };
+    case "renameat":
+      return { kind: "rename", from: at(0), path: at(2) };
+    case "renameat2":
+      return { kind: integer(4) & exchangeNames ? "exchange" : "rename", from: at(0), path: at(2) };
+    case "unlink":
+    case "rmdir":
+      return { kind: "remove", path: plain(0) };
+    case "unlinkat":
+      return { kind: "remove", path: at(0) };
+    case "mkdir":
+      return { kind: "mkdir", path: plain(0) };
+    case "mkdirat":
+      return { kind: "mkdir", path: at(0) };
+    case "mknod":
+      return { kind: "create", path: plain(0) };
+    case "mknodat":
+      return { kind: "create", path: at(0) };
+    case "symlink":
+      return { kind: "create", path: plain(1) };
+    case "symlinkat":
+      return { kind: "create", path: at(1) };
+    case "link":
+      return { kind: "link", from: plain(0), path: plain(1) };
+    case "linkat":
+      return { kind: "link", from: at(0, Boolean(integer(4) & followLinks)), path: at(2) };
+    case "chmod":
+      return { kind: "chmod", path: plain(0, true) };
+    case "fchmod":
+      return { kind: "chmod", path: descriptorPath(call, integer(0)) };
+    case "fchmodat":
+    case "fchmodat2":
+      return { kind: "chmod", path: at(0, true) };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,47 @@
+// Landlock and seccomp bind one thread and its children. This thread takes the restrictions and starts the programs,
+// so that cadet's other threads stay free.
+
+import { describeError, errorCode } from "../support/errors.ts";
+import { installFilter, type Traps } from "./intercept/filter.ts";
+import { restrictThread } from "./landlock.ts";
+import type { Sandbox } from "./sandbox.ts";
+import { type Descriptors, type Launch, spawnGroup } from "./spawn.ts";
+
+export type LauncherRequest = { id: number } & (
+  | { sandbox: Sandbox; traps?: Traps; currentTag: Int32Array }
+  | { launch: Launch; descriptors: Descriptors; tag: number }
+);
+
+export interface LauncherReply {
+  id: number;
+  confines?: boolean;
+  /** The descriptor on which paused calls arrive. */
+  calls?: number;
+  pid?: number;
+  exitCode?: number;
+  error?: { message: string; code?: string };
+}
+
+declare const self: Worker;
+
+const reply = (message: LauncherReply): void => self.postMessage(message);
+
+let currentTag: Int32Array;
+
+self.onmessage = ({ data }: MessageEvent<LauncherRequest>) => {
+  const { id } = data;
+  try {
+    if ("sandbox" in data) {
+      currentTag = data.currentTag;
+      const confines = data.sandbox.writable !== undefined && restrictThread(data.sandbox);
+      return reply({ id, confines, calls: data.traps && installFilter(data.traps) });
+    }
+    // A new program starts its session before `spawnGroup` returns. Whoever sees that call reads the tag from here.
+    Atomics.store(currentTag, 0, data.tag);
+    const { pid, exited } = spawnGroup(data.launch, data.descriptors);
+    reply({ id, pid });
+    exited.then((exitCode) => reply({ id, exitCode }));
+  } catch (error) {
+    reply({ id, error: { message: describeError(error), code: errorCode(error) } });
+  }
+};

@@ -1,0 +1,62 @@
+import { basename, dirname, sep } from "node:path";
+import { isUnder } from "../support/files.ts";
+import { type IgnoreRules, readIgnoreRules } from "../workspace/git/ignore.ts";
+import { isRegenerable, regenerableMarkers } from "../workspace/tree.ts";
+import { splitAtGitFolder } from "./changes.ts";
+
+/** Which of a program's writes are recorded: those under the roots, but for what a tool can make again. */
+export class Coverage {
+  /** For each folder that was asked about, the folder of packages or the build cache that it lies in, if any. */
+  private readonly regenerable = new Map<string, string | undefined>();
+  private rules?: Map<string, IgnoreRules>;
+
+  constructor(
+    private readonly roots: string[],
+    private readonly cadetHome: string,
+  ) {}
+
+  rootOf(path: string): string | undefined {
+    const root = this.roots.find((each) => isUnder(each, path));
+    if (root === undefined || (root === "/" && /^\/(proc|sys|dev)\//.test(path))) return undefined;
+    return isUnder(this.cadetHome, path) && !isUnder(this.cadetHome, root) ? undefined : root;
+  }
+
+  /** The regenerable folder that this folder is, or lies in. The answer holds on while that folder is being removed. */
+  regenerableAround(folder: string, root: string): string | undefined {
+    if (folder.length <= root.length || splitAtGitFolder(folder + sep)) return undefined;
+    return this.regenerable.getOrInsertComputed(
+      folder,
+      () =>
+        this.regenerableAround(dirname(folder), root) ??
+        (isRegenerable(folder) && !this.holdsTrackedFiles(folder, root) ? folder : undefined),
+    );
+  }
+
+  /** To call before a path is made. A tool makes its folder first, and the marker in it second. */
+  noteCreation(path: string, root: string): void {
+    const folder = dirname(path);
+    if (!regenerableMarkers.includes(basename(path)) || folder === root || this.regenerableAround(folder, root)) return;
+    if (this.holdsTrackedFiles(folder, root)) return;
+    for (const [known, found] of this.regenerable) if (!found) this.regenerable.delete(known);
+    this.regenerable.set(folder, folder);
+  }
+
+  isIgnored(path: string, isFolder: boolean): boolean {
+    const root = this.rootOf(path);
+    return root !== undefined && path !== root && !splitAtGitFolder(path) && this.rulesOf(root).ignores(path, isFolder);
+  }
+
+  /** Makes the next question read git's ignore files and index afresh. */
+  forgetRules(): void {
+    this.rules = undefined;
+  }
+
+  private holdsTrackedFiles(folder: string, root: string): boolean {
+    return basename(folder) !== "__pycache__" && this.rulesOf(root).tracks(folder, true);
+  }
+
+  private rulesOf(root: string): IgnoreRules {
+    this.rules ??= new Map();
+    return this.rules.getOrInsertComputed(root, readIgnoreRules);
+  }
+}

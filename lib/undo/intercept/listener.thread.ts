@@ -1,0 +1,102 @@
+// Answers the paused calls of every program that cadet intercepts. It waits in the kernel and not in its event loop,
+// so it fetches its messages itself.
+
+import { readSync } from "node:fs";
+import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
+import { answerCall, receiveCall, shortenPauses } from "../../process/intercept/paused-call.ts";
+import type { CallSource } from "../../process/launcher.ts";
+import { libc } from "../../process/libc.ts";
+import type { KernelGuard } from "../../security/kernel-guard.ts";
+import { prepareGuard } from "../../security/kernel-guard.ts";
+import type { ListenerReply, ListenerRequest } from "./messages.ts";
+import { Watched } from "./watched.ts";
+
+declare const self: Worker;
+
+/** How often files that are no longer being written get their result noted. After that, a change is someone else's. */
+const settleEveryMs = 200;
+const [hasInput, hungUp] = [0x1, 0x10];
+
+const sources: (CallSource & { guard: KernelGuard })[] = [];
+const byTag = new Map<number, Watched>();
+/** Every program starts a session of its own. A descendant that starts another is seen doing it, and keeps its tag. */
+const bySession = new Map<number, Watched>();
+/** Those that may have unsettled files. */
+const active = new Set<Watched>();
+
+const reply = (message: ListenerReply): void => self.postMessage(message);
+
+const watchedOf = (tag: number): Watched => byTag.getOrInsertComputed(tag, () => new Watched(tag));
+
+function report(watched: Watched, evenBusy: boolean): void {
+  const report = watched.takeReport(evenBusy);
+  if (!watched.hasUnsettled) active.delete(watched);
+  const isEmpty = report.changes.length + report.blocked.length === 0 && !report.storeFailure && !report.changedMore;
+  if (!isEmpty) reply({ type: "report", tag: watched.tag, report });
+}
+
+/** False once the thread is to stop. */
+async function readMessages(port: MessagePort): Promise<boolean> {
+  for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) {
+    const request = next.message as ListenerRequest;
+    if (request.type === "stop") return false;
+    if (request.type === "listen") {
+      await prepareGuard(request.guard);
+      shortenPauses(request.source.descriptor);
+      sources.push({ ...request.source, guard: request.guard });
+    } else if (request.type === "record") {
+      watchedOf(request.tag).recordIn(request.target);
+      active.add(watchedOf(request.tag));
+    } else {
+      for (const watched of request.tag === undefined ? [...active] : [watchedOf(request.tag)]) report(watched, true);
+      reply({ type: "settled", id: request.id });
+    }
+  }
+  return true;
+}
+
+function serve({ descriptor, currentTag, guard }: (typeof sources)[number]): void {
+  const call = receiveCall(descriptor);
+  if (!call) return;
+  // The launcher's own calls come from cadet's session, which has no entry.
+  const watched = bySession.get(libc().getsid(call.thread));
+  if (call.name === "setsid") bySession.set(call.thread, watched ?? watchedOf(Atomics.load(currentTag, 0)));
+  else if (watched) active.add(watched);
+  answerCall(descriptor, call.name === "setsid" ? 0 : (watched?.decide(call, guard) ?? 0));
+}
+
+/** `struct pollfd` for each descriptor: its number, then the events wanted and those that came. */
+function pollList(wakeUp: number): Int32Array {
+  return Int32Array.from([wakeUp, ...sources.map(({ descriptor }) => descriptor)].flatMap((each) => [each, hasInput]));
+}
+
+async function listen(port: MessagePort, wakeUp: number): Promise<void> {
+  const drain = Buffer.alloc(256);
+  let polled = pollList(wakeUp);
+  let settleAt = 0;
+  for (;;) {
+    const waitMs = active.size === 0 ? -1 : Math.max(0, Math.ceil(settleAt - performance.now()));
+    const readyCount = libc().poll(polled, polled.length / 2, waitMs);
+    if (active.size === 0) settleAt = performance.now() + settleEveryMs;
+    const eventsOf = (index: number) => (readyCount > 0 ? (polled[2 * index + 1] as number) >> 16 : 0);
+
+    // Messages come first: where a program's writes go is sent before the program starts.
+    if (eventsOf(0)) {
+      readSync(wakeUp, drain);
+      if (!(await readMessages(port))) return;
+      polled = pollList(wakeUp);
+      continue;
+    }
+    for (const [index, source] of sources.entries()) if (eventsOf(index + 1) & hasInput) serve(source);
+    const unused = sources.findIndex((_source, index) => eventsOf(index + 1) === hungUp);
+    for (const { descriptor } of unused === -1 ? [] : sources.splice(unused, 1)) {
+      reply({ type: "unused", descriptor });
+      polled = pollList(wakeUp);
+    }
+    if (performance.now() < settleAt) continue;
+    for (const watched of active) report(watched, false);
+    settleAt = performance.now() + settleEveryMs;
+  }
+}
+
+self.onmessage = ({ data }: MessageEvent<{ port: MessagePort; wakeUp: number }>) => listen(data.port, data.wakeUp);

@@ -1,0 +1,90 @@
+// lib/undo/restore takes changes back. This file works out how, and changes nothing in the project.
+
+import { statSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { type NetChange, splitAtGitFolder } from "../changes.ts";
+import { readAllBorrowed } from "../scan/borrowed.ts";
+import { isStored, keptFile } from "../store/content.ts";
+import { directStat, isAtVersion, isFolder, timeOf, type Version } from "../version.ts";
+
+export interface Obstacle {
+  path: string;
+  reason: string;
+}
+
+export interface RestoreStep {
+  path: string;
+  /** What the path is to become. Absent when it is to be removed. */
+  wanted?: Version;
+  /** Content that came from git and not from the store. */
+  bytes?: Buffer;
+  /** What was there when the plan was made, if anything. */
+  found?: { mode: number; ctimeMs: number; ino: number };
+}
+
+export interface RestorePlan {
+  steps: RestoreStep[];
+  /** Steps that would lose someone else's work. */
+  conflicts: (RestoreStep & Obstacle)[];
+  impossible: Obstacle[];
+}
+
+/** A large file is kept by a link, so a write through another of its names changes the kept one too. */
+function isKeptFileIntact(file: string, version: Version): boolean {
+  const { size, mtimeMs } = statSync(file);
+  if (version.isPrefix) return size >= version.size;
+  return size === version.size && (timeOf(version) ?? Math.round(mtimeMs)) === Math.round(mtimeMs);
+}
+
+function whyLost(workspace: Workspace, { wanted, bytes }: RestoreStep, isUntouched: boolean): string | undefined {
+  if (wanted?.unsaved) return wanted.unsaved;
+  if (!wanted || isFolder(wanted) || bytes) return undefined;
+  if (wanted.repository) return "git no longer holds its exact bytes";
+  if (wanted.isPrefix && !wanted.stored) return isUntouched ? undefined : "it is too large to copy, and changed since";
+  if (!isStored(workspace, wanted)) return "its checkpoint is gone";
+  const kept = keptFile(workspace, wanted);
+  return kept && !isKeptFileIntact(kept, wanted)
+    ? "it is too large to copy, and was written to after it moved"
+    : undefined;
+}
+
+/** `git status` rewrites the index, and a log only grows. Neither holds work that the refs do not. */
+const changesByItself = (path: string): boolean =>
+  /(^|\/)(index$|logs\/(?!refs\/stash))/.test(splitAtGitFolder(path)?.[1] ?? "");
+
+export async function planRestore(workspace: Workspace, changes: NetChange[]): Promise<RestorePlan> {
+  const plan: RestorePlan = { steps: [], conflicts: [], impossible: [] };
+  const stat = directStat();
+  const open = changes
+    .map((change) => ({ ...change, stats: stat(change.path) }))
+    .filter(({ path, stats, before }) => !isAtVersion(path, stats, before))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  const borrowed = await readAllBorrowed(
+    workspace,
+    open.flatMap(({ before }) => before ?? []),
+  );
+
+  for (const { path, before: wanted, after, unsettled, interleaved, stats } of open) {
+    const found = stats && { mode: stats.mode, ctimeMs: stats.ctimeMs, ino: stats.ino };
+    const step = { path, wanted, found, bytes: wanted && borrowed.get(wanted) };
+    const isAsLeft = unsettled || (isFolder(stats) && isFolder(after)) || isAtVersion(path, stats, after);
+    const lost = whyLost(workspace, step, isAsLeft && !interleaved && stats !== undefined);
+    if (lost) plan.impossible.push({ path, reason: lost });
+    else if (changesByItself(path) || (isAsLeft && !interleaved)) plan.steps.push(step);
+    else
+      plan.conflicts.push({ ...step, reason: isAsLeft ? "also changed by someone else meanwhile" : "changed since" });
+  }
+  return plan;
+}
+
+/** Leaves out the removals, except those that stand where something must come back. */
+export function withoutRemovals(steps: RestoreStep[]): { steps: RestoreStep[]; spared: RestoreStep[] } {
+  const files = new Set(steps.flatMap(({ path, wanted }) => (wanted && !isFolder(wanted) ? path : [])));
+  const isInTheWay = (path: string): boolean =>
+    path !== dirname(path) && (files.has(dirname(path)) || isInTheWay(dirname(path)));
+  const { spared = [], taken = [] } = Object.groupBy(steps, ({ path, wanted }) =>
+    wanted || isInTheWay(path) ? "taken" : "spared",
+  );
+  return { steps: taken, spared };
+}

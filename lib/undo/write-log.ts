@@ -1,0 +1,296 @@
+// Saves each path before it changes, and notes what it became afterwards. The file tools, the interception of a
+// program's writes and a restore all record through this, so a kill at any moment leaves a journal that can be undone.
+
+import { closeSync, openSync, readdirSync, type Stats, writeFileSync } from "node:fs";
+import { dirname, sep } from "node:path";
+import type { FileOperation } from "../process/intercept/operations.ts";
+import { isCredentialFile } from "../security/credential-files.ts";
+import { errorCode } from "../support/errors.ts";
+import { jsonLine } from "../support/json-lines.ts";
+import { pathFromBytes, pathToBytes } from "../support/path-bytes.ts";
+import { formatBytes } from "../support/text.ts";
+import { blobHash } from "../workspace/git/blob.ts";
+import { isRegenerable } from "../workspace/tree.ts";
+import { splitAtGitFolder } from "./changes.ts";
+import { Coverage } from "./coverage.ts";
+import { ContentWriter } from "./store/content.ts";
+import type { JournalFile, JournalRecord, StorePlace } from "./store/journal.ts";
+import { type Change, capture, directStat, isFolder, megabyte, statEntry, type Version } from "./version.ts";
+
+/** Where one action's changes are recorded. It is plain data, so that it can be sent to a thread. */
+export interface LogTarget {
+  place: StorePlace;
+  journal: JournalFile;
+  action: number;
+  /** The folders in which a program's writes are recorded. */
+  roots: string[];
+  taskStartedAt: number;
+  maxFileBytes: number;
+}
+
+/** What is about to happen to a path's content: it is lost, it stays where it is, or it goes on under another name. */
+export type Intent = "overwrite" | "keep" | "remove" | "move";
+
+/** `named` paths are never ignored. A `restore` saves no results, since they came from the store. */
+type Writer = "program" | "named" | "restore";
+
+interface Unsettled {
+  before?: Version;
+  /** The file's stamp when its result was last noted. */
+  notedAt?: string;
+}
+
+/** Above this size, a file that is being removed is kept by a link and not copied. */
+const linkBytes = megabyte;
+export const movedHere = "it was moved here from a place that undo does not cover";
+/** File times come from a coarser clock than `Date.now()`. */
+const clockSlackMs = 50;
+
+/** The names that this thread has seen given to one file. A write through one of them changes them all. */
+const namesOfInode = new Map<number, Set<string>>();
+
+const stampOf = (stats?: Stats): string => (stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "");
+
+const losesName = (intent: Intent): boolean => intent === "remove" || intent === "move";
+
+/** A large file is not copied, so what was enough for one kind of change may not do for the next. */
+function needsSavingAgain(before: Version | undefined, intent: Intent): boolean {
+  return before?.isPrefix ? intent !== "keep" : before?.unsaved !== undefined && losesName(intent);
+}
+
+export function childrenOf(folder: string): string[] {
+  try {
+    return readdirSync(pathToBytes(folder), "buffer").map((name) => folder + sep + pathFromBytes(Buffer.from(name)));
+  } catch {
+    return [];
+  }
+}
+
+export class WriteLog {
+  readonly coverage: Coverage;
+  private readonly content: ContentWriter;
+  private readonly unsettled = new Map<string, Unsettled>();
+  /** A program may write a file many times. While nobody else does, its first version is the only one to save. */
+  private readonly settled = new Map<string, Unsettled>();
+  private readonly mentioned = new Set<string>();
+  private hasNewMention = false;
+  private journal?: number;
+
+  constructor(
+    private readonly target: LogTarget,
+    private readonly writer: Writer,
+  ) {
+    this.coverage = new Coverage(target.roots, target.place.home);
+    this.content = new ContentWriter(target.place, target.journal);
+  }
+
+  get hasUnsettled(): boolean {
+    return this.unsettled.size > 0;
+  }
+
+  unsettledPaths(): string[] {
+    return [...this.unsettled.keys()];
+  }
+
+  /** The ids of the content that it has saved, among the unsettled paths. */
+  savedHashes(): Set<string | undefined> {
+    return new Set(this.unsettled.values().map(({ before }) => before?.stored && before.hash));
+  }
+
+  has(path: string): boolean {
+    return this.unsettled.has(path) || this.settled.has(path);
+  }
+
+  /** Whether `mention` was called since this was last asked. */
+  takeMentioned(): boolean {
+    const { hasNewMention } = this;
+    this.hasNewMention = false;
+    return hasNewMention;
+  }
+
+  /** Saves what a program's call is about to change, and gives the paths. It throws if they cannot be saved. */
+  beforeOperation(operation: FileOperation): string[] {
+    const { kind, path } = operation;
+    if (kind === "read") return [];
+    if (kind === "remove") return this.beforeCovered(path, "remove");
+    if (kind === "write") return this.beforeCovered(path, "overwrite");
+    if (!("from" in operation)) return this.beforeCovered(path, "keep", kind === "create" || kind === "mkdir");
+    if (kind === "link") return this.beforeLink(operation.from, path);
+    const forth = this.beforeMove(operation.from, path, kind === "exchange" ? "move" : "remove");
+    return kind === "exchange" ? [...forth, ...this.beforeMove(path, operation.from, "move")] : forth;
+  }
+
+  /** Saves one path, unless it is saved already, and gives its saved version. It throws if it cannot be saved. */
+  beforeChange(path: string, intent: Intent, stats?: Stats): Version | undefined {
+    const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
+    if (isServedBy(this.unsettled.get(path))) return this.unsettled.get(path)?.before;
+    const found = stats ?? statEntry(path);
+    const earlier = this.settled.get(path);
+    if (earlier?.notedAt === stampOf(found) && isServedBy(earlier)) {
+      this.append({ type: "before", action: this.target.action, path, again: true });
+      this.unsettled.set(path, { before: earlier.before });
+    } else this.open(path, found && this.save(path, found, intent));
+    if (found && found.nlink > 1 && !losesName(intent)) {
+      for (const other of namesOfInode.get(found.ino) ?? []) this.beforeChange(other, intent);
+    }
+    return this.unsettled.get(path)?.before;
+  }
+
+  /** Saves a path with all that is under it, as far as that is covered. */
+  beforeTree(path: string, intent: Intent): void {
+    if (this.beforeCovered(path, intent).length === 0 || !statEntry(path)?.isDirectory()) return;
+    for (const child of childrenOf(path)) this.beforeTree(child, intent);
+  }
+
+  /**
+   * Notes what the saved paths have become. One that `isBusy` may change again with no further notice, so it stays
+   * unsettled, and is noted only if `evenBusy`.
+   */
+  settle(isBusy: (path: string, stats?: Stats) => boolean = () => false, evenBusy = true): Change[] {
+    const [changes, stat] = [[] as Change[], directStat()];
+    this.coverage.forgetRules();
+    for (const [path, entry] of this.unsettled) {
+      const stats = stat(path);
+      const busy = isBusy(path, stats);
+      if (busy && (!evenBusy || entry.notedAt === stampOf(stats))) continue;
+      entry.notedAt = stampOf(stats);
+      const ignored = this.writer === "program" && this.coverage.isIgnored(path, isFolder(stats ?? entry.before));
+      const after = stats && this.result(path, stats, ignored);
+      this.append({ type: "after", path, version: after, ignored: ignored || undefined, unsettled: busy || undefined });
+      changes.push({ path, before: entry.before, after, ignored, unsettled: busy });
+      if (busy) continue;
+      this.unsettled.delete(path);
+      this.settled.set(path, entry);
+    }
+    this.close();
+    return changes;
+  }
+
+  /** Notes that the saved paths were not changed after all. */
+  abandon(): void {
+    for (const [path, { before }] of this.unsettled) this.append({ type: "after", path, version: before });
+    this.unsettled.clear();
+    this.close();
+  }
+
+  /** Records changes that were found afterwards. `contentOf` gives a version's bytes, or says why they are lost. */
+  addFound(changes: Change[], contentOf: (version: Version) => Buffer | string | undefined): Change[] {
+    const withContent = (version?: Version): Version | undefined => {
+      const content = version && !version.unsaved ? contentOf(version) : undefined;
+      if (!version || content === undefined) return version;
+      if (typeof content === "string") return { ...version, unsaved: content };
+      // Git's id is of the content with its line endings converted.
+      const hash = version.repository ? blobHash(content) : version.hash;
+      return { ...version, hash, repository: undefined, stored: this.content.add(content, hash) };
+    };
+    const found = changes.map((change) => ({
+      ...change,
+      before: withContent(change.before),
+      after: change.ignored ? change.after : withContent(change.after),
+    }));
+    if (found.length > 0) this.append({ type: "changes", action: this.target.action, changes: found });
+    this.close();
+    return found;
+  }
+
+  /** Says once that something in this folder changed and was not saved, or that some changes were not seen at all. */
+  mention(record: { type: "regenerable"; path: string } | { type: "gap"; reason: string }): void {
+    const subject = "path" in record ? record.path : record.reason;
+    this.hasNewMention = true;
+    if (this.mentioned.has(subject)) return;
+    this.append({ ...record, action: this.target.action });
+    this.mentioned.add(subject);
+  }
+
+  /** Gives back its descriptors. It opens them again when it is next used. */
+  close(): void {
+    if (this.journal !== undefined) closeSync(this.journal);
+    this.journal = undefined;
+    this.content.close();
+  }
+
+  /** Gives the path if it is covered, and was saved. */
+  private beforeCovered(path: string, intent: Intent, mustBeNew = false): string[] {
+    const root = this.coverage.rootOf(path);
+    if (root === undefined) return [];
+    this.coverage.noteCreation(path, root);
+    let regenerable = this.coverage.regenerableAround(dirname(path), root);
+    const stats = regenerable ? undefined : statEntry(path);
+    if (stats?.isDirectory()) regenerable = this.coverage.regenerableAround(path, root);
+    if (mustBeNew && stats) return [];
+    if (regenerable) this.mention({ type: "regenerable", path: regenerable });
+    else this.beforeChange(path, intent, stats);
+    return regenerable ? [] : [path];
+  }
+
+  private beforeLink(from: string, to: string): string[] {
+    const made = this.beforeCovered(to, "keep", true);
+    const inode = made.length > 0 && this.coverage.rootOf(from) !== undefined ? statEntry(from)?.ino : undefined;
+    if (inode === undefined || splitAtGitFolder(to)) return made;
+    // A write through the new name, which is saved already, would change the old one unseen.
+    const names = [...made, ...this.beforeCovered(from, "move")];
+    for (const name of names) namesOfInode.getOrInsert(inode, new Set()).add(name);
+    return names;
+  }
+
+  private beforeMove(from: string, to: string, intentAtTarget: Intent): string[] {
+    const source = this.beforeCovered(from, "move");
+    const root = this.coverage.rootOf(to);
+    const isTargetCovered = root !== undefined && !this.coverage.regenerableAround(dirname(to), root);
+    const stats = source.length > 0 || isTargetCovered ? statEntry(from) : undefined;
+    if (stats && source.length === 0 && !statEntry(to)) {
+      if (stats.isDirectory() && isRegenerable(from)) {
+        this.mention({ type: "regenerable", path: to });
+        return [];
+      }
+      // What is older than the task and comes from outside may have no other copy, so undo must not delete it.
+      if (stats.birthtimeMs > 0 && stats.birthtimeMs < this.target.taskStartedAt - clockSlackMs) {
+        this.open(to, { mode: stats.mode, size: stats.size, hash: "unknown", unsaved: movedHere });
+        return [to];
+      }
+    }
+    const target = this.beforeCovered(to, intentAtTarget);
+    const inside = stats?.isDirectory() ? childrenOf(from) : [];
+    return source.concat(
+      target,
+      inside.flatMap((child) => this.beforeMove(child, to + child.slice(from.length), "remove")),
+    );
+  }
+
+  private open(path: string, before: Version | undefined): void {
+    this.append({ type: "before", action: this.target.action, path, version: before });
+    this.unsettled.set(path, { before });
+  }
+
+  private save(path: string, stats: Stats, intent: Intent): Version {
+    const { maxFileBytes } = this.target;
+    const { version, bytes } = capture(path, stats, maxFileBytes);
+    if (stats.isDirectory()) return version;
+    if (bytes) {
+      // A link is safe only while nothing can write to the file through another name, and it is not encrypted.
+      const links = intent === "remove" && stats.nlink === 1 && stats.size > linkBytes && !isCredentialFile(path);
+      return { ...version, stored: links ? this.content.keep(path, stats) : this.content.add(bytes, version.hash) };
+    }
+    if (intent === "keep") return { ...version, isPrefix: true };
+    const isTooLarge = stats.size > maxFileBytes;
+    try {
+      if (losesName(intent)) return { ...version, stored: this.content.keep(path, stats) };
+    } catch (error) {
+      if (errorCode(error) !== "EACCES") throw error;
+    }
+    return { ...version, unsaved: isTooLarge ? `it is over ${formatBytes(maxFileBytes)}` : "it could not be read" };
+  }
+
+  /** A result is kept for diffs, and for reading git's refs. */
+  private result(path: string, stats: Stats, ignored: boolean): Version {
+    const { version, bytes } = capture(path, stats, this.target.maxFileBytes);
+    const isGitData = /^(.*\/)?(objects\/|index$|logs\/)/.test(splitAtGitFolder(path)?.[1] ?? "");
+    const isWanted = bytes && !ignored && !isGitData && this.writer !== "restore";
+    return isWanted ? { ...version, stored: this.content.add(bytes, version.hash) } : version;
+  }
+
+  private append(record: JournalRecord): void {
+    this.journal ??= openSync(this.target.journal.path, "a", 0o600);
+    writeFileSync(this.journal, jsonLine(record));
+  }
+}

@@ -1,0 +1,157 @@
+// What only interception can promise: who wrote, whatever program did it, and whatever becomes of cadet.
+import { describe, expect, test } from "bun:test";
+import { cadetCommand, isRunning, until } from "../support/project.ts";
+import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
+import { bash, canIntercept, tree, undoProject, write } from "./support.ts";
+
+const waitFor = (name) => `until test -e ../tmp/${name}; do sleep 0.02; done`;
+
+describe.if(canIntercept)("interception", () => {
+  test("what the user saves during a command is theirs, and auto-commit leaves it", async () => {
+    using project = undoProject({ a: "0", mine: "old" });
+    const running = project.task(`echo 1 > a; ${waitFor("saved")}`, { flags: ["-Dgit.autoCommitEnabled=true"] });
+    await until(() => project.read("a") === "1\n");
+    project.sh("printf saved > mine; touch ../tmp/saved");
+    expect((await running).changed).toEqual(["a"]);
+    expect(project.git("show", "--name-only", "--format=")).toBe("a\n");
+    await project.undo();
+    expect([project.read("a"), project.read("mine")]).toEqual(["0", "saved"]);
+  });
+
+  test("five tasks side by side each own one change, and one is undone by its id", async () => {
+    const names = ["a", "b", "c", "d", "e"];
+    using project = undoProject(Object.fromEntries(names.map((name) => [name, "0"])));
+    const together = (name) => `printf 1 > ${name}; until test "$(cat a b c d e)" = 11111; do sleep 0.02; done`;
+    const tasks = await Promise.all(names.map((name) => project.task(together(name))));
+    expect(tasks.map(({ changed }) => changed)).toEqual(names.map((name) => [name]));
+    await project.undo(tasks[2].id);
+    expect(names.map(project.read).join("")).toBe("11011");
+  });
+
+  test.each([
+    ["removes .git", "rm -rf .git"],
+    ["starts the repository afresh", "rm -rf .git; git init -q; git add -A; git commit -qm fresh"],
+  ])("a script that %s is undone, with the history", async (_what, line) => {
+    using project = undoProject({ "run.sh": line });
+    const start = tree(project.path(".git"));
+    await project.task("sh run.sh");
+    expect((await project.undo()).code).toBe(0);
+    expect(tree(project.path(".git"))).toEqual(start);
+  });
+
+  test.each([["echo more >> big"], ["chmod 600 big"], [["echo more >> big", "rm big"]], ["exec 3<>big; rm big"]])(
+    "a file over the limit comes back after %j",
+    async (steps) => {
+      using project = undoProject({ big: "0123456789".repeat(300) }, { settings: { maxFileMb: 0.001 } });
+      const start = tree(project.root);
+      await project.task(steps);
+      const end = tree(project.root);
+      expect([(await project.undo()).code, tree(project.root)]).toEqual([0, start]);
+      expect([(await project.redo()).code, tree(project.root)]).toEqual([0, end]);
+    },
+  );
+
+  test("a job's writes are the task's, after its step too, and its open log does not stop the undo", async () => {
+    using project = undoProject({ a: "0" });
+    const start = tree(project.root);
+    const job = `exec > job.log; echo up; ${waitFor("go")}; echo 1 > a; echo wrote; touch ../tmp/done; sleep 60`;
+    const { changed } = await project.task([
+      callCadet(`job start "${job}"`),
+      write("b", ""),
+      `touch ../tmp/go; ${waitFor("done")}`,
+      callCadet("job stop all"),
+    ]);
+    expect(changed).toEqual(["a", "b", "job.log"]);
+    expect([(await project.undo()).code, tree(project.root)]).toEqual([0, start]);
+  });
+
+  test("a file that a long command wrote early, and the user changed later, is a conflict", async () => {
+    using project = undoProject({ a: "0" });
+    const running = project.task(`echo 1 > a; ${waitFor("saved")}`);
+    await until(() => project.sh(`cat ${project.cadetHome}/projects/*/checkpoints/tasks/*`).includes('"after"'));
+    project.sh("printf mine > a; touch ../tmp/saved");
+    await running;
+    expect([(await project.undo()).code, project.read("a")]).toEqual([1, "mine"]);
+  });
+
+  test("a hook's and a local MCP server's writes are undone with the task", async () => {
+    using project = undoProject({ a: "0" });
+    const server = require.resolve("@modelcontextprotocol/server-filesystem/dist/index.js");
+    const mcpServers = { fs: { command: process.execPath, args: [server, project.root] } };
+    const hooks = { PreToolUse: [{ hooks: [{ type: "command", command: "echo seen >> hook.log" }] }] };
+    project.write(".mcp.json", JSON.stringify({ mcpServers }));
+    project.write(".cadet/hooks.json", JSON.stringify({ hooks }));
+    const start = tree(project.root);
+    const call = callTool("mcp__fs__write_file", { path: project.path("a"), content: "1" });
+    expect((await project.task([call], { flags: ["--trust-project"] })).changed).toEqual(["a", "hook.log"]);
+    expect(await project.undo()).toMatchObject({ code: 0, stdout: expect.not.stringContaining("scan") });
+    expect(tree(project.root)).toEqual(start);
+  });
+
+  test("a detached process is followed while cadet runs, and ended when it exits", async () => {
+    using project = undoProject({ a: "0" });
+    const daemon = `trap "" TERM; ${waitFor("go")}; echo 1 > a; echo $$ > ../tmp/pid; sleep 60`;
+    const { changed } = await project.task([
+      `(setsid sh -c '${daemon}' >/dev/null 2>&1 &)`,
+      `touch ../tmp/go; ${waitFor("pid")}`,
+    ]);
+    expect([changed, isRunning(Number(project.read("../tmp/pid")))]).toEqual([["a"], false]);
+  });
+
+  test("a detached process that ends leaves no zombie for a script to wait on", async () => {
+    using project = undoProject();
+    const { told } = await project.task([
+      "(sleep 0.05 & echo $! > pid)",
+      "while kill -0 $(cat pid) 2>/dev/null; do sleep 0.02; done; echo gone",
+    ]);
+    expect(told[1]).toBe("gone");
+  });
+
+  test("writes are seen through a descriptor's name, openat2 and an exchange, and io_uring is refused", async () => {
+    using project = undoProject({ a: "a", b: "b", "c/f": "c", "d/g": "d" });
+    project.write(
+      "../tmp/calls.ts",
+      `import { dlopen, ptr } from "bun:ffi";
+      const { syscall } = dlopen("libc.so.6", { syscall: { args: Array(6).fill("i64"), returns: "i32" } }).symbols;
+      const name = (text) => ptr(Buffer.from(text + "\\0"));
+      const truncating = BigUint64Array.of(0o1001n, 0n, 0n);
+      syscall(437, -100, name("b"), ptr(truncating), 24, 0);
+      syscall(process.arch === "x64" ? 316 : 276, -100, name("c"), -100, name("d"), 2);
+      console.log(syscall(425, 1, ptr(new Uint8Array(120)), 0, 0, 0));`,
+    );
+    const start = tree(project.root);
+    const { changed, told } = await project.task(`exec 3< a; echo 1 > /dev/fd/3; ${process.execPath} ../tmp/calls.ts`);
+    expect([changed, told]).toEqual([["a", "b", "c/f", "c/g", "d/f", "d/g"], ["-1"]]);
+    await project.undo();
+    expect(tree(project.root)).toEqual(start);
+  });
+
+  test("a cadet inside a cadet scans, and both can undo", async () => {
+    using project = undoProject({ "inner/a": "0" }, { git: false });
+    const inner = `env -u CADET_INTERCEPTED CADET_HOME=${project.tmp}/home ${cadetCommand.join(" ")}`;
+    project.write("nested.sh", `cd inner; ${inner} bash -f 'echo 1 > a' && ${inner} undo -f`);
+    const { told } = await project.task(["sh nested.sh", "echo 2 > inner/a"], { flags: ["--no-isolation"] });
+    expect(told[0]).toMatch(/restored +a[\s\S]*cannot tell who wrote/);
+    await project.undo();
+    expect(project.read("inner/a")).toBe("0");
+  });
+
+  test("a change that cannot be saved is refused, though the script ignores the failure", async () => {
+    using project = undoProject({ a: "0" });
+    const blockStore = `for store in ${project.cadetHome}/projects/*/checkpoints; do touch $store/content; done`;
+    const { told } = await project.task([project.after(blockStore, "rm a; true")]);
+    expect([project.read("a"), told[0]]).toEqual(["0", expect.stringMatching(/refused[\s\S]*--no-checkpoints/)]);
+  });
+
+  test("after cadet is killed, a command that lives on fails its writes and does not hang", async () => {
+    using project = undoProject({ a: "0" });
+    await using provider = scriptedProvider([bash(`echo $$ > ../tmp/pid; ${waitFor("go")}; exec 2>&-; rm a`), say("")]);
+    const child = project.spawn(["-y", "get killed"], { provider });
+    const pid = await until(() => project.exists("../tmp/pid") && Number(project.read("../tmp/pid")));
+    child.kill("SIGKILL");
+    await child.exited;
+    project.write("../tmp/go", "");
+    await until(() => !isRunning(pid));
+    expect(project.read("a")).toBe("0");
+  });
+});
