@@ -66,8 +66,8 @@ export interface Submission {
 
 /** One thing that happened earlier in the conversation. */
 export type Turn =
-  /** A request that began a task has its id, and can be rewound to. */
-  | { kind: "request"; text: string; task?: string; time?: number }
+  /** One that began a task can be rewound to. A task that was killed has no list of files. */
+  | { kind: "request"; text: string; task?: { id: string; time: number; changedFiles?: string[] } }
   | { kind: "reply"; text: string }
   | { kind: "step"; label: string; output: string; ok: boolean };
 

@@ -41,6 +41,7 @@ const streamFrameMs = 25;
 async function showPast(shell: Shell, dispatcher: Dispatcher): Promise<void> {
   const past = await dispatcher.pastConversation();
   shell.facts.contextFill = past.contextFill;
+  shell.lastTask = past.turns.flatMap((turn) => (turn.kind === "request" && turn.task?.id) || []).at(-1);
   shell.conversation.replay(past);
 }
 
@@ -48,7 +49,7 @@ function receive(shell: Shell, event: CadetEvent): void {
   const { facts, conversation, running, dispatcher } = shell;
   const isMain = event.worker === undefined;
   if (event.type === "background") facts[event.kind] = event.count;
-  else if (event.type === "task_start" && running) running.mode = event.mode;
+  else if (event.type === "task_start" && running) [running.mode, shell.lastTask] = [event.mode, event.task];
   else if (event.type === "result" && running) running.result = event;
   else if (event.type === "notice" && event.level !== "debug") {
     if (event.level === "warning" && running?.activity.isCommand) shell.dialogs.warning = event.text;

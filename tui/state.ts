@@ -54,6 +54,8 @@ export interface Shell {
   nextMode?: Mode;
   /** What the bars report from events. */
   facts: { jobs: number; timers: number; contextFill?: ContextFill; onPlan: boolean };
+  /** The id of this conversation's latest task. Another cadet may have run a later one in the project. */
+  lastTask?: string;
   /** A passing message in the status row. */
   hint?: { text: string; until: number };
   /** While the opening animation plays. */

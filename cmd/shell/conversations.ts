@@ -15,8 +15,10 @@ export function pastConversation(runtime: Runtime): PastConversation {
   const turns: Turn[] = [];
   const calls = new Map<string, ToolCall>();
   for (const item of itemsOf(runtime)) {
-    if (item.role === "request") turns.push({ kind: "request", text: item.text, task: item.task, time: item.time });
-    else if (item.role === "assistant") {
+    if (item.role === "request") {
+      const { text, task: id, time, changedFiles } = item;
+      turns.push({ kind: "request", text, task: { id, time, changedFiles } });
+    } else if (item.role === "assistant") {
       if (item.text.trim()) turns.push({ kind: "reply", text: item.text });
       for (const call of item.calls) calls.set(call.id, call);
     } else if (item.role === "tool") {

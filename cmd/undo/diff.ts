@@ -1,8 +1,8 @@
 import { settleRecordings } from "../../lib/actions/recording.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
+import { impliedSessionId } from "../../lib/runtime/sessions.ts";
 import { modelReadRefusal } from "../../lib/security/paths.ts";
-import { recentSessions } from "../../lib/session/history.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, someOf } from "../../lib/support/text.ts";
 import { diffChanges } from "../../lib/undo/diff.ts";
@@ -20,7 +20,7 @@ export interface DiffChoice {
 function chosenJournals({ task: written, session }: DiffChoice, context: Context): Journal[] {
   const { workspace, runtime, task, caller } = context;
   if (session) {
-    const id = runtime.session?.id ?? recentSessions(workspace, 1)[0]?.id;
+    const id = impliedSessionId(runtime);
     return id ? journalsOfSession(workspace, id) : [];
   }
   // A model asks what it has changed so far.

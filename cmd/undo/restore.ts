@@ -69,7 +69,7 @@ function proposeFiles(task: PastTask, moment: Moment, given: Input, context: Con
   const { reversal, takesLaterTasks } = reversalSince(context.workspace, journal, moment.actions, title);
   const laterTasks = takesLaterTasks ? ", and take back the tasks since" : "";
   const wanted = {
-    question: `${title} (${moment.label})${laterTasks}?`,
+    question: `Put the files back to ${moment.label} ("${headline(task.title, 50)}")${laterTasks}?`,
     outcome: `Restored checkpoint ${moment.id} of task ${task.id}`,
     reversal,
     hint: "`undo` reverses what this did to the files.",

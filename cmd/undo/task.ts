@@ -69,7 +69,8 @@ const show = defineCommand({
 });
 
 const diff = defineCommand({
-  ...named,
+  input: named.input.and({ "stat?": "boolean" }),
+  args: { ...named.args, stat: { help: "Only count the added and removed lines" } },
   about: "Print what a task changed, as a patch that `git apply` takes",
   access: () => [],
   run: diffOfTasks,

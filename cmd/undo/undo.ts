@@ -3,11 +3,19 @@ import { settleRecordings } from "../../lib/actions/recording.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
+import { impliedSessionId } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import type { Journal } from "../../lib/undo/history.ts";
 import { type Discard, planDiscard } from "../../lib/undo/restore/discard.ts";
-import { changedAnything, planTakeBack, reversalOfTask, tasksInEffect } from "../../lib/undo/restore/take-back.ts";
-import { findTask } from "../../lib/undo/tasks.ts";
+import type { Reversal } from "../../lib/undo/restore/take-back.ts";
+import {
+  changedAnything,
+  planTakeBack,
+  reversalOfSession,
+  reversalOfTask,
+  tasksInEffect,
+} from "../../lib/undo/restore/take-back.ts";
+import { findTask, journalsOfSession } from "../../lib/undo/tasks.ts";
 import { megabyte } from "../../lib/undo/version.ts";
 import { requireRepository } from "../../lib/workspace/git/repository.ts";
 import type { Workspace } from "../../lib/workspace/workspace.ts";
@@ -18,6 +26,7 @@ import { gitArg, nothingTo, proposeRestore, restoreArgs, restoreInput, table } f
 const input = restoreInput.and({
   "task?": "string > 0",
   "path?": "(string > 0)[]",
+  "session?": "boolean",
   "git?": "boolean",
   "commit?": "boolean",
   "edits?": "boolean",
@@ -58,9 +67,22 @@ async function proposeUndo(given: Input, context: Context): Promise<Proposal> {
   if (!journal) throw nothingTo("undo", context);
   if (isEmpty && given.force && !given.path) return proposeNothing(last, context);
 
-  const reversal = reversalOfTask(journal);
+  return proposeReversal(reversalOfTask(journal), isEmpty ? "The last task changed nothing. " : "", given, context);
+}
+
+async function proposeSessionUndo(given: Input, context: Context): Promise<Proposal> {
+  if (given.task) throw new CadetError("Name a task, or pass --session, not both.");
+  await settleRecordings(context);
+  const session = impliedSessionId(context.runtime);
+  const journals = session ? journalsOfSession(context.workspace, session) : [];
+  if (journals.length === 0) throw nothingTo("undo", context);
+  return proposeReversal(reversalOfSession(journals), "", given, context);
+}
+
+function proposeReversal(reversal: Reversal, preface: string, given: Input, context: Context): Promise<Proposal> {
+  const { workspace } = context;
   const { title } = reversal.header;
-  const question = `${isEmpty ? "The last task changed nothing. " : ""}Undo ${title}?`;
+  const question = `${preface}Undo ${title}?`;
   // A link is named as itself, not as what it leads to.
   const paths = given.path?.map((path) => join(resolvePath(workspace, dirname(path)), basename(path)));
   return proposeRestore(
@@ -94,15 +116,16 @@ export default defineCommand({
   args: {
     task: { help: "A task's id, or its start. The last task by default; later ones are kept", positional: true },
     path: { help: "Take back only this file or folder. Repeatable" },
+    session: { help: "Take back all of the session's tasks" },
     git: gitArg,
     commit: { help: "Discard the last commit and its changes, keeping uncommitted work", alias: "c" },
     edits: { help: "Discard all uncommitted changes to tracked files, yours too", alias: "e" },
     ...restoreArgs,
   },
   ...byConsent<Input>((given, context) => {
-    if (!given.commit && !given.edits) return proposeUndo(given, context);
-    if (given.task || given.path || given.git)
-      throw new CadetError("-c and -e reset git as a whole. They take no task, --path or --git.");
+    if (!given.commit && !given.edits) return (given.session ? proposeSessionUndo : proposeUndo)(given, context);
+    if (given.task || given.path || given.session || given.git)
+      throw new CadetError("-c and -e reset git as a whole. They take no task, --path, --session or --git.");
     return proposeDiscard(given, context);
   }),
 });

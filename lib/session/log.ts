@@ -95,7 +95,7 @@ function parseRecords(bytes: Buffer, file: string): SessionRecord[] {
   return records;
 }
 
-function readHeader(file: string): SessionHeader {
+export function readHeader(file: string): SessionHeader {
   const { bytes } = readTail(file, () => -1, maxHeaderBytes);
   const [header] = parseRecords(bytes.subarray(0, bytes.indexOf("\n") + 1), file);
   if (header?.type !== "session") throw new CadetError(`${file} is not a session log. Start a new session.`);

@@ -15,6 +15,8 @@ export interface PastRequest {
   /** As it was typed, without what cadet attached. */
   text: string;
   time: number;
+  /** Absent when it was killed, and so never said. */
+  changedFiles?: string[];
   /** The conversation just before it. */
   mark: Mark;
 }
@@ -43,6 +45,9 @@ export function replay(workspace: Workspace, { session, offset: end }: Mark): (P
       const request: PastRequest = { role: "request", task, text: typed ?? title, time, mark: { session, offset } };
       opening = { request, isTyped: typed !== undefined };
       items.push(request);
+    } else if (record.type === "task_end") {
+      const request = items.findLast((item) => item.role === "request");
+      if (request) request.changedFiles = record.changedFiles;
     } else if (record.type === "message") {
       const { message } = record;
       const carriesRequest = opening && message.role === "user" && message.kind === "task";

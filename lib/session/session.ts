@@ -9,7 +9,14 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { claimSession } from "./claim.ts";
 import { type Conversation, resultsForUnanswered } from "./conversation.ts";
-import { readSession, type SessionContent, type SessionRecord, type SessionState, sessionVersion } from "./log.ts";
+import {
+  readHeader,
+  readSession,
+  type SessionContent,
+  type SessionRecord,
+  type SessionState,
+  sessionVersion,
+} from "./log.ts";
 
 /** A conversation that is written to its log as it happens, by this process alone. */
 export interface Session extends Conversation {
@@ -142,4 +149,15 @@ export function branchSession(workspace: Workspace, redact: Redact, mark: Mark):
   session.update(state);
   session.replace([...messages, ...resultsForUnanswered(messages)]);
   return session;
+}
+
+/** A session and those that it was branched from, each with the time until which its tasks belong to this one. */
+export function lineageOf(workspace: Workspace, id: string): Map<string, number> {
+  const lineage = new Map<string, number>();
+  let [session, until]: [string | undefined, number] = [id, Number.POSITIVE_INFINITY];
+  while (session && !lineage.has(session) && existsSync(sessionFile(workspace, session))) {
+    lineage.set(session, until);
+    ({ forkedFrom: session, time: until } = readHeader(sessionFile(workspace, session)));
+  }
+  return lineage;
 }

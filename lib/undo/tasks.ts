@@ -1,5 +1,6 @@
 import { recentTasks, type SavedTask } from "../session/history.ts";
 import type { Mark } from "../session/session.ts";
+import { lineageOf } from "../session/session.ts";
 import { CadetError } from "../support/errors.ts";
 import { headline, someOf } from "../support/text.ts";
 import { displayPath, type Workspace } from "../workspace/workspace.ts";
@@ -92,9 +93,11 @@ export function momentsOf(workspace: Workspace, { saved, journal }: PastTask): M
   ];
 }
 
-/** The journals of a session's tasks and of the restores since its first, oldest first. */
+/** The journals of a session's tasks, also from before it branched, and of the restores since the first. Oldest first. */
 export function journalsOfSession(workspace: Workspace, session: string): Journal[] {
-  const ids = new Set(recentTasks(workspace, maxSessionTasks, (task) => task.session === session).map(({ id }) => id));
+  const lineage = lineageOf(workspace, session);
+  const tasks = recentTasks(workspace, maxSessionTasks, (task) => task.time <= (lineage.get(task.session) ?? 0));
+  const ids = new Set(tasks.map(({ id }) => id));
   const found: Journal[] = [];
   for (const journal of journals(workspace)) {
     if (ids.size === 0) break;

@@ -1,7 +1,7 @@
 // Going back in the real shell: saved sessions, rewinding, reviewing changes, and the peers' names for commands.
 import { expect, test } from "bun:test";
 import { tempProject, until } from "../support/project.ts";
-import { callTool, say, scriptedProvider } from "../support/provider.ts";
+import { call, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
 import { keys } from "./harness.ts";
 import { openShellProcess } from "./pty.ts";
 
@@ -108,4 +108,77 @@ test("the model picker sets the effort for this session alone", async () => {
   await converse(shell, ["Think", "Hard."], ["/effort default", "the model's own"], ["Again", "Usual."]);
   expect(provider.requests.map((request) => request.reasoning_effort)).toEqual(["high", undefined]);
   expect(project.exists(`${project.cadetHome}/config.json`)).toBe(false);
+});
+
+const edit = (path, from, to) => call("edit", { path, old_string: from, new_string: to });
+
+/** Two tasks that change a.ts in turn. The second also changes files through the shell. */
+async function afterTwoTasks(project, ...later) {
+  const provider = scriptedProvider([
+    callTools(edit("a.ts", "one", "two")),
+    say("First done."),
+    callTools(edit("a.ts", "two", "three"), call("bash", { command: "echo made; echo hi >new.txt; rm old.md" })),
+    say("Second done."),
+    ...later,
+  ]);
+  const shell = openShellProcess(project, ["-y"], { provider, cols: 110, rows: 40 });
+  await converse(shell, ["first change", "First done."], ["second change", "Second done."]);
+  const close = () => shell[Symbol.asyncDispose]().then(provider[Symbol.asyncDispose]);
+  return { ...shell, provider, [Symbol.asyncDispose]: close };
+}
+const sources = { "a.ts": 'const keep = 1;\nconst name = "one";\n', "old.md": "# Old\n" };
+
+test("/diff shows the task's or the session's changes, and one key takes a file back", async () => {
+  using project = tempProject(sources, { git: true });
+  await using shell = await afterTwoTasks(project);
+  expect(shell.screen()).toMatch(/bash echo made.*\+1 -1[\s\S]*new\.txt[\s\S]*1 \+ hi/);
+  await shell.send("/diff");
+  await shell.waitFor(/Last task[\s\S]*"three"/);
+  expect(shell.frame().replace(/(^ │ +│ +│\n)+/m, "")).toMatchSnapshot();
+  shell.type(keys.left);
+  await shell.answer("- # Old", "u");
+  await shell.answer("old.md is taken back", "s");
+  expect([project.read("old.md"), project.exists("new.txt")]).toEqual(["# Old\n", true]);
+  await shell.answer(/This session · 2 files[\s\S]*- const name = "one"/, "u");
+  await shell.answer("a.ts is taken back", keys.escape);
+  expect(project.read("a.ts")).toBe(sources["a.ts"]);
+  await shell.idle();
+  await shell.send("/redo -f");
+  await until(() => project.read("a.ts").includes("three"));
+});
+
+test("/diff takes back nothing that the user has changed since", async () => {
+  using project = tempProject(sources, { git: true });
+  await using shell = await afterTwoTasks(project);
+  project.write("a.ts", "mine\n");
+  await shell.send("/diff");
+  await shell.answer("Last task", "u");
+  await shell.waitFor("Nothing was restored");
+  expect(project.read("a.ts")).toBe("mine\n");
+});
+
+test.each([
+  ["1", "two", ["first change", "second change"]],
+  ["2", "three", ["first change", "second change"]],
+  ["3", "two", ["first change", "second change", "second change"]],
+])("Esc twice rewinds, and choice %s leaves the file at %s", async (choice, word, requests) => {
+  using project = tempProject(sources, { git: true });
+  await using shell = await afterTwoTasks(project, say("Again done."));
+  shell.type(keys.escape);
+  await shell.answer("Esc again", keys.escape);
+  await shell.answer(/› second change +3 files changed[\s\S]*first change/, keys.enter);
+  await shell.answer("What should go back?", choice);
+  if (choice !== "2") await shell.answer(/restore +a\.ts[\s\S]*1\. Yes/, "y");
+  await shell.answer(/─ *\n › second change/, keys.enter);
+  await shell.waitFor("Again done.");
+  expect(project.read("a.ts")).toContain(word);
+  expect(requestsIn(shell.provider.requests.at(-1)).filter((text) => text.endsWith("change"))).toEqual(requests);
+
+  // What came before the branch can still be reviewed, and rewound to.
+  await shell.idle();
+  await shell.send("/diff");
+  await shell.answer(new RegExp(`This session[\\s\\S]*"one"[\\s\\S]*"${word}"`), keys.escape);
+  await shell.idle();
+  await shell.send("/rewind");
+  await shell.waitFor(/which request\?[\s\S]*first change/);
 });

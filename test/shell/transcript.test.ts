@@ -73,6 +73,14 @@ describe("steps", () => {
     expect(await ui.screen()).not.toContain("cc ");
   });
 
+  test("a command that changed files shows its output and its diff", async () => {
+    await using ui = await running();
+    const changes = [{ path: "a.c", added: 1, removed: 0, diff: "@@ -0,0 +1 @@\n+int a;" }];
+    ui.emit(step(1, "bash make gen", { text: "generated", changes }));
+    await ui.type(keys.tab);
+    await ui.see(/generated\n +a\.c {2}\+1 -0\n +1 \+ int a;/);
+  });
+
   test("a failure stays visible", async () => {
     await using ui = await running();
     ui.emit(step(1, "bash make", { ok: false, text: "a.c:3: missing semicolon", durationMs: 2500 }));

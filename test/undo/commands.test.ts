@@ -204,7 +204,7 @@ test("a restore with nothing named asks for the task, the checkpoint and the sco
     await terminal.waitFor(new RegExp(`${question}[\\s\\S]*1`));
     terminal.type("1\r");
   }
-  await terminal.waitFor("Restore task");
+  await terminal.waitFor("Put the files back");
   terminal.type("y\r");
   expect(await terminal.child.exited).toBe(0);
   expect(project.read("a")).toBe("0");

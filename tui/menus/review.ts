@@ -1,11 +1,10 @@
 // `/diff`: what a task or the session changed, file by file.
 
 import type { FileChange } from "../../lib/events.ts";
-import { describeError } from "../../lib/support/errors.ts";
+import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { countLines, plural, showControlCharacters } from "../../lib/support/text.ts";
 import type { Dialog } from "../dialogs/dialog.ts";
 import { Pager } from "../dialogs/pager.ts";
-import type { Dispatcher } from "../dispatcher.ts";
 import { note, type Shell } from "../state.ts";
 import { diffRows } from "../text/diff.ts";
 import { List } from "../text/list.ts";
@@ -27,17 +26,24 @@ import { counts } from "../transcript/layout.ts";
 
 type Scope = "task" | "session";
 
+/** How `diff` and `undo` are told each scope. */
+const scopeWords = ({ lastTask }: Shell, scope: Scope): string[] =>
+  scope === "session" ? ["--session"] : lastTask ? [lastTask] : [];
+
 interface ChangedFile extends FileChange {
   kind: string;
 }
 
+const noLines = "No lines to show: the file is empty, binary or private, or only its mode changed.";
 /** In a narrower window the diff needs every column. */
 const sidebarFrom = 100;
 const fileMoves: Record<string, number> = { left: -1, right: 1, "shift+tab": -1, tab: 1, p: -1, n: 1 };
 const lineMoves: Record<string, string> = { k: "up", j: "down", g: "home", "shift+g": "end" };
 
-async function changedFiles(dispatcher: Dispatcher, scope: Scope): Promise<ChangedFile[]> {
-  const { data } = await dispatcher.query(scope === "session" ? ["diff", "--session"] : ["diff"]);
+async function changedFiles(shell: Shell, scope: Scope): Promise<ChangedFile[]> {
+  const command = scope === "session" ? ["diff"] : ["task", "diff"];
+  // With --stat no patch is made, and the data has the hunks all the same.
+  const { data } = await (await shell.opened).query([...command, ...scopeWords(shell, scope), "--stat"]);
   return (data ?? []) as ChangedFile[];
 }
 
@@ -56,7 +62,6 @@ class Review {
 
   constructor(
     private readonly shell: Shell,
-    private readonly dispatcher: Dispatcher,
     private scope: Scope,
     files: ChangedFile[],
   ) {
@@ -71,22 +76,26 @@ class Review {
   private moveToFile(by: number): void {
     this.list.move(by);
     const { path = "", diff = "" } = this.list.selected?.file ?? {};
-    const text = showControlCharacters(diff).replace(/\n$/, "");
+    const text = showControlCharacters(diff).replace(/\n$/, "") || noLines;
     this.pager = new Pager((width) => diffRows(text, width, { path }), countLines(text));
   }
 
   private async switchScope(): Promise<void> {
     const scope = this.scope === "task" ? "session" : "task";
-    this.show(await changedFiles(this.dispatcher, scope));
+    this.show(await changedFiles(this.shell, scope));
     this.scope = scope;
+    this.takenBack.clear();
   }
 
   private async takeBack(): Promise<void> {
     const path = this.list.selected?.file.path;
     if (path === undefined || this.takenBack.has(path)) return;
-    await this.dispatcher.query(["undo", `--path=${path}`, "-f"]);
+    const dispatcher = await this.shell.opened;
+    const { data } = await dispatcher.query(["undo", ...scopeWords(this.shell, this.scope), `--path=${path}`, "-f"]);
+    const { restored, skipped } = data as { restored: string[]; skipped: string[] };
+    if (skipped.length > 0) throw new CadetError(`${path} stays, since it may be the last copy of something.`);
     this.takenBack.add(path);
-    const done = `Took back ${oneLine(path)}. /redo brings the change back.`;
+    const done = `${oneLine(path)} ${restored.length > 0 ? "is taken back. /redo brings the change back." : "was already taken back."}`;
     this.message = span(done, "success");
     note(this.shell, "success", done);
   }
@@ -169,12 +178,11 @@ class Review {
 }
 
 export async function openReview(shell: Shell, wanted: Scope): Promise<void> {
-  const dispatcher = await shell.opened;
-  const asked = await changedFiles(dispatcher, wanted);
+  const asked = await changedFiles(shell, wanted);
   // After a question that changed nothing, the work before it is what there is to review.
   const scope = asked.length > 0 ? wanted : "session";
-  const files = scope === wanted ? asked : await changedFiles(dispatcher, scope);
+  const files = scope === wanted ? asked : await changedFiles(shell, scope);
   if (files.length === 0) return note(shell, "info", "This session has changed no file.");
-  const review = new Review(shell, dispatcher, scope, files);
+  const review = new Review(shell, scope, files);
   await shell.dialogs.open<true>((close) => review.dialog(close));
 }

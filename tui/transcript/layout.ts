@@ -30,8 +30,19 @@ interface Layout {
   focused: boolean;
 }
 
+/** A step that changes no more lines than this shows them unopened. */
+const smallEditLines = 12;
+
+function isSmallEdit({ outcome }: Step): boolean {
+  const changes = outcome?.changes ?? [];
+  const lines = changes.reduce((sum, { added, removed }) => sum + added + removed, 0);
+  return lines > 0 && lines <= smallEditLines && changes.length <= 3;
+}
+
 const isCompact = (entry: Entry): boolean =>
-  entry.kind === "step" || entry.kind === "notice" || (entry.kind === "aside" && !entry.closing);
+  (entry.kind === "step" && !isSmallEdit(entry)) ||
+  entry.kind === "notice" ||
+  (entry.kind === "aside" && !entry.closing);
 
 /** A blank row parts two entries, unless both are compact or the first is a request, which has its own padding. */
 export const needsGap = (previous: Entry | undefined, entry: Entry): boolean =>
@@ -53,8 +64,6 @@ const markers: Record<NoticeLevel, [marker: Span, text?: Tone]> = {
 
 const failureRows = 4;
 const liveRows = 5;
-/** A step that changes no more lines than this shows them unopened. */
-const smallEditLines = 12;
 
 export function counts(changes: Pick<FileChange, "added" | "removed">[]): Span[] {
   const total = (side: "added" | "removed") => changes.reduce((sum, change) => sum + change[side], 0);
@@ -79,8 +88,7 @@ function changeRows({ label, outcome }: Step, width: number, context?: number): 
 /** What a closed step shows of its changes: a few lines, or else the files that its label does not name. */
 function changePreview(step: Step, width: number): Row[] {
   const changes = step.outcome?.changes ?? [];
-  const lines = changes.reduce((sum, { added, removed }) => sum + added + removed, 0);
-  const rows = lines <= smallEditLines && changes.length <= 3 ? changeRows(step, width, 1) : undefined;
+  const rows = isSmallEdit(step) ? changeRows(step, width, 1) : undefined;
   if (rows && rows.length <= 2 * smallEditLines) return rows;
   const paths = changes.map(({ path }) => oneLine(path));
   return paths.length === 1 && step.label.endsWith(paths[0] as string)
@@ -130,7 +138,7 @@ function stepRows(step: Step, layout: Layout): Row[] {
   // A command's verdict is at the end of its output, and the user's answer to a question is part of the conversation.
   const ending = outcome.ok && !step.label.startsWith("askuser ") ? [] : lastRows(output, failureRows, width);
   const preview = outcome.changes.length > 0 ? changePreview(step, width) : [];
-  return [...top, ...indent(4, [...ending, ...preview]), ...(preview.length > 1 ? [blank] : [])];
+  return [...top, ...indent(4, [...ending, ...preview])];
 }
 
 function asideRows({ label, detail, closing, live }: Aside, { width, open }: Layout): Row[] {

@@ -68,6 +68,16 @@ export function reversalOfTask(journal: Journal): Reversal {
   };
 }
 
+/** `journals` are a session's tasks and the restores among them, oldest first. */
+export function reversalOfSession(journals: Journal[]): Reversal {
+  const tasks = journals.filter(isTask);
+  return {
+    header: { kind: "undo", title: "the session's changes", reverses: tasks.map(({ id }) => id) },
+    changes: journals.flatMap((journal) => ownChanges(journal)),
+    checkpoints: tasks.filter(({ kind }) => kind === "task").flatMap(({ checkpoints }) => checkpoints),
+  };
+}
+
 /** The tasks that have not been undone, newest first. Those that changed nothing are among them. */
 export const tasksInEffect = (workspace: Workspace): IteratorObject<Journal> =>
   journalsInEffect(workspace).filter(isTask);
