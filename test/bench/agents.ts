@@ -1,4 +1,4 @@
-// How each agent is pointed at the scripted provider, and given a task.
+// How each agent is pointed at the scripted provider and given a task, and how its tools are called.
 import { options } from "./options.ts";
 import { installed } from "./peers.ts";
 
@@ -11,6 +11,8 @@ export const cadet = {
   name: "cadet",
   protocol: "chat",
   shellCall: bash,
+  readCall: (path) => ({ name: "read", input: { path } }),
+  editCall: (path, old_string, new_string) => ({ name: "edit", input: { path, old_string, new_string } }),
   setup: () => ({}),
   program: (url) => [
     options.binary,
@@ -27,6 +29,11 @@ const codex = {
   name: "codex",
   protocol: "responses",
   shellCall: (cmd) => ({ name: "exec_command", input: { cmd, login: false } }),
+  readCall: (path) => codex.shellCall(`cat ${path}`),
+  editCall: (path, line, edited) =>
+    codex.shellCall(
+      `apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: ${path}\n@@\n-${line}\n+${edited}\n*** End Patch\nEOF`,
+    ),
   setup: (url, root) => ({
     files: {
       ".codex/config.toml": `model = "m"
@@ -50,6 +57,8 @@ const claude = {
   name: "claude",
   protocol: "messages",
   shellCall: (command) => ({ name: "Bash", input: { command } }),
+  readCall: (file_path) => ({ name: "Read", input: { file_path } }),
+  editCall: (file_path, old_string, new_string) => ({ name: "Edit", input: { file_path, old_string, new_string } }),
   setup: (url, root) => ({
     env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "placeholder", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
     files: {
@@ -61,7 +70,7 @@ const claude = {
     },
   }),
   program: () => [cached("claude", "@anthropic-ai/claude-code-linux-x64/claude")],
-  task: (text) => ["-p", text, "--allowedTools", "Bash", "--permission-mode", "dontAsk"],
+  task: (text) => ["-p", text, "--allowedTools", "Bash,Read,Edit", "--permission-mode", "dontAsk"],
   shell: [],
 };
 
@@ -69,6 +78,8 @@ const opencode = {
   name: "opencode",
   protocol: "chat",
   shellCall: bash,
+  readCall: (filePath) => ({ name: "read", input: { filePath } }),
+  editCall: (filePath, oldString, newString) => ({ name: "edit", input: { filePath, oldString, newString } }),
   setup: (url) => ({
     env: { OPENCODE_DISABLE_MODELS_FETCH: "1" },
     files: {
@@ -87,6 +98,8 @@ const pi = {
   name: "pi",
   protocol: "chat",
   shellCall: bash,
+  readCall: cadet.readCall,
+  editCall: (path, oldText, newText) => ({ name: "edit", input: { path, edits: [{ oldText, newText }] } }),
   setup: (url) => {
     const models = [{ id: "m", contextWindow: windowTokens }];
     const bench = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "placeholder", models };

@@ -67,21 +67,27 @@ export async function weighed(argv, where, extra = {}) {
 export const readingCommands = (place, count) =>
   readableFiles(place, count).map(({ path, word }) => ({ command: `head -c 2048 ${path}`, proof: word }));
 
-/** Has an agent run these shell commands, one to a step. Its peak memory is read at the last request. */
-export async function runTask(agent, place, commands = []) {
-  const steps = commands.map(({ command, proof }) => ({ call: agent.shellCall(command), proof }));
+/** Has an agent take these steps. Its peak memory is read at the last request. */
+export async function playTask(agent, place, steps) {
   let pid = 0;
   let peakMb = 0;
   await using provider = scriptedProvider(agent.protocol, steps, { onLast: () => (peakMb = memoryMb(pid, "VmHWM")) });
-  const { startedAt, ms } = await timed(
+  const { startedAt, ms, cpuMs } = await timed(
     [...agent.program(provider.url), ...agent.task("Look through the files")],
     surroundings(agent, place, provider.url),
     { expect: answer, onStart: (child) => (pid = child.pid) },
   );
   provider.verify();
-  const [first, last] = [provider.requests[0], provider.requests.at(-1)];
-  const stepMs = (last.at - first.at) / steps.length;
-  return { firstMs: first.at - startedAt, stepMs, ms, peakMb, firstKb: first.bytes / 1000 };
+  const [first, ...later] = provider.requests;
+  const stepsMs = later.map(({ at }, step) => at - provider.requests[step].at);
+  const stepMs = (provider.requests.at(-1).at - first.at) / steps.length;
+  return { firstMs: first.at - startedAt, stepMs, stepsMs, ms, cpuMs, peakMb, firstKb: first.bytes / 1000 };
+}
+
+/** Has an agent run these shell commands, one to a step. */
+export function runTask(agent, place, commands = []) {
+  const steps = commands.map(({ command, proof }) => ({ call: agent.shellCall(command), proof }));
+  return playTask(agent, place, steps);
 }
 
 /** Runs cadet with these words, against a provider that plays `steps`. Whether it was asked is the caller's to verify. */

@@ -23,11 +23,15 @@ export const repository = (name, files = {}) => ({
   root: tempProject(files, { git: true, under: scratch }).root,
 });
 
-function smallRepository() {
+/** A TypeScript project with this many files of 3 KB, twenty to a folder. */
+function generatedRepository(count) {
   const source = (file) => lines(60, (line) => `export const value_${file}_${line} = compute(${line}, "padding");`);
-  const files = Array.from({ length: 320 }, (_, file) => [`src/part${file % 16}/file${file}.ts`, source(file)]);
-  return repository("small repository", Object.fromEntries(files));
+  const pathOf = (file) => `src/area${Math.floor(file / 400)}/part${file % 20}/file${file}.ts`;
+  const files = Array.from({ length: count }, (_, file) => [pathOf(file), source(file)]);
+  return repository(`${count.toLocaleString("en")} files`, Object.fromEntries(files));
 }
+
+export const middlingRepository = () => generatedRepository(12_000);
 
 export const restore = ({ root }) => $`git -C ${root} reset -q --hard && git -C ${root} clean -qfd`;
 
@@ -45,7 +49,7 @@ async function largeRepository(tree) {
 }
 
 export const places = [
-  ...(options.onlyTree ? [] : [smallRepository()]),
+  ...(options.onlyTree ? [] : [generatedRepository(400)]),
   ...(options.tree ? [await largeRepository(options.tree)] : []),
 ];
 
@@ -67,6 +71,8 @@ export function readableFiles({ root }, count) {
 }
 
 const homeOf = (agent, place) => join(scratch, "homes", Bun.hash(`${agent.name} ${place.root}`).toString(36));
+
+export const emptyHome = (agent, place) => rmSync(homeOf(agent, place), { recursive: true, force: true });
 
 export const cadetHome = (place) => join(homeOf({ name: "cadet" }, place), ".cadet");
 

@@ -8,7 +8,8 @@ import { install, pins } from "./peers.ts";
 
 /** Each file of sections/, and the sections that it exports. */
 const files = {
-  agents: ["task", "shell"],
+  work: ["work"],
+  agents: ["task", "shell", "size"],
   features: ["protocols", "checkpoints", "harness"],
   files: ["commands", "search", "index"],
   sessions: ["sessions"],
@@ -60,7 +61,7 @@ async function measure() {
   console.log(`${availableParallelism()} cores of ${cpus()[0].model}, at a load of ${loadavg()[0].toFixed(1)}.`);
   console.log(`Medians of up to ${options.runs} runs. A ratio is cadet's figure over the other, so lower is better.`);
   console.log("An agent's memory is the resident size of its main process.");
-  if (!options.tree) console.log("The sections search and index need --tree.");
+  if (!options.tree) console.log("The rows for a large repository, and the sections search and index, need --tree.");
   for (const [file, names] of Object.entries(files)) {
     for (const name of names.filter((name) => options.sections.length === 0 || options.sections.includes(name))) {
       const start = performance.now();

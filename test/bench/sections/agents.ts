@@ -1,4 +1,5 @@
-// cadet beside its peers: a headless task, and the full-screen shell.
+// cadet beside its peers: a headless task that only reads, the full-screen shell, and the binary's size.
+import { statSync } from "node:fs";
 import { cadet, peers } from "../agents.ts";
 import { compareTasks, memoryMb, readingCommands, takeTurns } from "../measure.ts";
 import { options } from "../options.ts";
@@ -27,10 +28,10 @@ export async function task() {
     const isQuick = ({ name }) => name === "cadet" || short[name]?.stepMs * 300 < options.patienceMs;
     const long = await taskFigures(place, 300, place.isLarge ? agents.filter(isQuick) : agents);
     printAgainstPeers(`A headless task (${place.name})`, [
-      ["Launch to first request", short, "firstMs", " ms", { times: 1 / 4 }],
-      ["One read-only shell step", short, "stepMs", " ms", { times: 1 / 2 }],
-      ["Whole task of 30 steps", short, "ms", " ms", { times: 1 / 4 }],
-      ["Whole task of 300 steps", long, "ms", " ms", { times: 1 / 3 }],
+      ["Launch to first request", short, "firstMs", " ms", { times: 1 / 5 }],
+      ["One read-only shell step", short, "stepMs", " ms"],
+      ["Whole task of 30 steps", short, "ms", " ms", { times: 1 / 5 }],
+      ["Whole task of 300 steps", long, "ms", " ms", { times: 1 / 4 }],
       ["Peak memory, 30 steps", short, "peakMb", " MB", { times: 1 / 2 }],
       ["First request's size", short, "firstKb", " KB", { under: 8 }],
     ]);
@@ -63,9 +64,16 @@ export async function shell() {
     const started = agents.filter(({ name }) => launch[name]);
     const idle = await idleFigures(place, started);
     printAgainstPeers(`The shell (${place.name})`, [
-      ["Launch until typing shows", launch, "ms", " ms", { times: 1 }],
+      ["Launch until typing shows", launch, "ms", " ms", { times: 1 / 1.2 }],
       ["Idle memory", idle, "mb", " MB", { times: 1 / 2 }],
       ["Idle CPU", idle, "cpu", "%", { under: 1 }],
     ]);
   }
+}
+
+export function size() {
+  // pi is a script that needs Node, so it has no binary to compare.
+  const compiled = agents.filter(({ name }) => name !== "pi");
+  const sizes = compiled.map(({ name, program }) => [name, { mb: statSync(program("")[0]).size / 1e6 }]);
+  printAgainstPeers("The binary", [["Size", Object.fromEntries(sizes), "mb", " MB", { times: 2 / 3 }]]);
 }
