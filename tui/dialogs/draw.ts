@@ -13,7 +13,7 @@ export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: n
   const wanted = dialog.docked || dialog.fullScreen ? screenWidth : dialog.wide ? pageWidth : listWidth;
   const width = dialog.unboxed ? screenWidth : Math.min(screenWidth - 2, wanted);
   const inset = dialog.unboxed ? 0 : 2;
-  const padding = screenHeight >= 22 && !dialog.fullScreen && !dialog.compact ? 1 : 0;
+  const padding = screenHeight >= 22 && !dialog.compact ? 1 : 0;
   const warning = dialog.warning
     ? wrap([span(stripControlCharacters(dialog.warning), "warning")], width - 2 * inset)
     : [];

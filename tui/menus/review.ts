@@ -11,6 +11,7 @@ import { List } from "../text/list.ts";
 import {
   blank,
   bold,
+  clamp,
   muted,
   oneLine,
   pad,
@@ -35,8 +36,8 @@ interface ChangedFile extends FileChange {
 }
 
 const noLines = "No lines to show: the file is empty, binary or private, or only its mode changed.";
-/** In a narrower window the diff needs every column. */
-const sidebarFrom = 100;
+/** In a narrower window the diff needs every column, and the files are listed above it. */
+const sidebarFrom = 96;
 const fileMoves: Record<string, number> = { left: -1, right: 1, "shift+tab": -1, tab: 1, p: -1, n: 1 };
 const lineMoves: Record<string, string> = { k: "up", j: "down", g: "home", "shift+g": "end" };
 
@@ -129,17 +130,29 @@ class Review {
     return [row(...heading), blank, ...message, ...rows];
   }
 
-  private view(width: number, height: number): Row[] {
+  /** So many rows of the list of files, around the selected one. */
+  private fileLines(width: number, height: number): Span[][] {
     const { items, index } = this.list;
-    const sidebar = width >= sidebarFrom && items.length > 1 ? Math.min(40, Math.floor(width / 4)) : 0;
-    const pane = this.diffPane(width - (sidebar && sidebar + 3), height);
-    const first = Math.max(0, Math.min(index - Math.floor(height / 2), items.length - height));
-    return Array.from({ length: height }, (_, line): Row => {
-      const content = pane[line] ?? blank;
-      const file = items[first + line]?.file;
-      const left = pad(file ? this.fileLine(file, first + line === index, sidebar) : [], sidebar);
-      return sidebar ? { ...content, gutter: [...left, span(" │ ", "faint"), ...(content.gutter ?? [])] } : content;
-    });
+    const first = clamp(index - Math.floor(height / 2), 0, items.length - height);
+    return items
+      .slice(first, first + height)
+      .map(({ file }, offset) => this.fileLine(file, first + offset === index, width));
+  }
+
+  private view(width: number, height: number): Row[] {
+    const hasList = this.list.items.length > 1;
+    const filled = (rows: Row[]) => Array.from({ length: height }, (_, line) => rows[line] ?? blank);
+    if (!hasList || width < sidebarFrom) {
+      const files = hasList ? this.fileLines(width, Math.floor(height / 5)).map((spans) => row(...spans)) : [];
+      const top = files.length > 0 ? [...files, row(span("─".repeat(width), "faint"))] : [];
+      return filled([...top, ...this.diffPane(width, height - top.length)]);
+    }
+    const sidebar = Math.min(40, Math.floor(width / 4));
+    const files = this.fileLines(sidebar, height);
+    return filled(this.diffPane(width - sidebar - 3, height)).map((content, line) => ({
+      ...content,
+      gutter: [...pad(files[line] ?? [], sidebar), span(" │ ", "faint"), ...(content.gutter ?? [])],
+    }));
   }
 
   private title(): string {

@@ -97,7 +97,7 @@ export class Feed {
 
   private startStep({ id, label, reason }: EventOf<"step_start">): void {
     this.settleAnswer();
-    if (this.task) this.task.steps++;
+    if (this.task && !isTodoStep(label)) this.task.steps++;
     if (isTodoStep(label)) this.todoSteps.set(id, label);
     else
       this.steps.set(
