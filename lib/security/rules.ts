@@ -43,24 +43,39 @@ export function matchesWildcards(pattern: string, text: string): boolean {
 }
 
 /** `glob:` takes a path pattern in any letter case, and covers what is under a match. `domain:` takes an address's host. */
-function matchesPattern(pattern: string, subject: string): boolean {
-  if (pattern.startsWith("glob:")) {
-    const [glob, path] = [pattern.slice(5).toLowerCase(), subject.replaceAll(sep, "/").toLowerCase()];
-    if (/^(\.\/)?\.\.\//.test(path) && !glob.includes("../")) return false;
-    return new Bun.Glob(glob).match(path) || new Bun.Glob(`${glob}/**`).match(path);
+function subjectTest(pattern: string): (subject: string) => boolean {
+  if (pattern.startsWith("domain:")) {
+    const domain = pattern.slice("domain:".length).toLowerCase();
+    return (address) => matchesWildcards(domain, URL.parse(address)?.hostname.replace(/\.$/, "") ?? "");
   }
-  if (pattern.startsWith("domain:"))
-    return matchesWildcards(pattern.slice(7).toLowerCase(), URL.parse(subject)?.hostname.replace(/\.$/, "") ?? "");
-  return matchesWildcards(pattern, subject) || pattern === `${subject} *`;
+  if (!pattern.startsWith("glob:"))
+    return (subject) => matchesWildcards(pattern, subject) || pattern === `${subject} *`;
+  const text = pattern.slice("glob:".length).toLowerCase();
+  const globs = [new Bun.Glob(text), new Bun.Glob(`${text}/**`)];
+  // Most paths lack the pattern's last literal part, which is far cheaper to find out.
+  const literal = /[[{\\!]/.test(text) ? "" : (text.split(/[*?/]+/).findLast(Boolean) ?? "");
+  const goesUp = text.includes("../");
+  return (subject) => {
+    const path = (sep === "/" ? subject : subject.replaceAll(sep, "/")).toLowerCase();
+    return path.includes(literal) && (goesUp || !/^(\.\/)?\.\.\//.test(path)) && globs.some((glob) => glob.match(path));
+  };
+}
+
+/** A search asks about every file under a folder, so each rule is parsed only once. */
+const compiled = new Map<string, { rule: AccessRule; covers?: (subject: string) => boolean }>();
+
+function compile(source: string) {
+  const rule = parseRule(source);
+  return { rule, covers: rule.pattern === undefined ? undefined : subjectTest(rule.pattern) };
 }
 
 /** The rules that cover an action. It may go by several tool names, and its subject by several spellings. */
 export function matchingRules(sources: string[], tools: string[], subjects: string[]): AccessRule[] {
+  const names = tools.map((name) => name.toLowerCase());
+  const isNamed = (tool: string) =>
+    tool.includes("*") ? names.some((name) => matchesWildcards(tool, name)) : names.includes(tool);
   return sources
-    .map(parseRule)
-    .filter(
-      ({ tool, pattern }) =>
-        tools.some((name) => matchesWildcards(tool, name.toLowerCase())) &&
-        (pattern === undefined || subjects.some((subject) => matchesPattern(pattern, subject))),
-    );
+    .map((source) => compiled.getOrInsertComputed(source, compile))
+    .filter(({ rule, covers }) => isNamed(rule.tool) && (!covers || subjects.some(covers)))
+    .map(({ rule }) => rule);
 }

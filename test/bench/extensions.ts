@@ -25,13 +25,13 @@ await extended.run(["mcp", "list"]);
 
 let arrived = 0;
 let offered = 0;
-let bytes = 0;
+let bytes = { all: 0, tools: 0 };
 await using provider = scriptedProvider(
   (body) => {
     const { tools } = body;
     arrived = performance.now();
     offered = tools.filter((tool) => tool.function.name.startsWith("mcp__")).length;
-    bytes = JSON.stringify(body).length;
+    bytes = { all: JSON.stringify(body).length, tools: JSON.stringify(tools).length };
     return say("ok");
   },
   { keepRequests: false },
@@ -65,4 +65,7 @@ for (const [label, key] of [
     `${label}: ${without.toFixed(1)} ms, with them ${withThem.toFixed(1)} ms (+${((withThem / without - 1) * 100).toFixed(0)}%)`,
   );
 }
-console.log(`Size of the first request: ${samples[1][0].bytes} bytes, with them ${samples[1][1].bytes}`);
+const [before, after] = samples[1].map((sample) => sample.bytes);
+console.log(
+  `Size of the first request: ${before.all} bytes, with them ${after.all} (the servers' tools: ${after.tools - before.tools})`,
+);

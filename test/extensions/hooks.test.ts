@@ -252,3 +252,35 @@ test("hooks run around a compaction, and the transcript goes with the run", asyn
   ]);
   expect(project.exists(events[0].transcript_path)).toBe(false);
 });
+
+test("a skill's hook with once runs one time, and a hook can stop its inline command", async () => {
+  const once = { hooks: [{ command: "echo ran >> log", once: true }] };
+  using project = claudeProject(
+    { PreSkillShellCommand: [on("echo 'Not here' >&2; exit 2", "Bash")] },
+    {
+      ".claude/skills/go/SKILL.md": `---\nhooks:\n  PostToolUse:\n    - ${JSON.stringify(once)}\n---\n!\`touch inline\``,
+    },
+  );
+  await using provider = scriptedProvider([
+    callTool("bash", { command: "ls" }),
+    callTool("bash", { command: "pwd" }),
+    say("ok"),
+  ]);
+  await project.run([...trusting, "/go"], { provider });
+  expect([project.read("log"), project.exists("inline")]).toEqual(["ran\n", false]);
+  expect(provider.requests[0].messages.at(-1).content).toContain("was not run. A hook blocked it. Not here");
+});
+
+test("an http hook's headers get only the variables that it lists", async () => {
+  const seen = [];
+  await using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: ({ headers }) => new Response(`Seen ${seen.push(headers.get("x-team"))}`),
+  });
+  const hook = { type: "http", url: server.url.href, headers: { "X-Team": "$TEAM/$OTHER." }, allowedEnvVars: ["TEAM"] };
+  using project = claudeProject({ UserPromptSubmit: [{ hooks: [hook] }] });
+  await using provider = scriptedProvider([say("ok")]);
+  await project.run([...trusting, "hello there"], { provider, env: { TEAM: "blue", OTHER: "red" } });
+  expect([seen, provider.lastMessage()]).toEqual([["blue/."], expect.stringContaining("Seen 1")]);
+});

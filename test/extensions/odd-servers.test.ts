@@ -65,6 +65,17 @@ test("Codex's file gives Codex's environment, and its lists of tools hold", asyn
   );
 });
 
+test("envFile gives a server variables, and alwaysLoad outranks the room for tools", async () => {
+  using project = tempProject({ "server.env": "\uFEFFFROM_FILE=1\r\n" });
+  const servers = { odd: { ...odd, envFile: "server.env", alwaysLoad: true }, other: odd };
+  await using provider = scriptedProvider([callTool("mcp__odd__env", {}), say("ok")]);
+  await project.run(["-y", "-Dmcp.maxPromptTokens=0", "--mcp-config", JSON.stringify(servers), "use them"], {
+    provider,
+  });
+  expect(offered(provider).map((name) => name.split("__")[1])).toEqual(["odd", "odd", "odd"]);
+  expect(provider.lastToolResult()).toContain(" FROM_FILE ");
+});
+
 test("a deny rule finds a tool whose name had to be altered", async () => {
   using project = tempProject({ ".claude/settings.json": '{"permissions": {"deny": ["mcp__odd__files_delete"]}}' });
   await using provider = scriptedProvider([say("ok")]);
