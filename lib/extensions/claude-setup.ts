@@ -4,7 +4,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { commandName } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
-import { translateRule } from "../security/claude-rules.ts";
 import type { ClaudeSettings } from "../security/claude-settings.ts";
 import {
   applyClaudePermissions,
@@ -21,42 +20,6 @@ import { scoped } from "../support/scoped.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { noteUnsupported } from "./unsupported.ts";
 
-const supportedKeys = [
-  "$schema",
-  "hooks",
-  "disableAllHooks",
-  "allowedHttpHookUrls",
-  "env",
-  "permissions",
-  "sandbox",
-  "enabledPlugins",
-  "skillOverrides",
-  "disableSkillShellExecution",
-  "disabledMcpjsonServers",
-  "allowedMcpServers",
-  "deniedMcpServers",
-  // A trusted project's servers are all on.
-  "enableAllProjectMcpServers",
-  "enabledMcpjsonServers",
-];
-
-const supportedPermissions = [
-  "allow",
-  "deny",
-  "ask",
-  "additionalDirectories",
-  "defaultMode",
-  "disableBypassPermissionsMode",
-  "blockReadsOutsideWorkingDirectories",
-  "blockWritesOutsideWorkingDirectories",
-];
-
-/** Variables that configure Claude Code itself. Those that choose its provider may hold its key, and are not passed on. */
-const ownVariable =
-  /^(ANTHROPIC_|CLAUDE_|DISABLE_|ENABLE_TOOL_SEARCH|MCP_\w*TIMEOUT|BASH_(DEFAULT|MAX)_|MAX_\w+_TOKENS)/;
-
-const sandboxNetwork = "the sandbox's network limits (curl, wget, nc, ssh and scp need a person instead)";
-
 const cacheOf = scoped((_: Runtime): { files?: ClaudeSettings[] } => ({}));
 
 /** Read once, so that what a model writes in a run cannot lift a rule. */
@@ -72,42 +35,6 @@ export function forgetClaudeSettings(runtime: Runtime): void {
 
 export const trustedClaudeSettings = (runtime: Runtime): ClaudeSettings[] =>
   claudeSettingsOf(runtime).filter(({ trusted }) => trusted);
-
-function unsupportedParts(file: ClaudeSettings): string[] {
-  const { content } = file;
-  const [permissions, sandbox] = [fieldsOf(content.permissions), fieldsOf(content.sandbox)];
-  const others = (fields: object, known: string[], prefix = "") =>
-    Object.keys(fields).flatMap((key) => (known.includes(key) ? [] : prefix + key));
-  const unusedRules = ["deny", "ask", "allow"]
-    .flatMap((kind) =>
-      stringsOf(permissions[kind]).filter((rule) => translateRule(rule, file, kind !== "allow").length === 0),
-    )
-    .map((rule) =>
-      /^\w+\([^!].*\)$/.test(rule) && !/^(Web|Agent|Task|mcp)/.test(rule)
-        ? `rules for ${rule.split("(")[0]}`
-        : `the rule ${rule}`,
-    );
-  const { defaultMode = "default" } = permissions;
-  const keys = [
-    ...others(content, supportedKeys),
-    ...others(permissions, supportedPermissions, "permissions."),
-    ...(["default", "manual", "acceptEdits"].includes(String(defaultMode))
-      ? []
-      : [`permissions.defaultMode ${defaultMode}`]),
-    ...(sandbox.enabled === true
-      ? [sandboxNetwork, ...others(sandbox, ["enabled", "filesystem", "network"], "sandbox.")]
-      : []),
-    ...others(fieldsOf(sandbox.filesystem), ["denyRead", "denyWrite"], "sandbox.filesystem."),
-    ...Object.keys(fieldsOf(content.env)).flatMap((name) => (ownVariable.test(name) ? `env.${name}` : [])),
-  ];
-  return [...keys, ...unusedRules];
-}
-
-export function noteUnsupportedSettings(runtime: Runtime): void {
-  for (const file of claudeSettingsOf(runtime)) noteUnsupported(runtime, file.path, unsupportedParts(file));
-  const cursorHooks = join(runtime.workspace.root, ".cursor/hooks.json");
-  if (existsSync(cursorHooks)) noteUnsupported(runtime, cursorHooks, ["Cursor's hooks"]);
-}
 
 /** A file that cannot be read may have been meant to forbid something, so no model works until it is mended. */
 function refuseToRun({ path, text, problem, content }: ClaudeSettings, { options }: Runtime): void {
@@ -127,7 +54,6 @@ export function applyClaudeSettings(runtime: Runtime): void {
     .filter(([name, value]) => /^\w+$/.test(name) && !name.startsWith("ANTHROPIC_") && typeof value !== "object")
     .map(([name, value]) => [name, keptSecret(runtime, name, String(value))]);
   runtime.environment.everywhere = Object.fromEntries(variables);
-  noteUnsupportedSettings(runtime);
 }
 
 /** Gives a value back. If its name says that it is a secret, it is kept out of requests and logs from then on. */

@@ -13,9 +13,10 @@ import { readGuidance } from "./guidance.ts";
 import type { Hooks } from "./hooks/hooks.ts";
 import type { Attachments } from "./mentions.ts";
 import { createNearby } from "./nearby.ts";
-import { noteUnsupportedPluginParts } from "./plugin-parts.ts";
+import type { SetupFile } from "./setup-files.ts";
 import { hostServers, setupFiles } from "./setup-files.ts";
 import { announceUnsupported } from "./unsupported.ts";
+import { noteUnsupportedSettings } from "./unsupported-settings.ts";
 
 interface Extensions {
   guidance: string;
@@ -46,21 +47,21 @@ export async function startHooks(runtime: Runtime): Promise<Hooks> {
   return stateOf(runtime).hooks as Hooks;
 }
 
+const mayHoldHooks = ({ path, text }: SetupFile): boolean => /hooks/i.test(basename(path) + text);
+
+function hasServers(runtime: Runtime): boolean {
+  const given = [...Object.keys(hostServers(runtime)), ...(runtime.options.mcpConfigs ?? [])];
+  return given.length > 0 || setupFiles(runtime, "servers").length > 0;
+}
+
 /** Hooks and the MCP code load only for someone who has configured them. */
 async function load({ runtime, settings, signal }: Context, state: State): Promise<Extensions> {
   applyClaudeSettings(runtime);
-  noteUnsupportedPluginParts(runtime);
+  noteUnsupportedSettings(runtime);
   const guidance = readGuidance(runtime, state);
-  const hookFiles = settings["hooks.enabled"]
-    ? setupFiles(runtime, "hooks").filter(({ path, text }) => /hooks/i.test(basename(path) + text))
-    : [];
+  const hookFiles = settings["hooks.enabled"] ? setupFiles(runtime, "hooks").filter(mayHoldHooks) : [];
   if (hookFiles.length > 0 || state.hooks) (await startHooks(runtime)).configure(hookFiles);
-  const hasServers = [
-    setupFiles(runtime, "servers"),
-    Object.keys(hostServers(runtime)),
-    runtime.options.mcpConfigs ?? [],
-  ].some(({ length }) => length > 0);
-  const mcp = hasServers ? await (await import("./mcp/tools.ts")).offerTools(runtime, signal) : undefined;
+  const mcp = hasServers(runtime) ? await (await import("./mcp/tools.ts")).offerTools(runtime, signal) : undefined;
 
   state.tools.commands = mcp?.entries ?? [];
   if (mcp && !runtime.groups.includes(state.tools)) runtime.groups.push(state.tools);

@@ -12,11 +12,11 @@ import { plural } from "../support/text.ts";
 import { applyClaudeSettings } from "./claude-setup.ts";
 import { readHooks } from "./hooks/hooks.ts";
 import { configuredServers } from "./mcp/servers.ts";
-import { noteUnsupportedPluginParts } from "./plugin-parts.ts";
 import { setupFiles } from "./setup-files.ts";
 import { enabledPlugins, sourcesOf } from "./sources.ts";
 import { noteUnsupportedOfAgent } from "./sub-agents.ts";
 import { noteUnsupported, unsupportedLines } from "./unsupported.ts";
+import { noteUnsupportedSettings } from "./unsupported-settings.ts";
 
 /** Files in the home folder whose servers cadet does not start by itself. */
 function noteOtherServers(runtime: Runtime): void {
@@ -33,7 +33,7 @@ function noteOtherServers(runtime: Runtime): void {
 export function surveySetup(runtime: Runtime): { found: string; unsupported: string[] } {
   const sources = sourcesOf(runtime);
   applyClaudeSettings(runtime);
-  noteUnsupportedPluginParts(runtime);
+  noteUnsupportedSettings(runtime);
   noteOtherServers(runtime);
   startingInstructions(sources, new Set());
   const agents = loadAgents(sources);

@@ -65,6 +65,16 @@ test("Codex's file gives Codex's environment, and its lists of tools hold", asyn
   );
 });
 
+test("a tool whose approval_mode is prompt needs a person, even under -y", async () => {
+  using project = tempProject(codexFile('[mcp_servers.odd.tools.env]\napproval_mode = "prompt"'));
+  await using provider = scriptedProvider([
+    callTools(call("mcp__odd__echo", {}), call("mcp__odd__env", {})),
+    say("ok"),
+  ]);
+  await project.run(["--trust-project", "-y", "use them"], { provider });
+  expect(provider.toolResults()).toEqual(["ran echo", expect.stringContaining("asks for a person's yes")]);
+});
+
 test("envFile gives a server variables, and alwaysLoad outranks the room for tools", async () => {
   using project = tempProject({ "server.env": "\uFEFFFROM_FILE=1\r\n" });
   const servers = { odd: { ...odd, envFile: "server.env", alwaysLoad: true }, other: odd };

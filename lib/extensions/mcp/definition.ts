@@ -4,7 +4,6 @@ import { basename } from "node:path";
 import type { Runtime } from "../../runtime/context.ts";
 import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
 import { matchesWildcards } from "../../security/rules.ts";
-import { isRecord } from "../../support/json.ts";
 import { claudeSettingsOf } from "../claude-setup.ts";
 import type { Fields, SetupFile } from "../setup-files.ts";
 
@@ -42,16 +41,26 @@ const knownOauthKeys = [
   "scopes",
 ];
 
+/** Of Codex's approval modes, cadet keeps the one that restricts. */
+function isUsed(key: string, value: unknown, known: string[]): boolean {
+  const isEmpty = Array.isArray(value) && value.length === 0;
+  return known.includes(key) || isEmpty || (key.endsWith("approval_mode") && value === "prompt");
+}
+
 export function unsupportedKeys({ definition }: Server): string[] {
-  const isEmpty = (value: unknown) => Array.isArray(value) && value.length === 0;
-  const perTool = isRecord(definition.tools)
-    ? Object.values(definition.tools).flatMap((tool) => Object.keys(fieldsOf(tool)))
-    : [];
+  const unused = (fields: unknown, known: string[], prefix = "") =>
+    Object.entries(fieldsOf(fields)).flatMap(([key, value]) => (isUsed(key, value, known) ? [] : prefix + key));
   return [
-    ...Object.keys(definition).filter((key) => !knownKeys.includes(key) && !isEmpty(definition[key])),
-    ...Object.keys(fieldsOf(definition.oauth)).flatMap((key) => (knownOauthKeys.includes(key) ? [] : `oauth.${key}`)),
-    ...perTool.flatMap((key) => (key === "enabled" ? [] : `tools.*.${key}`)),
+    ...unused(definition, knownKeys),
+    ...unused(definition.oauth, knownOauthKeys, "oauth."),
+    ...Object.values(fieldsOf(definition.tools)).flatMap((tool) => unused(tool, ["enabled"], "tools.*.")),
   ];
+}
+
+/** Whether Codex's file wants a person asked about each call of a tool. */
+export function alwaysAsks({ definition }: Server, tool: string): boolean {
+  const mode = fieldsOf(fieldsOf(definition.tools)[tool]).approval_mode ?? definition.default_tools_approval_mode;
+  return mode === "prompt";
 }
 
 export const isCodexServer = ({ file }: Server): boolean => file?.path.endsWith(".toml") ?? false;
@@ -91,11 +100,7 @@ export function startupWaitMs(runtime: Runtime, server: Server): number {
 }
 
 function matchesEntry({ name, definition }: Server, entry: unknown): boolean {
-  const {
-    serverName: named,
-    serverCommand,
-    serverUrl,
-  } = typeof entry === "string" ? { ...({} as Fields), serverName: entry } : fieldsOf(entry);
+  const { serverName: named = entry, serverCommand, serverUrl } = fieldsOf(entry);
   if (typeof named === "string") return serverName(named) === name;
   if (typeof serverUrl === "string") return matchesWildcards(serverUrl, String(definition.url));
   return Bun.deepEquals(serverCommand, [definition.command, definition.args ?? []].flat());

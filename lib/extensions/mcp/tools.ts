@@ -7,7 +7,7 @@ import { charsPerToken, headline, plural } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
 import { pluginNamesOf } from "../setup-files.ts";
 import { warnOnce } from "../sources.ts";
-import { type Server, serverName, startupWaitMs } from "./definition.ts";
+import { alwaysAsks, type Server, serverName, startupWaitMs } from "./definition.ts";
 import { configuredServers } from "./servers.ts";
 import { cachedListing, type Listing, type ServerTool, saveListing } from "./tool-cache.ts";
 
@@ -93,6 +93,8 @@ async function offerOf(runtime: Runtime, server: Server, signal: AbortSignal): P
   try {
     const { tools = [], instructions } = (await listingOf(runtime, server, signal)) ?? {};
     const named = tools.map((tool) => ({ ...tool, command: plainToolName(server.name, tool.name, tools) }));
+    const asking = named.filter(({ name }) => alwaysAsks(server, name)).map(({ command }) => command);
+    runtime.settings["security.ask"] = [...new Set([...runtime.settings["security.ask"], ...asking])];
     const closing = runtime.settings["security.deny"].filter((rule) => /^(mcp|\*)/i.test(rule));
     const isDenied = ({ command }: NamedTool) => matchingRules(closing, [command], []).length > 0;
     return { server, instructions, tools: named.filter((tool) => !isDenied(tool)), denied: named.filter(isDenied) };
