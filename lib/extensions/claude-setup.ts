@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { commandName } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
+import { notify } from "../runtime/context.ts";
 import type { ClaudeSettings } from "../security/claude-settings.ts";
 import {
   applyClaudePermissions,
@@ -44,10 +45,30 @@ function refuseToRun({ path, text, problem, content }: ClaudeSettings, { options
     throw new CadetError(`${path} sets disableBypassPermissionsMode, which forbids --full-access. Pass -y instead.`);
 }
 
+/** cadet cannot filter by domain, so a list of domains cuts commands off altogether, unless the user has chosen otherwise. */
+function limitNetwork({ path, content }: ClaudeSettings, { settings, settingsFiles, front }: Runtime): void {
+  const sandbox = fieldsOf(content.sandbox);
+  const { allowedDomains, deniedDomains } = fieldsOf(sandbox.network);
+  const isLimited = (allowedDomains && !stringsOf(allowedDomains).includes("*")) || stringsOf(deniedDomains).length > 0;
+  if (
+    sandbox.enabled !== true ||
+    !isLimited ||
+    settingsFiles.origins["security.network"] ||
+    !settings["security.network"]
+  )
+    return;
+  settings["security.network"] = false;
+  const remedy = "To give them the whole network, set security.network to true.";
+  notify(front, "warning", `Commands reach only loopback, because ${path} limits their domains. ${remedy}`);
+}
+
 /** Brings the run in line with the settings files, before a model works. */
 export function applyClaudeSettings(runtime: Runtime): void {
   const files = claudeSettingsOf(runtime);
-  for (const file of files) refuseToRun(file, runtime);
+  for (const file of files) {
+    refuseToRun(file, runtime);
+    limitNetwork(file, runtime);
+  }
   applyClaudePermissions(runtime.settings, files);
   const variables = trustedClaudeSettings(runtime)
     .flatMap(({ content }) => Object.entries(fieldsOf(content.env)))

@@ -46,7 +46,7 @@ const supportedPermissions = [
 const ownVariable =
   /^(ANTHROPIC_|CLAUDE_|DISABLE_|ENABLE_TOOL_SEARCH|MCP_\w*TIMEOUT|BASH_(DEFAULT|MAX)_|MAX_\w+_TOKENS)/;
 
-const sandboxNetwork = "the sandbox's network limits (curl, wget, nc, ssh and scp need a person instead)";
+const sandboxNetwork = "the sandbox's approval of each domain (curl, wget, nc, ssh and scp need a person instead)";
 
 function otherKeys(fields: unknown, known: string[], prefix = ""): string[] {
   return Object.keys(fieldsOf(fields)).flatMap((key) => (known.includes(key) ? [] : prefix + key));

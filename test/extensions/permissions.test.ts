@@ -47,6 +47,22 @@ test("the sandbox's limits, and those on leaving the project, hold or need a per
   expect((await project.run(["--full-access", "hello there"], { provider })).stderr).toContain("forbids --full-access");
 });
 
+test("a list of domains cuts commands off from the network, unless the user sets security.network", async () => {
+  const sandbox = { enabled: true, network: { allowedDomains: ["a.test"] } };
+  using project = tempProject({ ".claude/settings.json": JSON.stringify({ sandbox }) });
+  for (const [flags, value] of [
+    [[], "false"],
+    [["-Dsecurity.network=true"], "true"],
+  ]) {
+    await using provider = scriptedProvider([callCadet("config security.network"), say("ok")]);
+    const { stderr } = await project.run([...flags, "look around"], { provider });
+    expect([provider.lastToolResult().split("\n")[0], stderr.includes("only loopback")]).toEqual([
+      value,
+      value === "false",
+    ]);
+  }
+});
+
 test("a deny rule holds in a worker's worktree", async () => {
   using project = withPermissions({ deny: ["Read(/plans/**)"] }, { "plans/a.txt": "hidden" }, { git: true });
   await using provider = scriptedProvider([callTool("read", { path: "plans/a.txt" }), say("ok")]);
