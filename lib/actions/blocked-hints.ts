@@ -30,6 +30,8 @@ function ruleToRead(path: string, closed: string[]): string {
   return `read(${fromHome(location)}${existsSync(`${location}/.`) ? "/*" : ""})`;
 }
 
+export const howToAsk = "If it must, give the same line again, and the user is asked.";
+
 function hintFor({ workspace }: Context, rule: Blocked["rule"], subjects: string[], closed: string[]): string {
   const [first = ""] = subjects;
   const named = someOf(
@@ -63,21 +65,29 @@ function hintFor({ workspace }: Context, rule: Blocked["rule"], subjects: string
     case "network":
       return `This command could not reach ${named}: --no-network leaves only loopback.`;
     case "reader":
-      return `This command ran unasked as one that only reads, and could not write ${named}.`;
+      return `This command ran unasked as one that only reads, and could not write ${named}. ${howToAsk}`;
+    case "elsewhere":
+      return `This command ran unasked, and could not read ${named} outside the project. ${howToAsk}`;
   }
 }
+
+const complains = (output: string): boolean =>
+  /permission denied|operation not permitted|read-only file system|EACCES|EPERM/i.test(output);
 
 export function explainBlocks(
   context: Context,
   { blocked, output, failed, isConfined, closed }: Evidence,
 ): string | undefined {
-  const complains = /permission denied|operation not permitted|read-only file system|EACCES|EPERM/i.test(output);
-  // Programs try writes that they can do without, such as Python's of its bytecode.
-  const relevant = blocked.filter(({ rule, subject }) =>
-    rule === "outside" || rule === "reader" ? complains || (failed && !subject.includes("__pycache__")) : true,
-  );
+  const hasComplaint = complains(output);
+  // Programs try things that they can do without: Python writes its bytecode, and `ps` reads each environment.
+  const relevant = blocked.filter(({ rule, subject }) => {
+    if (subject.startsWith("/proc/")) return output.includes("environ");
+    const isOptional = rule === "outside" || rule === "reader" || subject.endsWith("/.netrc");
+    const mayHaveFailed = failed || (rule === "reader" && output === "");
+    return !isOptional || hasComplaint || (mayHaveFailed && !subject.includes("__pycache__"));
+  });
   // Landlock refuses a read without telling cadet, but the program's message names the file.
-  const unread = complains ? closed.filter((path) => output.includes(path) || output.includes(fromHome(path))) : [];
+  const unread = hasComplaint ? closed.filter((path) => output.includes(path) || output.includes(fromHome(path))) : [];
   const all = relevant.some(({ rule }) => rule === "credential")
     ? relevant
     : [...relevant, ...unread.map((subject): Blocked => ({ rule: "credential", subject }))];
@@ -89,7 +99,7 @@ export function explainBlocks(
       closed,
     ),
   );
-  if (hints.length > 0 || !complains || !isConfined) return hints.join("\n") || undefined;
+  if (hints.length > 0 || !hasComplaint || !isConfined) return hints.join("\n") || undefined;
   return (
     "This command was confined: it can write only in the project, temporary folders and package caches, cannot read the " +
     "home folder's credentials, and can signal only what cadet started. The user can pass --add-dir or --no-isolation."

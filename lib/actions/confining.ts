@@ -16,6 +16,8 @@ import { openListener } from "../undo/intercept/listener.ts";
 export interface Profile {
   /** `frozen` programs cannot write in the project, and a `reader` can write nowhere. */
   confinement: "none" | "project" | "frozen" | "reader";
+  /** For a `reader`: it was approved, and so may read outside the project. */
+  readsElsewhere?: boolean;
   intercepts: boolean;
   /** Files that no program may change. */
   checkFiles: string[];
@@ -39,7 +41,10 @@ const stateOf = defineService(
 
 type Owner = Pick<Context, "runtime" | "settings" | "workspace">;
 
-function rulesFor(context: Owner, { confinement }: Profile): Pick<KernelGuard, "confinement"> & { sandbox: Sandbox } {
+function rulesFor(
+  context: Owner,
+  { confinement, readsElsewhere }: Profile,
+): Pick<KernelGuard, "confinement"> & { sandbox: Sandbox } {
   const { workspace, settings } = context;
   const isReader = confinement === "reader";
   const network = isReader ? "none" : settings["security.network"] ? "any" : "loopback";
@@ -69,6 +74,7 @@ function rulesFor(context: Owner, { confinement }: Profile): Pick<KernelGuard, "
       readable: state.except,
       gitFolders: ownGit,
       isReader,
+      readsElsewhere,
     },
   };
 }

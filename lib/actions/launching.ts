@@ -1,8 +1,9 @@
 // Decides how a program is started: in which sandbox, and whether its writes are intercepted or found by a scan.
 
-import { interceptedVariable, whyNoInterception } from "../process/intercept/support.ts";
+import { cannotLimitNetwork, interceptedVariable, whyNoInterception } from "../process/intercept/support.ts";
 import { prepareLauncher } from "../process/launcher.ts";
 import type { Spawn } from "../process/spawn.ts";
+import { accessPolicyOf, linesThatNeedMore } from "../runtime/access-policy.ts";
 import { type ActionContext, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
 import type { Blocked } from "../security/kernel-guard.ts";
@@ -12,7 +13,7 @@ import { scoped } from "../support/scoped.ts";
 import { openListener, runningListener } from "../undo/intercept/listener.ts";
 import type { WatchReport } from "../undo/intercept/messages.ts";
 import { noStore, type Recording } from "../undo/recorder.ts";
-import { explainBlocks } from "./blocked-hints.ts";
+import { explainBlocks, howToAsk } from "./blocked-hints.ts";
 import { launcherFor, type Profile, prepareForBuilds, warnUnconfined } from "./confining.ts";
 import { checkpointed, recorderOf } from "./recording.ts";
 
@@ -62,6 +63,7 @@ function profileOf(context: ActionContext, line: string): Profile {
   const isPossible = !whyNoInterception() && !runningListener()?.failure;
   return {
     confinement,
+    readsElsewhere: confinement === "reader" && (!context.confined || accessPolicyOf(context).approvesAll),
     checkFiles,
     intercepts: dependsOnIt ? isPossible : hasUseForIt && !wouldBreak && !whyScanning(context),
   };
@@ -92,7 +94,7 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
   if (profile.confinement === "project" && !context.readOnly) prepareForBuilds(context);
   const launcher = await launcherFor(context, profile);
   const isHeld = process.platform === "linux" ? launcher.calls !== undefined : launcher.confines;
-  if (!isHeld && !settings["security.network"]) throw new CadetError(cannotLimitNetwork);
+  if (!isHeld && !settings["security.network"]) throw cannotLimitNetwork();
   if (profile.confinement === "reader" && !(isHeld && launcher.confines)) {
     throw new CadetError(
       "This command runs unasked only in a sandbox for reading, which could not be set up. Name its files.",
@@ -134,13 +136,12 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
         return "That program needs privileges, which it could not gain while its writes were recorded. Run it again: it now can.";
       }
       const sandbox = { isConfined: profile.confinement !== "none" && launcher.confines, closed: launcher.closed };
-      return explainBlocks(context, { blocked, output, failed, ...sandbox });
+      const hint = explainBlocks(context, { blocked, output, failed, ...sandbox });
+      if (hint?.includes(howToAsk)) linesThatNeedMore(runtime).add(line);
+      return hint;
     },
   };
 }
-
-export const cannotLimitNetwork =
-  "This system cannot keep commands off the network, so --no-network is refused. `cadet doctor` says why.";
 
 /** A program that serves many actions, as an MCP server does. */
 export interface ServerLaunch {

@@ -10,6 +10,9 @@ import { readOnlyReason } from "./mode.ts";
 
 const changePeriodsOf = scoped((_runtime: Runtime): NonNullable<AccessPolicy["changePeriods"]> => []);
 
+/** The lines that the reader sandbox has stopped. Given again, they are asked about. */
+export const linesThatNeedMore = scoped((_runtime: Runtime) => new Set<string>());
+
 /** Held while an action may change files. What appears meanwhile counts as the run's own work. A job has no end. */
 export function changePeriod(runtime: Runtime, outlivesStep: boolean): Disposable {
   const period = { start: Date.now(), end: Number.POSITIVE_INFINITY };
@@ -43,5 +46,6 @@ export function accessPolicyOf(context: Context, tools: string[] = []): AccessPo
     grants:
       caller === "model" ? [...grantsOf(runtime).map(({ rule }) => rule), ...(context.task.rules?.allow ?? [])] : [],
     changePeriods: changePeriodsOf(runtime),
+    linesThatNeedMore: linesThatNeedMore(runtime),
   };
 }

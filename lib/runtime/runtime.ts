@@ -86,6 +86,9 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
   const loaded = await loadSettings(request);
   const { settings } = loaded;
   for (const kind of ["autoApprove", "ask", "deny"] as const) settings[`security.${kind}`].forEach(parseRule);
+  if (request.command !== "config" && !settings["security.network"]) {
+    (await import("../process/intercept/support.ts")).requireNetworkLimit();
+  }
   applyClaudePermissions(
     settings,
     readClaudeSettings(mainCheckout(loaded.workspace), settings, request.options?.trustProject),

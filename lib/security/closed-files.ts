@@ -45,6 +45,10 @@ function holdsSecret(path: string): boolean {
   return text.includes("PRIVATE KEY-----") || secretsOfFile(path, text).length > 0 || hasShortPassword(text);
 }
 
+export function isFileWithSecret(path: string): boolean {
+  return isCredentialFile(path) && statIfReachable(path)?.isFile() === true && holdsSecret(path);
+}
+
 /** These are committed only by mistake. Any other committed file, such as a test's key, is shared on purpose. */
 const neverShared = /^(\.env(\.prod\w*)?(\.\w+)?\.local|\.env(\.prod\w*)?|id_\w+)$/i;
 

@@ -2,13 +2,14 @@
 
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { expandHome, isWithin } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import type { Project } from "../workspace/text-file.ts";
 import { isClosedCredential } from "./closed-files.ts";
 import { homeCredentialLocations, staysReadable } from "./home-credentials.ts";
 import { isOpenedByRule } from "./path-rules.ts";
+import { projectFolders } from "./paths.ts";
 import type { PathPolicy } from "./policy.ts";
 import { sharedStateFolders } from "./protected-paths.ts";
 import { createScanner } from "./redaction/scan.ts";
@@ -37,13 +38,21 @@ function closedPartsOf(place: Project, path: string): string[] {
   return entries.flatMap((entry) => (staysReadable(path, basename(entry)) ? [] : closedPartsOf(place, entry)));
 }
 
+/** gpg cannot sign without its keys, so adding its very own folder opens them. Adding a wider one opens nothing. */
+function isOpenedForSigning(place: Project, location: string): boolean {
+  if (basename(location) !== "private-keys-v1.d" || !existsSync(location)) return false;
+  return projectFolders(place).includes(realpathSync(dirname(location)));
+}
+
 /**
  * The existing files and folders that a confined command may not read, with all that is under them, as real paths.
  * What an allow rule names is left out, and so is a location that holds the project.
  */
 export function closedHomeCredentials(place: Project): string[] {
   const { root } = place.workspace;
-  const closed = homeCredentialLocations().flatMap((location) => closedPartsOf(place, location));
+  const closed = homeCredentialLocations()
+    .filter((location) => !isOpenedForSigning(place, location))
+    .flatMap((location) => closedPartsOf(place, location));
   return [...new Set(closed)].filter((path) => !isWithin(path, root));
 }
 

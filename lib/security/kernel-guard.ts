@@ -23,20 +23,22 @@ export interface KernelGuard extends Project {
     gitFolders: string[];
     /** It runs unasked only because it can change nothing and open no credential file. */
     isReader: boolean;
+    /** A reader that was approved, and so may read outside the project. */
+    readsElsewhere?: boolean;
   };
 }
 
 /** Something that a program tried and was not allowed. `subject` is a path or an address. */
 export interface Blocked {
-  rule: "outside" | "credential" | "hook" | "setup" | "denied" | "check" | "network" | "reader";
+  rule: "outside" | "credential" | "hook" | "setup" | "denied" | "check" | "network" | "reader" | "elsewhere";
   subject: string;
 }
 
-let isClosedCredential: typeof import("./closed-files.ts").isClosedCredential | undefined;
+let readerRules: typeof import("./reader-reach.ts") | undefined;
 
 /** To call before a guard is used. Only a reader's needs the rules that find secrets, and they take time to load. */
 export async function prepareGuard({ confinement }: KernelGuard): Promise<void> {
-  if (confinement?.isReader) ({ isClosedCredential } = await import("./closed-files.ts"));
+  if (confinement?.isReader) readerRules = await import("./reader-reach.ts");
 }
 
 const isUnderAny = (folders: string[], path: string): boolean => folders.some((folder) => isUnder(folder, path));
@@ -53,6 +55,13 @@ function isHook(gitFolders: string[], path: string): boolean {
 
 type Use = FileOperation["kind"];
 
+function ruleAgainstReader(guard: KernelGuard, path: string): Blocked["rule"] | undefined {
+  if (!readerRules || readerRules.isClosedCredential(guard, path)) return "credential";
+  const { readsElsewhere, gitFolders = [] } = guard.confinement ?? {};
+  if (readsElsewhere || isUnderAny(gitFolders, path)) return undefined;
+  return readerRules.isWithinReadersReach(guard, path) ? undefined : "elsewhere";
+}
+
 function ruleAgainst(guard: KernelGuard, use: Use, path: string, isGit: () => boolean): Blocked["rule"] | undefined {
   const { confinement, workspace } = guard;
   if (use !== "read" && guard.checkFiles.includes(path)) return "check";
@@ -61,7 +70,7 @@ function ruleAgainst(guard: KernelGuard, use: Use, path: string, isGit: () => bo
   if (isUnderAny(closed, path) && !(isUnderAny(readable, path) && (use === "read" || isUnder(workspace.root, path)))) {
     return "credential";
   }
-  if (use === "read") return isReader && (isClosedCredential?.(guard, path) ?? true) ? "credential" : undefined;
+  if (use === "read") return isReader ? ruleAgainstReader(guard, path) : undefined;
   if (!isUnderAny(writable, path)) return isReader ? "reader" : "outside";
   if (deniesPath(guard, "write", path)) return "denied";
   if (use === "mkdir") return undefined;

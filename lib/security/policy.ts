@@ -20,6 +20,8 @@ export interface AccessPolicy {
   grants?: string[];
   /** When the run's actions were changing files, in milliseconds since 1970. One that is not over ends at infinity. */
   changePeriods?: { start: number; end: number }[];
+  /** The lines that the reader sandbox has stopped in this run. */
+  linesThatNeedMore?: ReadonlySet<string>;
 }
 
 /** The part of a policy that says which paths are closed. */

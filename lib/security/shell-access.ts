@@ -3,6 +3,7 @@
 import { kernelConfinesReaders } from "../process/intercept/support.ts";
 import { kernelScopesSignals } from "../process/landlock.ts";
 import { displayPath } from "../workspace/workspace.ts";
+import { isFileWithSecret } from "./closed-files.ts";
 import { closedFilesUnder } from "./closed-paths.ts";
 import { allowsPath } from "./path-rules.ts";
 import { isFreeToRead } from "./paths.ts";
@@ -31,6 +32,9 @@ function doubtAboutReading(policy: AccessPolicy, screening: Screening, isSandbox
   const { workspace } = policy;
   const heldSecrets = (folder: string) => secretsInDiffs(repository().credentialHistory(workspace, folder)).length > 0;
   if (screening.histories.some(heldSecrets)) return hidesSecrets("a credential file from git's history");
+  // A committed test key, or a file that a rule opens, is open only because its secrets are redacted.
+  const opened = pathsUsed(screening, "read", "search").find(isFileWithSecret);
+  if (opened) return hidesSecrets(displayPath(workspace, opened));
   if (isSandboxed) return undefined;
   const searched = [...pathsUsed(screening, "search"), ...(screening.histories.length > 0 ? [workspace.root] : [])];
   const [file] = closedFilesUnder(policy, searched);
@@ -137,7 +141,7 @@ export function decideShell(policy: AccessPolicy, line: string, forced = false):
 
   // The sandbox is stricter than confinement, so it is used only where it saves a refusal or a question.
   if ((isFrozen || (question && !policy.approvesAll)) && fitsReaderSandbox(policy, screening)) {
-    const remaining = approvalQuestion(policy, line, screening, true);
+    const remaining = policy.linesThatNeedMore?.has(line) ? question : approvalQuestion(policy, line, screening, true);
     if (isFrozen || !remaining) return { ...decision, changes: false, needsReaderSandbox: true, question: remaining };
   }
   if (isFrozen) {

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "bun:test";
 import { tmpdir } from "node:os";
 import { kernelScopesSignals } from "../../lib/process/landlock.ts";
-import { isRunning, outsideTemporaryFolders, tempProject } from "../support/project.ts";
+import { cadetCommand, isRunning, outsideTemporaryFolders, tempProject } from "../support/project.ts";
 import { canIntercept } from "../undo/support.ts";
 import { attempt, bash, cadet } from "./support.ts";
 
@@ -126,3 +126,14 @@ describe.if(canIntercept)("a confined script", () => {
     ]);
   });
 });
+
+test.if(process.platform === "linux" && canIntercept)(
+  "a run is refused at once where --no-network cannot be kept",
+  async () => {
+    // A cadet that another one started cannot pause its own commands' calls.
+    using project = tempProject();
+    project.write("nested.sh", `CADET_HOME=$TMPDIR/nested ${cadetCommand.join(" ")} --no-network ls`);
+    const { told } = await attempt(project, ["-y"], [bash("bash nested.sh")]);
+    expect(told[0]).toContain("--no-network is refused");
+  },
+);

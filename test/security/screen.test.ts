@@ -163,8 +163,8 @@ const verdicts = {
     git filter-repo --help
     git push --help; git filter-branch -h
     cargo build --help
-    pip list --format=json; python3.11 -m pip show numpy; uv pip list
-    dpkg -l | grep ssl; apt list --installed; npm ls --depth=0`,
+    pip list --format=json; python3.11 -m pip show numpy
+    dpkg -l | grep ssl; npm ls --depth=0`,
   "read outside": rows`
     cat ../outside/notes
     cat out/notes

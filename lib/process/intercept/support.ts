@@ -1,5 +1,6 @@
 import { ptr } from "bun:ffi";
 import { readFileSync } from "node:fs";
+import { CadetError } from "../../support/errors.ts";
 import { readTextIfPresent } from "../../support/files.ts";
 import { once } from "../../support/scoped.ts";
 import { landlockVersion } from "../landlock.ts";
@@ -35,3 +36,12 @@ export const whyNoInterception = once((): string | undefined => {
 
 /** Whether a command can be run so that it writes nothing, reaches no network and opens no credential file. */
 export const kernelConfinesReaders = (): boolean => landlockVersion() >= 3 && !whyNoInterception();
+
+export function cannotLimitNetwork(reason = whyNoInterception() ?? "the kernel refused"): CadetError {
+  return new CadetError(`Commands cannot be kept off the network here (${reason}), so --no-network is refused.`);
+}
+
+/** Refuses a run before it begins, where its commands could not be held to loopback. macOS has its own sandbox. */
+export function requireNetworkLimit(): void {
+  if (process.platform !== "darwin" && whyNoInterception()) throw cannotLimitNetwork();
+}

@@ -117,7 +117,7 @@ function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string)
   const takesPaths = !(subcommand in readingForms);
   for (const path of takesPaths ? paths : []) touch(call, path, namesOnly.includes(subcommand) ? "name" : "read");
   for (const { text } of [...paths, ...valuesOf(parsed, "-L")]) {
-    const inRevision = text.slice(text.lastIndexOf(":") + 1);
+    const inRevision = text.slice(text.lastIndexOf(":") + 1).replace(/[)"'`]+$/, "");
     if (text.includes(":")) notePath(call.findings, { use: "read", written: inRevision });
   }
   // Comparing folders outside the index follows no ignore rules and can reach anywhere under them.

@@ -14,11 +14,10 @@ const hasCommands = new Set(
 const names = String.raw`( [\w@*][\w@*.+:/-]*)*`;
 const pip = `(list( --(format[= ]\\w+|editable|user|local|verbose)| -[elv])*|freeze( --all)?|check|show( -f| --files)?${names})`;
 
-/** The arguments with which a program only reports. */
+/** The arguments with which a program only reports. `apt list` and `uv pip list` are missing because they must write. */
 const reportingForms: Record<string, string> = {
   pip,
   git: "[a-z][\\w-]* -h",
-  uv: `pip ${pip}`,
   python: `-VV|-m pip (${pip}|--version|-V)|-m pytest --version`,
   conda: `list( -n)?${names}|env list|info( --envs| -e)?`,
   mamba: `list( -n)?${names}|env list`,
@@ -30,11 +29,8 @@ const reportingForms: Record<string, string> = {
   go: "version|env( GO(ROOT|PATH|OS|ARCH|VERSION|MODCACHE))+",
   dpkg: `(-[lLsS]|--list|--listfiles|--status|--search|--get-selections|--print-architecture)${names}( /\\S+)*`,
   "dpkg-query": `-[lLsSW]${names}`,
-  apt: `(list( --installed)?|show|policy|search)${names}`,
-  "apt-cache": `(policy|show|search|madison|depends)${names}`,
   rpm: `-q[ailf]*${names}`,
   apk: `(info|list)( -[a-zA-Z]+)?${names}`,
-  brew: `list( --versions)?${names}|--prefix${names}`,
   "pkg-config": `(--(modversion|cflags|libs|exists|list-all) ?)+${names}[\\w.+ -]*`,
   ldconfig: "-p",
   openssl: "version( -a)?",
