@@ -34,8 +34,9 @@ function scriptRunBy(line: string, context: Context): string | undefined {
 
 /** Puts an action to the model in a request of its own. Anything but a clear yes is thrown as a refusal. */
 export async function judge(action: Action, question: Question, context: Context): Promise<void> {
-  // Reads and the file tools stay inside the project, and can be undone.
-  if (action.access.every(({ kind }) => kind === "read" || kind === "write")) return;
+  // In the project, what the file tools do can be undone. Outside it, their questions give a reason.
+  const isFileTool = action.access.every(({ kind }) => kind === "read" || kind === "write");
+  if (isFileTool && action.questions.every(({ reason }) => !reason)) return;
   let verdict: string;
   try {
     const script = action.access.some(({ kind }) => kind === "shell")

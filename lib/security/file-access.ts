@@ -57,10 +57,13 @@ function modelWriteRefusal(policy: AccessPolicy, path: string): string | undefin
   return unlessFullAccess(policy, inGit || undefined) ?? writeRestriction(policy, path);
 }
 
+const beyondUndo = "It is outside the project, where undo does not reach.";
+
 function writeQuestion(policy: AccessPolicy, path: string, confirm?: string): Question | undefined {
   const shown = displayPath(policy.workspace, path);
   if (allowsPath(policy, "write", path)) return undefined;
-  if (policy.caller === "model") return approval("Apply these changes?", shown, "edit");
+  const reason = isInProject(policy, path) || isTemporary(path) ? undefined : beyondUndo;
+  if (policy.caller === "model") return approval("Apply these changes?", shown, "edit", reason);
   return confirm ? { needs: "approval", title: confirm, detail: shown, remedy: "Pass -f." } : undefined;
 }
 
@@ -81,6 +84,6 @@ export function decideWrite(policy: AccessPolicy, path: string, confirm?: string
   // A shell command writes there only once a person has looked at it, and so does a file tool.
   const remedy = outsideProject(policy, path);
   if (!isModel || policy.approvesAll) return { refusal: unlessFullAccess(policy, remedy) };
-  const reason = "It is outside the project, where undo does not reach.";
-  return { ...decision, question: { needs: "person", title: "Apply these changes?", detail: path, reason, remedy } };
+  const title = "Apply these changes?";
+  return { ...decision, question: { needs: "person", title, detail: path, reason: beyondUndo, remedy } };
 }

@@ -245,6 +245,9 @@ describe("with deny rules, which outrank allow rules", () =>
     },
   ));
 
+describe("with a deny rule that spells an accent another way than the file does", () =>
+  verdicts({ deny: ["read(caf\u00e9/*)"] }, { "read cafe\u0301/menu": "security.deny" }));
+
 describe("without the read-only rule", () =>
   verdicts({ autoApprove: [] }, { "read src/a.ts": "approval", ls: "approval" }));
 

@@ -107,3 +107,11 @@ test.each(["git log -p | grep -i passw", "git grep PASSW HEAD~1", "git -C . log 
     expect(told[0]).toContain("DB_PASSWORD=***redacted***");
   },
 );
+
+test("automatic approval is asked about a read outside the project", async () => {
+  using project = tempProject({ "../home/diary.txt": "Dear diary" });
+  project.configure({ security: { commandApproval: "auto" } });
+  await using provider = scriptedProvider([callTools(read("~/diary.txt")), say("DENY: private"), say("Done.")]);
+  await project.run(["look around"], { provider });
+  expect(provider.lastToolResult()).toContain("Refused by automatic approval");
+});
