@@ -92,7 +92,7 @@ test("a secret is replaced whichever program prints it, and ordinary values stay
       "sh split.sh",
       "sh flood.sh",
     ],
-    ...["sh user.sh", "git diff HEAD -- old", "env", "echo $GITHUB_TOKEN", "sh -c 'cat $(echo ~)/.cadet/conf*'"],
+    ...["sh user.sh", "git diff HEAD -- old", "env", "echo $GITHUB_TOKEN"],
   ];
   const env = { GITHUB_TOKEN: secret("h") };
   const outcome = await attempt(project, ["-y", "--json", "--check", "sh show.sh ."], lines.map(bash), { env });

@@ -154,12 +154,12 @@ describe("in a project too large to search at the start", () => {
     expect(await until(() => secrets.redact(canary) === placeholder)).toBe(true);
   });
 
-  test("a file made or changed during the run is picked up at once, and its old value stays hidden", async () => {
+  test("a file made or changed during the run is picked up once output could hold its value, and its old value stays hidden", async () => {
     using project = tempProject(manyFiles);
     const secrets = await secretsOf(project);
     for (const version of ["first", "other", "third"]) {
       project.write("d77/new/.env", `TOKEN=${version}-1a2b3c`);
-      await secrets.refresh("anything");
+      await secrets.refresh("anything", `${version}-1a2b3c`);
     }
     expect(secrets.redact("first-1a2b3c other-1a2b3c third-1a2b3c")).toBe(Array(3).fill(placeholder).join(" "));
   });
