@@ -66,16 +66,18 @@ const compiled = new Map<string, { rule: AccessRule; covers?: (subject: string) 
 
 function compile(source: string) {
   const rule = parseRule(source);
-  return { rule, covers: rule.pattern === undefined ? undefined : subjectTest(rule.pattern) };
+  return { rule, covers: rule.pattern === undefined ? undefined : subjectTest(rule.pattern.normalize()) };
 }
 
 /** The rules that cover an action. It may go by several tool names, and its subject by several spellings. */
 export function matchingRules(sources: string[], tools: string[], subjects: string[]): AccessRule[] {
   const names = tools.map((name) => name.toLowerCase());
+  // An accent is one code point or two, and a rule must match a name that is stored either way.
+  const normalized = subjects.map((subject) => subject.normalize());
   const isNamed = (tool: string) =>
     tool.includes("*") ? names.some((name) => matchesWildcards(tool, name)) : names.includes(tool);
   return sources
     .map((source) => compiled.getOrInsertComputed(source, compile))
-    .filter(({ rule, covers }) => isNamed(rule.tool) && (!covers || subjects.some(covers)))
+    .filter(({ rule, covers }) => isNamed(rule.tool) && (!covers || normalized.some(covers)))
     .map(({ rule }) => rule);
 }

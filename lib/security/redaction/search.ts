@@ -85,7 +85,8 @@ export function createCredentialSearch(
     refresh(exposed) {
       const moment = exposed ? "step" : "start";
       if (exposed === "anything") {
-        if (searchedWhole) wholeProject = everything();
+        // A search that is about to be finished must not rest on folders that it listed before the program ran.
+        if (searchedWhole || !isLarge) wholeProject = everything();
         searchedWhole = false;
         // A small project is searched whole around every program. A large one's turn comes when it has waited.
         searchOn(Math.max(budgets.step, isLarge ? 0 : entriesAtFirstStep), idleMs);
