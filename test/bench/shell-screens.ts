@@ -94,7 +94,7 @@ async function streaming(name, token) {
 
 const sections = {
   sessions: () => sessionList(5000),
-  diff: () => review(200, 5000).then(() => review(1, 5000)),
+  diff: () => review(200, 5000),
   async stream() {
     await streaming("prose", (number) => (number % 60 ? `word${number} ` : "**end**.\n\n"));
     await streaming("one list", (number) => (number % 8 ? `word${number} ` : "\n- "));
