@@ -28,7 +28,7 @@ function toExpression(pattern: string): string {
   return pattern.replace(/\*\*|[*.]/g, (token) => ({ "**": ".*", "*": "[^/]*" })[token] ?? "\\.");
 }
 
-export const credentialNamePatterns = patterns.filter((pattern) => !pattern.includes("/"));
+const credentialNamePatterns = patterns.filter((pattern) => !pattern.includes("/"));
 
 const anyOf = (list: string[]) => list.map(toExpression).join("|");
 const credentialName = new RegExp(`^(${anyOf(credentialNamePatterns)})$`, "i");

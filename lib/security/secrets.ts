@@ -11,14 +11,7 @@ import { replaceSpans } from "./redaction/replace.ts";
 import type { CredentialSearch, Exposure } from "./redaction/search.ts";
 import { createCredentialSearch } from "./redaction/search.ts";
 import { type RedactingStream, redactingStream } from "./redaction/stream.ts";
-import {
-  couldBeSecret,
-  looksCopied,
-  mayShowSecret,
-  secretsInDiffs,
-  secretsOfEnvironment,
-  secretsOfFile,
-} from "./redaction/values.ts";
+import { couldBeSecret, looksCopied, mayShowSecret, secretsOfEnvironment, secretsOfFile } from "./redaction/values.ts";
 
 export { placeholder } from "../support/placeholder.ts";
 
@@ -94,7 +87,7 @@ export function createSecrets(workspace: Workspace, settings: Settings): Secrets
         known.addFound(secretsOfFile(path, credentialText(path) ?? ""));
       for (const folder of histories.filter((each) => !foldersWithKnownHistory.has(each))) {
         foldersWithKnownHistory.add(folder);
-        known.addFound(secretsInDiffs(repository().credentialHistory(workspace, folder)));
+        known.addFound(repository().secretsInHistory(workspace, folder));
       }
     },
     noteAuthored: known.noteAuthored,

@@ -9,7 +9,6 @@ import { allowsPath } from "./path-rules.ts";
 import { isFreeToRead } from "./paths.ts";
 import { type AccessPolicy, allowRules, approval, type Decision, type Question, readsAreFree } from "./policy.ts";
 import { repository } from "./redaction/lazy-repository.ts";
-import { secretsInDiffs } from "./redaction/values.ts";
 import { pathsUsed, type ScreenedCommand, type Screening, screenShell } from "./shell/screen.ts";
 import { hasReadRule, lineRefusal, textRefusal } from "./shell-refusals.ts";
 
@@ -30,7 +29,7 @@ function doubtAboutReading(policy: AccessPolicy, screening: Screening, isSandbox
   if (!screening.reshapes || policy.approvesAll) return undefined;
 
   const { workspace } = policy;
-  const heldSecrets = (folder: string) => secretsInDiffs(repository().credentialHistory(workspace, folder)).length > 0;
+  const heldSecrets = (folder: string) => repository().secretsInHistory(workspace, folder).length > 0;
   if (screening.histories.some(heldSecrets)) return hidesSecrets("a credential file from git's history");
   // A committed test key, or a file that a rule opens, is open only because its secrets are redacted.
   const opened = pathsUsed(screening, "read", "search").find(isFileWithSecret);

@@ -3,22 +3,24 @@
 
 import { statSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { readTextIfPresent } from "../../support/files.ts";
+import { decodeText, readTextIfPresent } from "../../support/files.ts";
 import { hasGit, tryGitSync } from "../../workspace/git/git.ts";
 import { isRegenerable, listFolder, walkTree } from "../../workspace/tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { credentialNamePatterns, isCredentialFile } from "../credential-files.ts";
+import { isCredentialFile } from "../credential-files.ts";
+import { type FoundSecret, secretsOfFile } from "./values.ts";
 
 const timeoutMs = 1500;
-const maxHistoryChars = 4_000_000;
+const maxPastVersions = 200;
+const maxVersionBytes = 4 * 1024 * 1024;
 
 /** A partial clone would otherwise fetch the objects that it lacks. */
-function ask({ home }: Workspace, folder: string, args: string[]): { found: boolean; text: string } {
-  if (!hasGit() || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return { found: false, text: "" };
-  const { exitCode, stdout } = tryGitSync({ root: folder, home }, ["-c", "protocol.allow=never", ...args], {
-    timeoutMs,
-  });
-  return { found: exitCode === 0, text: stdout.toString() };
+function ask({ home }: Workspace, folder: string, args: string[], stdin?: string): { found: boolean; output: Buffer } {
+  const canAsk = hasGit() && statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+  if (!canAsk) return { found: false, output: Buffer.of() };
+  const words = ["-c", "protocol.allow=never", ...args];
+  const { exitCode, stdout } = tryGitSync({ root: folder, home }, words, { stdin, timeoutMs });
+  return { found: exitCode === 0, output: stdout };
 }
 
 /** Whether the last commit has this file. Staging one does not make it public. */
@@ -49,7 +51,7 @@ function sourceUses(root: string, text: string): boolean {
 export function projectUses(workspace: Workspace, text: string): boolean {
   const { root, isRepository } = workspace;
   if (basename(root).includes(text)) return true;
-  const listing = isRepository ? ask(workspace, root, ["ls-files", "-z"]).text : "";
+  const listing = isRepository ? ask(workspace, root, ["ls-files", "-z"]).output.toString() : "";
   if (listing === "") return sourceUses(root, text);
   if (listing.includes(text)) return true;
   const credentialFiles = listing.split("\0").filter((name) => isCredentialFile(join(root, name)));
@@ -57,14 +59,39 @@ export function projectUses(workspace: Workspace, text: string): boolean {
   return ask(workspace, root, ["grep", "--cached", "-qFI", "-e", text, "--", ".", ...excluded]).found;
 }
 
-const historyByFolder = new Map<string, string>();
+/** The names of the credential files that commits have held, by the id of each version, newest first. */
+function pastVersions(workspace: Workspace, folder: string): Map<string, string> {
+  // Listing every change and sifting the names here is many times quicker than giving git fifty patterns.
+  const format = ["--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--format="];
+  const { output } = ask(workspace, folder, ["log", "--all", "--reflog", "--no-show-signature", ...format]);
+  const versions = new Map<string, string>();
+  for (const [, before = "", after = "", name = ""] of output.toString().matchAll(/(\w+) (\w+) [A-Z]\0([^\0]+)\0/g)) {
+    if (versions.size >= maxPastVersions) break;
+    if (!isCredentialFile(`/${name}`)) continue;
+    for (const id of [after, before]) if (/[^0]/.test(id)) versions.set(id, name);
+  }
+  return versions;
+}
 
-/** The diffs of every credential file in the history of the repository that holds this folder, newest first. */
-export function credentialHistory(workspace: Workspace, folder: string): string {
-  return historyByFolder.getOrInsertComputed(folder, () => {
-    const plainDiffs = ["-p", "-U0", "--format=", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames"];
-    const paths = credentialNamePatterns.map((pattern) => `:(top,glob,icase)**/${pattern}`);
-    const args = ["log", "--all", "--reflog", "--full-history", "--no-show-signature", ...plainDiffs, "--", ...paths];
-    return ask(workspace, folder, args).text.slice(0, maxHistoryChars);
-  });
+function secretsOfVersions(workspace: Workspace, folder: string, versions: Map<string, string>): FoundSecret[] {
+  if (versions.size === 0) return [];
+  const { output } = ask(workspace, folder, ["cat-file", "--batch"], [...versions.keys()].join("\n"));
+  const found: FoundSecret[][] = [];
+  // Each answer is a line `ID TYPE SIZE`, the content and a line break, or else the line `ID missing`.
+  for (let at = 0, end = output.indexOf("\n"); end !== -1; end = output.indexOf("\n", at)) {
+    const [id = "", , size] = output.toString("latin1", at, end).split(" ");
+    const content = output.subarray(end + 1, end + 1 + Number(size ?? 0));
+    at = size === undefined ? end + 1 : end + content.length + 2;
+    if (content.length <= maxVersionBytes) found.push(secretsOfFile(versions.get(id) ?? "", decodeText(content)));
+  }
+  return found.flat();
+}
+
+const historyByFolder = new Map<string, FoundSecret[]>();
+
+/** The secrets that credential files have held, in the repository that holds this folder. */
+export function secretsInHistory(workspace: Workspace, folder: string): FoundSecret[] {
+  return historyByFolder.getOrInsertComputed(folder, () =>
+    secretsOfVersions(workspace, folder, pastVersions(workspace, folder)),
+  );
 }

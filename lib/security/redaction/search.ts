@@ -81,15 +81,22 @@ export function createCredentialSearch(
     if (!searchedWhole) idle = setTimeout(searchOn, pauseMs, entriesPerIdleTurn, 1).unref();
   }
 
+  function repeat(): void {
+    [wholeProject, searchedWhole] = [everything(), false];
+    searchOn(Number.POSITIVE_INFINITY, 0);
+  }
+
   return {
     refresh(exposed) {
       const moment = exposed ? "step" : "start";
       if (exposed === "anything") {
-        // A search that is about to be finished must not rest on folders that it listed before the program ran.
-        if (searchedWhole || !isLarge) wholeProject = everything();
+        const wasUnderWay = !searchedWhole;
+        if (searchedWhole) wholeProject = everything();
         searchedWhole = false;
         // A small project is searched whole around every program. A large one's turn comes when it has waited.
         searchOn(Math.max(budgets.step, isLarge ? 0 : entriesAtFirstStep), idleMs);
+        // Such a search listed some folders before the program ran.
+        if (wasUnderWay && searchedWhole) repeat();
         isLarge = !searchedWhole;
       } else searchOn(budgets[moment], idleMs);
       budgets[moment] = 0;
@@ -108,10 +115,7 @@ export function createCredentialSearch(
     readFiles(paths) {
       for (const path of paths) if (isCredentialFile(path)) scanner.file(path);
     },
-    repeat() {
-      [wholeProject, searchedWhole] = [everything(), false];
-      searchOn(Number.POSITIVE_INFINITY, 0);
-    },
+    repeat,
     isFinished: () => searchedWhole,
   };
 }
