@@ -69,3 +69,19 @@ test("agreeing in Plan mode keeps the plan, and a new `plan` replaces it", async
   expect(provider.lastMessage()).toMatch(/The request:\na flag\n\nThe plan:\n1\. Add the flag/);
   expect(provider.lastMessage()).not.toContain("OLD");
 });
+
+test("a message that a prompt hook blocks is not sent, and the task goes on", async () => {
+  using project = tempProject();
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: "command", command: "! grep -q forbidden || exit 2" }] }] };
+  project.write(`${project.cadetHome}/hooks.json`, JSON.stringify({ hooks }));
+  await using provider = scriptedProvider([
+    () => [run.steer("forbidden"), callTool("glob", { pattern: "*" })][1],
+    say("ok"),
+  ]);
+  await using agent = await agentIn(project, provider);
+  const run = agent.run("go");
+  const events = await Array.fromAsync(run);
+  expect(events.at(-1).text).toBe("ok");
+  expect(events.find(({ level }) => level === "warning").text).toContain("was not sent");
+  expect(JSON.stringify(provider.requests)).not.toContain("forbidden");
+});

@@ -134,12 +134,31 @@ test("Ctrl+G edits the draft and its pastes, and a failing editor changes nothin
   using project = tempProject({ "ed.sh": '[ ! -e done ] && [ -t 0 ] && sed -i s/two/three/ "$1" && touch done' });
   await using provider = scriptedProvider([say("Got it.")]);
   await using shell = openShellProcess(project, [], { provider, env: { EDITOR: "sh ed.sh" } });
-  await shell.answer("local/m", `see ${keys.paste("one\ntwo")}`);
+  // By now cadet has started a command of its own, and must still leave the editor's exit to the shell.
+  await shell.send("!touch made");
+  await until(() => project.exists("made"));
+  await shell.answer("› Ask, or", `see ${keys.paste("one\ntwo")}`);
   await shell.answer("[#1: 2 lines]", keys.ctrl("g"));
   await shell.answer(/› see one *\n +three/, keys.ctrl("g"));
   await shell.answer("the draft is unchanged", keys.enter);
   await shell.waitFor("Got it.");
   expect(provider.lastMessage()).toStartWith("see one\nthree");
+});
+
+test("a draft is built from a completed name, an edited paste and the history", async () => {
+  using project = tempProject({ "my docs/road map.md": "THE MAP" });
+  await using provider = scriptedProvider([say("First."), say("Second.")]);
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.answer("local/m", "read @roadm");
+  await shell.answer("› my docs/road map.md", `${keys.tab}${keys.paste("gone\ngone")}`);
+  await shell.answer("[#1: 2 lines]", `${keys.backspace}${keys.paste("one\ntwo")}`);
+  await shell.answer("[#2: 2 lines]", `${keys.ctrl("o")}!`);
+  await shell.answer("two!", keys.enter);
+  await shell.answer(/First\.[\s\S]*Ask, or/, keys.ctrl("r"));
+  expect(provider.lastMessage()).toMatch(/^read @"my docs\/road map\.md" one\ntwo!\n[\s\S]*THE MAP/);
+  await shell.answer("╭─ History", `road${keys.enter}`);
+  await shell.answer(/─ *\n › read @/, keys.enter);
+  await shell.waitFor("Second.");
 });
 
 test("Ctrl+F finds text inside a closed step, and /copy copies the last answer", async () => {
