@@ -90,6 +90,7 @@ describe("in text from anywhere", () => {
     "#define CKM_MASTER_KEY_DERIVE (0x3d2UL)",
     `password: $\{{ secrets.DB_PASSWORD_2 }}`,
     'token = "test-token-123"',
+    'tokenRoute: "/oauth2/v2.0/token"',
     `"nextPageToken": "${random}"`,
     `"signature": "${random}", "key": "${random}", "commit": "${random}"`,
     `"integrity": "sha512-${random}=="`,
