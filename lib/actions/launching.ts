@@ -1,5 +1,6 @@
 // Decides how a program is started: in which sandbox, and whether its writes are intercepted or found by a scan.
 
+import { statSync } from "node:fs";
 import { cannotLimitNetwork, interceptedVariable, whyNoInterception } from "../process/intercept/support.ts";
 import { prepareLauncher } from "../process/launcher.ts";
 import type { Spawn } from "../process/spawn.ts";
@@ -29,6 +30,18 @@ const mentions = (programs: string) => new RegExp(`(^|[\\s;&|(\`/])(${programs.r
 
 /** These gain privileges when they start. For anyone but root, the kernel forbids that under a filter. */
 const privileged = mentions("sudo su doas pkexec run0 snap flatpak fusermount3? mount umount ping newgrp sg crontab");
+const setIdBits = 0o6000;
+
+/** Whether a line names such a program, or any other that is setuid or setgid. One inside a script is not seen. */
+function gainsPrivileges(line: string, cwd: string): boolean {
+  if (privileged.test(line)) return true;
+  const commands = new Set(line.match(/(?<=(^|[\n;&|(`])[ \t]*)[\w./-]+/g));
+  return commands.values().some((command) => {
+    const program = Bun.which(command, { cwd });
+    return program !== null && (statSync(program).mode & setIdBits) !== 0;
+  });
+}
+
 const privilegeRefused = /"no new privileges" flag|effective uid is not 0|snap-confine/;
 
 /** These have another process do the writing, which is no child of cadet's. */
@@ -59,7 +72,9 @@ function profileOf(context: ActionContext, line: string): Profile {
   const dependsOnIt = confinement === "reader" || !settings["security.network"];
   const hasUseForIt = recording !== undefined || confinement !== "none" || checkFiles.length > 0;
   const wouldBreak =
-    confinement === "none" && process.getuid?.() !== 0 && (privileged.test(line) || privilegesOf(runtime).areNeeded);
+    confinement === "none" &&
+    process.getuid?.() !== 0 &&
+    (privilegesOf(runtime).areNeeded || gainsPrivileges(line, context.workspace.cwd));
   const isPossible = !whyNoInterception() && !runningListener()?.failure;
   return {
     confinement,
@@ -111,23 +126,24 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
     recording?.onChanges(report.changes, report.changedMore);
   }
   const listener = launcher.calls && openListener();
-  const tag = listener?.newTag(onReport) ?? 0;
+  const tags: number[] = [];
+  const settle = async () => void (await Promise.all(tags.map((tag) => listener?.settle(tag))));
   let settling: Promise<void> | undefined;
-  if (recording && listener && !delegating.test(line) && !whyScanning(context)) {
-    listener.record(tag, recording.target);
-    recording.beforeEnd(() => settling ?? listener.settle(tag));
-  } else if (recording) await scanFor(recording, line, context);
+  const target = listener && !delegating.test(line) && !whyScanning(context) ? recording?.target : undefined;
+  if (target) recording?.beforeEnd(() => settling ?? settle());
+  else if (recording) await scanFor(recording, line, context);
 
   return {
-    spawn: (launch, descriptors) =>
-      launcher.spawn(
-        listener ? { ...launch, env: { ...launch.env, [interceptedVariable]: "1" } } : launch,
-        descriptors,
-        tag,
-      ),
+    spawn(launch, descriptors) {
+      if (!listener) return launcher.spawn(launch, descriptors);
+      const tag = listener.newTag(onReport);
+      tags.push(tag);
+      if (target) listener.record(tag, target);
+      return launcher.spawn({ ...launch, env: { ...launch.env, [interceptedVariable]: "1" } }, descriptors, tag);
+    },
     storeFailure: () => storeFailure,
     async explain(output, failed) {
-      settling = recording || failed || output !== "" ? listener?.settle(tag) : undefined;
+      settling = recording || failed || output !== "" ? settle() : undefined;
       await settling;
       if (listener?.failure)
         return `cadet stopped following this command (${listener.failure}), so its writes failed. Run it again.`;
@@ -157,7 +173,7 @@ export async function launchServer(runtime: Runtime, argv: string[]): Promise<Se
   if (
     !runtime.settings["checkpoints.enabled"] ||
     whyScanning({ runtime, settings: runtime.settings }) ||
-    privileged.test(line) ||
+    gainsPrivileges(line, runtime.workspace.cwd) ||
     delegating.test(line)
   )
     return scanned;
@@ -167,9 +183,13 @@ export async function launchServer(runtime: Runtime, argv: string[]): Promise<Se
   if (!launcher.calls) return scanned;
   const listener = openListener();
   let current: Recording | undefined;
-  const tag = listener.newTag(({ changes, changedMore }) => current?.onChanges(changes, changedMore));
+  let tag = 0;
   return {
-    spawn: (launch, descriptors) => launcher.spawn(launch, descriptors, tag),
+    spawn(launch, descriptors) {
+      tag = listener.newTag(({ changes, changedMore }) => current?.onChanges(changes, changedMore));
+      if (current) listener.record(tag, current.target);
+      return launcher.spawn(launch, descriptors, tag);
+    },
     async recordFor(recording) {
       if (!recording) return;
       await listener.settle(tag);

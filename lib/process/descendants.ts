@@ -2,7 +2,6 @@
 // them all when it exits. Adopting them is also what lets it read their memory under Yama.
 
 import { readdirSync, readFileSync } from "node:fs";
-import { once } from "../support/scoped.ts";
 import { trackDetached } from "./groups.ts";
 import { filterCount, ownFilterCount } from "./intercept/support.ts";
 import { libc } from "./libc.ts";
@@ -43,12 +42,11 @@ function interceptedDescendants(): number[] {
     }
   });
   const childrenOf = Map.groupBy(processes, ({ parent }) => parent);
-  const descendants = [...(childrenOf.get(process.pid) ?? [])];
+  // What cadet started with no filter goes on, such as a browser for a sign-in, whose children have filters of its own.
+  const isIntercepted = ({ status }: { status: string }) => (filterCount(status) ?? 0) > (ownFilterCount() ?? 0);
+  const descendants = childrenOf.get(process.pid)?.filter(isIntercepted) ?? [];
   for (const { pid } of descendants) descendants.push(...(childrenOf.get(pid) ?? []));
-  // What cadet started with no filter, such as a browser for a sign-in, goes on.
-  return descendants
-    .filter(({ status }) => !/^State:\s*Z/m.test(status) && (filterCount(status) ?? 0) > (ownFilterCount() ?? 0))
-    .map(({ pid }) => pid);
+  return descendants.filter(({ status }) => !/^State:\s*Z/m.test(status)).map(({ pid }) => pid);
 }
 
 /** Gives how many there were. */
@@ -71,15 +69,17 @@ function killDescendants(): void {
   for (let round = 0; round < maxKillRounds && signalDescendants("SIGKILL") > 0; round++) Bun.sleepSync(1);
 }
 
-/** Asks detached programs to end, and gives them a moment to. Those that stay are killed when cadet exits. */
+/** Asks detached programs to end, gives them a moment to, and kills those that stay. */
 async function stopDescendants(graceMs: number): Promise<void> {
   if (signalDescendants("SIGTERM") === 0) return;
   for (const deadline = Date.now() + graceMs; Date.now() < deadline && signalDescendants(0) > 0; ) await Bun.sleep(10);
+  killDescendants();
 }
 
-export const adoptDescendants = once((): void => {
+/** To call once. `afterStop` runs when cadet has stopped them all, in an orderly exit. */
+export function adoptDescendants(afterStop: () => Promise<void>): void {
   libc().prctl(setChildSubreaper, 1, 0, 0, 0);
   process.on("SIGCHLD", () => reaping ?? reapAdopted());
   process.on("exit", killDescendants);
-  trackDetached(stopDescendants);
-});
+  trackDetached((graceMs) => stopDescendants(graceMs).then(afterStop));
+}

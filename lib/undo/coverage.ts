@@ -1,8 +1,12 @@
 import { basename, dirname, sep } from "node:path";
 import { isUnder } from "../support/files.ts";
 import { type IgnoreRules, readIgnoreRules } from "../workspace/git/ignore.ts";
-import { isRegenerable, regenerableMarkers } from "../workspace/tree.ts";
+import { isRegenerable, listFolder, regenerableMarkers, regenerableNames } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
+
+/** What Python's tools put at the top of a virtual environment. */
+const partOfEnvironment =
+  /^(bin|scripts|lib|lib64|include|share|etc|man|pyvenv\.cfg|cachedir\.tag|\.gitignore|\.lock|\.ds_store)$/i;
 
 /** Which of a program's writes are recorded: those under the roots, but for what a tool can make again. */
 export class Coverage {
@@ -28,7 +32,7 @@ export class Coverage {
       folder,
       () =>
         this.regenerableAround(dirname(folder), root) ??
-        (isRegenerable(folder) && !this.holdsTrackedFiles(folder, root) ? folder : undefined),
+        (isRegenerable(folder) && !this.holdsWork(folder, root) ? folder : undefined),
     );
   }
 
@@ -36,7 +40,7 @@ export class Coverage {
   noteCreation(path: string, root: string): void {
     const folder = dirname(path);
     if (!regenerableMarkers.includes(basename(path)) || folder === root || this.regenerableAround(folder, root)) return;
-    if (this.holdsTrackedFiles(folder, root)) return;
+    if (this.holdsWork(folder, root, basename(path))) return;
     for (const [known, found] of this.regenerable) if (!found) this.regenerable.delete(known);
     this.regenerable.set(folder, folder);
   }
@@ -51,8 +55,15 @@ export class Coverage {
     this.rules = undefined;
   }
 
-  private holdsTrackedFiles(folder: string, root: string): boolean {
-    return basename(folder) !== "__pycache__" && this.rulesOf(root).tracks(folder, true);
+  /** Whether a folder that looks like a tool's also holds somebody's files, as after `python -m venv app`. */
+  private holdsWork(folder: string, root: string, newMarker?: string): boolean {
+    if (basename(folder) === "__pycache__") return false;
+    if (this.rulesOf(root).tracks(folder, true)) return true;
+    if (regenerableNames.includes(basename(folder))) return false;
+    const { folders, files } = listFolder(folder);
+    const names = [...folders, ...files].map((path) => basename(path));
+    const isEnvironment = newMarker === "pyvenv.cfg" || names.includes("pyvenv.cfg");
+    return names.includes(".git") || (isEnvironment && !names.every((name) => partOfEnvironment.test(name)));
   }
 
   private rulesOf(root: string): IgnoreRules {

@@ -9,7 +9,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { reachedDirectly } from "../workspace/workspace.ts";
 import { runningListener } from "./intercept/listener.ts";
 import type { Scanned, Scanner } from "./scan/scanner.ts";
-import { appendRecord, type ConversationMark, type JournalFile } from "./store/journal.ts";
+import { appendRecord, type ConversationMark, describeStoreError, type JournalFile } from "./store/journal.ts";
 import { keyOf } from "./store/seal.ts";
 import { sweepIfDue } from "./store/sweep.ts";
 import { type Change, megabyte, statEntry, withFolders } from "./version.ts";
@@ -47,7 +47,7 @@ export interface Recording {
 export function noStore(cause: unknown): CadetError {
   const wayOut = "Mend that, or pass --no-checkpoints to work without undo.";
   return new CadetError(
-    `The change was refused, because it could not be saved for undo: ${describeError(cause)} ${wayOut}`,
+    `The change was refused, because it could not be saved for undo: ${describeStoreError(cause)} ${wayOut}`,
   );
 }
 

@@ -2,8 +2,9 @@
 // program's writes and a restore all record through this, so a kill at any moment leaves a journal that can be undone.
 
 import { closeSync, openSync, readdirSync, type Stats, writeFileSync } from "node:fs";
-import { dirname, sep } from "node:path";
+import { basename, dirname, sep } from "node:path";
 import type { FileOperation } from "../process/intercept/operations.ts";
+import { mayBeOpenForWriting } from "../process/intercept/writers.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { errorCode } from "../support/errors.ts";
 import { jsonLine } from "../support/json-lines.ts";
@@ -38,6 +39,8 @@ interface Unsettled {
   before?: Version;
   /** The file's stamp when its result was last noted. */
   notedAt?: string;
+  /** The file was saved because it was about to be removed or replaced. */
+  wasToGo?: boolean;
 }
 
 /** Above this size, a file that is being removed is kept by a link and not copied. */
@@ -45,9 +48,18 @@ const linkBytes = megabyte;
 export const movedHere = "it was moved here from a place that undo does not cover";
 /** File times come from a coarser clock than `Date.now()`. */
 const clockSlackMs = 50;
+/** A program can reach deeper, one folder at a time. */
+const maxPathBytes = 4095;
 
 /** The names that this thread has seen given to one file. A write through one of them changes them all. */
 const namesOfInode = new Map<number, Set<string>>();
+
+function namesOf(inode: number): Set<string> {
+  const names = namesOfInode.get(inode) ?? new Set();
+  // The number of a removed file is given to another.
+  for (const name of names) if (statEntry(name)?.ino !== inode) names.delete(name);
+  return names;
+}
 
 const stampOf = (stats?: Stats): string => (stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "");
 
@@ -123,15 +135,17 @@ export class WriteLog {
   /** Saves one path, unless it is saved already, and gives its saved version. It throws if it cannot be saved. */
   beforeChange(path: string, intent: Intent, stats?: Stats): Version | undefined {
     const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
-    if (isServedBy(this.unsettled.get(path))) return this.unsettled.get(path)?.before;
+    const current = this.unsettled.get(path);
+    if (current && intent !== "remove") this.unshare(path, current);
+    if (isServedBy(current)) return current?.before;
     const found = stats ?? statEntry(path);
     const earlier = this.settled.get(path);
     if (earlier?.notedAt === stampOf(found) && isServedBy(earlier)) {
       this.append({ type: "before", action: this.target.action, path, again: true });
       this.unsettled.set(path, { before: earlier.before });
-    } else this.open(path, found && this.save(path, found, intent));
+    } else this.open(path, found && this.save(path, found, intent), intent === "remove");
     if (found && found.nlink > 1 && !losesName(intent)) {
-      for (const other of namesOfInode.get(found.ino) ?? []) this.beforeChange(other, intent);
+      for (const other of namesOf(found.ino)) this.beforeChange(other, intent);
     }
     return this.unsettled.get(path)?.before;
   }
@@ -150,8 +164,10 @@ export class WriteLog {
     const [changes, stat] = [[] as Change[], directStat()];
     this.coverage.forgetRules();
     for (const [path, entry] of this.unsettled) {
-      const stats = stat(path);
-      const busy = isBusy(path, stats);
+      const found = stat(path);
+      const busy = isBusy(path, found);
+      // A call that is still under way may yet remove the file.
+      const stats = found && !busy && this.unshare(path, entry) ? stat(path) : found;
       if (busy && (!evenBusy || entry.notedAt === stampOf(stats))) continue;
       entry.notedAt = stampOf(stats);
       const ignored = this.writer === "program" && this.coverage.isIgnored(path, isFolder(stats ?? entry.before));
@@ -219,8 +235,13 @@ export class WriteLog {
     if (stats?.isDirectory()) regenerable = this.coverage.regenerableAround(path, root);
     if (mustBeNew && stats) return [];
     if (regenerable) this.mention({ type: "regenerable", path: regenerable });
-    else this.beforeChange(path, intent, stats);
-    return regenerable ? [] : [path];
+    else if (Buffer.byteLength(path) > maxPathBytes && Buffer.byteLength(basename(path)) < 256) {
+      this.mention({ type: "gap", reason: "it changed files whose paths are too long to save" });
+    } else {
+      this.beforeChange(path, intent, stats);
+      return [path];
+    }
+    return [];
   }
 
   private beforeLink(from: string, to: string): string[] {
@@ -257,9 +278,17 @@ export class WriteLog {
     );
   }
 
-  private open(path: string, before: Version | undefined): void {
+  private open(path: string, before: Version | undefined, wasToGo = false): void {
     this.append({ type: "before", action: this.target.action, path, version: before });
-    this.unsettled.set(path, { before });
+    this.unsettled.set(path, { before, wasToGo });
+  }
+
+  /** A removal can fail, as a rename between file systems does. `shutil.move` then writes over the file instead. */
+  private unshare(path: string, entry: Unsettled): boolean {
+    if (!entry.wasToGo || !entry.before) return false;
+    this.content.unshare(path, entry.before);
+    entry.wasToGo = false;
+    return true;
   }
 
   private save(path: string, stats: Stats, intent: Intent): Version {
@@ -267,8 +296,9 @@ export class WriteLog {
     const { version, bytes } = capture(path, stats, maxFileBytes);
     if (stats.isDirectory()) return version;
     if (bytes) {
-      // A link is safe only while nothing can write to the file through another name, and it is not encrypted.
-      const links = intent === "remove" && stats.nlink === 1 && stats.size > linkBytes && !isCredentialFile(path);
+      // A link is not encrypted, and is safe only if nothing can write to the file through another name or a descriptor.
+      const isGoing = intent === "remove" && stats.nlink === 1 && stats.size > linkBytes;
+      const links = isGoing && !isCredentialFile(path) && !mayBeOpenForWriting(path);
       return { ...version, stored: links ? this.content.keep(path, stats) : this.content.add(bytes, version.hash) };
     }
     if (intent === "keep") return { ...version, isPrefix: true };
@@ -286,7 +316,12 @@ export class WriteLog {
     const { version, bytes } = capture(path, stats, this.target.maxFileBytes);
     const isGitData = /^(.*\/)?(objects\/|index$|logs\/)/.test(splitAtGitFolder(path)?.[1] ?? "");
     const isWanted = bytes && !ignored && !isGitData && this.writer !== "restore";
-    return isWanted ? { ...version, stored: this.content.add(bytes, version.hash) } : version;
+    try {
+      return isWanted ? { ...version, stored: this.content.add(bytes, version.hash) } : version;
+    } catch {
+      // The change has happened, and undo does not need its result.
+      return version;
+    }
   }
 
   private append(record: JournalRecord): void {

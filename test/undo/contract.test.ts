@@ -88,6 +88,13 @@ describe.each(methods)("by %s", (method) => {
     expect(stdout).toMatch(/stay so: .*node_modules\/.*out\//);
   });
 
+  test("a folder with work in it stays covered when a virtual environment is made there", async () => {
+    using project = undoProject({ "app/main.py": "0" }, { method, git: false });
+    await project.task("mkdir app/bin; echo 'home = /usr' > app/pyvenv.cfg");
+    await project.task("echo 1 > app/main.py");
+    expect([(await project.undo()).code, project.read("app/main.py")]).toEqual([0, "0"]);
+  });
+
   test("a folder given with --add-dir is covered", async () => {
     using project = open({ "../other/a": "0" });
     await project.task("echo 1 > ../other/a", { flags: ["--add-dir", "../other"] });

@@ -18,6 +18,8 @@ const numbers = {
   creat: [85, 8, none, 8],
   truncate: [76, 92, 45, 92],
   truncate64: [none, 193, none, 193],
+  ftruncate: [77, 93, 46, 93],
+  ftruncate64: [none, 194, none, 194],
   rename: [82, 38, none, 38],
   renameat: [264, 302, 38, 329],
   renameat2: [316, 353, 276, 382],

@@ -1,5 +1,6 @@
-import { constants, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { constants, existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { errorCode } from "../../support/errors.ts";
 import { pathFromBytes, pathToBytes } from "../../support/path-bytes.ts";
 import { writeFlags } from "./filter.ts";
 import { type PausedCall, readMemory, readString } from "./paused-call.ts";
@@ -34,7 +35,16 @@ function resolveIn(thread: number, folder: string, name: string, follows: boolea
   if (/(^|\/)\.\.?\/*$/.test(name)) return realPathOf(path);
   if (name.includes("/")) path = childOf(realPathOf(dirname(path)), basename(path));
   const isLink = follows && lstatSync(pathToBytes(path), { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink && hops < maxLinkHops ? resolveIn(thread, dirname(path), readLink(path), true, hops + 1) : path;
+  if (!isLink || hops >= maxLinkHops) return path;
+  const target = /^\/proc\/.*\/fd\/\d+$/.test(path) ? requireName(readLink(path)) : readLink(path);
+  return resolveIn(thread, dirname(path), target, true, hops + 1);
+}
+
+/** A descriptor may be of a pipe, of memory or of a removed file. No path changes through those. */
+function requireName(target: string): string {
+  const hasName = target.endsWith(" (deleted)") ? existsSync(pathToBytes(target)) : target.startsWith("/");
+  if (!hasName) throw Object.assign(new Error("The descriptor's file has no name."), { code: "ENOENT" });
+  return target;
 }
 
 function descriptorPath({ thread }: PausedCall, descriptor: number): string {
@@ -57,6 +67,14 @@ function opening(call: PausedCall, folder: number, index: number, flags: number)
   const path = pathArgument(call, folder, index, !(flags & O_NOFOLLOW));
   if (!(flags & writeFlags)) return { kind: "read", path };
   return { kind: flags & O_APPEND && !(flags & O_TRUNC) ? "append" : "write", path };
+}
+
+function unlessNowhere(resolve: () => string): string | undefined {
+  try {
+    return resolve();
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+  }
 }
 
 /** This much can be told without reading the caller's memory. */
@@ -83,6 +101,10 @@ export function fileOperationOf(call: PausedCall): FileOperation | undefined {
     case "truncate":
     case "truncate64":
       return { kind: "write", path: plain(0, true) };
+    // A file that was opened only to be appended to can still be cut short.
+    case "ftruncate":
+    case "ftruncate64":
+      return { kind: "write", path: requireName(descriptorPath(call, integer(0))) };
     case "rename":
       return { kind: "rename", from: plain(0), path: plain(1) };
     case "renameat":
@@ -108,12 +130,15 @@ export function fileOperationOf(call: PausedCall): FileOperation | undefined {
       return { kind: "create", path: at(1) };
     case "link":
       return { kind: "link", from: plain(0), path: plain(1) };
-    case "linkat":
-      return { kind: "link", from: at(0, Boolean(integer(4) & followLinks)), path: at(2) };
+    case "linkat": {
+      // A file that was made with `O_TMPFILE` has no name before this one.
+      const from = unlessNowhere(() => at(0, Boolean(integer(4) & followLinks)));
+      return from === undefined ? { kind: "create", path: at(2) } : { kind: "link", from, path: at(2) };
+    }
     case "chmod":
       return { kind: "chmod", path: plain(0, true) };
     case "fchmod":
-      return { kind: "chmod", path: descriptorPath(call, integer(0)) };
+      return { kind: "chmod", path: requireName(descriptorPath(call, integer(0))) };
     case "fchmodat":
     case "fchmodat2":
       return { kind: "chmod", path: at(0, true) };

@@ -94,6 +94,9 @@ function readProcessFile(thread: number, name: string): string | undefined {
 
 export const programOf = (thread: number): string => readProcessFile(thread, "comm") ?? "a program";
 
+export const processOf = (thread: number): number =>
+  Number(/^Tgid:\s*(\d+)/m.exec(readProcessFile(thread, "status") ?? "")?.[1] ?? thread);
+
 /** Whether a thread may still be inside a call that it was allowed to go on with. */
 export function mayBeInCall(thread: number, number: number): boolean {
   const [current] = readProcessFile(thread, "syscall")?.split(" ", 1) ?? [];

@@ -4,10 +4,12 @@
 import { readSync } from "node:fs";
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import { answerCall, receiveCall, shortenPauses } from "../../process/intercept/paused-call.ts";
+import { Sessions } from "../../process/intercept/sessions.ts";
 import type { CallSource } from "../../process/launcher.ts";
 import { libc } from "../../process/libc.ts";
 import type { KernelGuard } from "../../security/kernel-guard.ts";
 import { prepareGuard } from "../../security/kernel-guard.ts";
+import { describeError } from "../../support/errors.ts";
 import type { ListenerReply, ListenerRequest } from "./messages.ts";
 import { Watched } from "./watched.ts";
 
@@ -15,12 +17,12 @@ declare const self: Worker;
 
 /** How often files that are no longer being written get their result noted. After that, a change is someone else's. */
 const settleEveryMs = 200;
+const forgetEveryMs = 1000;
 const [hasInput, hungUp] = [0x1, 0x10];
 
 const sources: (CallSource & { guard: KernelGuard })[] = [];
 const byTag = new Map<number, Watched>();
-/** Every program starts a session of its own. A descendant that starts another is seen doing it, and keeps its tag. */
-const bySession = new Map<number, Watched>();
+const sessions = new Sessions<Watched>();
 /** Those that may have unsettled files. */
 const active = new Set<Watched>();
 
@@ -29,10 +31,24 @@ const reply = (message: ListenerReply): void => self.postMessage(message);
 const watchedOf = (tag: number): Watched => byTag.getOrInsertComputed(tag, () => new Watched(tag));
 
 function report(watched: Watched, evenBusy: boolean): void {
-  const report = watched.takeReport(evenBusy);
+  const report = watched.takeReport(evenBusy, () => sessions.hasProcesses(watched));
   if (!watched.hasUnsettled) active.delete(watched);
   const isEmpty = report.changes.length + report.blocked.length === 0 && !report.storeFailure && !report.changedMore;
   if (!isEmpty) reply({ type: "report", tag: watched.tag, report });
+}
+
+let forgetAt = forgetEveryMs;
+
+/** Without this, a long session would hold on to all that each of its commands wrote. */
+function forgetEnded(): void {
+  if (performance.now() < forgetAt) return;
+  forgetAt = performance.now() + forgetEveryMs;
+  for (const watched of sessions.forgetEnded()) {
+    report(watched, true);
+    byTag.delete(watched.tag);
+    active.delete(watched);
+    reply({ type: "ended", tag: watched.tag });
+  }
 }
 
 /** False once the thread is to stop. */
@@ -48,7 +64,7 @@ async function readMessages(port: MessagePort): Promise<boolean> {
       watchedOf(request.tag).recordIn(request.target);
       active.add(watchedOf(request.tag));
     } else {
-      for (const watched of request.tag === undefined ? [...active] : [watchedOf(request.tag)]) report(watched, true);
+      for (const watched of active) if (watched.tag === (request.tag ?? watched.tag)) report(watched, true);
       reply({ type: "settled", id: request.id });
     }
   }
@@ -59,8 +75,8 @@ function serve({ descriptor, currentTag, guard }: (typeof sources)[number]): voi
   const call = receiveCall(descriptor);
   if (!call) return;
   // The launcher's own calls come from cadet's session, which has no entry.
-  const watched = bySession.get(libc().getsid(call.thread));
-  if (call.name === "setsid") bySession.set(call.thread, watched ?? watchedOf(Atomics.load(currentTag, 0)));
+  const watched = sessions.ownerOf(call.thread);
+  if (call.name === "setsid") sessions.begin(call.thread, watched ?? watchedOf(Atomics.load(currentTag, 0)));
   else if (watched) active.add(watched);
   answerCall(descriptor, call.name === "setsid" ? 0 : (watched?.decide(call, guard) ?? 0));
 }
@@ -95,8 +111,10 @@ async function listen(port: MessagePort, wakeUp: number): Promise<void> {
     }
     if (performance.now() < settleAt) continue;
     for (const watched of active) report(watched, false);
+    forgetEnded();
     settleAt = performance.now() + settleEveryMs;
   }
 }
 
-self.onmessage = ({ data }: MessageEvent<{ port: MessagePort; wakeUp: number }>) => listen(data.port, data.wakeUp);
+self.onmessage = ({ data }: MessageEvent<{ port: MessagePort; wakeUp: number }>) =>
+  listen(data.port, data.wakeUp).catch((error) => reply({ type: "failed", reason: describeError(error) }));

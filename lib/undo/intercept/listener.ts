@@ -30,7 +30,8 @@ export class Listener {
     thread.postMessage({ port: channel.port2, wakeUp: wakeUp.readEnd }, [channel.port2]);
     thread.unref();
     channel.port1.unref();
-    adoptDescendants();
+    // Until a program has ended, any change to a file that it has open counts as its own.
+    adoptDescendants(() => this.settle());
     process.on("exit", () => this.send({ type: "stop" }));
   }
 
@@ -40,7 +41,7 @@ export class Listener {
     this.send({ type: "listen", source, guard });
   }
 
-  /** A tag to start programs with. `onReport` hears what they do, for as long as any of them lives. */
+  /** A tag to start one program with. `onReport` hears what it and its descendants do, while any of them lives. */
   newTag(onReport: (report: WatchReport) => void): number {
     this.readers.set(++this.lastId, onReport);
     return this.lastId;
@@ -67,6 +68,8 @@ export class Listener {
 
   private receive(reply: ListenerReply): void {
     if (reply.type === "report") this.readers.get(reply.tag)?.(reply.report);
+    else if (reply.type === "ended") this.readers.delete(reply.tag);
+    else if (reply.type === "failed") this.fail(reply.reason);
     else if (reply.type === "unused") this.release(reply.descriptor);
     else {
       this.waiting.get(reply.id)?.();

@@ -26,5 +26,8 @@ export interface WatchReport {
 export type ListenerReply =
   | { type: "report"; tag: number; report: WatchReport }
   | { type: "settled"; id: number }
+  /** All the programs with this tag have ended. */
+  | { type: "ended"; tag: number }
+  | { type: "failed"; reason: string }
   /** No program is left that could send a call to this descriptor. */
   | { type: "unused"; descriptor: number };

@@ -1,35 +1,23 @@
 // The programs of one launch, as the listener's thread sees them: it decides their calls, and records their writes.
 
-import { closeSync, constants, openSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { constants as system } from "node:os";
 import { remoteAddressOf } from "../../process/intercept/addresses.ts";
 import { type FileOperation, fileOperationOf, opensOnlyToRead } from "../../process/intercept/operations.ts";
 import { mayBeInCall, type PausedCall, programOf, UnreadableCaller } from "../../process/intercept/paused-call.ts";
-import { libc } from "../../process/libc.ts";
+import { mayBeOpenForWriting } from "../../process/intercept/writers.ts";
 import { type Blocked, blockFor, type KernelGuard } from "../../security/kernel-guard.ts";
-import { describeError, errorCode } from "../../support/errors.ts";
-import { pathToBytes } from "../../support/path-bytes.ts";
+import { errorCode } from "../../support/errors.ts";
+import { once } from "../../support/scoped.ts";
+import { describeStoreError } from "../store/journal.ts";
 import { type LogTarget, WriteLog } from "../write-log.ts";
 import type { WatchReport } from "./messages.ts";
 
 const { EACCES, EIO, ENETUNREACH, ENOSPC } = system.errno;
 const maxBlocked = 20;
-const [setLeaseSignal, setLease, readLease] = [10, 1024, 0];
-
-/** Writes through a descriptor are not paused. The kernel refuses a read lease while any process has one. */
-function isOpenForWriting(path: string): boolean {
-  let descriptor: number;
-  try {
-    descriptor = openSync(pathToBytes(path), constants.O_RDONLY | constants.O_NONBLOCK);
-  } catch {
-    return false;
-  }
-  // A writer that comes during the lease causes a signal, and the default one would end cadet.
-  libc().fcntl(descriptor, setLeaseSignal, system.signals.SIGURG);
-  const isRefused = libc().fcntl(descriptor, setLease, readLease) !== 0;
-  closeSync(descriptor);
-  return isRefused;
-}
+const pathErrors = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG", "EFAULT", "EINVAL", "ESRCH"];
+/** They hide their memory, and write only in folders of their own. */
+const keyAgents = ["ssh-agent", "gpg-agent"];
 
 const emptyReport = (): WatchReport => ({ changes: [], blocked: [] });
 
@@ -46,15 +34,28 @@ export class Watched {
   }
 
   recordIn(target: LogTarget): void {
-    const next = new WriteLog(target, "program");
-    // A server may keep a file open from one call to the next.
-    for (const path of this.log?.unsettledPaths() ?? []) next.beforeChange(path, "overwrite");
-    this.log?.settle();
-    this.log = next;
+    const earlier = this.log;
+    this.log = new WriteLog(target, "program");
+    try {
+      // A server may keep a file open from one call to the next.
+      for (const path of earlier?.unsettledPaths() ?? []) this.log.beforeChange(path, "overwrite");
+      earlier?.settle();
+    } catch (error) {
+      this.noteFailure(error);
+    }
   }
 
-  /** The error to fail a call with, or 0 to let it go on. */
+  /** The error to fail a call with, or 0 to let it go on. A call that cannot be recorded fails, and only that one. */
   decide(call: PausedCall, guard: KernelGuard): number {
+    try {
+      return this.examine(call, guard);
+    } catch (error) {
+      this.noteFailure(error);
+      return errorCode(error) === "ENOSPC" ? ENOSPC : EIO;
+    }
+  }
+
+  private examine(call: PausedCall, guard: KernelGuard): number {
     const isNetworkCall = /^(connect|send)/.test(call.name ?? "");
     let operation: FileOperation | undefined;
     try {
@@ -64,23 +65,27 @@ export class Watched {
     } catch (error) {
       if (error instanceof UnreadableCaller) return this.decideUnseen(call, guard, isNetworkCall);
       // The path leads nowhere, and the kernel will say so.
-      if (!errorCode(error)) throw error;
+      if (!pathErrors.includes(errorCode(error) ?? "")) throw error;
     }
     if (!operation) return 0;
     const blocked = blockFor(guard, operation, () => programOf(call.thread) === "git");
     if (blocked) return this.refuse(blocked, blocked.rule === "outside" && operation.kind !== "chmod" ? 0 : EACCES);
-    return this.save(call, operation);
+    const paths = this.log?.beforeOperation(operation) ?? [];
+    if (paths.length > 0) this.latestCalls.set(call.thread, { number: call.number, paths });
+    return 0;
   }
 
   /** What has happened since the last report. Files that are still being written are noted only if `evenBusy`. */
-  takeReport(evenBusy: boolean): WatchReport {
+  takeReport(evenBusy: boolean, hasProcesses: () => boolean): WatchReport {
     const inFlight = new Set<string>();
     for (const [thread, { number, paths }] of this.latestCalls) {
       if (mayBeInCall(thread, number)) for (const path of paths) inFlight.add(path);
       else this.latestCalls.delete(thread);
     }
+    // Once the programs have ended, whoever still has a file open is someone else.
+    const isRunning = once(hasProcesses);
     const isBusy = (path: string, stats?: Stats) =>
-      inFlight.has(path) || (stats?.isFile() === true && isOpenForWriting(path));
+      inFlight.has(path) || (stats?.isFile() === true && mayBeOpenForWriting(path) && isRunning());
     const report = this.report;
     this.report = emptyReport();
     try {
@@ -88,7 +93,7 @@ export class Watched {
     } catch (error) {
       // The old versions are in the journal, which is all that undo needs.
       report.changedMore = true;
-      report.storeFailure ??= evenBusy ? describeError(error) : undefined;
+      report.storeFailure ??= evenBusy ? describeStoreError(error) : undefined;
     }
     report.changedMore ||= this.log?.takeMentioned();
     return report;
@@ -103,20 +108,14 @@ export class Watched {
 
   private decideUnseen(call: PausedCall, { confinement }: KernelGuard, isNetworkCall: boolean): number {
     if (isNetworkCall || confinement?.isReader) return EACCES;
-    const reason = `${programOf(call.thread)} hides its memory, so the files that it wrote are not known`;
     if (opensOnlyToRead(call)) return confinement?.closed.length ? EACCES : 0;
-    this.log?.mention({ type: "gap", reason });
+    const program = programOf(call.thread);
+    const reason = `${program} hides its memory, so the files that it wrote are not known`;
+    if (!keyAgents.includes(program)) this.log?.mention({ type: "gap", reason });
     return 0;
   }
 
-  private save({ thread, number }: PausedCall, operation: FileOperation): number {
-    try {
-      const paths = this.log?.beforeOperation(operation) ?? [];
-      if (paths.length > 0) this.latestCalls.set(thread, { number, paths });
-      return 0;
-    } catch (error) {
-      this.report.storeFailure ??= describeError(error);
-      return errorCode(error) === "ENOSPC" ? ENOSPC : EIO;
-    }
+  private noteFailure(error: unknown): void {
+    this.report.storeFailure ??= describeStoreError(error);
   }
 }

@@ -19,7 +19,7 @@ import { uniqueId } from "../../support/files.ts";
 import { pathToBytes } from "../../support/path-bytes.ts";
 import { reachedDirectly, type Workspace } from "../../workspace/workspace.ts";
 import { keptFile, readStored } from "../store/content.ts";
-import { appendRecord, type JournalHeader, startJournal } from "../store/journal.ts";
+import { appendRecord, describeStoreError, type JournalHeader, startJournal } from "../store/journal.ts";
 import { directStat, isFile, isFolder, isLink, statEntry, timeOf, type Version } from "../version.ts";
 import { WriteLog } from "../write-log.ts";
 import type { Obstacle, RestoreStep } from "./plan.ts";
@@ -56,6 +56,8 @@ function clear({ path, found, wanted }: RestoreStep): void {
 }
 
 function copyLargeFile(source: string | Buffer, target: string | Buffer, version: Version, time: number): void {
+  // A file that its owner could not read was kept as it was, by a link.
+  if (!(version.mode & 0o400)) chmodSync(source, 0o400);
   copyFileSync(source, target, constants.COPYFILE_FICLONE);
   chmodSync(target, 0o600);
   truncateSync(target, version.size);
@@ -123,6 +125,35 @@ function refuseIfChanged(steps: RestoreStep[]): void {
   }
 }
 
+function savingFirst<T>(save: () => T): T {
+  try {
+    return save();
+  } catch (error) {
+    const cause = describeStoreError(error);
+    throw new CadetError(`Nothing was restored, because the files as they are now could not be saved first: ${cause}`);
+  }
+}
+
+/** Lets their owner write in the folders that the steps change or lie in. Gives the modes that they had. */
+function openFolders(steps: RestoreStep[]): [folder: string, mode: number][] {
+  const folders = new Set(
+    steps.flatMap(({ path, found }) => (isFolder(found) ? [dirname(path), path] : dirname(path))),
+  );
+  const stat = directStat();
+  const opened: [string, number][] = [];
+  for (const folder of folders) {
+    const stats = stat(folder);
+    if (!stats?.isDirectory() || (stats.mode & 0o700) === 0o700) continue;
+    try {
+      chmodSync(pathToBytes(folder), permissions(stats) | 0o700);
+      opened.push([folder, permissions(stats)]);
+    } catch {
+      // It is another user's. Each step in it that fails is reported.
+    }
+  }
+  return opened;
+}
+
 /** Saves what is there in a journal of its own, and only then changes files, so that a kill loses nothing. */
 export function applyRestore(
   workspace: Workspace,
@@ -132,7 +163,7 @@ export function applyRestore(
 ): Restored {
   const steps = planned.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   refuseIfChanged(steps);
-  const { log, end } = beginRestore(workspace, header, maxFileBytes);
+  const { log, end } = savingFirst(() => beginRestore(workspace, header, maxFileBytes));
   const failures = new Map<RestoreStep, unknown>();
   const forEach = (ordered: RestoreStep[], act: (step: RestoreStep) => void) => {
     for (const step of ordered) {
@@ -146,17 +177,14 @@ export function applyRestore(
   const saved = new Map<RestoreStep, Version | undefined>();
   for (const step of steps) {
     // A file that may be rewritten in place must be copied, not linked.
-    const before = log.beforeChange(step.path, step.wanted?.owner ? "move" : "remove");
+    const before = savingFirst(() => log.beforeChange(step.path, step.wanted?.owner ? "move" : "remove"));
     if (before?.unsaved) failures.set(step, new CadetError(`it cannot be saved first: ${before.unsaved}`));
     saved.set(step, before);
   }
 
   const readyFolders = new Set<string>();
   // A folder is open for writing while it is worked in, and gets its own mode last.
-  forEach(steps, ({ path, found }) => {
-    if (found && isFolder(found) && (found.mode & 0o700) !== 0o700)
-      chmodSync(pathToBytes(path), permissions(found) | 0o700);
-  });
+  const opened = openFolders(steps);
   forEach(steps.toReversed(), clear);
   forEach(steps, (step) => place(workspace, step, readyFolders));
 
@@ -166,6 +194,8 @@ export function applyRestore(
     place(workspace, { path: step.path, wanted: saved.get(step) }, new Set());
     throw new CadetError("it may be the last copy of something that was not restored");
   });
+  const planFor = new Set(steps.map(({ path }) => path));
+  for (const [folder, mode] of opened.toReversed()) if (!planFor.has(folder)) chmodSync(pathToBytes(folder), mode);
   forEach(steps.toReversed(), ({ path, wanted }) => {
     if (wanted && isFolder(wanted) && statEntry(path)?.mode !== wanted.mode)
       chmodSync(pathToBytes(path), permissions(wanted));

@@ -69,7 +69,8 @@ export async function planRestore(workspace: Workspace, changes: NetChange[]): P
     const found = stats && { mode: stats.mode, ctimeMs: stats.ctimeMs, ino: stats.ino };
     const step = { path, wanted, found, bytes: wanted && borrowed.get(wanted) };
     const isAsLeft = unsettled || (isFolder(stats) && isFolder(after)) || isAtVersion(path, stats, after);
-    const lost = whyLost(workspace, step, isAsLeft && !interleaved && stats !== undefined);
+    const holdsPrefix = isAsLeft && !interleaved && stats !== undefined && stats.size >= (wanted?.size ?? 0);
+    const lost = whyLost(workspace, step, holdsPrefix);
     if (lost) plan.impossible.push({ path, reason: lost });
     else if (changesByItself(path) || (isAsLeft && !interleaved)) plan.steps.push(step);
     else

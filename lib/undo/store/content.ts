@@ -7,9 +7,11 @@ import {
   copyFileSync,
   existsSync,
   fstatSync,
+  ftruncateSync,
   linkSync,
   openSync,
   readSync,
+  renameSync,
   rmSync,
   type Stats,
   utimesSync,
@@ -20,6 +22,7 @@ import { makePrivateDir, readBytesIfPresent, uniqueId } from "../../support/file
 import { pathToBytes } from "../../support/path-bytes.ts";
 import { blobHash } from "../../workspace/git/blob.ts";
 import type { StoredAt, Version } from "../version.ts";
+import { statEntry } from "../version.ts";
 import { type JournalFile, type StorePlace, storeFolder } from "./journal.ts";
 import { seal, unseal } from "./seal.ts";
 
@@ -31,6 +34,18 @@ let packed = { journal: "", byHash: new Map<string, StoredAt>() };
 
 export function contentFolder(place: Pick<StorePlace, "stateDir">, journal: Pick<JournalFile, "name">): string {
   return join(storeFolder(place), "content", journal.name);
+}
+
+function copyWhole(path: string, { atimeMs, mtimeMs }: Stats, target: string): void {
+  const draft = `${target}.draft`;
+  try {
+    copyFileSync(pathToBytes(path), draft, constants.COPYFILE_FICLONE);
+    utimesSync(draft, atimeMs / 1000, Math.round(mtimeMs) / 1000);
+    renameSync(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
 }
 
 export class ContentWriter {
@@ -47,28 +62,35 @@ export class ContentWriter {
       const sealed = seal(this.place, bytes);
       this.pack ??= openSync(this.pathOf(packName), "a", 0o600);
       const offset = fstatSync(this.pack).size;
-      writeFileSync(this.pack, sealed);
+      try {
+        writeFileSync(this.pack, sealed);
+      } catch (error) {
+        // On a full disk, the part that fitted would take the room that smaller files and the journal need.
+        ftruncateSync(this.pack, offset);
+        throw error;
+      }
       return [`${this.journal.name}/${packName}`, offset, sealed.length];
     });
   }
 
   /** Keeps a whole file that is about to lose its name. */
-  keep(path: string, { atimeMs, mtimeMs }: Stats): StoredAt {
+  keep(path: string, stats: Stats): StoredAt {
     const name = uniqueId();
     const kept = this.pathOf(name);
     try {
       linkSync(pathToBytes(path), kept);
     } catch {
       // The store is on another file system, or the file is another user's.
-      try {
-        copyFileSync(pathToBytes(path), kept, constants.COPYFILE_FICLONE);
-        utimesSync(kept, atimeMs / 1000, Math.round(mtimeMs) / 1000);
-      } catch (error) {
-        rmSync(kept, { force: true });
-        throw error;
-      }
+      copyWhole(path, stats, kept);
     }
     return [`${this.journal.name}/${name}`];
+  }
+
+  /** Turns a link into a copy, if the file did not lose its name after all and so can still be written to. */
+  unshare(path: string, version: Version): void {
+    const kept = keptFile(this.place, version);
+    const stats = kept ? statEntry(path) : undefined;
+    if (kept && stats && stats.nlink > 1 && stats.ino === statEntry(kept)?.ino) copyWhole(path, stats, kept);
   }
 
   /** It opens again when it is next used. */

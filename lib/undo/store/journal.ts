@@ -3,6 +3,7 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { describeError, errorCode } from "../../support/errors.ts";
 import { makePrivateDir } from "../../support/files.ts";
 import { appendJsonLine } from "../../support/json-lines.ts";
 import { noteProjectIdentity } from "../../workspace/identity.ts";
@@ -65,6 +66,12 @@ export interface JournalFile {
 
 export function storeFolder({ stateDir }: Pick<Workspace, "stateDir">): string {
   return join(stateDir, "checkpoints");
+}
+
+/** A system's message would name the file that was being copied, or none. */
+export function describeStoreError(error: unknown): string {
+  const isFull = ["ENOSPC", "EDQUOT"].includes(errorCode(error) ?? "");
+  return isFull ? "the disk that holds cadet's folder is full." : describeError(error);
 }
 
 export function namesIn(folder: string): string[] {

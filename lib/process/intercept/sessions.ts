@@ -1,0 +1,45 @@
+// Tells whose a paused call is. Every program starts a session of its own, which its descendants inherit. One that
+// starts another session is seen doing it, and keeps its owner.
+
+import { readdirSync } from "node:fs";
+import { libc } from "../libc.ts";
+import { processOf } from "./paused-call.ts";
+
+function liveSessions(): Set<number> {
+  const pids = readdirSync("/proc").map(Number).filter(Boolean);
+  return new Set(pids.map((pid) => libc().getsid(pid)));
+}
+
+export class Sessions<Owner> {
+  private readonly owners = new Map<number, Owner>();
+  private emptyAtLastLook = new Set<number>();
+
+  ownerOf(thread: number): Owner | undefined {
+    return this.owners.get(libc().getsid(thread));
+  }
+
+  /** To call when a thread is about to start a session, which takes the number of its process. */
+  begin(thread: number, owner: Owner): void {
+    const session = processOf(thread);
+    this.owners.set(session, owner);
+    this.emptyAtLastLook.delete(session);
+  }
+
+  hasProcesses(owner: Owner): boolean {
+    return liveSessions()
+      .values()
+      .some((session) => this.owners.get(session) === owner);
+  }
+
+  /**
+   * Forgets the sessions that have ended, and gives the owners that have none left. One look can miss a process that
+   * forks and exits meanwhile, so it takes two.
+   */
+  forgetEnded(): Set<Owner> {
+    const [live, ownersBefore] = [liveSessions(), new Set(this.owners.values())];
+    const empty = new Set(this.owners.keys()).difference(live);
+    for (const session of empty.intersection(this.emptyAtLastLook)) this.owners.delete(session);
+    this.emptyAtLastLook = empty;
+    return ownersBefore.difference(new Set(this.owners.values()));
+  }
+}
