@@ -10,6 +10,18 @@ function embedRipgrep(target: Target): Bun.BunPlugin {
   };
 }
 
+/** arktype writes a function for each validator by default. That takes longer than the few checks of a run save. */
+const interpretValidators: Bun.BunPlugin = {
+  name: "interpret validators",
+  setup(build) {
+    const main = JSON.stringify(Bun.resolveSync("arktype", import.meta.dir));
+    const contents = `import { configure } from "arktype/config"; export * from ${main}; configure({ jitless: true });`;
+    const path = `${import.meta.dir}/arktype-jitless.js`;
+    build.onResolve({ filter: /^arktype$/ }, () => ({ path }));
+    build.onLoad({ filter: /arktype-jitless\.js$/ }, () => ({ loader: "js", contents }));
+  },
+};
+
 /** OpenTUI embeds 5 MB of grammars for highlighting, which the shell does with highlight.js. */
 const omitGrammars: Bun.BunPlugin = {
   name: "omit grammars",
@@ -59,7 +71,7 @@ export async function compile(target: Target, outfile: string, kind: Kind): Prom
     bytecode: !aot,
     minify: { syntax: true, whitespace: true },
     metafile: true,
-    plugins: [embedRipgrep(target), omitGrammars, ...(target.musl ? [omitGlibcLibrary] : [])],
+    plugins: [embedRipgrep(target), interpretValidators, omitGrammars, ...(target.musl ? [omitGlibcLibrary] : [])],
     define: { "process.env.OPENTUI_LIBC": JSON.stringify(target.musl ? "musl" : "glibc") },
     compile: options,
   });

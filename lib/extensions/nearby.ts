@@ -1,4 +1,5 @@
-import { join, relative } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import { instructionsIn } from "../prompts/instructions.ts";
 import { ruleCovers } from "../prompts/rules.ts";
 import { type Document, foldersDownTo } from "../prompts/source.ts";
@@ -28,7 +29,7 @@ export function createNearby(runtime: Runtime, { documents, waiting }: Guidance)
 
   function instructionsOf(folder: string): Document[] {
     return byFolder.getOrInsertComputed(folder, () =>
-      instructionsIn(sourcesOf(runtime).project, folder, new Set(inPrompt)),
+      existsSync(folder + sep) ? instructionsIn(sourcesOf(runtime).project, folder, new Set(inPrompt)) : [],
     );
   }
   function covering({ access }: Action, { workspace }: Context): Document[] {

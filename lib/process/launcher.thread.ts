@@ -1,6 +1,7 @@
 // Landlock and seccomp bind one thread and its children. This thread takes the restrictions and starts the programs,
 // so that cadet's other threads stay free.
 
+import { openSync } from "node:fs";
 import { describeError, errorCode } from "../support/errors.ts";
 import { installFilter, type Traps } from "./intercept/filter.ts";
 import { restrictThread } from "./landlock.ts";
@@ -28,6 +29,9 @@ const reply = (message: LauncherReply): void => self.postMessage(message);
 
 let currentTag: Int32Array;
 
+/** Bun would open this in each new program with a flag to create it, and that call would be paused. */
+const noInput = openSync("/dev/null", "r");
+
 self.onmessage = ({ data }: MessageEvent<LauncherRequest>) => {
   const { id } = data;
   try {
@@ -38,7 +42,8 @@ self.onmessage = ({ data }: MessageEvent<LauncherRequest>) => {
     }
     // A new program starts its session before `spawnGroup` returns. Whoever sees that call reads the tag from here.
     Atomics.store(currentTag, 0, data.tag);
-    const { pid, exited } = spawnGroup(data.launch, data.descriptors);
+    const stdin = data.descriptors.stdin ?? (data.launch.stdin === undefined ? noInput : undefined);
+    const { pid, exited } = spawnGroup(data.launch, { ...data.descriptors, stdin });
     reply({ id, pid });
     exited.then((exitCode) => reply({ id, exitCode }));
   } catch (error) {

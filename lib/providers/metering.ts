@@ -1,4 +1,5 @@
 import type { Usage } from "../events.ts";
+import { scoped } from "../support/scoped.ts";
 import { charsPerToken, formatCount } from "../support/text.ts";
 import type { Endpoint, Price } from "./endpoint.ts";
 import type { AssistantMessage, Message, ModelRequest } from "./model.ts";
@@ -20,14 +21,20 @@ export function costOf({ input, cached, written, output }: TokenCounts, price: P
 
 export function lengthOf(message: Message): number {
   if (message.role !== "assistant") return message.text.length;
-  return message.calls.reduce((sum, call) => sum + call.name.length + call.arguments.length, message.text.length);
+  let length = message.text.length;
+  for (const call of message.calls) length += call.name.length + call.arguments.length;
+  return length;
 }
 
 function tokensOf(preamble: string, messages: readonly Message[]): number {
-  return Math.ceil(messages.reduce((sum, message) => sum + lengthOf(message), preamble.length) / charsPerToken);
+  let length = preamble.length;
+  for (const message of messages) length += lengthOf(message);
+  return Math.ceil(length / charsPerToken);
 }
 
-const preambleOf = ({ system, tools }: ModelRequest) => system + (tools.length > 0 ? JSON.stringify(tools) : "");
+const toolsText = scoped((tools: ModelRequest["tools"]) => (tools.length > 0 ? JSON.stringify(tools) : ""));
+
+const preambleOf = ({ system, tools }: ModelRequest) => system + toolsText(tools);
 
 /** Turns the provider's counts, or the lack of them, into a request's usage. */
 export function createMeter({ name, price, billing, isLocal }: Endpoint) {

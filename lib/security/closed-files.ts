@@ -8,7 +8,7 @@ import { basename } from "node:path";
 import { decodeText, isWithin } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import { isTooRecent } from "../workspace/tree.ts";
-import { realPath } from "../workspace/workspace.ts";
+import { realHome } from "../workspace/workspace.ts";
 import { isCredentialFile, systemCredentials } from "./credential-files.ts";
 import { homeCredentialLocations, isClosedIn } from "./home-credentials.ts";
 import { wasMadeByRun } from "./own-work.ts";
@@ -67,16 +67,15 @@ function holdsPrivateSecret({ workspace }: PathPolicy, path: string, stats: Stat
 }
 
 /** Each location as it is written, and where it really is. */
-const homeLocations = once(() => {
-  const realHome = realPath(homedir());
-  return homeCredentialLocations().flatMap((location) => [
-    ...new Set([location, existsSync(location) ? realpathSync(location) : location.replace(homedir(), realHome)]),
-  ]);
-});
+const homeLocations = once(() =>
+  homeCredentialLocations().flatMap((location) => [
+    ...new Set([location, existsSync(location) ? realpathSync(location) : location.replace(homedir(), realHome())]),
+  ]),
+);
 
 /** The place in the home folder that a path lies in. One that holds the project counts as the project. */
 function homeLocationOf({ workspace: { root } }: PathPolicy, path: string): string | undefined {
-  if (isWithin(root, path) && !isWithin(root, realPath(homedir()))) return undefined;
+  if (isWithin(root, path) && !isWithin(root, realHome())) return undefined;
   return homeLocations().find((location) => path === location || path.startsWith(`${location}/`));
 }
 

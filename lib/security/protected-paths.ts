@@ -1,9 +1,8 @@
 // The paths that are protected by where they are: cadet's own setup, git's folder, the system and start-up files.
 
-import { homedir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { isWithin } from "../support/files.ts";
-import { displayPath, realPath, type Workspace } from "../workspace/workspace.ts";
+import { displayPath, realHome, type Workspace } from "../workspace/workspace.ts";
 import { needsTrust } from "./trust.ts";
 
 const systemFolder =
@@ -57,14 +56,14 @@ export function writeRefusal(workspace: Workspace, path: string): string | undef
   }
   const inProject = isWithin(workspace.root, path) && dirname(workspace.root) !== workspace.root;
   if (systemFolder.test(path) && !inProject) return `${path} is a protected system path.`;
-  if (startupFile.test(relative(realPath(homedir()), path).replaceAll(sep, "/")))
+  if (startupFile.test(relative(realHome(), path).replaceAll(sep, "/")))
     return `${path} is a protected path: it runs at login.`;
   return undefined;
 }
 
 /** Why this real path is protected from being removed, moved or changed together with all that is under it. */
 export function removalRefusal(workspace: Workspace, path: string): string | undefined {
-  const vital = [workspace.root, workspace.home, realPath(homedir())];
+  const vital = [workspace.root, workspace.home, realHome()];
   if (vital.some((folder) => isWithin(path, folder)) || dirname(dirname(path)) === dirname(path)) {
     if (path === workspace.root || !isWithin(workspace.root, path) || isWithin(path, workspace.home)) {
       return `${path} is a protected path: it holds the project, a home folder or part of the system.`;

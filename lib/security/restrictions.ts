@@ -1,10 +1,9 @@
 // The paths that a model may not read, change or remove, whoever approves. Only `--full-access` lifts these, and
 // for a credential file an allow rule that names it.
 
-import { homedir } from "node:os";
 import { relative } from "node:path";
 import { isWithin } from "../support/files.ts";
-import { displayPath, realPath } from "../workspace/workspace.ts";
+import { displayPath, realHome } from "../workspace/workspace.ts";
 import { isClosedCredential } from "./closed-files.ts";
 import type { PathUse } from "./path-rules.ts";
 import type { PathPolicy } from "./policy.ts";
@@ -19,7 +18,7 @@ export function unlessFullAccess({ fullAccess }: PathPolicy, reason: string | un
 /** A path as a rule would spell it. */
 export function ruleSpelling({ workspace: { root } }: PathPolicy, path: string): string {
   if (isWithin(root, path)) return relative(root, path);
-  const home = realPath(homedir());
+  const home = realHome();
   return isWithin(home, path) ? `~/${relative(home, path)}` : path;
 }
 
@@ -45,7 +44,7 @@ export function writeRestriction(policy: PathPolicy, path: string): string | und
 
 /** Why a model may not add to this real path, or copy another file to it. In the project, undo covers both. */
 export function additionRestriction(policy: PathPolicy, path: string): string | undefined {
-  if (!isWithin(policy.workspace.root, path) || isWithin(policy.workspace.root, realPath(homedir()))) {
+  if (!isWithin(policy.workspace.root, path) || isWithin(policy.workspace.root, realHome())) {
     return writeRestriction(policy, path);
   }
   return unlessFullAccess(policy, writeRefusal(policy.workspace, path));

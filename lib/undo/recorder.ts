@@ -3,13 +3,14 @@
 // be seen: it names the files, or has its program's writes intercepted, or has the project scanned.
 
 import type { Settings } from "../settings/schema.ts";
-import { CadetError, describeError } from "../support/errors.ts";
+import { describeError } from "../support/errors.ts";
 import { isUnder } from "../support/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { reachedDirectly } from "../workspace/workspace.ts";
 import { runningListener } from "./intercept/listener.ts";
 import type { Scanned, Scanner } from "./scan/scanner.ts";
-import { appendRecord, type ConversationMark, describeStoreError, type JournalFile } from "./store/journal.ts";
+import { appendRecord, type ConversationMark, type JournalFile } from "./store/journal.ts";
+import { noStore } from "./store/no-store.ts";
 import { keyOf } from "./store/seal.ts";
 import { sweepIfDue } from "./store/sweep.ts";
 import { type Change, megabyte, statEntry, withFolders } from "./version.ts";
@@ -42,13 +43,6 @@ export interface Recording {
   /** Adds something to wait for at the end, such as a program's last report. */
   beforeEnd(settle: () => Promise<void>): void;
   end(): Promise<void>;
-}
-
-export function noStore(cause: unknown): CadetError {
-  const wayOut = "Mend that, or pass --no-checkpoints to work without undo.";
-  return new CadetError(
-    `The change was refused, because it could not be saved for undo: ${describeStoreError(cause)} ${wayOut}`,
-  );
 }
 
 function saving<T>(save: () => T): T {
@@ -102,7 +96,7 @@ export class Recorder {
       const log = new WriteLog(target, "named");
       async function run(): Promise<T> {
         // The folders above the project are there already, and stay.
-        const changing = all.filter((path) => reachedDirectly(path) && !isUnder(path, workspace.root));
+        const changing = all.filter((path) => !isUnder(path, workspace.root) && reachedDirectly(path));
         saving(() => changing.map((path) => log.beforeChange(path, "overwrite")));
         try {
           const written = await write();

@@ -9,6 +9,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { CadetError, errorCode } from "../support/errors.ts";
 import { expandHome, isWithin, readTextIfPresent, sha256 } from "../support/files.ts";
 import { readVersioned } from "../support/json.ts";
+import { once } from "../support/scoped.ts";
 import { followMove } from "./identity.ts";
 
 /** Where a run works. Every path here is absolute, with its links resolved. */
@@ -102,6 +103,9 @@ export function realPath(path: string, hops = 0): string {
   const target = readlinkSync(here);
   return realPath(isAbsolute(target) ? target : parent + sep + target, hops + 1);
 }
+
+/** Where the user's home folder really is. Every access decision asks, so it is resolved once. */
+export const realHome = once(() => realPath(homedir()));
 
 /** Whether none of a path's folders is a symbolic link. */
 export function reachedDirectly(path: string): boolean {

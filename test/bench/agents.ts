@@ -39,6 +39,11 @@ const codex = {
       ".codex/config.toml": `model = "m"
 model_provider = "bench"
 model_context_window = ${windowTokens}
+check_for_update_on_startup = false
+[analytics]
+enabled = false
+[features]
+plugins = false
 [model_providers.bench]
 name = "bench"
 base_url = "${url}/v1"

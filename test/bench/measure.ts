@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cadet } from "./agents.ts";
 import { options } from "./options.ts";
@@ -44,14 +44,20 @@ export async function takeTurns(contestants, measure, { warmUp = measure, runs =
 export const memoryMb = (pid, field) =>
   Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
+let runCount = 0;
+
 /** Runs a program to its end. It must succeed, and print `expect`. */
 export async function timed(argv, where, { stdin = undefined, expect = "", onStart = (_child) => {} } = {}) {
+  // Progress goes to a file. Reading it here would hold up the provider, which shares this thread.
+  const progress = join(scratch, `stderr-${++runCount}`);
+  const stderr = openSync(progress, "w");
   const startedAt = performance.now();
-  const child = Bun.spawn(argv, { ...where, stdin, stderr: "pipe", detached: true, timeout: 300_000 });
+  const child = Bun.spawn(argv, { ...where, stdin, stderr, detached: true, timeout: 300_000 });
   onStart(child);
-  const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  const [stdout, code] = await Promise.all([child.stdout.text(), child.exited]);
   const ms = performance.now() - startedAt;
-  if (code !== 0) throw new Error(`exit code ${code}: ${(stderr || stdout).slice(-600)}`);
+  closeSync(stderr);
+  if (code !== 0) throw new Error(`exit code ${code}: ${(readFileSync(progress, "utf8") || stdout).slice(-600)}`);
   if (!stdout.includes(expect)) throw new Error(`"${expect}" is not in its output: ${stdout.slice(-600)}`);
   return { startedAt, ms, cpuMs: Number(child.resourceUsage().cpuTime.total) / 1000, stdout };
 }

@@ -1,4 +1,4 @@
-// Records the order files again, from a plain task and from the shell: bun run build:order
+// Records the order files again, from a task that reads, edits and runs commands, and from the shell: bun run build:order
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 
@@ -9,7 +9,7 @@ const { compile, orderFiles } = await import("../../release/compile.ts");
 const { host } = await import("../../release/targets.ts");
 const { keys } = await import("../shell/harness.ts");
 const { openShellProcess } = await import("../shell/pty.ts");
-const { sourceRoot, tempProject } = await import("../support/project.ts");
+const { outsideTemporaryFolders, sourceRoot, tempProject } = await import("../support/project.ts");
 const { callTool, say, scriptedProvider } = await import("../support/provider.ts");
 
 async function task(project, env) {
@@ -17,6 +17,10 @@ async function task(project, env) {
     callTool("read", { path: "notes.txt" }),
     callTool("grep", { pattern: "old" }),
     callTool("bash", { command: "cat notes.txt" }),
+    callTool("read", { path: "src/sum.ts" }),
+    callTool("edit", { path: "src/sum.ts", old_string: "a - b", new_string: "a + b" }),
+    callTool("bash", { command: "grep -c 'a + b' src/sum.ts > count.txt" }),
+    callTool("bash", { command: "sh check.sh" }),
     say("The notes are old."),
   ]);
   return (await project.run(["-y", "Look at the notes"], { provider, env })).code;
@@ -34,11 +38,18 @@ async function idleShell(project, env) {
   return await shell.child.exited;
 }
 
+const files = {
+  "notes.txt": "old\n",
+  "src/sum.ts": "export const sum = (a: number, b: number) => a - b;\n",
+  "check.sh": "cat count.txt\n",
+  ".gitignore": "*.log\n",
+};
+
 process.chdir(sourceRoot);
 await compile(host, binary, "recording");
 
 for (const [name, use] of Object.entries({ task, shell: idleShell })) {
-  using project = tempProject({ "notes.txt": "old\n" }, { git: true });
+  using project = tempProject(files, { git: true, under: outsideTemporaryFolders() });
   const recorded = `${binary}.${name}.order`;
   const code = await use(project, { BUN_AOT_ORDER_OUT: recorded });
   if (code !== 0) throw new Error(`The ${name} ended with code ${code}, so ${orderFiles[name]} was left as it was.`);

@@ -57,6 +57,8 @@ function pathArgument(call: PausedCall, folder: number, index: number, follows =
   if (!bytes) throw Object.assign(new Error("The path is not in the caller's memory."), { code: "EFAULT" });
   const name = pathFromBytes(bytes);
   if (name === "") return descriptorPath(call, folder);
+  // Every shell opens one when it starts, and scripts open the other all the time. Neither is a link.
+  if (name === "/dev/tty" || name === "/dev/null") return name;
   return resolveIn(call.thread, name.startsWith("/") ? "/" : descriptorPath(call, folder), name, follows);
 }
 

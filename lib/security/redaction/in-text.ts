@@ -96,9 +96,16 @@ function addressSecrets(text: string): Span[] {
   });
 }
 
+/** A step's result is redacted for the model, the events and the log in turn, with short labels in between. */
+let lastSearch = { text: "", spans: [] as readonly Span[] };
+const longText = 500;
+
 /** Where a text holds secrets, by their shape or their name. */
-export function secretsInText(text: string): Span[] {
-  return [...tokensByShape(text), ...namedSecrets(text), ...addressSecrets(text)];
+export function secretsInText(text: string): readonly Span[] {
+  if (text === lastSearch.text) return lastSearch.spans;
+  const spans = [...tokensByShape(text), ...namedSecrets(text), ...addressSecrets(text)];
+  if (text.length >= longText) lastSearch = { text, spans };
+  return spans;
 }
 
 const secretInProgress = /(secret|token|pass|pwd|key|credential|auth|value)[^\n]*$|:\/\/\S*$/i;

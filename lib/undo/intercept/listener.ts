@@ -2,7 +2,6 @@
 // file is the main thread's handle on it.
 
 import { closeSync, writeSync } from "node:fs";
-import { MessageChannel } from "node:worker_threads";
 import { adoptDescendants } from "../../process/descendants.ts";
 import type { CallSource } from "../../process/launcher.ts";
 import { openPipe } from "../../process/pipe.ts";

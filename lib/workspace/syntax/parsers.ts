@@ -16,11 +16,14 @@ export type Parser = (content: Uint8Array) => Promise<SyntaxProblem | undefined>
 
 const lineAt = (text: string, offset: number) => countLines(text.slice(0, offset + 1)) || 1;
 
+const transpilers = new Map<string, Bun.Transpiler>();
+
 export function script(loader: "jsx" | "ts" | "tsx"): Parser {
   return async (content) => {
     try {
+      const transpiler = transpilers.getOrInsertComputed(loader, () => new Bun.Transpiler({ loader }));
       // Every other method of the transpiler runs the file's macros, which are project code. This one takes no `#!` line.
-      new Bun.Transpiler({ loader }).scanImports(decodeText(content).replace(/^#!/, "//"));
+      transpiler.scanImports(decodeText(content).replace(/^#!/, "//"));
       return undefined;
     } catch (error) {
       const { message, position } = (error instanceof AggregateError ? error.errors[0] : error) as BuildMessage;
