@@ -1,5 +1,6 @@
-import { type ArgsDef, parseArgs, renderUsage } from "citty";
+import type { ArgsDef } from "citty";
 import { CadetError } from "../support/errors.ts";
+import { once } from "../support/scoped.ts";
 import { didYouMean } from "../support/suggest.ts";
 
 /** Options by their long names. */
@@ -29,6 +30,20 @@ export function looksLikeOption(word: string): boolean {
 
 export const optionName = (field: string): string => field.replace(/_|(?=[A-Z])/g, "-").toLowerCase();
 
+/** Loading citty is a tenth of a start, and most command lines do without it. Its callers cannot await an import. */
+const citty = once((): typeof import("citty") => require("citty"));
+
+/** An option that is written just as the table has it: `-y`, `--model NAME` or `--model=NAME`. */
+function readPlainOption(table: OptionTable, word: string, next: string | undefined): FoundOption | undefined {
+  const [, long, attached] = /^--(?!no-)([\w-]+)(?:=(.+))?$/.exec(word) ?? [];
+  const name =
+    long ?? Object.keys(table).find((each) => word.length === 2 && table[each]?.alias?.includes(word.charAt(1)));
+  if (name === undefined || !Object.hasOwn(table, name)) return undefined;
+  if (table[name]?.type === "boolean") return attached === undefined ? { values: [[name, true]], span: 1 } : undefined;
+  const value = attached ?? next;
+  return value === undefined ? undefined : { values: [[name, value]], span: attached === undefined ? 2 : 1 };
+}
+
 /** Stands in for the next word, which citty would drop if it began with `--no-`. No argument can hold a NUL. */
 const nextWord = "\0";
 
@@ -40,11 +55,13 @@ export function readOption(table: OptionTable, word: string, next: string | unde
   if (!looksLikeOption(word)) return undefined;
   if (word.startsWith("--no-") && table[word.slice(2)]) return { values: [[word.slice(2), true]], span: 1 };
   if (word.startsWith("--") && table[word.slice(2)]?.valueIsOptional) return { values: [[word.slice(2), ""]], span: 1 };
+  const plain = readPlainOption(table, word, next);
+  if (plain) return plain;
   // Only the options that the word could name, since citty's work for each would add up at every start.
   const candidates = Object.entries(table).filter(([name, { alias = [] }]) =>
     [name, ...alias].some((spelling) => word.includes(spelling)),
   );
-  const { _: unused, ...parsed } = parseArgs(
+  const { _: unused, ...parsed } = citty().parseArgs(
     [word.replace(/^(-\w)=(?=.)/s, "$1"), nextWord],
     Object.fromEntries(candidates) as ArgsDef,
   );
@@ -90,7 +107,7 @@ export async function describeOptions(options: OptionTable, positionals: ArgsDef
     name,
     { ...option, alias: alias.map((each) => (each.length > 1 ? `-${each}` : each)) },
   ]);
-  const usage = Bun.stripANSI(await renderUsage({ args: { ...positionals, ...Object.fromEntries(spelled) } }));
+  const usage = Bun.stripANSI(await citty().renderUsage({ args: { ...positionals, ...Object.fromEntries(spelled) } }));
   const rows = usage.split("\n").filter((line) => line.startsWith(" "));
   return rows.map((row) => row.trimEnd()).join("\n");
 }

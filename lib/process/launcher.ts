@@ -47,7 +47,10 @@ async function threadLauncher(sandbox: Sandbox, traps: Traps | undefined): Promi
   // Only this thread hears its children exit, so it stays for as long as one of them runs.
   function close(): void {
     closing = true;
-    if (waiting.size === 0) thread.terminate();
+    if (waiting.size > 0) return;
+    // cadet usually exits next, and would only be held up by taking the thread apart first.
+    thread.unref();
+    setTimeout(() => thread.terminate(), 100).unref();
   }
 
   function expectReply(id: number): Promise<LauncherReply> {
