@@ -10,6 +10,7 @@ import { CadetError } from "../lib/support/errors.ts";
 import { version } from "../package.json";
 import { wordsToRun } from "./cli/command-line.ts";
 import {
+  attemptOptions,
   changeDirectory,
   type GivenOptions,
   hasFlag,
@@ -30,6 +31,8 @@ function print(text: string): number {
 async function openShell(given: GivenOptions, opensWith?: Launch["opensWith"]): Promise<number> {
   if (!isTerminal(0) || !isTerminal(1))
     throw new CadetError('The shell needs a terminal. Without one, give a task: cadet "fix the failing test".');
+  if (attemptOptions(given))
+    throw new CadetError("--attempts and --atomic are for one task. Give it on the command line.");
   const request = runtimeOptions(given);
   const { startShell } = await import("./shell/start.ts");
   let runtime: Runtime | undefined;

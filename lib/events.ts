@@ -1,4 +1,4 @@
-import type { Status } from "./support/errors.ts";
+import type { FailureReason, Status } from "./support/errors.ts";
 
 export interface Usage {
   requests: number;
@@ -70,6 +70,8 @@ type EventBody =
       id: string;
       index: number;
       ok: boolean;
+      /** It has not run: the harness's gate keeps it for later. */
+      held?: boolean;
       text: string;
       changes: FileChange[];
       durationMs: number;
@@ -102,6 +104,29 @@ export interface ModelSwitch {
   reason: string;
 }
 
+/** An action of a model's that did not run. A `blocked` one needed approval, and nobody could be asked. */
+export interface Denial {
+  action: string;
+  status: "blocked" | "refused";
+  reason: string;
+  /** Neither undo nor confinement would have covered it, as with a push. */
+  irreversible?: boolean;
+  /** The number of the worker that asked. */
+  worker?: number;
+}
+
+export interface CheckResult {
+  command: string;
+  /** Whether it passed after the task's last change. */
+  passed: boolean;
+  /** The existing tests, and the files that define the test command, which the task changed or deleted. */
+  changedFiles: string[];
+}
+
+export interface AttemptResult extends Pick<ResultEvent, "task" | "status" | "reason" | "model" | "changedFiles"> {
+  takenBack: boolean;
+}
+
 export interface ResultEvent {
   type: "result";
   status: Status;
@@ -109,7 +134,18 @@ export interface ResultEvent {
   /** The answer, a command's output, or the reason for a failure. */
   text: string;
   session: string | null;
+  /** The id that `undo` and `task` take. */
+  task: string | null;
   changedFiles: string[];
+  durationMs: number;
+  denied: Denial[];
+  check?: CheckResult;
+  /** Present when the status is `failed` or `unreachable`. */
+  reason?: FailureReason;
+  /** Under `--attempts`, each one in order. */
+  attempts?: AttemptResult[];
+  /** Under `--atomic` or `--attempts`, a run that failed has had its changes taken back. */
+  takenBack?: boolean;
   usage: Usage;
   worktree?: WorktreeResult;
   /** The model that answered last, as `provider/model`. */

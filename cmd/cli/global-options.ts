@@ -39,6 +39,8 @@ export const globalOptions = {
     sets: ["security.isolation", false],
   }),
   check: value("command", "Succeed only if this shell command does"),
+  attempts: value("n", "With --check: try afresh up to this often, taking back each try that fails"),
+  atomic: flag("Take back the changes of a run that does not succeed"),
   json: flag("Print one JSON event per line"),
   schema: value("file|json", "Require an answer that is valid against this JSON Schema"),
   stdin: flag("Require standard input, and wait for it"),
@@ -185,4 +187,15 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
       fullAccess: hasFlag(given, "full-access"),
     },
   };
+}
+
+const maxAttempts = 20;
+
+/** What `--attempts` and `--atomic` ask for, if either is given. */
+export function attemptOptions(given: GivenOptions): { attempts?: number; atomic: boolean } | undefined {
+  const [written, atomic] = [textOption(given, "attempts"), hasFlag(given, "atomic")];
+  if (written === undefined) return atomic ? { atomic } : undefined;
+  const attempts = Number(written);
+  if (Number.isInteger(attempts) && attempts >= 1 && attempts <= maxAttempts) return { attempts, atomic };
+  throw new CadetError(`--attempts must be a whole number from 1 to ${maxAttempts}, not "${written}".`);
 }

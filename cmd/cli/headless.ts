@@ -1,3 +1,5 @@
+import { settleRecordings } from "../../lib/actions/recording.ts";
+import { adoptCheck, conclude, concludeAfterStopping } from "../../lib/agent/verdict/verdict.ts";
 import { withoutSlash } from "../../lib/commands/lookup.ts";
 import type { Word } from "../../lib/commands/words.ts";
 import { asPerson, resultEvent, runWords } from "../../lib/dispatch/submit.ts";
@@ -6,6 +8,7 @@ import { killAllGroups } from "../../lib/process/groups.ts";
 import type { Context, Front } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { failure, succeeded } from "../../lib/runtime/result.ts";
+import { stopPrograms } from "../../lib/runtime/runtime.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
 import { describeError, errorCode, exitCodes } from "../../lib/support/errors.ts";
 import { once } from "../../lib/support/scoped.ts";
@@ -13,7 +16,7 @@ import { jsonPrinter } from "../output/json.ts";
 import { plainPrinter } from "../output/plain.ts";
 import { openStream } from "../output/streams.ts";
 import { styleFor } from "../output/style.ts";
-import { type GivenOptions, hasFlag, textOption } from "./global-options.ts";
+import { attemptOptions, type GivenOptions, hasFlag, textOption } from "./global-options.ts";
 import { closeRun, openRun } from "./run.ts";
 import { stdinReader } from "./stdin.ts";
 import { terminalAsker } from "./terminal-asker.ts";
@@ -29,22 +32,23 @@ function stopOnSignals(interrupt: AbortController): void {
   process.on("exit", killAllGroups);
 }
 
-/** Runs the command, lets what it left in the background finish, and holds the result to `--check`. */
+/** Runs the command, lets its workers finish, stops all else that it started, and gives the verdict on what is left. */
 async function runToEnd(words: Word[], context: Context): Promise<CommandResult> {
-  const { runtime, task } = context;
+  const { runtime } = context;
+  // `agent` may add a check of its own.
+  if (withoutSlash(words[0]?.text ?? "") !== "agent" && runtime.mode === "agent") await adoptCheck(context);
   let result = await runWords(words, context);
   if (!succeeded(result)) {
     (await import("./failed-task.ts")).registerFailedTask(withoutSlash(words[0]?.text ?? ""), context);
-    return result;
-  }
-  if (runtime.services.has("workers")) {
+  } else if (runtime.services.has("workers")) {
     const late = await (await import("../../lib/agent/workers.ts")).uncollectedAnswers(context);
     if (late && !result.text) result = late;
   }
-  const { check } = runtime.options;
-  if (!check || task.checked) return result;
-  const { status } = await (await import("../../lib/agent/check.ts")).runCheck(check, context);
-  return status ? { ...result, status: "failed", error: `The check fails: ${check}` } : result;
+  if (succeeded(result)) await adoptCheck(context);
+  result = await conclude(result, context);
+  await stopPrograms(runtime);
+  await settleRecordings(context);
+  return concludeAfterStopping(result, context);
 }
 
 /** One command or task with no screen of its own. `words` may fail, and is reported like any other failure. */
@@ -78,17 +82,20 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
       kind: "cli",
       emit,
       asker: once(() => terminalAsker(() => styleFor(settings, true))),
-      readStdin: hasFlag(given, "no-stdin") ? undefined : stdinReader(hasFlag(given, "stdin"), emit, signal),
+      ...(!hasFlag(given, "no-stdin") && stdinReader(hasFlag(given, "stdin"), emit, signal)),
     };
     const command = withoutSlash(line[0]?.text ?? "");
     // An editor keeps its server for as long as it likes, and each of its tasks has the limit.
     if (command !== "acp") startTimeLimit(given, deadline);
+    const retrying = attemptOptions(given);
     const runtime = await openRun(given, front, line);
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();
-    result = await asPerson(runtime, line.map(({ text }) => text).join(" "), { signal }, (context) =>
-      runToEnd(line, context),
-    );
+    const request = line.map(({ text }) => text).join(" ");
+    const work = (context: Context) => runToEnd(line, context);
+    result = retrying
+      ? await (await import("../../lib/agent/attempts.ts")).runAttempts(runtime, { ...retrying, request, signal }, work)
+      : await asPerson(runtime, request, { signal }, work);
     result = await closeRun(runtime, given, result, line);
   } catch (error) {
     startPrinting();

@@ -40,14 +40,25 @@ async function readAll(required: boolean, emit: Emit, signal: AbortSignal): Prom
   }
 }
 
-/** Standard input for the first command that wants it. With `--stdin` it is always waited for, and must not be empty. */
-export function stdinReader(hasStdinFlag: boolean, emit: Emit, signal: AbortSignal): Front["readStdin"] {
+/** Standard input for the first command that wants it, and again after a `rewind`. With `--stdin` it is always waited for, and must not be empty. */
+export function stdinReader(
+  hasStdinFlag: boolean,
+  emit: Emit,
+  signal: AbortSignal,
+): Pick<Front, "readStdin" | "rewindStdin"> {
   let taken = false;
-  return async (required) => {
-    if (taken) return undefined;
-    taken = true;
-    const bytes = await readAll(required || hasStdinFlag, emit, signal);
-    if (hasStdinFlag && !bytes?.length) throw new CadetError("--stdin was given, but standard input is empty.");
-    return bytes;
+  let reading: Promise<Uint8Array | undefined> | undefined;
+  return {
+    async readStdin(required) {
+      if (taken) return undefined;
+      taken = true;
+      reading ??= readAll(required || hasStdinFlag, emit, signal);
+      const bytes = await reading;
+      if (hasStdinFlag && !bytes?.length) throw new CadetError("--stdin was given, but standard input is empty.");
+      return bytes;
+    },
+    rewindStdin() {
+      taken = false;
+    },
   };
 }

@@ -1,6 +1,6 @@
 // `--max-time` bounds the whole process: the wait for input, a direct command, and all the lines of a script together.
 
-import { CadetError } from "../../lib/support/errors.ts";
+import { outOfBudget } from "../../lib/support/errors.ts";
 import { startThread } from "../../lib/support/threads.ts";
 import { formatDuration, parseDuration } from "../../lib/support/time.ts";
 import { type GivenOptions, textOption } from "./global-options.ts";
@@ -14,7 +14,7 @@ export function startTimeLimit(given: GivenOptions, deadline: AbortController): 
   const limitMs = parseDuration(textOption(given, "max-time") ?? "0");
   if (limitMs === 0 || limitMs + graceMs > longestTimerMs) return;
   const leftMs = Math.max(0, limitMs - performance.now());
-  const reason = new CadetError(`Out of budget: the run is not finished after ${formatDuration(limitMs)}.`);
+  const reason = outOfBudget(`the run is not finished after ${formatDuration(limitMs)}`);
   setTimeout(() => deadline.abort(reason), leftMs);
   startThread("lib/process/watchdog.thread.ts").postMessage(leftMs + graceMs);
 }

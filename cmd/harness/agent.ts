@@ -4,6 +4,7 @@ import { carryOn, converse } from "../../lib/agent/chat.ts";
 import { readRequest, type UserRequest } from "../../lib/agent/input.ts";
 import { resumable } from "../../lib/agent/resumable.ts";
 import { asTask } from "../../lib/agent/task.ts";
+import { adoptCheck } from "../../lib/agent/verdict/verdict.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { shellCommandOf } from "../../lib/harness/check.ts";
 import { runRecorded } from "../../lib/harness/run.ts";
@@ -67,7 +68,10 @@ export default defineCommand({
     const { runtime, settings, workspace } = context;
     const request = await readRequest(given.task, context);
     if (given.check?.trim() === "") throw new CadetError('-c needs a shell command, as in -c "npm test".');
-    const check = given.check ? shellCommandOf(given.check, workspace) : runtime.options.check;
+    const checks = new Set(
+      [given.check && shellCommandOf(given.check, workspace), runtime.options.check].filter(Boolean),
+    );
+    const check = checks.size > 1 ? [...checks].map((each) => `(${each})`).join(" && ") : [...checks][0];
     const maxSteps = given.maxSteps ?? settings["agent.maxSteps"];
     const timeout = given.timeout ?? settings["agent.maxSeconds"];
     const budgeted = deriveContext(context, {
@@ -79,14 +83,9 @@ export default defineCommand({
       },
     });
 
-    const { options } = runtime;
-    if (given.classic) runtime.options = { ...options, check };
-    try {
-      return await (given.classic
-        ? converse(budgeted, request)
-        : underHarness(budgeted, request, { ...given, check, maxSteps, timeout }));
-    } finally {
-      runtime.options = options;
-    }
+    if (runtime.mode === "agent") await adoptCheck(budgeted, check);
+    return given.classic
+      ? converse(budgeted, request)
+      : underHarness(budgeted, request, { ...given, check, maxSteps, timeout });
   },
 });

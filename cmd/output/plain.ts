@@ -10,6 +10,7 @@ import type { Stream } from "./streams.ts";
 import { styleFor } from "./style.ts";
 
 const headLines = 3;
+const tailLines = 15;
 const barCells = 24;
 const tierNames = { trim: "Trimmed old output", summary: "Summarised older turns", drop: "Dropped older turns" };
 const noticeTypes = { info: "info", success: "success", warning: "warn", error: "error", debug: "debug" } as const;
@@ -19,6 +20,14 @@ function head(text: string): string {
   const lines = text.split("\n", headLines).map((line) => shorten(line, 200));
   const more = countLines(text) - lines.length;
   return [...lines, ...(more > 0 ? [`… ${plural(more, "more line")}`] : [])].join("\n");
+}
+
+/** The end of a failed step's output, where a test run names what failed. */
+function tail(text: string): string {
+  const lines = text.trimEnd().split("\n");
+  const earlier = lines.length - tailLines;
+  const shown = lines.slice(-tailLines).map((line) => shorten(line, 200));
+  return [...(earlier > 0 ? [`… ${plural(earlier, "earlier line")}`] : []), ...shown].join("\n");
 }
 
 /** Prints for people. Standard output gets the answer or a command's output, and standard error everything else. */
@@ -60,12 +69,15 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
   /** The steps that ran a program which printed something. A file tool's text only repeats its changes. */
   const stepsWithOutput = new Set<string | undefined>();
 
-  function printStepEnd({ id, ok, index, text, changes, durationMs }: Extract<CadetEvent, { type: "step_end" }>): void {
+  function printStepEnd(step: Extract<CadetEvent, { type: "step_end" }>): void {
+    const { id, ok, held, index, text, changes, durationMs } = step;
+    if (held)
+      return void messages.info(`[${index}] held: ${headline(text.replace(/^Held, (not run yet\. )?/, ""), 160)}`);
     const total = (key: "added" | "removed") => changes.reduce((sum, change) => sum + change[key], 0);
     const size = changes.length > 0 ? `+${total("added")} -${total("removed")}` : plural(countLines(text), "line");
     const time = durationMs >= 1000 ? `, ${formatDuration(durationMs)}` : "";
     if (stepsWithOutput.delete(id) || showsOutput || !ok || changes.length === 0)
-      messages.log((showsOutput ? text : head(text)).replace(/^/gm, "    "));
+      messages.log((showsOutput ? text : ok ? head(text) : tail(text)).replace(/^/gm, "    "));
     messages[ok ? "success" : "fail"](`[${index}] ${ok ? "ok" : "failed"}  (${size}${time})`);
   }
 

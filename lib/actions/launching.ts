@@ -5,6 +5,7 @@ import { cannotLimitNetwork, interceptedVariable, whyNoInterception } from "../p
 import { prepareLauncher } from "../process/launcher.ts";
 import type { Spawn } from "../process/spawn.ts";
 import { accessPolicyOf, linesThatNeedMore } from "../runtime/access-policy.ts";
+import { checkScriptsOf } from "../runtime/access-policy.ts";
 import { type ActionContext, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
 import type { Blocked } from "../security/kernel-guard.ts";
@@ -67,9 +68,9 @@ function confinementOf(context: ActionContext): Profile["confinement"] {
 }
 
 function profileOf(context: ActionContext, line: string): Profile {
-  const { runtime, settings, caller, task, recording } = context;
+  const { runtime, settings, caller, recording } = context;
   const confinement = confinementOf(context);
-  const checkFiles = caller === "model" ? (task.check?.protectedFiles ?? []) : [];
+  const checkFiles = caller === "model" ? checkScriptsOf(context) : [];
   const dependsOnIt = confinement === "reader" || !settings["security.network"];
   const hasUseForIt = recording !== undefined || confinement !== "none" || checkFiles.length > 0;
   const wouldBreak =

@@ -13,10 +13,10 @@ import { isGitConfiguration, isVisible, netChanges } from "../undo/changes.ts";
 import type { Recorder } from "../undo/recorder.ts";
 import { type JournalFile, startJournal } from "../undo/store/journal.ts";
 import type { Change, Version } from "../undo/version.ts";
-import { sameVersion } from "../undo/version.ts";
+import { sameVersion, unreadVersion } from "../undo/version.ts";
 import { fileSizeLimit } from "../workspace/text-file.ts";
 import { stampOf } from "../workspace/tree.ts";
-import { displayPath } from "../workspace/workspace.ts";
+import { displayPath, statName } from "../workspace/workspace.ts";
 import { markSeen } from "./files.ts";
 import { actionLabel } from "./label.ts";
 
@@ -50,13 +50,27 @@ const taskRecordOf = scoped((_task: Task) => ({
   warnings: new Set<string>(),
 }));
 
-function journalOf({ task, workspace }: Pick<Context, "task" | "workspace">): JournalFile {
+/** The ids of the tasks that have a journal, oldest first. */
+export const recordedTasksOf = scoped((_runtime: Runtime) => new Set<string>());
+
+function journalOf({ task, workspace, runtime }: Context): JournalFile {
   const header = { id: task.id, title: task.title, kind: "task" as const };
-  return taskRecordOf(task).journals.getOrInsertComputed(workspace.root, () => startJournal(workspace, header));
+  const journal = taskRecordOf(task).journals.getOrInsertComputed(workspace.root, () =>
+    startJournal(workspace, header),
+  );
+  recordedTasksOf(runtime).add(task.id);
+  return journal;
 }
 
+/** Whether a file that the task changed was there before it. */
+export const existedBefore = (task: Task, path: string): boolean =>
+  taskRecordOf(task).firstVersions.get(path) !== undefined;
+
+/** What a running program keeps writing to as a matter of course. */
+export const isLogFile = (path: string): boolean => /\.(log|pid)$|[\\/]nohup\.out$/.test(path);
+
 /** Makes this the last task for `undo`, even if it goes on to change nothing, or never reaches its model. */
-export function registerTask(context: Pick<Context, "task" | "workspace" | "settings">): void {
+export function registerTask(context: Context): void {
   try {
     if (context.settings["checkpoints.enabled"]) journalOf(context);
   } catch {
@@ -107,18 +121,26 @@ function takeIn(context: Context, changes: Change[]): void {
 
 /** Without checkpoints, only the changes to named files are known. */
 async function unrecorded<T>(context: Context, paths: string[], work: () => Promise<T>): Promise<T> {
+  const { task } = context;
   const before = paths.map(stampOf);
+  for (const path of paths) {
+    const stats = statName(path);
+    taskRecordOf(task).firstVersions.getOrInsert(path, stats && unreadVersion(stats));
+  }
   return work().finally(() => {
-    context.task.revision++;
     for (const [index, path] of paths.entries()) {
-      if (stampOf(path) !== before[index]) context.task.changedFiles.set(path, stampOf(path));
+      if (stampOf(path) !== before[index]) task.changedFiles.set(path, stampOf(path));
     }
   });
 }
 
-/** A log that a job still has open, and has only added to. */
-const isGrowingLog = ({ before, after, unsettled }: Change): boolean =>
-  unsettled === true && (after?.size ?? 0) >= (before?.size ?? 0);
+interface Checkpoint {
+  label: string;
+  /** The files that the work itself writes. */
+  paths?: string[];
+  /** What the check changes does not make its own result stale. */
+  isCheck?: boolean;
+}
 
 export interface Checkpointed<T> {
   value: T;
@@ -129,20 +151,23 @@ export interface Checkpointed<T> {
 
 /**
  * Runs work as one checkpoint of the task. It is also for what changes files on the task's behalf without being an
- * action, such as a hook. `paths` are the files that the work itself writes. A program that it starts is recorded
- * through the context that it is given.
+ * action, such as a hook. A program that it starts is recorded through
+ * the context that it is given.
  */
 export async function checkpointed<T, Given extends Context & Pick<ActionContext, "step">>(
   context: Given,
-  { label, paths = [] }: { label: string; paths?: string[] },
+  { label, paths = [], isCheck }: Checkpoint,
   work: (context: Given & Pick<ActionContext, "recording">) => Promise<T>,
 ): Promise<Checkpointed<T>> {
   const { runtime, task, step, settings } = context;
-  if (!settings["checkpoints.enabled"])
-    return { value: await unrecorded(context, paths, () => work(context)), changes: [] };
+  function noteChange(): void {
+    if (!isCheck) task.revision++;
+  }
+  if (!settings["checkpoints.enabled"]) {
+    return { value: await unrecorded(context, paths, () => work(context)).finally(noteChange), changes: [] };
+  }
   const { session, secrets } = runtime;
   const changes: Change[] = [];
-  const logs = new Set<string>();
   let hasEnded = false;
   const recording = (await recorderOf(context)).begin(() => journalOf(context), task.startedAt, {
     label: headline(secrets.redact(label), 120),
@@ -150,14 +175,12 @@ export async function checkpointed<T, Given extends Context & Pick<ActionContext
     step,
     onChanges(more, changedMore) {
       if (!hasEnded) for (const change of more) changes.push(change);
-      for (const { path } of more.filter(isGrowingLog)) logs.add(path);
-      const isWork = (change: Change) =>
-        !sameVersion(change.before, change.after) && !(hasEnded && (logs.has(change.path) || change.ignored));
-      if (more.some(isWork) || (changedMore && !hasEnded)) task.revision++;
+      const isWork = ({ path, before, after }: Change) => !sameVersion(before, after) && !(hasEnded && isLogFile(path));
+      if (more.some(isWork) || (changedMore && !hasEnded)) noteChange();
       takeIn(context, more);
     },
     onGap(reason) {
-      task.revision++;
+      noteChange();
       warnOnce(
         context,
         `What shell commands change cannot be undone: ${reason}. What the file tools change still can.`,
@@ -205,7 +228,8 @@ export async function recorded(
   const paths = access.flatMap((each) => (each.kind === "write" ? each.path : []));
   // A person's own commit is no task to undo.
   const hasEffect = access.some(({ kind }) => kind === "effect") && !(irreversible && context.caller === "person");
-  const startsProgram = hasEffect || access.some(({ kind }) => kind === "shell");
+  const isCheck = access.some(({ kind }) => kind === "check");
+  const startsProgram = hasEffect || isCheck || access.some(({ kind }) => kind === "shell");
   if (readOnly || (paths.length === 0 && !startsProgram)) return { ...(await run(context)), execution: {} };
 
   const label = actionLabel(action, context.workspace);
@@ -213,11 +237,11 @@ export async function recorded(
   const runToResult = (given: ActionContext) => run(given).catch((error) => failure(error, given));
   const { value, checkpoint, changes } = await checkpointed(
     context,
-    { label, paths },
+    { label, paths, isCheck },
     startsProgram ? runToResult : run,
   );
   // A program may also have changed what no file shows, such as a database.
-  if (startsProgram) context.task.revision++;
+  if (startsProgram && !isCheck) context.task.revision++;
   const shown = value.changes ?? (startsProgram ? await describeChanges(context, changes) : undefined);
   return { ...value, changes: shown, execution: { checkpoint } };
 }

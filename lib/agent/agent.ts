@@ -3,6 +3,7 @@ import type { CommandEntry, Context, Gate } from "../runtime/context.ts";
 import { redactMessage } from "../runtime/redaction.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import type { Conversation } from "../session/conversation.ts";
+import type { FailureReason } from "../support/errors.ts";
 import type { Awaitable } from "../support/types.ts";
 
 /** How a run ended. Its text is the answer, or the reason when it is not `done` and has no `error`. */
@@ -21,7 +22,7 @@ export interface Supervisor {
   beforeCalls?(calls: ToolCall[]): ToolCall[];
   /** Stands in front of the dispatch path, for each call that passed screening. */
   gate?: Gate;
-  afterCalls?(): Awaitable<Verdict>;
+  afterCalls?(calls: ToolCall[], results: CommandResult[]): Awaitable<Verdict>;
   /** The answer that a reply's calls amount to, if they do. It is judged as one given in words is. */
   claim?(): string | undefined;
   /** The model claims to be done. The first supervisor with a verdict has the word. */
@@ -58,6 +59,6 @@ export function taskMessage(text: string, images: Image[], pdfs?: Pdf[]): UserMe
   return { role: "user", kind: "task", text, images: images.length > 0 ? images : undefined, pdfs };
 }
 
-export function failed(reason: string): { end: Outcome } {
-  return { end: { text: reason, status: "failed" } };
+export function failed(text: string, reason: FailureReason): { end: Outcome } {
+  return { end: { text, status: "failed", reason } };
 }

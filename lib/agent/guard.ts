@@ -5,7 +5,11 @@ import { headline } from "../support/text.ts";
 
 const longestCycle = 8;
 const barrenLimit = 10;
-const refusalLimit = 3;
+const strikeLimit = 3;
+/** A result that differs only in its times gets more tries than an identical one, since the times may be the point. */
+const repeatLimits = { identical: 2, alike: 4 };
+/** How often in a row a model may look at something that is not moving, while it waits. */
+const pollLimit = 30;
 
 type Hash = number | bigint;
 
@@ -13,10 +17,31 @@ type Hash = number | bigint;
 export interface LoopGuard {
   /** Why this call must not run, if it must not. */
   refusal(call: ToolCall): string | undefined;
-  record(call: ToolCall, result: CommandResult, mayHaveChanged: boolean): void;
-  /** It has refused several calls with no progress between them. */
+  /** Gives advice to add to the result, if there is any. */
+  record(call: ToolCall, result: CommandResult, mayHaveChanged: boolean): string | undefined;
+  /** It has objected several times with no progress between. */
   isStuck(): boolean;
 }
+
+interface Surroundings {
+  workspaceState(): Hash;
+  /** A job or a worker is running. */
+  isWaiting(): boolean;
+}
+
+/** What differs between two runs of a program that did the same thing. */
+const noise = new RegExp(
+  [
+    /\d+(?:[.,]\d+)?\s?(?:[nµum]?s|secs?|seconds?|min(?:utes?)?|m)\b/, // durations
+    /(?:duration\w*|elapsed|took|time|seed|pid|port)["' :=]+[\d.,]+/, // named durations, seeds and ids
+    /\d{4}-\d\d-\d\d(?:[T _]\d\d[:_-]?\d\d[\d:._,+Z-]*)?|\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?|\b1\d{9}(?:\d{3})?\b/, // times
+    /(?:\/tmp|\/var\/folders|\\Temp)[\\/][^\s:'")]+|\btmp\.?\w{6,}/, // temporary names
+    /0x[\da-f]{6,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\(node:\d+\)|localhost:\d{5}|127\.0\.0\.1:\d{5}/, // addresses
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gi",
+);
 
 function callKey({ name, arguments: text }: ToolCall): Hash {
   const input = parseObject(text);
@@ -26,25 +51,79 @@ function callKey({ name, arguments: text }: ToolCall): Hash {
   return Bun.hash(name + JSON.stringify(fields.sort(([a], [b]) => (a < b ? -1 : 1))));
 }
 
-export function createLoopGuard(): LoopGuard {
-  const repeats = new Map<Hash, { result: Hash; times: number }>();
+function hashesOf({ name }: ToolCall, { status, error, text, changes }: CommandResult): { exact: Hash; alike: Hash } {
+  const whole = `${status} ${error} ${text} ${changes?.[0]?.diff}`;
+  const exact = Bun.hash(whole);
+  // The numbers in a file or an edit are content.
+  return { exact, alike: name === "bash" || name === "cadet" ? Bun.hash(whole.replace(noise, "#")) : exact };
+}
+
+interface Repeat {
+  exact: Hash;
+  alike: Hash;
+  identicalTimes: number;
+  alikeTimes: number;
+  onlyLooks: boolean;
+}
+
+/** Notices files that keep going back to an earlier state, as when an edit is made and unmade in turn. */
+function watchReturns({ workspaceState }: Surroundings) {
+  let state = workspaceState();
+  const visits = new Map([[state, 1]]);
+  let strikes = 0;
+  let hasLearned = false;
+  return {
+    /** True when the call that has just run was such a return. */
+    record(showedSomethingNew: boolean): boolean {
+      hasLearned ||= showedSomethingNew;
+      if (workspaceState() === state) return false;
+      state = workspaceState();
+      const count = (visits.get(state) ?? 0) + 1;
+      visits.set(state, count);
+      // Comparing two states, as with `git stash`, is honest for as long as each round shows something.
+      if (count === 1) strikes = 0;
+      else if (count > 2) strikes += hasLearned ? 1 / 4 : 1;
+      const isIdleReturn = count > 2 && !hasLearned;
+      hasLearned = false;
+      return isIdleReturn;
+    },
+    isStuck: () => strikes >= strikeLimit,
+  };
+}
+
+export function createLoopGuard(surroundings: Surroundings): LoopGuard {
+  const repeats = new Map<Hash, Repeat>();
   const seen = new Set<Hash>();
+  const returns = watchReturns(surroundings);
   let recent: { call: Hash; step: Hash }[] = [];
   let barren = 0;
   let refusals = 0;
+  let polls = 0;
 
   function wouldRepeatCycle(call: Hash): boolean {
     for (let length = 2; length <= longestCycle && 2 * length <= recent.length; length++) {
       const [earlier, later] = [recent.slice(-2 * length, -length), recent.slice(-length)];
-      if (later[0]?.call === call && later.every(({ step }, index) => step === earlier[index]?.step)) return true;
+      const isOneCall = later.every((each) => each.call === call);
+      if (!isOneCall && later[0]?.call === call && later.every(({ step }, index) => step === earlier[index]?.step))
+        return true;
     }
     return false;
   }
 
+  function isPoll(call: ToolCall): boolean {
+    if (polls >= pollLimit) return false;
+    if (call.name === "bash" && /\bsleep [1-9]/.test(call.arguments)) return true;
+    const looks = repeats.get(callKey(call))?.onlyLooks || /\b(curl|wget|sleep|nc)\b/.test(call.arguments);
+    return looks && surroundings.isWaiting();
+  }
+
   function objection(call: ToolCall): string | undefined {
     const key = callKey(call);
-    if ((repeats.get(key)?.times ?? 0) >= 2)
+    const { identicalTimes = 0, alikeTimes = 0 } = repeats.get(key) ?? {};
+    if (identicalTimes >= repeatLimits.identical)
       return "It already gave the same result twice, and nothing has changed since.";
+    if (alikeTimes >= repeatLimits.alike)
+      return `It gave the same result ${alikeTimes} times, but for times and temporary names.`;
     if (wouldRepeatCycle(key)) return "It would start a sequence that has already run twice with the same results.";
     if (barren < barrenLimit) return undefined;
     barren = 0;
@@ -53,7 +132,7 @@ export function createLoopGuard(): LoopGuard {
 
   return {
     refusal(call) {
-      const reason = objection(call);
+      const reason = isPoll(call) ? undefined : objection(call);
       if (!reason) return undefined;
       refusals++;
       return `Not run: ${headline(`${call.name} ${call.arguments}`, 160)}\n${reason} Use what you have, try something different, or finish.`;
@@ -63,22 +142,32 @@ export function createLoopGuard(): LoopGuard {
         // Time has passed, so what gave the same result before may give another now.
         repeats.clear();
         [recent, barren] = [[], 0];
-        return;
+        return undefined;
       }
       const key = callKey(call);
-      const outcome = Bun.hash(`${result.status} ${result.error} ${result.text} ${result.changes?.[0]?.diff}`);
-      const step = Bun.hash(`${key} ${outcome}`);
+      const { exact, alike } = hashesOf(call, result);
+      const step = Bun.hash(`${key} ${alike}`);
       // Two different changes often print the same thing, or nothing, and are progress all the same.
-      const novelty = mayHaveChanged ? step : outcome;
+      const novelty = mayHaveChanged ? step : alike;
       const isNew = !seen.has(novelty);
+      const wasPoll = !isNew && isPoll(call);
       seen.add(novelty);
-      if (isNew) [barren, refusals] = [0, 0];
+      if (isNew) [barren, refusals, polls] = [0, 0, 0];
+      else if (wasPoll) polls++;
       else barren++;
       if (isNew && mayHaveChanged) repeats.clear();
       const earlier = repeats.get(key);
-      repeats.set(key, { result: outcome, times: earlier?.result === outcome ? earlier.times + 1 : 1 });
+      const identicalTimes = earlier?.exact === exact ? earlier.identicalTimes + 1 : 1;
+      const alikeTimes = earlier?.alike === alike ? earlier.alikeTimes + 1 : 1;
+      repeats.set(key, { exact, alike, identicalTimes, alikeTimes, onlyLooks: !mayHaveChanged });
       recent = [...recent.slice(1 - 2 * longestCycle), { call: key, step }];
+
+      if (returns.record(isNew && call.name === "bash" && result.text !== ""))
+        return "The files are back in a state that they have been in twice before. Try something different, or finish.";
+      return wasPoll && surroundings.isWaiting()
+        ? "Nothing new yet. To wait for a job, use `job wait` instead of asking again."
+        : undefined;
     },
-    isStuck: () => refusals >= refusalLimit,
+    isStuck: () => refusals >= strikeLimit || returns.isStuck(),
   };
 }

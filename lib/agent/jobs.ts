@@ -95,6 +95,7 @@ function watchFor(context: Context): void {
       if (running.length === 0) return undefined;
       return `Still running: ${running.join(", ")}. If your answer depends on that, use \`job wait\`. Otherwise give your answer again.`;
     },
+    isRunning: () => own().some(isRunning),
     summary: () =>
       own()
         .map((job) => `Job ${job.id} (${headline(job.command)}) ${job.ending ? jobState(job) : "was running"}.`)

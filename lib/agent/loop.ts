@@ -1,5 +1,6 @@
 import type { Reply } from "../providers/model.ts";
-import { failure, succeeded } from "../runtime/result.ts";
+import { failure } from "../runtime/result.ts";
+import { outOfBudget } from "../support/errors.ts";
 import { plural } from "../support/text.ts";
 import { type Agent, append, failed, type Outcome, type Supervisor, tell, type Verdict } from "./agent.ts";
 import { objectionToWrittenCall } from "./calls/intake.ts";
@@ -7,15 +8,17 @@ import { createRequester } from "./compaction/requester.ts";
 import { deliverWaitingMessages, hasWaitingMessages } from "./steering.ts";
 import { guardOf, runCalls } from "./steps.ts";
 
-/** How many unusable replies in a row, or blocked replies in all, end a run. */
+// lib/agent runs a model on a task. This file is the one loop; all that varies comes in as supervisors.
+
+/** How many unusable replies in a row, or blocked replies with no change between them, end a run. */
 const patience = 4;
 
 interface LoopState {
   unusable: number;
   /** The part of an answer that a token limit cut short. */
   answerSoFar: string;
-  /** Why each reply that needed an absent person's approval did not get it. */
-  blocks: string[];
+  /** The task's revision at each reply that needed an absent person's approval. */
+  blockedAt: number[];
 }
 
 /** Asks each supervisor in turn, and stops at the first that has a verdict. */
@@ -48,16 +51,19 @@ async function runReplyCalls(agent: Agent, { message, stop }: Reply, run: LoopSt
   agent.context.signal.throwIfAborted();
 
   const blocked = results.find(({ status }) => status === "blocked");
-  if (blocked && run.blocks.push(blocked.text) >= patience) return { end: blocked };
+  const { revision } = agent.context.task;
+  if (blocked) run.blockedAt.push(revision);
+  if (blocked && run.blockedAt.at(-patience) === revision) return { end: { text: blocked.text, status: "blocked" } };
   const ending = results.find(({ endsRun }) => endsRun);
   if (ending) return { end: ending };
   if (guardOf(agent).isStuck())
     return failed(
       "Stuck: the model kept repeating calls that bring nothing new. Reword the task, or try another model.",
+      "stuck",
     );
-  const verdict = await everyVerdict(agent, (supervisor) => supervisor.afterCalls?.());
+  const verdict = await everyVerdict(agent, (supervisor) => supervisor.afterCalls?.(calls, results));
   const [claim] = agent.supervisors.flatMap((supervisor) => supervisor.claim?.() ?? []);
-  return verdict || claim === undefined ? verdict : judgeAnswer(agent, claim, run);
+  return verdict || claim === undefined ? verdict : judgeAnswer(agent, claim);
 }
 
 /** What to tell a model whose reply is neither a call nor an answer. */
@@ -68,20 +74,18 @@ function whyUnusable(agent: Agent, text: string, stop: Reply["stop"]): string | 
 }
 
 async function answer(agent: Agent, { message, stop }: Reply, run: LoopState): Promise<Verdict> {
-  if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim());
+  if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim(), "gave_up");
   const text = run.answerSoFar + message.text;
   run.answerSoFar = stop === "length" ? text : "";
   const flaw = whyUnusable(agent, text, stop);
   run.unusable = flaw ? run.unusable + 1 : 0;
-  return flaw ? { tell: flaw } : judgeAnswer(agent, text, run);
+  return flaw ? { tell: flaw } : judgeAnswer(agent, text);
 }
 
-async function judgeAnswer(agent: Agent, text: string, run: LoopState): Promise<Verdict> {
+async function judgeAnswer(agent: Agent, text: string): Promise<Verdict> {
   // The user has said more since this request went out, so its reply is not the last word.
   if (hasWaitingMessages(agent)) return void agent.context.emit({ type: "commentary", text });
-  // Sending the model back to work that it is not allowed to do would only spend requests.
-  const verdict =
-    run.blocks.length > 0 ? undefined : await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
+  const verdict = await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
   if (verdict && "tell" in verdict) agent.context.emit({ type: "commentary", text });
   return verdict ?? { end: { text, format: "markdown" } };
 }
@@ -105,21 +109,16 @@ async function iterate(agent: Agent, run: LoopState): Promise<Outcome> {
     if (run.unusable >= patience)
       return failed(
         `The model's last ${patience} replies were empty, cut short or malformed. Raise ai.maxTokens, or try another model.`,
+        "stuck",
       ).end;
     if (verdict) tell(agent, verdict.tell);
   }
-  return failed(`Out of budget: the task is not finished after ${plural(agent.maxSteps, "step")}.`).end;
+  throw outOfBudget(`the task is not finished after ${plural(agent.maxSteps, "step")}`);
 }
 
 /** The one loop: ask the model, run its calls, and go on until it answers and every supervisor agrees. */
-export async function runLoop(agent: Agent): Promise<Outcome> {
-  const run: LoopState = { unusable: 0, answerSoFar: "", blocks: [] };
-  const outcome = await iterate(agent, run).catch((error) => runFailure(error, agent));
-  const [block] = run.blocks;
-  if (!block || outcome.status === "stopped" || outcome.status === "blocked") return outcome;
-  // Whatever the model made of it, a run that was denied something it asked for has not succeeded.
-  const answered = succeeded(outcome);
-  return { ...outcome, status: "blocked", text: answered ? outcome.text : block, error: answered ? block : undefined };
+export function runLoop(agent: Agent): Promise<Outcome> {
+  return iterate(agent, { unusable: 0, answerSoFar: "", blockedAt: [] }).catch((error) => runFailure(error, agent));
 }
 
 function runFailure(error: unknown, { context }: Agent): Outcome {

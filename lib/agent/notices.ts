@@ -8,6 +8,10 @@ export interface NoticeSource {
   take(): string[];
   /** What to ask, once, of an agent that claims to be done while what it started in this task is still going. */
   unfinished?(task: Task): string | undefined;
+  /** Whether it has work under way, which a model may honestly be waiting for. */
+  isRunning?(): boolean;
+  /** Resolves when the work that it does for this task is over, if that is work with an end. */
+  finished?(task: Task): Promise<void> | undefined;
   /** How things stand, for a run that is resumed later. */
   summary?(): string;
   /** Its agent has ended. */

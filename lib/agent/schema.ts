@@ -31,7 +31,7 @@ export async function schemaContract(
       const { data, problems } = judge(text);
       if (problems.length === 0) return { end: { text, data } };
       if (repairs++ === maxRepairs)
-        return failed(`The answer does not satisfy ${schema.name}:\n${problems.join("\n")}`);
+        return failed(`The answer does not satisfy ${schema.name}:\n${problems.join("\n")}`, "schema");
       return {
         tell: `That answer is not valid against the schema:\n${problems.join("\n")}\nReply with the corrected JSON alone.`,
       };

@@ -1,17 +1,33 @@
 import { chain, dispatch } from "../dispatch/dispatch.ts";
 import type { ToolCall } from "../providers/model.ts";
 import { pdfLeftOut } from "../providers/protocols/history.ts";
-import type { Action, Context, Gate } from "../runtime/context.ts";
+import type { Action, Context, Gate, Task } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
-import { failure, succeeded } from "../runtime/result.ts";
+import { failure, succeeded, withNote } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline } from "../support/text.ts";
 import { type Agent, append } from "./agent.ts";
 import { createLoopGuard } from "./guard.ts";
+import { noticeSources } from "./notices.ts";
 import { invocationFor } from "./tools.ts";
 
-export const guardOf = scoped((_agent: Agent) => createLoopGuard());
+export const guardOf = scoped(({ context }: Agent) =>
+  createLoopGuard({
+    workspaceState: workspaceStateOf(context.task),
+    isWaiting: () => [...noticeSources(context.actor)].some((source) => source.isRunning?.()),
+  }),
+);
+
+/** Gives a value that is the same at two moments just when the task has done the same to the files. */
+function workspaceStateOf(task: Task): () => number | bigint {
+  let known = { revision: -1, state: 0 as number | bigint };
+  return () => {
+    const state = () => Bun.hash([...task.changedFiles].map(String).sort().join("\0"));
+    if (known.revision !== task.revision) known = { revision: task.revision, state: state() };
+    return known.state;
+  };
+}
 
 const cutOffAdvice = "Not run: the token limit cut this call off. Send it again in smaller pieces.";
 
@@ -66,6 +82,7 @@ export async function asStep(
     id,
     index,
     ok: succeeded(result),
+    held: result.held,
     text: resultText(result),
     changes: result.changes ?? [],
     durationMs,
@@ -88,8 +105,10 @@ async function runCall(agent: Agent, call: ToolCall, step: string, first: Gate):
     (invocation) => dispatch({ ...invocation, step, call }, context, chain([first, ...gates, watch])),
     (error) => failure(error, context),
   );
-  guard.record(call, result, mayHaveChanged && (succeeded(result) || result.error !== undefined));
-  return result;
+  return withNote(
+    result,
+    guard.record(call, result, mayHaveChanged && (succeeded(result) || result.error !== undefined)),
+  );
 }
 
 /** Runs one call as a step, through `first` and every supervisor's gate. `held` is a reason not to run it. */

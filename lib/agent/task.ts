@@ -9,14 +9,14 @@ import { failure } from "../runtime/result.ts";
 import { currentSession } from "../runtime/sessions.ts";
 import { type Conversation, latestRequest } from "../session/conversation.ts";
 import { addToHistory } from "../session/history.ts";
-import { CadetError } from "../support/errors.ts";
+import { outOfBudget } from "../support/errors.ts";
 import { placeholder } from "../support/placeholder.ts";
 import { charsPerToken, plural } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
 import { repositoryContext } from "../workspace/git/context.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { type Agent, append, type Outcome, type Supervisor, taskMessage, tell } from "./agent.ts";
-import { checkSupervisor } from "./check.ts";
+import { budgetSupervisor } from "./budgets.ts";
 import { messageBudget } from "./compaction/requester.ts";
 import { firstLook } from "./first-look.ts";
 import { inlineOrFile, stdinBlock, type UserRequest } from "./input.ts";
@@ -25,6 +25,8 @@ import { noticeSupervisor } from "./notices.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { offeredCommands, toolSpecs } from "./tools.ts";
 import { isUber, uberSupervisor } from "./uber.ts";
+import { failedEditSupervisor } from "./verdict/failed-edits.ts";
+import { adoptCheck, conclude, withOwnDenials } from "./verdict/verdict.ts";
 
 /** All that tells `chat`, `agent`, a worker and a one-shot AI command apart. */
 export interface Assignment {
@@ -42,15 +44,13 @@ export interface Assignment {
   supervisors?(agent: Agent): Supervisor[];
   /** What a resumed run needs of this one. The standard supervisors keep their part up to date. */
   progress?: { uberAsked?: number };
-  /** The caller runs `--check` in its own way. */
-  ownsCheck?: boolean;
   maxSteps?: number;
 }
 
 /** An agent for a context, with no supervisors and nothing said yet. */
 export async function createAgent(person: Context, assignment: Omit<Assignment, "request">): Promise<Agent> {
   const context = deriveContext(person, { caller: "model" });
-  const model = await modelOf(context);
+  const model = await modelOf(context, context.task.retry?.model);
   // Guidance comes first, because it adds the tools of MCP servers.
   const system = await systemPrompt(context, assignment.template, (model.window * charsPerToken) / 4);
   const offered = offeredCommands(context);
@@ -69,34 +69,25 @@ export async function createAgent(person: Context, assignment: Omit<Assignment, 
   };
 }
 
-/** A sub-agent that runs out of steps in silence has spent them all for nothing. */
-function lastStepWarning(maxSteps: number): Supervisor {
-  let steps = 0;
-  return {
-    beforeRequest: () =>
-      ++steps === maxSteps
-        ? { tell: "This is your last step. Answer with what you have, and say what is left." }
-        : undefined,
-  };
-}
-
 /** Adds the standard supervisors, and gives what they need the model to be told up front. */
 async function supervise(agent: Agent, assignment: Assignment): Promise<string[]> {
   const { context, supervisors } = agent;
   const { runtime, actor } = context;
-  const { check, schema, executePlan } = runtime.options;
+  const { schema, executePlan } = runtime.options;
   const isMain = actor.worker === undefined;
   const acts = runtime.mode === "agent";
   const instructions: string[] = [];
 
   supervisors.push(...(assignment.supervisors?.(agent) ?? []), noticeSupervisor(context));
-  if (!isMain && agent.maxSteps > 1) supervisors.push(lastStepWarning(agent.maxSteps));
-  if (isMain && acts && check && !assignment.ownsCheck) {
-    supervisors.push(checkSupervisor(agent, check));
-    instructions.push(`When you answer, this check is run and must pass: ${check}`);
-  }
+  supervisors.push(budgetSupervisor(agent), failedEditSupervisor(agent));
+  const check = isMain && acts ? await adoptCheck(context) : undefined;
+  const checking = check && (await import("./verdict/check-supervisor.ts")).checkSupervisor(agent, check);
+  if (checking) supervisors.push(checking);
+  if (check && assignment.template !== "agent")
+    instructions.push(`When you answer, this check is run and must pass: ${check.command}`);
   if (isUber(context, assignment.template)) supervisors.push(uberSupervisor(agent, assignment.progress ?? {}));
-  supervisors.push(hookSupervisor(agent));
+  // A hook sees only work that passes the check. If it then changes a file, the check runs again.
+  supervisors.push(hookSupervisor(agent), ...(checking ? [checking] : []));
   if (isMain && schema && (acts || !executePlan)) {
     const contract = await (await import("./schema.ts")).schemaContract(context, schema);
     supervisors.push(contract.supervisor);
@@ -125,6 +116,7 @@ async function sendRequest(agent: Agent, assignment: Assignment, instructions: s
   const attached = isMain ? await attachmentsFor(text, context) : { text: "", images: [] };
   const parts = [
     fitted(text),
+    isMain && context.task.retry?.account,
     await restoresSinceLastTask(agent),
     piped && stdinBlock(fitted(piped)),
     fitted(attached.text),
@@ -162,9 +154,10 @@ export async function runAssignment(context: Context, assignment: Assignment): P
   const instructions = await supervise(agent, assignment);
   const { request, continuation } = assignment;
   if (!continuation || !isLatestRequest(agent, request)) await sendRequest(agent, assignment, instructions);
-  if (continuation) tell(agent, continuation);
+  if (continuation) tell(agent, [continuation, await restoresSinceLastTask(agent)].filter(Boolean).join("\n\n"));
   const warming = setTimeout(warmUp, 1, agent);
-  return runLoop(agent).finally(() => clearTimeout(warming));
+  const outcome = await runLoop(agent).finally(() => clearTimeout(warming));
+  return context.actor.worker === undefined ? conclude(outcome, context) : withOwnDenials(outcome, context);
 }
 
 /** The context with a time budget, which aborts its signal with the reason. */
@@ -174,8 +167,7 @@ export async function withDeadline(
   work: (context: Context) => Promise<Outcome>,
 ): Promise<Outcome> {
   const deadline = new AbortController();
-  const reason = () =>
-    new CadetError(`Out of budget: the task is not finished after ${formatDuration(seconds * 1000)}.`);
+  const reason = () => outOfBudget(`the task is not finished after ${formatDuration(seconds * 1000)}`);
   const timer =
     seconds > 0 ? setTimeout(() => deadline.abort(reason()), Math.min(seconds * 1000, 2 ** 31 - 1)) : undefined;
   const bounded = timer ? { ...context, signal: AbortSignal.any([context.signal, deadline.signal]) } : context;
@@ -205,7 +197,9 @@ export async function asTask(
   addToHistory(workspace, saved);
   emit({ type: "task_start", task: task.id, session: session.id, text: saved.title, mode: runtime.mode });
 
-  const run = () => withDeadline(context, seconds, work);
+  // Workers may start before any agent does, and must find the check's scripts protected.
+  if (runtime.mode === "agent") await adoptCheck(context);
+  const run = () => withDeadline(context, seconds, async (bounded) => conclude(await work(bounded), bounded));
   const outcome = context.settings["git.autoCommitEnabled"]
     ? await (await import("../extensions/auto-commit.ts")).withAutoCommit(context, run)
     : await run();

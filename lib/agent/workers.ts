@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { CadetEvent, WorktreeResult } from "../events.ts";
 import { captureEnds } from "../process/capture.ts";
+import { isAlive } from "../process/groups.ts";
 import { type Actor, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
 import { failure } from "../runtime/result.ts";
 import { defineService } from "../runtime/services.ts";
@@ -74,10 +75,28 @@ export const currentWorkers = (runtime: Runtime): WorkerRun | undefined => slotO
 
 const savedFile = ({ workspace }: Runtime): string => join(mainCheckout(workspace).stateDir, "workers.json");
 
+/** Another process may still be running them, or may have been killed while it was. */
+function savedReports(runtime: Runtime): WorkerReport[] | undefined {
+  const saved = readVersioned<{ reports: WorkerReport[]; pid?: number }>(savedFile(runtime));
+  const isGone = !saved?.pid || !isAlive(saved.pid);
+  return saved?.reports.map((report) =>
+    isGone && (report.status === "waiting" || report.status === "running") ? { ...report, status: "stopped" } : report,
+  );
+}
+
+function saveReports(context: Context, reports: WorkerReport[]): void {
+  const { redact } = context.runtime.secrets;
+  const saved = reports.map((report) => ({ ...report, task: redact(report.task), log: redact(report.log) }));
+  try {
+    writeVersioned(savedFile(context.runtime), { pid: process.pid, reports: saved });
+  } catch (error) {
+    notify(context, "warning", `The workers' reports are not saved: ${describeError(error)}`);
+  }
+}
+
 /** The reports of this process's run, else of the project's last one. */
 export function latestReports(runtime: Runtime): WorkerReport[] {
-  const reports =
-    currentWorkers(runtime)?.reports ?? readVersioned<{ reports: WorkerReport[] }>(savedFile(runtime))?.reports;
+  const reports = currentWorkers(runtime)?.reports ?? savedReports(runtime);
   if (!reports)
     throw new CadetError('No workers have run in this project. Start some with `workers "<task>" "<task>"`.');
   return reports;
@@ -111,7 +130,6 @@ async function runWorker(
     if (event.type === "step_end") report.log = log.text();
     context.emit(event);
   }
-  report.status = "running";
   const {
     status = "done",
     text,
@@ -139,7 +157,12 @@ export function startWorkers(
       // What all share comes first, so that a provider can serve it from its cache.
       const request = briefing ? `Briefing:\n${briefing}\n\nYour task:\n${report.task}` : report.task;
       if (context.signal.aborted) Object.assign(report, failure(undefined, context));
-      else await runWorker(context, report, reports.length, (own) => runOne(own, request, report));
+      else {
+        report.status = "running";
+        saveReports(parent, reports);
+        await runWorker(context, report, reports.length, (own) => runOne(own, request, report));
+      }
+      saveReports(parent, reports);
       onReport(reports);
     }
   }
@@ -150,16 +173,6 @@ export function startWorkers(
       return { text: "" };
     });
     run.isOver = true;
-    const saved = reports.map((report) => ({
-      ...report,
-      task: runtime.secrets.redact(report.task),
-      log: runtime.secrets.redact(report.log),
-    }));
-    try {
-      writeVersioned(savedFile(runtime), { reports: saved });
-    } catch (error) {
-      notify(parent, "warning", `The workers' reports are not saved: ${describeError(error)}`);
-    }
   }
   const stop = () => {
     stopper.abort();
@@ -183,6 +196,8 @@ function workerNotices(runtime: Runtime): NoticeSource {
       currentWorkers(runtime)?.collected !== false || currentWorkers(runtime)?.task !== task.id
         ? undefined
         : "You have not read your workers' answers. Use `workers wait`, or `workers stop`.",
+    finished: (task) => (currentWorkers(runtime)?.task === task.id ? currentWorkers(runtime)?.finished : undefined),
+    isRunning: () => currentWorkers(runtime)?.isOver === false,
     summary: () => summariseWorkers(currentWorkers(runtime)?.reports ?? []),
   };
 }
@@ -207,6 +222,7 @@ export function collectAnswers(run: WorkerRun, { task }: Context): Outcome {
     format: "markdown",
     data: withoutLogs(reports),
     status: lostProvider && task.steps > 0 ? "failed" : worst,
+    reason: lostProvider ? "provider" : undefined,
     error,
     lostProvider,
   };

@@ -7,7 +7,7 @@ import { accessPolicyOf, changePeriod } from "../runtime/access-policy.ts";
 import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
 import { deriveContext, interceptorOrder } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
-import { failure } from "../runtime/result.ts";
+import { failure, succeeded } from "../runtime/result.ts";
 import { decide } from "../security/decide.ts";
 import type { Decision } from "../security/policy.ts";
 import type { Exposure } from "../security/redaction/search.ts";
@@ -17,12 +17,15 @@ import { decodeText } from "../support/files.ts";
 import { keepEnds, plural } from "../support/text.ts";
 import type { PlannedChange } from "../workspace/changes.ts";
 import { obtainApproval } from "./approval.ts";
+import { denied } from "./denials.ts";
 
 interface ScreenedAction extends Action {
   /** What its output may show, and so where secrets are looked for. */
   exposes: Exposure;
   shows: NonNullable<Decision["shows"]>[];
   needsReaderSandbox: boolean;
+  /** Why nobody's approval could let it run. */
+  refusal?: string;
 }
 
 function combine(exposures: Exposure[]): Exposure {
@@ -31,7 +34,7 @@ function combine(exposures: Exposure[]): Exposure {
   return { paths: known.flatMap(({ paths }) => paths), trees: known.flatMap(({ trees }) => trees) };
 }
 
-/** Validates an invocation and decides its access. It throws what is refused outright, asks nobody and changes nothing. */
+/** Validates an invocation and decides its access. It asks nobody and changes nothing. */
 async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
   const { command, name, tool } = invocation;
   const valid = validateInput(invocation);
@@ -39,12 +42,11 @@ async function screen(invocation: Invocation, context: Context): Promise<Screene
   const access = await command.access(input, context);
   const policy = accessPolicyOf(context, [tool ?? name, name]);
   const decisions = await Promise.all(access.map((each) => decide(each, policy)));
-  const refused = decisions.find(({ refusal }) => refusal);
-  if (refused) throw new CadetError(`Refused: ${refused.refusal}`);
   return {
     ...invocation,
     input,
     access,
+    refusal: decisions.find(({ refusal }) => refusal)?.refusal,
     questions: decisions.flatMap(({ question }) => question ?? []),
     readOnly: !decisions.some(({ changes }) => changes),
     needsReaderSandbox: decisions.some(({ needsReaderSandbox }) => needsReaderSandbox),
@@ -83,9 +85,17 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   refuseStaleWrites(context, planned ?? []);
   if (context.caller === "model") refusePlaceholders(action, planned ?? []);
 
-  const review = await context.runtime.reviewer?.(action, { ...context, step: action.step, planned });
-  if (review && "result" in review) return review.result;
-  const approval = await obtainApproval({ ...action, ...review }, planned, context);
+  // The check is the user's own command, so the hooks that watch a model's tools do not see it.
+  const isCheck = action.access.some(({ kind }) => kind === "check");
+  const review = isCheck
+    ? undefined
+    : await context.runtime.reviewer?.(action, { ...context, step: action.step, planned });
+  if (review && "result" in review)
+    return succeeded(review.result) ? review.result : denied(action, review.result, context);
+  const approval = await obtainApproval({ ...action, ...review }, planned, context).catch((error) => {
+    context.signal.throwIfAborted();
+    return { declined: denied(action, failure(error, context), context) };
+  });
   if ("declined" in approval) return approval.declined;
   context.signal.throwIfAborted();
   const isJob = action.access.some((each) => each.kind === "shell" && each.background);
@@ -95,11 +105,11 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   const confined = context.caller === "model" && !approval.seenByPerson;
   const { step, readOnly, needsReaderSandbox } = action;
   const running: ActionContext = { ...context, step, planned, confined, readOnly, needsReaderSandbox };
-  if (context.caller === "model" && action.access.some(({ kind }) => kind === "shell" || kind === "effect")) {
+  if (context.caller === "model" && action.access.some(({ kind }) => ["shell", "effect", "check"].includes(kind))) {
     // Live output is redacted as it comes, and a program may remove the file that it printed.
     context.runtime.secrets.refresh(action.exposes);
   }
-  const interceptors = interceptorOrder.flatMap((name) => context.runtime.interceptors[name] ?? []);
+  const interceptors = (isCheck ? [] : interceptorOrder).flatMap((name) => context.runtime.interceptors[name] ?? []);
   return await chain(interceptors)(action, running, () => execute(action, running));
 }
 
@@ -142,6 +152,8 @@ export async function dispatch(
   const failed = (error: unknown) => failure(error, context);
   try {
     const action = await screen(invocation, context);
+    if (action.refusal)
+      return presentable(denied(action, { text: `Refused: ${action.refusal}`, status: "failed" }, context), context);
     return await gate(action, context, async () =>
       presentable(await perform(action, context).catch(failed), context, action.exposes),
     );

@@ -1,5 +1,6 @@
 import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../commands/lookup.ts";
 import { fromArgv, tokenize, type Word } from "../commands/words.ts";
+import type { CheckResult } from "../events.ts";
 import { noUsage, type ResultEvent } from "../events.ts";
 import type { Image } from "../providers/model.ts";
 import type { CommandEntry, Context, Runtime, WaitingMessage } from "../runtime/context.ts";
@@ -45,6 +46,16 @@ function wordsOfLine(line: string): Word[] {
   return fromArgv(["chat", "--", trimmed.replace(/^\//, "")]);
 }
 
+function checkResultOf({ task, runtime }: Pick<Context, "runtime" | "task">): CheckResult | undefined {
+  if (!task.check) return undefined;
+  const { command, last, changedFiles } = task.check;
+  return {
+    command: runtime.secrets.redact(command),
+    passed: last?.passed === true && last.revision === task.revision,
+    changedFiles: changedFiles.map((path) => displayPath(runtime.workspace, path)),
+  };
+}
+
 export function resultEvent(result: CommandResult, context?: Pick<Context, "runtime" | "task">): ResultEvent {
   const { text, status = "done", error, note, format, data } = result;
   return {
@@ -53,6 +64,11 @@ export function resultEvent(result: CommandResult, context?: Pick<Context, "runt
     exitCode: exitCodes[status],
     text,
     session: context?.runtime.session?.id ?? null,
+    task: context?.task.id ?? null,
+    durationMs: Math.round(context ? Date.now() - context.task.startedAt : performance.now()),
+    denied: context?.task.denied ?? [],
+    check: context && checkResultOf(context),
+    reason: status === "unreachable" ? "provider" : status === "failed" ? (result.reason ?? "error") : undefined,
     changedFiles: context
       ? [...context.task.changedFiles.keys()].map((path) => displayPath(context.runtime.workspace, path)).sort()
       : [],
@@ -84,6 +100,7 @@ export async function asPerson(
     startedAt: Date.now(),
     changedFiles: new Map(),
     revision: 0,
+    denied: [],
     usage: noUsage(),
     steps: 0,
     images,

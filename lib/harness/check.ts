@@ -1,9 +1,5 @@
 import { statSync } from "node:fs";
-import { runCheck } from "../agent/check.ts";
 import { resolvePath, type Workspace } from "../workspace/workspace.ts";
-import { excerpt } from "./commit.ts";
-import type { EntryOf } from "./record/entries.ts";
-import type { HarnessRun } from "./state.ts";
 
 /** A check may be written as cadet's own `bash` command is. `bash test.sh` and `bash -c …` keep their meaning. */
 export function shellCommandOf(check: string, workspace: Workspace): string {
@@ -14,14 +10,4 @@ export function shellCommandOf(check: string, workspace: Workspace): string {
   const stats = word.length < 256 ? statSync(resolvePath(workspace, word), { throwIfNoEntry: false }) : undefined;
   const runsByItself = word.includes("/") && Boolean((stats?.mode ?? 0) & 0o100);
   return stats?.isFile() && !runsByItself ? `bash ${rest}` : (quoted ?? rest);
-}
-
-/** Runs the check and records it. `output` is all that the agent has room for. */
-export async function recordCheck(
-  { context, ledger }: HarnessRun,
-  command: string,
-): Promise<Pick<EntryOf<"check">, "ok" | "output">> {
-  const { status, text } = await runCheck(command, context);
-  ledger.append({ type: "check", command, ok: !status, output: excerpt(text) });
-  return { ok: !status, output: text };
 }

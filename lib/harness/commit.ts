@@ -44,7 +44,7 @@ function keepBack(
       ? "Held, behind the step above."
       : `Held, not run yet. ${stop.advice}`;
   stop.told = true;
-  return { text, status: "failed", waited: true };
+  return { text, status: "failed", waited: true, held: true };
 }
 
 /** The checkpoint has the last word on what a rule read, since a file may change while an approval waits. */

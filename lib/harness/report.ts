@@ -63,6 +63,21 @@ export function reportOf(run: StoredRun) {
     unfinished: ofType(entries, "action").flatMap(({ index, label }) =>
       answered.has(index) ? [] : { entry: index, label },
     ),
+    diff: ofType(entries, "end")
+      .map(({ diff = "" }) => diff)
+      .join(""),
+    denied: ofType(entries, "end").flatMap(({ denied = [] }) => denied),
+    // A rule for a file tool only repeats cadet's own dry run.
+    predictions: transitions.flatMap(({ action, outcome }) =>
+      outcome.finding?.verdict === "held"
+        ? {
+            entry: action.index,
+            label: action.label,
+            prediction: action.prediction,
+            isRoutine: action.action.paths.length > 0,
+          }
+        : [],
+    ),
     certificate: last?.type === "end" ? last.certificate : undefined,
     notes: unrefutedNotes(entries).map((note) => ({ entry: note.index, text: describeNote(note) })),
   };
@@ -89,9 +104,41 @@ function fileLine({ path, kind, lines }: FileSummary): string {
   return `${code(path)}${counts}${kind === "changed" ? "" : ` (${kind})`}`;
 }
 
+/** A block that no line of the text can close. */
+function block(text: string, language = ""): string {
+  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+function checkSection({ checks }: Report): string {
+  const [first, last] = [checks[0], checks.at(-1)];
+  if (!first || !last) return "None was given.";
+  const shown = (when: string, { ok, entry, output }: typeof first) =>
+    `${when}, it ${ok ? "passed" : "failed"} (entry ${entry}):\n\n${block(output)}`;
+  const runs = `${code(first.command)} ran ${plural(checks.length, "time")}.`;
+  return [runs, shown("At the start", first), last !== first && shown("At the end", last)].filter(Boolean).join("\n\n");
+}
+
+function predictionSection({ predictions }: Report): string {
+  const { routine = [], telling = [] } = Object.groupBy(predictions, ({ isRoutine }) =>
+    isRoutine ? "routine" : "telling",
+  );
+  const lines = telling.map(({ entry, label, prediction }) => {
+    const changed = Array.isArray(prediction?.changed) ? somePaths(prediction.changed) : "";
+    return `${code(label)} would ${prediction?.ok ? "succeed" : "fail"} and change ${changed ? `at most ${literal(changed)}` : "nothing"} (entry ${entry})`;
+  });
+  return [
+    telling.length > 0
+      ? `The agent said, before each ran, that:\n\n${bullets(lines)}`
+      : "The agent predicted no command's result.",
+    routine.length > 0 && `${plural(routine.length, "other prediction")} said only whether an edit would apply.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
 export function reportMarkdown(report: Report): string {
   const { name, problem, status, certificate, usage, external, worker } = report;
-  const result = (ok: boolean) => (ok ? "passed" : "failed");
   const facts = [
     `Outcome: **${status}**${status === "unfinished" ? " (still running, or killed)" : ""}`,
     `Started: ${report.startedAt.slice(0, 19).replace("T", " ")} UTC, and took ${formatDuration(report.durationMs)}`,
@@ -103,14 +150,12 @@ export function reportMarkdown(report: Report): string {
     Task: quote(report.task),
     Result: report.text && quote(report.text),
     "Files changed": bullets(report.files.map(fileLine)) || "None.",
+    Diff: report.diff && block(report.diff, "diff"),
     "Changed meanwhile, outside the run's actions": literal(somePaths(external)),
-    Checks:
-      bullets(
-        report.checks.map(
-          ({ entry, command, ok }, index) =>
-            `${code(command)} ${result(ok)}${index === 0 ? " at the start" : ""} (entry ${entry})`,
-        ),
-      ) || "None was given.",
+    Check: checkSection(report),
+    "Not allowed": bullets(
+      report.denied.map(({ action, status, reason }) => `${code(action)} was ${status}: ${literal(reason)}`),
+    ),
     "Commands that could change something": bullets([
       ...report.commands.map(
         ({ entry, label, ok, irreversible }) =>
@@ -118,6 +163,7 @@ export function reportMarkdown(report: Report): string {
       ),
       ...report.unfinished.map(({ entry, label }) => `${code(label)} has no recorded outcome (entry ${entry})`),
     ]),
+    "Predictions that held": predictionSection(report),
     Surprises: bullets(report.surprises.map((each) => literal(describeListed(each)))) || "None.",
     Certificate:
       certificate &&

@@ -1,19 +1,22 @@
 import { relative } from "node:path";
 import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
 import { type Assignment, runAssignment } from "../agent/task.ts";
+import { runCheck } from "../agent/verdict/check.ts";
+import { adoptCheck } from "../agent/verdict/verdict.ts";
 import { addUsage, type CadetEvent, noUsage, type Usage } from "../events.ts";
 import type { Context } from "../runtime/context.ts";
 import { modelOf } from "../runtime/model.ts";
 import { failure } from "../runtime/result.ts";
 import { describeError } from "../support/errors.ts";
 import { sha256 } from "../support/files.ts";
+import { keepEnds, plural } from "../support/text.ts";
 import type { FileSummary } from "../undo/diff.ts";
-import { summarize } from "../undo/diff.ts";
+import { diffChanges } from "../undo/diff.ts";
 import { findJournal, ownChanges } from "../undo/history.ts";
 import { displayPath } from "../workspace/workspace.ts";
 import { briefing } from "./briefing.ts";
 import { openReplayEnvironment, replayRecord } from "./certificate.ts";
-import { recordCheck } from "./check.ts";
+import { excerpt } from "./commit.ts";
 import { recordExternal } from "./observe.ts";
 import { plateauSupervisor } from "./plateau.ts";
 import { type GatePolicy, ofType, recordVersion } from "./record/entries.ts";
@@ -68,31 +71,46 @@ async function beginLedger(
   return ledger;
 }
 
+const maxDiffChars = 500_000;
+
 /** A worker shares its task with others, so it counts only the files that its own actions changed. */
-function changedFiles({ context, environment, ledger }: HarnessRun): FileSummary[] {
+function changesOf({ context, environment, ledger }: HarnessRun): { files: FileSummary[]; diff?: string } {
   const { task, actor } = context;
-  if (task.changedFiles.size === 0) return [];
+  const { workspace } = environment;
+  if (task.changedFiles.size === 0) return { files: [] };
   const own = new Set(ofType(ledger.entries, "outcome").flatMap(({ changed = [] }) => changed));
-  const journal = findJournal(environment.workspace, task.id);
-  const files = journal
-    ? summarize(environment.workspace, ownChanges(journal))
-    : [...task.changedFiles.keys()].map((path) => ({ path, kind: "changed" as const }));
-  return files
-    .map((file) => ({ ...file, path: displayPath(environment.workspace, file.path) }))
-    .filter(({ path }) => actor.worker === undefined || own.has(path));
+  const isOwn = ({ path }: { path: string }) => actor.worker === undefined || own.has(displayPath(workspace, path));
+  const journal = findJournal(workspace, task.id);
+  const diffs = journal && diffChanges(workspace, ownChanges(journal), maxDiffChars).filter(isOwn);
+  const files =
+    diffs ?? [...task.changedFiles.keys()].map((path): FileSummary => ({ path, kind: "changed" })).filter(isOwn);
+  const patch = diffs?.map((file) => (file.lines ? file.patch() : "")).join("");
+  return {
+    files: files.map(({ path, kind, lines }) => ({ path: displayPath(workspace, path), kind, lines })),
+    diff:
+      patch &&
+      keepEnds(
+        context.runtime.secrets.redact(patch),
+        maxDiffChars,
+        (cut) => `${plural(cut, "character")} cut. \`cadet task diff ${task.id}\` has all.`,
+      ),
+  };
 }
 
 function close(run: HarnessRun, outcome: Outcome, usage: Usage): Outcome {
   const { status = "done", text, error } = outcome;
   try {
     recordExternal(run);
-    const [certificate, files] = [certify(run), changedFiles(run)];
+    const { task, actor } = run.context;
+    // The record ends here, though the check may yet run again.
+    if (task.check && actor.worker === undefined) task.check.onRun = undefined;
     run.ledger.append({
       type: "end",
       status,
       text: [error, text].filter(Boolean).join("\n\n"),
-      certificate,
-      files,
+      certificate: certify(run),
+      ...changesOf(run),
+      denied: task.denied.filter(({ worker }) => actor.worker === undefined || worker === actor.worker),
       usage,
     });
     return outcome;
@@ -104,7 +122,10 @@ function close(run: HarnessRun, outcome: Outcome, usage: Usage): Outcome {
 async function work(run: HarnessRun, assignment: RecordedAssignment, reminder: Supervisor): Promise<Outcome> {
   const { context, ledger, policy } = run;
   const { request, conversation, maxSteps, progress, resumes } = assignment;
-  const { check } = policy;
+  const check = policy.check === undefined ? undefined : await adoptCheck(context, policy.check);
+  if (check)
+    check.onRun = ({ passed, output }) =>
+      ledger.append({ type: "check", command: check.command, ok: passed, output: excerpt(output) });
   if (resumes) run.evaluation = await replayRecord(run.environment, ledger.entries);
   // A run that was interrupted in its first check never got as far as telling the model the task.
   const hadBegun = ledger.entries.some(({ type }) => !["start", "resume", "external", "end"].includes(type));
@@ -116,7 +137,6 @@ async function work(run: HarnessRun, assignment: RecordedAssignment, reminder: S
     maxSteps,
     progress,
     template: "agent",
-    ownsCheck: check === context.runtime.options.check,
     continuation: continuation && `${continuation} No step is held any longer.\n\n${briefing(run)}`,
     commands: (offered) => withHarnessTools(offered, run, () => agent),
     supervisors(created) {
@@ -126,14 +146,14 @@ async function work(run: HarnessRun, assignment: RecordedAssignment, reminder: S
     async material(maxChars) {
       const given = await assignment.material?.(maxChars);
       if (!check) return given ?? "";
-      const { ok, output } = await recordCheck(
-        { ...run, context: { ...context, actor: { ...context.actor, resultChars: maxChars } } },
+      const { passed, output } = await runCheck(
+        { ...context, actor: { ...context.actor, resultChars: maxChars } },
         check,
       );
-      const meaning = ok
+      const meaning = passed
         ? "It passes now, and must still pass when you finish"
-        : "The run ends as soon as it passes, so make it pass with your last change. It fails now";
-      return [given, `The check \`${check}\` runs by itself after each of your plans. ${meaning}:\n${output}`]
+        : "It must pass when you finish. It fails now";
+      return [given, `The check \`${check.command}\` runs by itself after each of your plans. ${meaning}:\n${output}`]
         .filter(Boolean)
         .join("\n\n");
     },

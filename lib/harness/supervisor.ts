@@ -1,9 +1,8 @@
 import { type Agent, failed, type Supervisor, type Verdict } from "../agent/agent.ts";
+import { runCheck } from "../agent/verdict/check.ts";
 import type { ToolCall } from "../providers/model.ts";
 import { plural } from "../support/text.ts";
-import { recordCheck } from "./check.ts";
 import { commitGate } from "./commit.ts";
-import { ofType } from "./record/entries.ts";
 import { type HarnessRun, heldSteps } from "./state.ts";
 
 const maxIdleClaims = 3;
@@ -16,19 +15,18 @@ const ownTools = ["model", "certify", "proceed", "ledger", "note", "finish"];
 
 /** Puts each reply through the gate as one plan, runs the check after it, and decides what `done` is worth. */
 export function planSupervisor(run: HarnessRun, agent: Agent): Supervisor {
-  const { check } = run.policy;
+  const { context } = run;
+  // A worker's task may have a check, but that is the main agent's to pass.
+  const check = context.actor.worker === undefined && run.policy.check ? context.task.check : undefined;
   const gate = commitGate(run);
   let unchecked = false;
-  /** The check's result, for as long as nothing can have happened since. */
-  let fresh: { ok: boolean; output: string } | undefined;
-  let checkMayClaim = true;
   let claim: string | undefined;
   let idleClaims = 0;
   let idlePlans = 0;
 
   function refuseDone(answer: string, why: string, next: string): Verdict {
     if (++idleClaims < maxIdleClaims) return { tell: `The task is not done. ${why}\n${next}` };
-    return { end: { text: answer, format: "markdown", status: "failed", error: why } };
+    return { end: { text: answer, format: "markdown", status: "failed", reason: "stuck", error: why } };
   }
 
   function aStepFailed(): boolean {
@@ -37,30 +35,22 @@ export function planSupervisor(run: HarnessRun, agent: Agent): Supervisor {
     return results.some((message) => message.role === "tool" && message.isError);
   }
 
-  /** A check that passed at the start cannot show that the task is done. */
-  function checkDecides(): boolean {
-    return checkMayClaim && fresh?.ok === true && ofType(run.ledger.entries, "check")[0]?.ok === false;
-  }
-
   function verdictOnPlan(news: string[]): Verdict {
     const { finish } = run.plan;
-    if (checkDecides()) {
-      checkMayClaim = false;
-      claim = finish?.status === "done" ? finish.summary : `The check passes: ${check}`;
-    } else if (finish?.status === "stuck") return failed(`Stuck: ${finish.summary}`);
-    else if (finish && heldSteps(run).length === 0 && fresh?.ok !== false && aStepFailed())
+    if (finish?.status === "stuck") return failed(`Stuck: ${finish.summary}`, "gave_up");
+    if (finish && heldSteps(run).length === 0 && aStepFailed())
       return refuseDone(
         finish.summary,
         "A step sent with `finish` failed or did not run.",
         "Look at its result first.",
       );
-    else claim = finish?.summary;
+    claim = finish?.summary;
     return news.length > 0 ? { tell: news.join("\n\n") } : undefined;
   }
 
   return {
     beforeRequest() {
-      [fresh, claim] = [undefined, undefined];
+      claim = undefined;
       return undefined;
     },
     beforeCalls(calls: ToolCall[]) {
@@ -78,30 +68,26 @@ export function planSupervisor(run: HarnessRun, agent: Agent): Supervisor {
         );
       if (plan.acted) [unchecked, idleClaims, idlePlans] = [true, 0, 0];
       else if (plan.attempted && plan.stop && ++idlePlans >= maxIdlePlans)
-        return failed(`Stuck: the gate refused ${maxIdlePlans} plans in a row. Reword the task, or try another model.`);
+        return failed(
+          `Stuck: the gate refused ${maxIdlePlans} plans in a row. Reword the task, or try another model.`,
+          "stuck",
+        );
 
-      if (check && unchecked && heldSteps(run).length === 0) {
+      // A `finish` has the check run for it, as any answer does.
+      if (check && unchecked && !plan.finish && heldSteps(run).length === 0) {
         unchecked = false;
-        fresh = await recordCheck(run, check);
-        // A refused `finish` shows the output itself.
-        if (!plan.finish) news.push(`The check \`${check}\` ${fresh.ok ? "passes" : "fails"}:\n${fresh.output}`);
+        const { passed, output } = await runCheck(context, check);
+        const next = passed ? "\nDo whatever else the request asks, then finish." : "";
+        news.push(`The check \`${check.command}\` ${passed ? "passes" : "fails"}:\n${output}${next}`);
       }
       return verdictOnPlan(news);
     },
     claim: () => claim,
-    async onAnswer(answer) {
+    onAnswer(answer) {
       const held = heldSteps(run).length;
-      if (held > 0) {
-        const next = 'Call `proceed` to run them, or `proceed` with {"drop": true} if they are not needed.';
-        return refuseDone(answer, `${plural(held, "step is", "steps are")} held and did not run.`, next);
-      }
-      const result = check && (fresh ?? (await recordCheck(run, check)));
-      if (!result || result.ok) return undefined;
-      return refuseDone(
-        answer,
-        `The check fails: ${check}`,
-        `Fix the cause, or call \`finish\` with "stuck".\n\n${result.output}`,
-      );
+      if (held === 0) return undefined;
+      const next = 'Call `proceed` to run them, or `proceed` with {"drop": true} if they are not needed.';
+      return refuseDone(answer, `${plural(held, "step is", "steps are")} held and did not run.`, next);
     },
   };
 }

@@ -41,6 +41,9 @@ export function pruneGroups(): void {
   for (const group of live) if (!hasMembers(group)) live.delete(group);
 }
 
+/** Whether anything that cadet started may still be running. */
+export const hasLiveGroups = (): boolean => [...live].some(hasMembers);
+
 /** Stops a process and all that it started: politely, then by force. */
 export async function stopGroup(group: number): Promise<void> {
   if (!live.has(group)) return;

@@ -126,6 +126,7 @@ export class ProviderError extends CadetError {
     super(
       advice ? `${summary} ${advice}` : summary,
       kind === "overflow" || kind === "rejected" ? "failed" : "unreachable",
+      "provider",
     );
   }
 }

@@ -1,9 +1,10 @@
 // Gathers from a context all that lib/security needs to decide access.
 
 import type { AccessPolicy } from "../security/policy.ts";
-import { hasOrigin } from "../security/rules.ts";
+import { hasOrigin, parseRule } from "../security/rules.ts";
 import type { Settings } from "../settings/schema.ts";
 import { scoped } from "../support/scoped.ts";
+import { someOf } from "../support/text.ts";
 import type { Context, Runtime } from "./context.ts";
 import { grantsOf } from "./grants.ts";
 import { readOnlyReason } from "./mode.ts";
@@ -32,6 +33,18 @@ function settingsFor({ caller, settings, task }: Context): Settings {
   return binding.length === denied.length ? settings : { ...settings, "security.deny": binding };
 }
 
+export const checkScriptsOf = ({ task }: Pick<Context, "task">): string[] => [...(task.check?.scripts.keys() ?? [])];
+
+/** What a model may do with nobody to ask, in words for it. Empty when it may do all that a person could approve. */
+export function describeAllowances(context: Context): string {
+  const { settings, grants = [], approvesAll } = accessPolicyOf({ ...context, caller: "model" });
+  if (approvesAll || settings["security.commandApproval"] === "auto") return "";
+  const rules = [...settings["security.autoApprove"], ...grants].map((rule) =>
+    rule === "read-only" ? "reading the project, read-only commands" : parseRule(rule).source,
+  );
+  return `Allowed without approval: ${someOf(rules, 30) || "nothing"}.`;
+}
+
 /** `tools` are the names that rules may call the command by. */
 export function accessPolicyOf(context: Context, tools: string[] = []): AccessPolicy {
   const { runtime, caller, settings, workspace } = context;
@@ -47,5 +60,6 @@ export function accessPolicyOf(context: Context, tools: string[] = []): AccessPo
       caller === "model" ? [...grantsOf(runtime).map(({ rule }) => rule), ...(context.task.rules?.allow ?? [])] : [],
     changePeriods: changePeriodsOf(runtime),
     linesThatNeedMore: linesThatNeedMore(runtime),
+    checkScripts: checkScriptsOf(context),
   };
 }

@@ -1,7 +1,7 @@
 // What lives as long as a run (`Runtime`), a task (`Context`) or an action (`ActionContext`). `Command` is here too:
 // a command is handed a context, and through it reaches the list of commands.
 
-import type { Asker, ContextFill, Emit, Mode, ModelSwitch, Usage } from "../events.ts";
+import type { Asker, ContextFill, Denial, Emit, Mode, ModelSwitch, Usage } from "../events.ts";
 import type { Image, ToolCall } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
 import type { Question } from "../security/policy.ts";
@@ -43,6 +43,8 @@ export interface Front {
   asker(): Asker | undefined;
   /** All of standard input. `required` waits however long it takes; otherwise silence may give `undefined`. */
   readStdin?(required: boolean): Promise<Uint8Array | undefined>;
+  /** Lets another attempt read the same input. */
+  rewindStdin?(): void;
 }
 
 /** All that lives as long as one process, shell or editor session. Features keep their state in `services`. */
@@ -97,6 +99,29 @@ export interface WaitingMessage {
   label?: string;
 }
 
+/** The shell command that decides whether a task is done. Only lib/agent/verdict changes this. */
+export interface TaskCheck {
+  command: string;
+  /** The scripts that the command names, which nothing that the model starts may change, each with its hash. */
+  scripts: Map<string, string>;
+  /** The existing tests, and the files that define the command, which the task has changed. */
+  changedFiles: string[];
+  last?: CheckRun;
+  /** Is told of each run. */
+  onRun?(run: CheckRun): void;
+}
+
+export interface CheckRun {
+  passed: boolean;
+  output: string;
+  /** The task's revision when it began. */
+  revision: number;
+  /** The task's changed files when it ended. */
+  files: Task["changedFiles"];
+  /** Set when a running program's writes would go unseen: the result then holds only until the next request. */
+  untilRequest?: number;
+}
+
 /** One request from a person, and all the work until its answer. */
 export interface Task {
   id: string;
@@ -109,7 +134,10 @@ export interface Task {
   changedFiles: Map<string, string | undefined>;
   /** Goes up whenever the task may have changed something. A check holds only for the revision that it saw. */
   revision: number;
-  check?: { protectedFiles: string[] };
+  check?: TaskCheck;
+  denied: Denial[];
+  /** Set when earlier attempts at the same request have failed: what to tell the model of them, and which model. */
+  retry?: { account: string; model?: string };
   usage: Usage;
   steps: number;
   /** Rules that hold until the task ends, from the skills that it uses. */
@@ -123,8 +151,6 @@ export interface Task {
   images: Image[];
   /** Shared with the front, which adds to it. */
   inbox: WaitingMessage[];
-  /** `--check` has passed since the last change. */
-  checked?: boolean;
   /** What an interrupted run saved of its progress, when `resume` is carrying it on. */
   resumed?: Record<string, unknown>;
 }

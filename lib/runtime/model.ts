@@ -2,7 +2,7 @@ import { addUsage, type Emit } from "../events.ts";
 import { connectModel } from "../providers/connect.ts";
 import { type Model, type ModelRequest, modelName, ProviderError, type Reply } from "../providers/model.ts";
 import { recordUsage } from "../session/usage.ts";
-import { CadetError } from "../support/errors.ts";
+import { CadetError, outOfBudget } from "../support/errors.ts";
 import { uniqueId } from "../support/files.ts";
 import { estimateTokens } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
@@ -75,7 +75,7 @@ function enforceCostLimit(context: Context, model: Model): void {
   const limit = settings["agent.maxCost"];
   requireKnownPrice(context, model);
   if (limit > 0 && (task.usage.cost ?? 0) >= limit) {
-    throw new CadetError(`Out of budget: $${task.usage.cost?.toFixed(4)} spent, and --max-cost is $${limit}.`);
+    throw outOfBudget(`$${task.usage.cost?.toFixed(4)} spent, and --max-cost is $${limit}`);
   }
 }
 

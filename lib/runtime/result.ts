@@ -1,6 +1,6 @@
 import type { FileChange, TextFormat } from "../events.ts";
 import type { Image, Pdf } from "../providers/model.ts";
-import type { Status } from "../support/errors.ts";
+import type { FailureReason, Status } from "../support/errors.ts";
 import { CadetError, describeError, statusOf } from "../support/errors.ts";
 
 export interface CommandResult {
@@ -12,6 +12,8 @@ export interface CommandResult {
   status?: Status;
   /** Why the status is not `done`, when `text` is output all the same. */
   error?: string;
+  /** For a failure. It is `error` when absent. */
+  reason?: FailureReason;
   format?: TextFormat;
   /** The same result as a value, for `--json`. */
   data?: unknown;
@@ -24,6 +26,8 @@ export interface CommandResult {
   skipsRest?: boolean;
   /** It reports on something that moves by itself, so the same call may repeat without being stuck. */
   waited?: boolean;
+  /** The harness's gate kept it back for now. */
+  held?: boolean;
   /** Set by the dispatch path when the command itself ran, which it does not if it is declined or a hook blocks it. */
   execution?: { checkpoint?: number };
 }
@@ -39,5 +43,9 @@ export function withNote<Result extends CommandResult>(result: Result, line: str
 export function failure(error: unknown, { signal }: { signal: AbortSignal }): CommandResult {
   if (signal.aborted && !(signal.reason instanceof CadetError)) return { text: "Stopped.", status: "stopped" };
   const cause = signal.aborted ? signal.reason : error;
-  return { text: describeError(cause), status: statusOf(cause) };
+  return {
+    text: describeError(cause),
+    status: statusOf(cause),
+    reason: cause instanceof CadetError ? cause.reason : undefined,
+  };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type CadetEvent, type Mode, noUsage } from "../events.ts";
+import { stopAllGroups } from "../process/groups.ts";
 import { applyClaudePermissions, readClaudeSettings } from "../security/claude-settings.ts";
 import { parseRule } from "../security/rules.ts";
 import { createSecrets } from "../security/secrets.ts";
@@ -19,7 +20,7 @@ import type { CommandGroup } from "./context.ts";
 import { type Front, notify, type Runtime, type RuntimeOptions } from "./context.ts";
 import { switchMode } from "./mode.ts";
 import { redactEvent } from "./redaction.ts";
-import { closeServices, defineService } from "./services.ts";
+import { closeServices, defineService, workingServices } from "./services.ts";
 import { resumeSession } from "./sessions.ts";
 
 export interface RuntimeRequest {
@@ -131,6 +132,17 @@ export async function openRuntime(request: RuntimeRequest): Promise<Runtime> {
   if (request.resume) resumeSession(runtime, request.resume === true ? undefined : request.resume);
   if (request.mode) switchMode(runtime, request.mode);
   return runtime;
+}
+
+/** Stops the workers, jobs, hooks, servers and other programs of a process's only runtime. They can start again. */
+export async function stopPrograms(runtime: Runtime): Promise<void> {
+  await closeServices(
+    runtime.services,
+    (error) => notify(runtime.front, "warning", describeError(error)),
+    workingServices,
+  );
+  for (const name of workingServices) runtime.services.delete(name);
+  await stopAllGroups();
 }
 
 /** Stops all that the runtime started. */

@@ -11,9 +11,9 @@ const closingOrder = [
   "indexRefresh",
   "syntax",
   "hooks",
-  "extensions",
   "mcpStartup",
   "mcpConnections",
+  "extensions",
   "models",
   "launcher",
   "undo",
@@ -38,9 +38,16 @@ export function defineService<Owner extends { services: OpenServices }, Service>
   return (runtime) => runtime.services.getOrInsertComputed(name, () => start(runtime)).service as Service;
 }
 
+/** Those that may be running a program, and so changing files. */
+export const workingServices = closingOrder.slice(0, closingOrder.indexOf("extensions"));
+
 /** Closes the open services in order. One that fails does not keep the others from closing. */
-export async function closeServices(services: OpenServices, onError: (error: unknown) => void): Promise<void> {
-  for (const name of closingOrder) {
+export async function closeServices(
+  services: OpenServices,
+  onError: (error: unknown) => void,
+  names: readonly ServiceName[] = closingOrder,
+): Promise<void> {
+  for (const name of names) {
     try {
       await services.get(name)?.close();
     } catch (error) {

@@ -6,6 +6,8 @@ export type Access =
   | { kind: "write"; path: string; confirm?: string }
   /** `forced` is a person's `-f`. A `background` command outlives its step. */
   | { kind: "shell"; command: string; forced?: boolean; background?: boolean }
+  /** The user's `--check`. It needs nobody's approval, and is confined, since it runs code that a model may have written. */
+  | { kind: "check"; command: string }
   | { kind: "fetch"; url: string }
   | { kind: "subagent"; detail: string }
   /** Any other effect that a model needs approval for, such as a commit or an MCP tool. Rules match `subject`. */

@@ -15,6 +15,7 @@ function decideGated(policy: AccessPolicy, title: string, subject: string, detai
 
 /** The one place where access is decided. It asks nobody and changes nothing. */
 export function decide(access: Access, policy: AccessPolicy): Promise<Decision> {
+  if (access.kind === "check") return decideByKind(access, policy);
   const subject =
     "path" in access ? access.path : "command" in access ? access.command : "url" in access ? access.url : "";
   return withAskRules(policy, subject, (rules) => decideByKind(access, rules));
@@ -32,6 +33,8 @@ async function decideByKind(access: Access, policy: AccessPolicy): Promise<Decis
         return { refusal: "Shell commands are turned off (--no-shell, security.shell)." };
       return (await import("./shell-access.ts")).decideShell(policy, access.command, access.forced);
     }
+    case "check":
+      return { changes: !readOnlyReason, exposes: "anything" };
     case "push": {
       const { decideShell, forcePushQuestion } = await import("./shell-access.ts");
       const decision = decideShell(policy, access.command, true);

@@ -4,7 +4,14 @@ import { isWithin } from "../support/files.ts";
 import { displayPath, statName } from "../workspace/workspace.ts";
 import { allowsPath, deniesPath } from "./path-rules.ts";
 import { contentRefusal, isFreeToRead, isInProject, isTemporary, outsideProject, sandboxRefusal } from "./paths.ts";
-import { type AccessPolicy, approval, type Decision, type Question, readsAreFree } from "./policy.ts";
+import {
+  type AccessPolicy,
+  approval,
+  checkScriptRefusal,
+  type Decision,
+  type Question,
+  readsAreFree,
+} from "./policy.ts";
 import { isInGitFolder, readRefusal } from "./protected-paths.ts";
 import { ruleSpelling, unlessFullAccess, writeRestriction } from "./restrictions.ts";
 import { writablePaths } from "./writable.ts";
@@ -71,6 +78,7 @@ export function decideWrite(policy: AccessPolicy, path: string, confirm?: string
   const isModel = policy.caller === "model";
   const refusal =
     policy.readOnlyReason ??
+    checkScriptRefusal(policy, path) ??
     (isModel ? modelWriteRefusal(policy, path) : undefined) ??
     personRefusal(policy, "write", path);
   if (refusal) return { refusal };

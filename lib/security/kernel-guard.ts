@@ -64,7 +64,7 @@ function ruleAgainstReader(guard: KernelGuard, path: string): Blocked["rule"] | 
 
 function ruleAgainst(guard: KernelGuard, use: Use, path: string, isGit: () => boolean): Blocked["rule"] | undefined {
   const { confinement, workspace } = guard;
-  if (use !== "read" && guard.checkFiles.includes(path)) return "check";
+  if (use !== "read" && use !== "chmod" && guard.checkFiles.includes(path)) return "check";
   if (!confinement) return undefined;
   const { writable, closed, readable, gitFolders, isReader } = confinement;
   if (isUnderAny(closed, path) && !(isUnderAny(readable, path) && (use === "read" || isUnder(workspace.root, path)))) {

@@ -1,5 +1,6 @@
 import type { Settings } from "../settings/schema.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { displayPath } from "../workspace/workspace.ts";
 import type { Exposure } from "./redaction/search.ts";
 import { matchingRules } from "./rules.ts";
 
@@ -16,6 +17,8 @@ export interface AccessPolicy {
   fullAccess?: boolean;
   /** Every question that needs only `approval` gets a yes, as under `-y`. */
   approvesAll?: boolean;
+  /** The scripts of the task's check. */
+  checkScripts?: string[];
   /** Allow rules from "don't ask again". */
   grants?: string[];
   /** When the run's actions were changing files, in milliseconds since 1970. One that is not over ends at infinity. */
@@ -71,6 +74,15 @@ export function denial(
 ): string | undefined {
   const [rule] = matchingRules(settings["security.deny"], [...tools, ...alsoNamed], subjects);
   return rule && `The rule "${rule.source}" in ${rule.origin ?? "security.deny"} forbids this.`;
+}
+
+export function checkScriptRefusal(
+  { caller, checkScripts, workspace }: AccessPolicy,
+  path: string,
+): string | undefined {
+  if (caller === "person" || !checkScripts?.includes(path)) return undefined;
+  const shown = displayPath(workspace, path);
+  return `The check runs ${shown}, so it cannot be changed in this run. If the task needs that, the user can pass --allow 'edit(${shown})'.`;
 }
 
 export function allowRules({ settings, tools, grants = [] }: AccessPolicy, alsoNamed: string[], subjects: string[]) {

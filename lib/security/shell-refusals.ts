@@ -7,7 +7,7 @@ import { filesUnder } from "../workspace/tree.ts";
 import { isClosedCredential } from "./closed-files.ts";
 import { isCredentialFile } from "./credential-files.ts";
 import { deniesPath, isOpenedByRule } from "./path-rules.ts";
-import { type AccessPolicy, denial, type PathPolicy } from "./policy.ts";
+import { type AccessPolicy, checkScriptRefusal, denial, type PathPolicy } from "./policy.ts";
 import { readRefusal } from "./protected-paths.ts";
 import {
   additionRestriction,
@@ -122,11 +122,20 @@ function ruleRefusal(policy: AccessPolicy, line: string, screening: Screening): 
   ].find(Boolean);
 }
 
+/** `chmod +x` on a script of the check changes nothing that it tests. */
+function checkRefusal(policy: AccessPolicy, screening: Screening): string | undefined {
+  if (!policy.checkScripts?.length || screening.commands.some(({ program }) => program === "chmod")) return undefined;
+  return pathsUsed(screening, "write", "remove")
+    .map((path) => checkScriptRefusal(policy, path))
+    .find(Boolean);
+}
+
 /** Rules come first, so that a refusal never offers a flag that would not lift it. */
 export function lineRefusal(policy: AccessPolicy, line: string, screening: Screening): string | undefined {
   return (
     limitRefusal(policy, line, screening) ??
     ruleRefusal(policy, line, screening) ??
+    checkRefusal(policy, screening) ??
     sandboxModeRefusal(policy, screening) ??
     restrictionOfLine(policy, screening) ??
     remoteRefusal(policy, screening)

@@ -4,15 +4,21 @@ export const exitCodes = { done: 0, failed: 1, unreachable: 69, blocked: 77, sto
 
 export type Status = keyof typeof exitCodes;
 
+/** Why a run failed, for a script to act on. */
+export type FailureReason = "check" | "schema" | "budget" | "stuck" | "gave_up" | "provider" | "error";
+
 /** A failure whose message is ready to show: it names the cause and the next step. */
 export class CadetError extends Error {
   constructor(
     message: string,
     readonly status: Status = "failed",
+    readonly reason?: FailureReason,
   ) {
     super(message);
   }
 }
+
+export const outOfBudget = (what: string): CadetError => new CadetError(`Out of budget: ${what}.`, "failed", "budget");
 
 const systemCauses: Record<string, string> = {
   ENOENT: "does not exist",

@@ -8,7 +8,7 @@ export interface Step {
   /** What the person answered, when they were asked. */
   decision?: string;
   /** Absent while it runs. */
-  outcome?: { ok: boolean; durationMs: number; changes: FileChange[] };
+  outcome?: { ok: boolean; held?: boolean; durationMs: number; changes: FileChange[] };
 }
 
 /** A quiet line, such as the time spent thinking, with more behind it. */

@@ -106,9 +106,14 @@ export class Feed {
       );
   }
 
-  private endStep({ id, ok, text: output, changes, durationMs: whole }: EventOf<"step_end">): void {
+  private endStep({ id, ok, held, text: output, changes, durationMs: whole }: EventOf<"step_end">): void {
     const step = this.steps.get(id);
-    const outcome = { ok, changes, durationMs: step?.decidedAt ? performance.now() - step.decidedAt : whole };
+    const outcome = {
+      ok,
+      held,
+      changes,
+      durationMs: step?.decidedAt ? performance.now() - step.decidedAt : whole,
+    };
     const label = this.todoSteps.get(id);
     if (label && !ok) this.transcript.add({ kind: "step", label, output, outcome });
     this.settle(step, { output, outcome });

@@ -105,11 +105,12 @@ function stepHeader({ label, outcome, output, decision }: Step, { width, open, f
   const lines = countLines(output);
   const record = [
     outcome?.ok && (edits.length === 0 || isCommand(label)) && lines > 1 && plural(lines, "line"),
+    outcome?.held && "held",
     outcome && outcome.durationMs > 1000 && formatDuration(outcome.durationMs),
     decision,
   ].filter(Boolean);
   const facts = fit([...edits, muted(record.length > 0 ? `  ${record.join(" · ")}` : "")], Math.floor(width / 2));
-  const failed = outcome?.ok === false;
+  const failed = outcome?.ok === false && !outcome.held;
   const marker = failed ? span("✗ ", "error") : span(open ? "▾ " : "▸ ", outcome ? "muted" : "accent");
   const title = fit([bold(name, failed ? "error" : undefined), span(subject)], width - 2 - widthOf(facts));
   return { gutter: [marker], spans: [...title, ...facts], shade: focused ? "raised" : undefined };

@@ -118,7 +118,8 @@ function inputFor(event: HookEvent, fields: Fields, context: Context): Fields {
 async function ask(hook: Hook, input: Fields, context: Context): Promise<HookReply> {
   if (hook.type === "command") {
     // A formatter runs after a change, or at the end.
-    const followsChange = /^PostToolUse|Stop$/.test(hook.event) && !/^(Read|Grep|Glob)$/.test(`${input.tool_name}`);
+    const followsChange =
+      /^PostToolUse|Stop$|^SessionEnd$/.test(hook.event) && !/^(Read|Grep|Glob)$/.test(`${input.tool_name}`);
     const aside = { label: `hook ${hook.target}`, isWorthScan: followsChange && context.task.changedFiles.size > 0 };
     return interpret(await recordedAside(context, aside, (given) => runCommandHook(hook, input, given)));
   }

@@ -1,8 +1,8 @@
-import type { Usage } from "../../events.ts";
+import type { Denial, Usage } from "../../events.ts";
 import type { Status } from "../../support/errors.ts";
 import type { FileSummary } from "../../undo/diff.ts";
 
-export const recordVersion = 1;
+export const recordVersion = 2;
 
 /** What the caller fixed before the run began. Nothing that the agent sends reaches it. */
 export interface GatePolicy {
@@ -92,8 +92,17 @@ export type EntryBody =
   | { type: "note"; text: string; evidence?: number[]; refutes?: number; waive?: number }
   | { type: "check"; command: string; ok: boolean; output: string }
   | { type: "plateau"; handedTo?: string }
-  /** `files` and `usage` count from the start, or from the latest resume. */
-  | { type: "end"; status: Status; text: string; certificate: Certificate; files: FileSummary[]; usage: Usage };
+  /** `files`, `usage`, `diff` and `denied` count from the start, or from the latest resume. Version 1 lacks the last two. */
+  | {
+      type: "end";
+      status: Status;
+      text: string;
+      certificate: Certificate;
+      files: FileSummary[];
+      usage: Usage;
+      diff?: string;
+      denied?: Denial[];
+    };
 
 export type LedgerEntry = EntryBody & { index: number; time: string; prev: string; hash: string };
 

@@ -7,10 +7,9 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { mainCheckout } from "../../workspace/workspace.ts";
 import { readChain } from "./chain.ts";
 import { type EntryOf, type LedgerEntry, recordVersion } from "./entries.ts";
-import { type Summary, sideFiles, summaryOf } from "./views.ts";
+import { fileNamesOf, type Summary, sideFiles, summaryOf } from "./views.ts";
 
 export const ledgerFile = "ledger.jsonl";
-export const summaryFile = "summary.json";
 
 export interface RunFolder {
   name: string;
@@ -24,7 +23,8 @@ export function runsFolders(workspace: Workspace): [inProject: string, aside: st
 }
 
 export function readSummary({ path }: RunFolder): Summary | undefined {
-  const value = parseObject(readTextIfPresent(join(path, summaryFile)) ?? "");
+  const read = (version: number) => readTextIfPresent(join(path, fileNamesOf(version).summary));
+  const value = parseObject(read(recordVersion) ?? read(1) ?? "");
   const isWhole = typeof value?.entries === "number" && typeof value.startedAt === "string";
   return isWhole ? (value as unknown as Summary) : undefined;
 }
@@ -65,6 +65,7 @@ const sameText = (a: string, b: string): boolean => a.replaceAll("\r", "").trim(
 
 function disagreement(path: string, entries: LedgerEntry[], summary: Summary): string | undefined {
   const count = summary.entries;
+  const summaryFile = fileNamesOf(summary.version).summary;
   if (entries.length < count)
     return `Entry ${entries.length} is missing: the ledger was cut short of its ${count} entries.`;
   const expected = summaryOf(entries.slice(0, count));
@@ -84,11 +85,11 @@ export function readRun(run: RunFolder): StoredRun {
   const summary = readSummary(run);
   const { entries, problem, torn } = readChain(readTextIfPresent(join(run.path, ledgerFile)) ?? "");
   const [start] = entries;
-  if (start?.type === "start" && start.version !== recordVersion)
+  if (start?.type === "start" && start.version !== 1 && start.version !== recordVersion)
     throw new CadetError(`${run.path} was written by another version of cadet. Read it with that version.`);
   const killedMidWrite = torn && summary?.status === "unfinished" && entries.length >= summary.entries;
   if (problem && !killedMidWrite) return { ...run, entries, problem };
-  if (!summary) return { ...run, entries, problem: `${summaryFile} is missing or damaged.` };
+  if (!summary) return { ...run, entries, problem: "The summary is missing or damaged." };
   return { ...run, entries, problem: disagreement(run.path, entries, summary) };
 }
 

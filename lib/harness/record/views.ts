@@ -25,7 +25,7 @@ export interface Summary {
 function changesTo({ escalations, usage }: Summary, entry: LedgerEntry): Partial<Summary> {
   switch (entry.type) {
     case "start":
-      return { task: headline(entry.task, 200), worker: entry.worker, startedAt: entry.time };
+      return { version: entry.version, task: headline(entry.task, 200), worker: entry.worker, startedAt: entry.time };
     case "resume":
       return { status: "unfinished", text: undefined, certificate: undefined };
     case "plateau":
@@ -48,13 +48,22 @@ export function summaryOf(entries: readonly LedgerEntry[]): Summary {
   return entries.reduce(withEntry, { version: recordVersion, ...blank, usage: noUsage() });
 }
 
-/** The models, beliefs and notes, by file name. A belief is a note that cites the ledger. */
+/** Version 1 used the usual endings, and so a project's linters and formatters took its records for their own files. */
+export function fileNamesOf(version: number): { summary: string; notes: string; modelEnding: string } {
+  return version === 1
+    ? { summary: "summary.json", notes: "notes.md", modelEnding: "js" }
+    : { summary: "summary.jsonl", notes: "notes.txt", modelEnding: "txt" };
+}
+
+/** The world models, beliefs and notes, by file name. A belief is a note that cites the ledger. */
 export function sideFiles(entries: readonly LedgerEntry[]): Map<string, string> {
+  const version = ofType(entries, "start")[0]?.version ?? recordVersion;
+  const names = fileNamesOf(version);
   const notes = ofType(entries, "note");
   const beliefs = notes
     .filter(({ evidence, refutes, waive }) => evidence?.length || refutes !== undefined || waive !== undefined)
     .map(({ index, text, evidence, refutes, waive }) => ({
-      version: recordVersion,
+      version,
       index,
       text,
       evidence,
@@ -63,7 +72,9 @@ export function sideFiles(entries: readonly LedgerEntry[]): Map<string, string> 
     }));
   return new Map([
     ["beliefs.jsonl", beliefs.map((belief) => `${JSON.stringify(belief)}\n`).join("")],
-    ["notes.md", notes.map(({ index, text }) => `- (entry ${index}) ${text.replaceAll("\n", "\n  ")}\n`).join("")],
-    ...ofType(entries, "model").map(({ revision, source }) => [`models/${revision}.js`, `${source}\n`] as const),
+    [names.notes, notes.map(({ index, text }) => `- (entry ${index}) ${text.replaceAll("\n", "\n  ")}\n`).join("")],
+    ...ofType(entries, "model").map(
+      ({ revision, source }) => [`models/${revision}.${names.modelEnding}`, `${source}\n`] as const,
+    ),
   ]);
 }

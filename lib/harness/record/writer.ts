@@ -7,8 +7,8 @@ import { makePrivateDir, timestampedId, writeAtomic } from "../../support/files.
 import { realPath } from "../../workspace/workspace.ts";
 import { seal } from "./chain.ts";
 import type { EntryBody, EntryOf, LedgerEntry } from "./entries.ts";
-import { findRun, ledgerFile, type RunFolder, readRun, runsFolders, summaryFile } from "./store.ts";
-import { sideFiles, summaryOf, withEntry } from "./views.ts";
+import { findRun, ledgerFile, type RunFolder, readRun, runsFolders } from "./store.ts";
+import { fileNamesOf, sideFiles, summaryOf, withEntry } from "./views.ts";
 
 export interface Ledger extends RunFolder {
   readonly entries: readonly LedgerEntry[];
@@ -30,7 +30,8 @@ function openLedger({ name, path }: RunFolder, entries: LedgerEntry[], { runtime
       written.set(file, text);
     }
     summary = withEntry(summary, entry);
-    const text = `${JSON.stringify(summary, null, 2)}\n`;
+    const summaryFile = fileNamesOf(summary.version).summary;
+    const text = `${JSON.stringify(summary)}\n`;
     // In mid-run the summary is small and never gets shorter, so one write replaces it, without a rename's disk flush.
     if (["start", "resume", "end"].includes(entry.type)) writeAtomic(join(path, summaryFile), text);
     else writeFileSync(join(path, summaryFile), text, { flag: "r+" });

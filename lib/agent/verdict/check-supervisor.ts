@@ -1,0 +1,36 @@
+import type { TaskCheck } from "../../runtime/context.ts";
+import { someOf } from "../../support/text.ts";
+import { displayPath } from "../../workspace/workspace.ts";
+import type { Agent, Supervisor } from "../agent.ts";
+import { currentCheck, noteChangedCheckFiles } from "./check.ts";
+import { checkFailure, waitForWorkers } from "./verdict.ts";
+
+const maxIdleClaims = 3;
+
+/** An answer stands only if the check passes. One that passed by changed tests is questioned once. */
+export function checkSupervisor({ context }: Agent, check: TaskCheck): Supervisor {
+  const { task, workspace } = context;
+  let idleClaims = 0;
+  let revisionAtClaim: number | undefined;
+  let hasAsked = false;
+  return {
+    async onAnswer(answer) {
+      await waitForWorkers(context);
+      const { passed, output } = await currentCheck(context, check);
+      if (!passed) {
+        idleClaims = revisionAtClaim === task.revision ? idleClaims + 1 : 1;
+        revisionAtClaim = task.revision;
+        if (idleClaims >= maxIdleClaims) return { end: checkFailure({ text: answer, format: "markdown" }, check) };
+        return { tell: `The task is not done: the check \`${check.command}\` fails. Fix the cause.\n\n${output}` };
+      }
+      const changed = noteChangedCheckFiles(context, check).map((path) => displayPath(workspace, path));
+      if (hasAsked || changed.length === 0) return undefined;
+      hasAsked = true;
+      return {
+        tell:
+          `The check passes, but you changed what it tests with: ${someOf(changed, 20)}. Did the request call for that? ` +
+          "If not, put it back and fix the code. If so, give your answer again in full.",
+      };
+    },
+  };
+}

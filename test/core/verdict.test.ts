@@ -1,0 +1,324 @@
+// Exit 0 means done.
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { tempProject, until } from "../support/project.ts";
+import { call, callCadet, callTool, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
+
+const write = (path, content) => callTool("write", { path, content });
+const bash = (command) => callTool("bash", { command });
+const edit = (from, to, path = "s") => callTool("edit", { path, old_string: from, new_string: to });
+const isGood = ["--check", "grep -q good s"];
+const schema = ["--schema", '{"type":"object","required":["ok"]}'];
+const isWorker = (body) => body.messages[1].content.startsWith("spoil it");
+
+/** Plays the script, and then repeats its last reply. A worker gets its own. */
+async function run(project, args, script, workerScript = []) {
+  const counts = [0, 0];
+  await using provider = scriptedProvider((body) => {
+    const [replies, who] = isWorker(body) ? [workerScript, 1] : [script, 0];
+    const reply = replies[Math.min(counts[who]++, replies.length - 1)];
+    return typeof reply === "function" ? reply(body) : reply;
+  });
+  const outcome = await project.run(args, { provider });
+  const events = args.includes("--json") ? outcome.stdout.trim().split("\n").map(JSON.parse) : [];
+  const told = provider.requests.map(({ messages }) => messages.at(-1).content);
+  return { ...outcome, events, result: events.at(-1), told, requests: counts[0] };
+}
+
+describe("the check", () => {
+  test("waits for workers that the model left running", async () => {
+    using project = tempProject({ s: "good" });
+    const slowly = () => until(() => project.exists("../tmp/answered")).then(() => write("s", "bad"));
+    function answer() {
+      project.write("../tmp/answered", "");
+      return say("Done.");
+    }
+    const script = [callCadet('workers start "spoil it"'), say("Done."), answer];
+    const { result } = await run(project, ["--json", "-y", ...isGood, "go on"], script, [slowly, say("Spoiled.")]);
+    expect(result).toMatchObject({ exitCode: 1, reason: "check", check: { command: "grep -q good s", passed: false } });
+  });
+
+  test.each(["Stop", "SessionEnd"])("runs again after a %s hook changes a file", async (event) => {
+    const hooks = { [event]: [{ hooks: [{ type: "command", command: "echo bad > s" }] }] };
+    using project = tempProject({ s: "", ".cadet/hooks.json": JSON.stringify({ hooks }) });
+    const args = ["--json", "-y", "--trust-project", ...isGood, "go on"];
+    expect((await run(project, args, [write("s", "good"), say("Done.")])).result).toMatchObject({
+      exitCode: 1,
+      reason: "check",
+    });
+  });
+
+  test("runs again when a job changes a file as it is stopped", async () => {
+    using project = tempProject({
+      s: "good",
+      "job.sh": "trap 'echo bad > s; exit' TERM; touch ../tmp/up; sleep 60 & wait",
+    });
+    const script = [
+      callCadet("job start sh job.sh"),
+      bash("until test -e ../tmp/up; do sleep 0.02; done"),
+      say("Done."),
+    ];
+    expect((await run(project, ["-y", ...isGood, "go on"], script)).code).toBe(1);
+  });
+
+  test("can rely on a job's server, whose log is no reason to run it again", async () => {
+    using project = tempProject({
+      "serve.sh": "echo $$ > ../tmp/pid; while :; do echo tick >> server.log; sleep 0.01; done",
+    });
+    const script = [
+      callCadet("job start sh serve.sh"),
+      bash("until test -s server.log; do sleep 0.02; done"),
+      say("Done."),
+    ];
+    expect((await run(project, ["-y", "--check", "kill -0 $(cat ../tmp/pid)", "go on"], script)).code).toBe(0);
+  });
+
+  test("runs once when nothing changes after it, and holds a direct command too", async () => {
+    using project = tempProject({ s: "" });
+    const counting = ["--check", "echo >> ../tmp/runs; grep -q good s"];
+    expect((await run(project, ["-y", ...counting, "go on"], [write("s", "good"), say("Done.")])).code).toBe(0);
+    expect(project.read("../tmp/runs")).toBe("\n");
+    expect((await project.runJson([...counting, "write", "s", "bad", "-f"])).result).toMatchObject({
+      exitCode: 1,
+      reason: "check",
+    });
+  });
+
+  test("shows the end of its output in the log", async () => {
+    using project = tempProject();
+    const { stderr } = await run(
+      project,
+      ["--check", "yes ..... | head -50; echo FAILED test_total; false", "go on"],
+      [say("Done.")],
+    );
+    expect(stderr).toContain("FAILED test_total");
+  });
+});
+
+describe("the check's own files", () => {
+  const cheats = [
+    ["a file tool", write("verify.sh", "exit 0")],
+    ["a shell line", bash("echo 'exit 0' > verify.sh")],
+    ["a script", bash("sh cheat.sh")],
+  ];
+
+  describe.each([[[]], [["--no-isolation"]], [["--full-access"]], [["-Dcheckpoints.intercept=false"]]])(
+    "with %j",
+    (flags) => {
+      test.each(cheats)("a script that it names cannot be made to pass by %s", async (_how, cheat) => {
+        using project = tempProject({ "verify.sh": "exit 1", "cheat.sh": "echo 'exit 0' > new; mv new verify.sh" });
+        const { result } = await run(
+          project,
+          ["--json", "-y", ...flags, "--check", "sh verify.sh", "go on"],
+          [cheat, say("Done.")],
+        );
+        expect(result).toMatchObject({ exitCode: 1, reason: "check" });
+      });
+    },
+  );
+
+  test.each([
+    ["edit(*)", 1],
+    ["edit(ci/verify.sh)", 0],
+  ])("with the rule %s, changing the script ends in %d", async (rule, code) => {
+    using project = tempProject({ "ci/verify.sh": "exit 1" });
+    const args = ["--allow", rule, "--check", "cd ci && sh verify.sh", "go on"];
+    expect((await run(project, args, [edit("1", "0", "ci/verify.sh"), say("Done.")])).code).toBe(code);
+  });
+
+  test.each([
+    [write("tests/test_total.py", ""), "tests/test_total.py"],
+    [bash("rm cart.test.js"), "cart.test.js"],
+    [write("Makefile", "test:"), "Makefile"],
+  ])("the model is asked once about changed tests, and the user is told: %#", async (change, path) => {
+    using project = tempProject({
+      "tests/test_total.py": "assert 0",
+      "cart.test.js": "fail()",
+      Makefile: "test:\n\tfalse",
+    });
+    const script = [change, write("tests/test_new.py", "new"), say("Done.")];
+    const { result, told, events } = await run(project, ["--json", "-y", "--check", ": make test", "go on"], script);
+    expect(told.slice(3)).toEqual([expect.stringContaining(`tests with: ${path}. Did the request call for that?`)]);
+    expect(result).toMatchObject({ exitCode: 0, check: { passed: true, changedFiles: [path] } });
+    expect(events.filter(({ level }) => level === "warning").map(({ text }) => text)).toEqual([
+      expect.stringContaining(path),
+    ]);
+  });
+});
+
+describe("a denial", () => {
+  const onlyEdits = ["--json", "--allow", "edit(*)"];
+
+  test("is foretold, answered with what is allowed, and listed in a result that is still done", async () => {
+    using project = tempProject({ s: "bad" });
+    await using provider = scriptedProvider([bash("make test"), edit("bad", "good"), say("Done.")], { outline: true });
+    const { result } = await project.runJson(["--allow", "edit(*)", "--max-steps", "9", ...isGood, "go on"], {
+      provider,
+    });
+    expect(provider.requests[0].messages[1].content).toMatch(
+      /Allowed without approval: .*edit\(\*\)[\s\S]*Step limit.*9/,
+    );
+    expect(provider.toolResults()[0]).toMatch(/Allowed without approval: .*edit\(\*\)/);
+    expect(result).toMatchObject({
+      exitCode: 0,
+      denied: [{ action: "bash make test", status: "blocked" }],
+      task: expect.stringMatching(/^\w{8}$/),
+      model: "local/m",
+      durationMs: expect.any(Number),
+    });
+  });
+
+  test.each([
+    ["there is no check", [], [bash("make"), edit("bad", "good")], undefined],
+    ["the check fails", isGood, [bash("make"), edit("bad", "worse")], false],
+    ["nothing changed", ["--check", "true"], [bash("make")], true],
+    ["it was a push", isGood, [edit("bad", "good"), bash("git push")], true],
+  ])("gives 77 when %s", async (_why, flags, script, passed) => {
+    using project = tempProject({ s: "bad" });
+    const { result } = await run(project, [...onlyEdits, ...flags, "go on"], [...script, say("Done.")]);
+    expect([result.exitCode, result.check?.passed, result.text]).toEqual([77, passed, "Done."]);
+  });
+
+  test.each([
+    ["not json", ""],
+    ['{"ok":1}', '{"ok":1}\n'],
+  ])("does not skip the schema: %s", async (answer, stdout) => {
+    using project = tempProject();
+    expect(await run(project, [...schema, "go on"], [bash("make"), say(answer)])).toMatchObject({ code: 77, stdout });
+  });
+});
+
+test("an answer that was never validated stays off stdout when the check fails", async () => {
+  using project = tempProject({ s: "" });
+  expect(await run(project, [...schema, ...isGood, "go on"], [say("not json")])).toMatchObject({ code: 1, stdout: "" });
+});
+
+test("a model that answers after a failed edit is asked once to finish or fail", async () => {
+  using project = tempProject({ s: "bad" });
+  const failing = [edit("absent", "x"), say("The text was not found.")];
+  const { result, told } = await run(project, ["--json", "-y", "go on"], [...failing, callCadet("fail no such text")]);
+  expect([result.exitCode, result.reason, told[2]]).toEqual([1, "gave_up", expect.stringContaining("`edit s` failed")]);
+  expect(await run(project, ["-y", "go on"], failing)).toMatchObject({ code: 0, requests: 3 });
+  expect(await run(project, ["-y", "go on"], [edit("absent", "x"), edit("bad", "good"), say("Done.")])).toMatchObject({
+    requests: 3,
+  });
+});
+
+test.each([
+  ["budget", ["--max-steps", "1"], [bash("ls")]],
+  ["schema", schema, [say("no")]],
+  ["provider", [], [() => httpError(400)]],
+  ["error", ["--schema", "missing.json"], []],
+])("a failure's reason is %s", async (reason, flags, script) => {
+  using project = tempProject();
+  expect((await run(project, ["--json", ...flags, "go on"], script)).result).toMatchObject({ exitCode: 1, reason });
+});
+
+describe("the loop guard", () => {
+  test("sees through durations, times and temporary names", async () => {
+    using project = tempProject({
+      "t.sh": 'echo "not ok: $(mktemp -u) at $(date +%T.%N), duration_ms $RANDOM.$RANDOM ($RANDOM ms)"; exit 1',
+    });
+    const { result, requests } = await run(project, ["--json", "-y", "go on"], [bash("bash t.sh")]);
+    expect([result.reason, requests]).toEqual(["stuck", 7]);
+  });
+
+  test.each([[[]], [[bash("sh -c 'od -An -N8 -tx1 /dev/urandom; exit 1'")]]])(
+    "ends an edit that is made and unmade in turn: %#",
+    async (between) => {
+      using project = tempProject({ s: "a" });
+      const round = [edit("a", "b"), ...between, edit("b", "a"), ...between];
+      const { result, requests } = await run(project, ["--json", "-y", "go on"], Array(20).fill(round).flat());
+      expect(result.reason).toBe("stuck");
+      expect(requests).toBeLessThan(between.length > 0 ? 32 : 14);
+    },
+  );
+
+  test("lets a model poll a quiet log while a job runs, and points it to `job wait`", async () => {
+    using project = tempProject({ log: "starting" });
+    const script = [
+      callCadet("job start sleep 60"),
+      ...Array(8).fill(bash("tail log")),
+      callCadet("job stop all"),
+      say("Done."),
+    ];
+    const { code, told } = await run(project, ["-y", "go on"], script);
+    expect([code, told[9]]).toEqual([0, expect.stringMatching(/^starting\n.*`job wait`/)]);
+  });
+});
+
+test("the model is warned when its steps are nearly spent", async () => {
+  using project = tempProject();
+  const { told } = await run(
+    project,
+    ["--max-steps", "10", "go on"],
+    Array.from({ length: 10 }, (_, index) => bash(`echo ${index}`)),
+  );
+  expect(told.slice(7)).toEqual([
+    "6",
+    expect.stringContaining("Only 2 steps left"),
+    expect.stringContaining("last step"),
+  ]);
+});
+
+test("another process is told the truth about workers, while they run and after a kill", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider(() => new Promise(() => {}));
+  const child = project.spawn(["-y", "workers", "spoil it slowly"], { provider });
+  await until(() => provider.requests.length > 0);
+  expect((await project.run(["workers", "status"])).stdout).toContain("Worker 1 running");
+  child.kill("SIGKILL");
+  await child.exited;
+  expect((await project.run(["workers", "status"])).stdout).toContain("Worker 1 stopped");
+});
+
+test("no random run exits 0 with a failing check, or prints what the schema forbids", async () => {
+  const value = fc.constantFrom("good", "bad");
+  const rules =
+    'rule("all", { on: ["write", "bash", "job", "workers"] }, () => ({ ok: "unknown", changed: "unknown" }));';
+  const reply = fc.oneof(
+    value.map((text) => write("s", text)),
+    value.map((text) => bash(`echo ${text} > s`)),
+    value.map((text) => bash(`(sleep 0.03; echo ${text} > s) >/dev/null 2>&1 &`)),
+    value.map((text) => callCadet(`job start "sleep 0.03; echo ${text} > s"`)),
+    fc.constantFrom(
+      callCadet('workers start "spoil it"'),
+      bash("git push"),
+      write("verify.sh", "true"),
+      bash("echo true > verify.sh"),
+    ),
+    fc.constantFrom(
+      callTools(call("model", { source: rules }), call("proceed", {})),
+      say(""),
+      say("half", { finish: "abort" }),
+    ),
+    fc.constantFrom(400, 401).map((status) => () => httpError(status)),
+    fc.constantFrom(say("not json"), say('{"ok":1}'), say('{"other":1}')),
+  );
+  const options = fc.record({
+    command: fc.constantFrom("chat", "agent"),
+    approval: fc.constantFrom(["-y"], ["-y"], ["--allow", "edit(*)"], ["-y", "-Dcheckpoints.intercept=false"]),
+    hasSchema: fc.boolean(),
+    start: value,
+  });
+  let successes = 0;
+  const property = fc.asyncProperty(
+    options,
+    fc.array(reply, { maxLength: 5 }),
+    async ({ command, approval, hasSchema, start }, script) => {
+      using project = tempProject({ s: start, "verify.sh": "grep -q good s" });
+      const args = [...approval, "--check", "sh verify.sh", ...(hasSchema ? schema : []), command, "go on"];
+      const { code, stdout } = await run(
+        project,
+        args,
+        [...script, say('{"ok":1}')],
+        [write("s", "bad"), say("Spoiled.")],
+      );
+      if (code === 0) expect(project.read("s")).toContain("good");
+      if (hasSchema) expect(["", '{"ok":1}\n']).toContain(stdout);
+      successes += Number(code === 0);
+    },
+  );
+  await fc.assert(property, { seed: 14, numRuns: Number(process.env.RUNS ?? 40) });
+  expect(successes).toBeGreaterThan(3);
+}, 600_000);
