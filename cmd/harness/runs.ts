@@ -64,7 +64,7 @@ const ledger = defineCommand({
 });
 
 const verifyRun = defineCommand({
-  about: "Check a run's hash chain and replay its final model. It fails if the record was edited or cut short.",
+  about: "Check a run's hash chain and replay its final world model. It fails if the record was edited or cut short.",
   input: type({ "name?": "string" }),
   args: { name },
   access,

@@ -3,10 +3,10 @@
  * changes, so the system prompt stays the same bytes for a provider's cache whatever happens to the files.
  */
 
-import { mayShow } from "../actions/files.ts";
 import { checkScriptsOf, describeAllowances } from "../runtime/access-policy.ts";
 import { askerOf } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
+import { modelReadRefusal } from "../security/paths.ts";
 import { parseRule } from "../security/rules.ts";
 import { someOf } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
@@ -42,7 +42,7 @@ function limitsOf({ context, maxSteps }: Agent): (string | false | undefined)[] 
 export function firstLook(agent: Agent, maxBytes: number): string {
   const { context, conversation } = agent;
   const isFirst = conversation.messages.length === 0;
-  const outline = isFirst && outlineOf(context.workspace, (path) => mayShow(context, path), maxBytes);
+  const outline = isFirst && outlineOf(context.workspace, (path) => !modelReadRefusal(context, path), maxBytes);
   const lines = [outline, ...limitsOf(agent)].filter(Boolean);
   return lines.length > 0 ? `<outline>\n${lines.join("\n")}\n</outline>` : "";
 }

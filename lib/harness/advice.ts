@@ -33,7 +33,7 @@ export const proveFirst = `An irreversible action needs a definite prediction th
 In one reply send \`model\` with a rule for a reversible command, then that command, then \`proceed\`. For \`git add <files>\`:
 rule("stage", { on: "bash", match: /^git add [^;&|]*$/ }, () => ({ ok: true, changed: [] }));`;
 
-/** How to turn a red model green. */
+/** How to turn a red world model green. */
 export function repairAdvice({ ledger }: HarnessRun, mismatches: EntryFinding[]): string {
   const cases = mismatches.slice(0, maxListed).flatMap((listed) => {
     const entry = ledger.entries[listed.entry];
@@ -55,7 +55,7 @@ export function repairAdvice({ ledger }: HarnessRun, mismatches: EntryFinding[])
 export function redAdvice(run: HarnessRun, { mismatches }: Certificate): string {
   const listed = mismatches.slice(0, maxListed).map((each) => `- ${describeListed(each)}`);
   const more = mismatches.length > maxListed ? [`- and ${plural(mismatches.length - maxListed, "other")}`] : [];
-  return ["The model is red, so only reads run:", ...listed, ...more, repairAdvice(run, mismatches)].join("\n");
+  return ["The world model is red, so only reads run:", ...listed, ...more, repairAdvice(run, mismatches)].join("\n");
 }
 
 /** The certificate as the agent reads it. */

@@ -17,7 +17,7 @@ import { judge } from "./world-model/judge.ts";
 import { ModelFault, noModel, predict, revise, type WorldModel } from "./world-model/rules.ts";
 import { createSandbox, type Sandbox } from "./world-model/sandbox.ts";
 
-/** A model, and how it fares on each recorded action. While the model stays, a new action only adds a finding. */
+/** A world model, and how it fares on each recorded action. While the model stays, a new action only adds a finding. */
 export interface Evaluation {
   model: WorldModel;
   findings: EntryFinding[];
@@ -27,7 +27,7 @@ export interface ReplayEnvironment extends ProjectView {
   sandbox: Sandbox;
 }
 
-/** Where a run's models are tried: a sandbox, and the workspace as seen from the folder where the run began. */
+/** Where a run's world models are tried: a sandbox, and the workspace as seen from the folder where the run began. */
 export function openReplayEnvironment(
   { runtime, settings, workspace, signal, task }: Context,
   folder: string,
@@ -36,7 +36,7 @@ export function openReplayEnvironment(
   return { runtime, settings, workspace: { ...workspace, cwd }, runningTask: task.id, sandbox: createSandbox(signal) };
 }
 
-/** Runs a model on one action, against the workspace as it was then. */
+/** Runs a world model on one action, against the workspace as it was then. */
 export async function replayOne(
   environment: ReplayEnvironment,
   model: WorldModel,
@@ -49,7 +49,7 @@ export async function replayOne(
   return forecast.kind === "unmatched" ? { verdict: "unmatched" } : { verdict: "unchecked", why: forecast.why };
 }
 
-/** Runs the whole ledger through a model. */
+/** Runs the whole ledger through a world model. */
 export async function replay(
   environment: ReplayEnvironment,
   model: WorldModel,
@@ -67,7 +67,7 @@ export async function replay(
   return { model, findings };
 }
 
-/** Builds a ledger's final model from its sources, and replays it. */
+/** Builds a ledger's final world model from its sources, and replays it. */
 export async function replayRecord(
   environment: ReplayEnvironment,
   entries: readonly LedgerEntry[],
@@ -110,10 +110,10 @@ export const describeListed = (listed: EntryFinding): string =>
 
 export function certificateHeadline({ state, revision, actions, held, mismatches }: Certificate): string {
   const recorded = plural(actions, "recorded action");
-  if (state === "none") return `No model, and ${recorded}.`;
-  if (state === "red") return `Model ${revision} is red: it fails on ${mismatches.length} of ${recorded}.`;
-  if (state === "green") return `Model ${revision} is green: ${plural(held, "prediction")} held, of ${recorded}.`;
-  return `Model ${revision} is unproven until a definite prediction holds. Nothing contradicts it, so go on.`;
+  if (state === "none") return `No world model, and ${recorded}.`;
+  if (state === "red") return `World model ${revision} is red: it fails on ${mismatches.length} of ${recorded}.`;
+  if (state === "green") return `World model ${revision} is green: ${plural(held, "prediction")} held, of ${recorded}.`;
+  return `World model ${revision} is unproven until a definite prediction holds. Nothing contradicts it, so go on.`;
 }
 
 /** The lines under a certificate's headline. Each list keeps its latest `limit` entries. */

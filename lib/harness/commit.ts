@@ -73,7 +73,7 @@ function surprise(run: HarnessRun, listed: EntryFinding, result: CommandResult):
   const advice = `${repairAdvice(run, [listed])}\nYour next changes can go in the same reply.`;
   return withNote(
     result,
-    `Surprise at ${describeListed(listed)}. Changes wait until the model is repaired.\n${advice}`,
+    `Surprise at ${describeListed(listed)}. Changes wait until the world model is repaired.\n${advice}`,
   );
 }
 
@@ -115,7 +115,9 @@ async function change(run: HarnessRun, action: Action, context: Context, next: N
 
   const listed = { entry: index, label, ...finding };
   run.evaluation.findings.push(listed);
-  const report = forecast ? `${describeFinding(finding)} ${JSON.stringify(forecast.prediction)}` : "run with no model";
+  const report = forecast
+    ? `${describeFinding(finding)} ${JSON.stringify(forecast.prediction)}`
+    : "run with no world model";
   notify(context, run.verbose ? "info" : "debug", `Entry ${index}, ${report}`);
   if (finding.verdict === "mismatch") return surprise(run, listed, result);
   const pause = reasonToPause(gated, forecast, untested);

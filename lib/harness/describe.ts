@@ -8,7 +8,7 @@ const passed = (ok: boolean): string => (ok ? "ok" : "failed");
 function describeOutcome({ of, ok, changed, finding, output }: EntryOf<"outcome">): string {
   if (!finding) return `entry ${of} was not carried out: ${headline(output)}`;
   const effect = changed ? `changed ${somePaths(changed) || "nothing"}` : "changes not recorded";
-  const fate = finding.rule ? describeFinding(finding) : "no model";
+  const fate = finding.rule ? describeFinding(finding) : "no world model";
   return `entry ${of} ${passed(ok)}, ${effect}; ${finding.verdict === "mismatch" ? "SURPRISE, " : ""}${fate}`;
 }
 

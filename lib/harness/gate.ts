@@ -6,7 +6,7 @@ import { type Forecast, ModelFault, predict } from "./world-model/rules.ts";
 
 export type Predicted = Extract<Forecast, { kind: "predicted" }>;
 
-/** With no model there is no forecast. */
+/** With no world model there is no forecast. */
 export type Admission = { refusal: string } | { forecast?: Predicted; untested?: boolean };
 
 /** Actions that ran, and those that a kill left with no outcome. */
@@ -19,8 +19,8 @@ function admitBlind(run: HarnessRun, gated: GatedAction): Admission {
   if (!gated.irreversible && actionsTaken(run) < blindActions) return {};
   const rules = new Set([...ofType(run.ledger.entries, "action").map(({ action }) => action), gated].map(suggestRule));
   const why = gated.irreversible
-    ? "An irreversible action needs a model."
-    : `The ${blindActions} changes allowed without a model are used up.`;
+    ? "An irreversible action needs a world model."
+    : `The ${blindActions} changes allowed without a world model are used up.`;
   return { refusal: `${why} Send \`model\` ${thenProceed} These rules will do:\n${[...rules].join("\n")}` };
 }
 

@@ -1,3 +1,5 @@
+// lib/harness is `cadet agent`: a supervisor of the one loop that gates each change by a world model, and keeps a ledger.
+
 import { relative } from "node:path";
 import type { Agent, Outcome, Supervisor } from "../agent/agent.ts";
 import { type Assignment, runAssignment } from "../agent/task.ts";

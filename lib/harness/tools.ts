@@ -32,7 +32,7 @@ async function adopt(run: HarnessRun, given: string): Promise<CommandResult> {
   } catch (error) {
     if (!(error instanceof ModelFault)) throw error;
     run.plan.stop ??= { advice: `The \`model\` call failed. Send it again, corrected, ${thenProceed}` };
-    throw new CadetError(`${error.message}\nThe model is unchanged. Send the whole source again, corrected.`);
+    throw new CadetError(`${error.message}\nThe world model is unchanged. Send the whole source again, corrected.`);
   }
   const { state, revision, mismatches } = certify(run);
   const repaired = earlier.mismatches.flatMap(({ entry }) =>
@@ -110,7 +110,7 @@ function harnessTools(run: HarnessRun, agent: () => Agent): CommandEntry[] {
     ),
     tool(
       "certify",
-      "Replay the ledger through the model, and show the rules.",
+      "Replay the ledger through the world model, and show the rules.",
       defineCommand({
         input: type({}),
         args: {},

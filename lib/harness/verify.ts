@@ -10,7 +10,7 @@ export interface Verification {
   certificate?: Certificate;
 }
 
-/** Replays a sound record's final model, and holds the result against the certificate that the run ended with. */
+/** Replays a sound record's final world model, and holds the result against the certificate that the run ended with. */
 export async function verify(context: Context, run: StoredRun): Promise<Verification> {
   if (run.problem) return { problem: run.problem };
   const { entries } = run;
@@ -24,7 +24,7 @@ export async function verify(context: Context, run: StoredRun): Promise<Verifica
     const hidden = certificate.mismatches.find(({ entry }) => !admitted.has(entry));
     return { certificate, problem: hidden && `The run's certificate does not hold for ${describeListed(hidden)}.` };
   } catch (error) {
-    if (error instanceof ModelFault) return { problem: `The final model cannot be replayed. ${error.message}` };
+    if (error instanceof ModelFault) return { problem: `The final world model cannot be replayed. ${error.message}` };
     throw error;
   } finally {
     environment.sandbox.close();

@@ -65,7 +65,8 @@ function ruleAgainstReader(guard: KernelGuard, path: string): Blocked["rule"] | 
 function ruleAgainst(guard: KernelGuard, use: Use, path: string, isGit: () => boolean): Blocked["rule"] | undefined {
   const { confinement, workspace } = guard;
   if (use !== "read" && use !== "chmod" && guard.checkFiles.includes(path)) return "check";
-  if (!confinement) return undefined;
+  // A pipe or a memory file, reached through a descriptor's name, is in no folder.
+  if (!confinement || /^\/proc\/\d+\/fd\/|^\/memfd:/.test(path)) return undefined;
   const { writable, closed, readable, gitFolders, isReader } = confinement;
   if (isUnderAny(closed, path) && !(isUnderAny(readable, path) && (use === "read" || isUnder(workspace.root, path)))) {
     return "credential";

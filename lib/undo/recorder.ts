@@ -96,8 +96,13 @@ export class Recorder {
       const log = new WriteLog(target, "named");
       async function run(): Promise<T> {
         // The folders above the project are there already, and stay.
-        const changing = all.filter((path) => !isUnder(path, workspace.root) && reachedDirectly(path));
-        saving(() => changing.map((path) => log.beforeChange(path, "overwrite")));
+        const changing = all.filter((path) => !isUnder(path, workspace.root));
+        // A patch may replace a link with a folder. Until then, what lies behind the link is not this path.
+        saving(() =>
+          changing.map((path) =>
+            reachedDirectly(path) ? log.beforeChange(path, "overwrite") : log.beforeCreation(path),
+          ),
+        );
         try {
           const written = await write();
           report(log.settle());

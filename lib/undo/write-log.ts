@@ -150,6 +150,11 @@ export class WriteLog {
     return this.unsettled.get(path)?.before;
   }
 
+  /** Notes that nothing is at a path yet. */
+  beforeCreation(path: string): void {
+    this.open(path, undefined);
+  }
+
   /** Saves a path with all that is under it, as far as that is covered. */
   beforeTree(path: string, intent: Intent): void {
     if (this.beforeCovered(path, intent).length === 0 || !statEntry(path)?.isDirectory()) return;

@@ -121,7 +121,7 @@ test("an edit that fails its check does not claim that nothing was changed", asy
   using project = tempProject({ "a.txt": "one\n" });
   await using provider = scriptedProvider((_body, index) => say(index ? "I cannot" : block("a.txt", "one\n", "1\n")));
   const { code, stderr } = await project.run(["-y", "--check", "false", "edit", "use digits"], { provider });
-  expect([code, project.read("a.txt"), stderr]).toEqual([1, "1\n", expect.stringContaining("check still fails")]);
+  expect([code, project.read("a.txt"), stderr]).toEqual([1, "1\n", expect.stringContaining("check fails")]);
 });
 
 test.each([

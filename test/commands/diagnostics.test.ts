@@ -56,6 +56,7 @@ test("doctor reports each check, and fails with what to do", async () => {
     "provider",
     "git",
     "confinement",
+    "undo",
     "terminal",
     "extensions",
     "settings",

@@ -52,7 +52,8 @@ test("no link, import or mention brings in a credential, a denied file or a file
   ]);
   const { code, stderr } = await project.run(["read @.env @../outside/SKILL.md @private/plan.md"], { provider });
 
-  expect(code).toBe(0);
+  // The read outside the project needed approval.
+  expect(code).toBe(77);
   expect(JSON.stringify(provider.requests)).not.toContain("leak-");
   expect(stderr).toContain("Skipped AGENTS.md");
   expect(stderr).toContain("@.env is not attached");

@@ -63,7 +63,7 @@ test("it is sent once, so new files change neither a session's prefix nor the sy
   });
   await project.run(["-y", "first"], { provider });
   const before = provider.requests[1].messages;
-  const continued = await firstRequest(project, "--continue");
+  const continued = await firstRequest(project, "--continue", "-y");
   expect(continued.messages.slice(0, before.length)).toEqual(before);
   expect(continued.messages.at(-1).content).toBe("look");
   const fresh = await firstRequest(project);

@@ -28,18 +28,29 @@ describe("a check", () => {
   test.each([
     ["-c", withCheck("bash sh test.sh")],
     ["--check", { before: ["--check", "sh test.sh"] }],
-  ])("given by %s runs at the start and after whole plans, and its passing ends the run", async (_flag, options) => {
-    using project = repository();
-    const run = await runAgent(
-      project,
-      [[read("cart.sh")], [model(filesRule), write("a"), write("b")], [proceed()], [fixCart]],
-      options,
-    );
-    expect([run.code, run.stdout]).toEqual([0, "The check passes: sh test.sh\n"]);
-    expect(run.requests[0].messages.at(-1).content).toContain("It fails now:\nFAIL");
-    expect(run.told(3)).toContain("The check `sh test.sh` fails:\nFAIL");
-    expect(run.entries("check").map(({ ok }) => ok)).toEqual([false, false, true]);
-  });
+  ])(
+    "given by %s runs at the start and after whole plans, and the agent finishes after it passes",
+    async (_flag, options) => {
+      using project = repository();
+      const run = await runAgent(
+        project,
+        [
+          [read("cart.sh")],
+          [model(filesRule), write("a"), write("b")],
+          [proceed()],
+          [fixCart],
+          [write("README.md")],
+          done,
+        ],
+        options,
+      );
+      expect([run.code, run.stdout]).toEqual([0, "Done.\n"]);
+      expect([run.told(4), project.exists("README.md")]).toEqual([expect.stringContaining("passes"), true]);
+      expect(run.requests[0].messages.at(-1).content).toContain("It fails now:\nFAIL");
+      expect(run.told(3)).toContain("The check `sh test.sh` fails:\nFAIL");
+      expect(run.entries("check").map(({ ok }) => ok)).toEqual([false, false, true, true]);
+    },
+  );
 
   test("that passed at the start needs the agent's word as well", async () => {
     using project = repository();
@@ -70,7 +81,7 @@ describe("a check", () => {
       [done, done, [write("a")], [finish("done", "Done.")], done, done],
       withCheck("sh test.sh"),
     );
-    expect(run.told(4)).toContain("The task is not done. The check fails: sh test.sh");
+    expect(run.told(4)).toContain("The task is not done: the check `sh test.sh` fails");
     expect([run.code, run.entries("end")[0].status]).toEqual([1, "failed"]);
   });
 
@@ -167,9 +178,9 @@ describe("a plateau", () => {
     ];
     const run = await runAgent(project, script, { before: ["-Dai.escalateTo=strong"] });
     expect(run.requests.map((request) => request.model)).toEqual([...Array(8).fill("m"), "strong"]);
-    expect(run.told(8)).toMatch(/taking this run over[\s\S]*Model 1 is unproven[\s\S]*entry 2: Thought 1/);
+    expect(run.told(8)).toMatch(/taking this run over[\s\S]*World model 1 is unproven[\s\S]*entry 2: Thought 1/);
     expect(run.told(8)).not.toContain("- entry 1:");
-    expect(JSON.parse(project.read(`.cadet/runs/${runNames(project)[0]}/summary.json`)).escalations).toBe(1);
+    expect(JSON.parse(project.read(`.cadet/runs/${runNames(project)[0]}/summary.jsonl`)).escalations).toBe(1);
   });
 
   test("with nobody to hand to says once what to set, and the run goes on", async () => {
@@ -221,7 +232,7 @@ test.each([
   expect((await project.run(["runs", "verify"])).code).toBe(0);
 
   expect((await project.run(["resume"], { provider })).code).toBe(0);
-  expect(JSON.stringify(provider.requests[2].messages.at(-1))).toMatch(/Model 1 is green[\s\S]*Nearly there/);
+  expect(JSON.stringify(provider.requests[2].messages.at(-1))).toMatch(/World model 1 is green[\s\S]*Nearly there/);
   expect(runNames(project)).toHaveLength(1);
   const { result } = await project.runJson(["runs", "show"]);
   expect(result.data.files.map(({ path }) => path).sort()).toEqual(["a", "b", "c", "d", "e"]);
@@ -239,13 +250,13 @@ test("at a terminal, the summary of a finish is shown after the words that came 
 test("a run that was interrupted in its first check resumes with its whole task and its check", async () => {
   using project = tempProject();
   const check = "[ -e began ] || { touch began; sleep 600; }; test -e a";
-  await using provider = providerFor([[write("a")]]);
+  await using provider = providerFor([[write("a")], done]);
   const child = project.spawn(["agent", "first line\nsecond line", "-y", "-c", check], { provider });
   await until(() => project.exists("began"));
   child.kill("SIGINT");
   expect((await finished(child)).code).toBe(130);
   expect((await project.run(["resume"], { provider })).code).toBe(0);
-  expect(provider.lastMessage()).toMatch(/^first line\nsecond line\n[\s\S]*It fails now/);
+  expect(provider.requests[0].messages.at(-1).content).toMatch(/^first line\nsecond line\n[\s\S]*It fails now/);
 });
 
 test("finish is the only way to give up that the agent is offered", async () => {

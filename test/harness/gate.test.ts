@@ -85,7 +85,7 @@ describe("with no model", () => {
       },
       done,
     ]);
-    expect(run.told(2)).toContain("3 changes allowed without a model are used up");
+    expect(run.told(2)).toContain("3 changes allowed without a world model are used up");
     expect(run.told(2)).toContain("total()");
     expect(run.told(3)).toContain("they replace the 1 step held before");
     expect(written(project, "d", "e")).toEqual(["e"]);
@@ -128,10 +128,10 @@ test("a surprise ends the plan, and only reads run until the model fits the whol
   expect(run.told(1)).toContain(
     'Surprise at entry 2 (bash sh test.sh): rule "tests": predicted ok: true, but it failed',
   );
-  expect(run.told(2)).toContain("The model is red, so only reads run");
+  expect(run.told(2)).toContain("The world model is red, so only reads run");
   expect(run.told(2)).toContain("$1 - $2");
-  expect(run.told(5)).toContain("Model 3 is red");
-  expect(run.told(6)).toContain("Model 4 is green: 4 predictions held");
+  expect(run.told(5)).toContain("World model 3 is red");
+  expect(run.told(6)).toContain("World model 4 is green: 4 predictions held");
   expect(written(project, "a", "b")).toEqual(["b"]);
   expect(run.entries("model").map(({ repaired }) => repaired.length)).toEqual([0, 1, 1, 1]);
 });
@@ -226,7 +226,7 @@ describe("an irreversible action", () => {
       drop,
       done,
     ]);
-    expect(run.told(1)).toContain("An irreversible action needs a model");
+    expect(run.told(1)).toContain("An irreversible action needs a world model");
     expect(run.told(3)).toContain("needs a rule of its own");
     expect(run.told(4)).toContain("An irreversible step ends a plan");
     expect(commits(project)).toBe(1);

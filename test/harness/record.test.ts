@@ -16,6 +16,7 @@ import {
   fixCart,
   ledgerOf,
   model,
+  proceed,
   read,
   repository,
   runAgent,
@@ -41,6 +42,7 @@ await runAgent(
       call("ledger", { index: 4 }),
       fixCart,
     ],
+    done,
   ],
   { args: ["-y", "-c", "sh test.sh"], task: "fix the cart" },
 );
@@ -75,20 +77,20 @@ test("a record holds the summary, ledger, beliefs, notes and models", () => {
     "beliefs.jsonl",
     "ledger.jsonl",
     "models",
-    "models/1.js",
-    "models/2.js",
-    "notes.md",
-    "summary.json",
+    "models/1.txt",
+    "models/2.txt",
+    "notes.txt",
+    "summary.jsonl",
   ]);
   const file = (name) => readFileSync(join(run.path, name), "utf8");
-  expect(JSON.parse(file("summary.json"))).toMatchObject({
+  expect(JSON.parse(file("summary.jsonl"))).toMatchObject({
     version: 1,
     task: "fix the cart",
     status: "done",
     head: JSON.parse(lines.at(-1)).hash,
   });
   expect(Bun.JSONL.parse(file("beliefs.jsonl"))).toMatchObject([{ text: "The sign is wrong.", evidence: [2] }]);
-  expect(file("notes.md")).toContain("A plain note.");
+  expect(file("notes.txt")).toContain("A plain note.");
 });
 
 test("runs show is a report for a reviewer", async () => {
@@ -153,19 +155,19 @@ test("no change of one character in the ledger goes unseen, unless it leaves eve
 test("an added entry, or an edit to any other file of the record, is found", async () => {
   const extra = JSON.stringify(seal({ type: "note", text: "later" }, JSON.parse(lines.at(-1)), String));
   expect(await tampered(asLedger([...lines, extra]))).toBe(`Entry ${lines.length} was added after the run ended.`);
-  const summary = readFileSync(join(run.path, "summary.json"), "utf8").replace('"done"', '"failed"');
+  const summary = readFileSync(join(run.path, "summary.jsonl"), "utf8").replace('"done"', '"failed"');
   for (const [name, content] of Object.entries({
-    "summary.json": summary,
-    "models/2.js": commandsRule,
-    "notes.md": "",
+    "summary.jsonl": summary,
+    "models/2.txt": commandsRule,
+    "notes.txt": "",
     "beliefs.jsonl": "",
   }))
     expect(await tampered({ [name]: content })).toStartWith(`${name} was changed`);
-  expect(await tampered({ "summary.json": "{" })).toBe("summary.json is missing or damaged.");
+  expect(await tampered({ "summary.jsonl": "{" })).toBe("The summary is missing or damaged.");
 });
 
 test("a record saved with a BOM, CRLF and blank lines still verifies", async () => {
-  const resaved = ["ledger.jsonl", "summary.json", "models/1.js"].map((name) => [
+  const resaved = ["ledger.jsonl", "summary.jsonl", "models/1.txt"].map((name) => [
     name,
     `\ufeff${readFileSync(join(run.path, name), "utf8").replaceAll("\n", "\r\n")}\r\n`,
   ]);
@@ -176,7 +178,7 @@ test("a line that a kill left half written is not an edit", async () => {
   const summary = JSON.stringify(summaryOf(ledgerOf(project).slice(0, 3)));
   expect(
     await tampered({
-      "summary.json": summary,
+      "summary.jsonl": summary,
       "ledger.jsonl": [...lines.slice(0, 3), lines[3].slice(0, 30)].join("\n"),
     }),
   ).toBeUndefined();
@@ -186,7 +188,7 @@ test("verify replays the final model, so a forged outcome with a fresh chain is 
   const forged = resealed(ledgerOf(project).map((entry) => (entry.of === 4 ? { ...entry, ok: true } : entry)));
   const files = {
     ...asLedger(forged.map((entry) => JSON.stringify(entry))),
-    "summary.json": JSON.stringify(summaryOf(forged)),
+    "summary.jsonl": JSON.stringify(summaryOf(forged)),
   };
   const { code, stderr } = await tampered(files, verify);
   expect(code).toBe(1);
@@ -294,4 +296,34 @@ test("each worker leaves a record of its own, and its changes are external to th
     { type: "external", changed: ["one", "two"] },
     { certificate: { state: "green" } },
   ]);
+});
+
+test("no file of a record has an ending that a linter, a formatter or a compiler looks for", async () => {
+  using project = repository();
+  await runAgent(project, [[model(filesRule), write("a")], say("Done.")]);
+  const files = [...new Bun.Glob("*/**").scanSync(project.path(".cadet/runs"))];
+  expect(files).toHaveLength(5);
+  expect(files.filter((name) => !/\.(txt|jsonl)$/.test(name))).toEqual([]);
+});
+
+test("the report shows the answer, the diff, the check before and after, the denials, and the predictions that said something", async () => {
+  using project = repository();
+  const script = [
+    [model(filesRule, testsRule), fixCart, bash("sh test.sh")],
+    [proceed()],
+    [write(".git/config")],
+    say("Fixed the sign."),
+  ];
+  const run = await runAgent(project, script, { args: ["-y", "-c", "sh test.sh"] });
+  expect(run.stderr).toMatch(/\] held: .*first test of rule/);
+  const { stdout } = await project.run(["runs", "show"]);
+  for (const part of [
+    /## Result\n\n> Fixed the sign/,
+    /```diff\ndiff --git a\/cart.sh/,
+    /At the start, it failed[\s\S]*FAIL[\s\S]*At the end, it passed[\s\S]*ok/,
+    /## Not allowed\n\n- `write .git\/config` was refused/,
+    /`bash sh test.sh` would succeed and change nothing[\s\S]*1 other prediction said only whether an edit would apply/,
+  ]) {
+    expect(stdout).toMatch(part);
+  }
 });

@@ -68,7 +68,7 @@ test("a job is stopped when cadet is terminated", async () => {
 });
 
 test("a job is screened and approved as bash is, and eight may run", async () => {
-  using project = tempProject({ ".env": "KEY=1" });
+  using project = tempProject({ ".env": "PASSWORD=swordfish" });
   const start = (command) => call("cadet", { command: `job start ${command}` });
   await using provider = scriptedProvider([
     callTools(start("cat .env"), start("--force touch a")),

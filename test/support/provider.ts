@@ -49,18 +49,21 @@ function pairingProblem(messages) {
  * A Chat Completions server on loopback. The script is a list of replies, or one function for every request.
  * A reply is made by the helpers above, or is a Response, or a function of the request's body that gives either.
  * A request past the script's end, or with unpaired calls, is rejected, and fails the test on disposal.
+ * Asked about an edit that failed, the model repeats its answer off the script, unless `insists` is false.
  * The project's outline is taken out of each request unless `outline` is set, so tests need not list their files twice.
  */
-export function scriptedProvider(script, { outline = false, keepRequests = true } = {}) {
+export function scriptedProvider(script, { outline = false, keepRequests = true, insists = true } = {}) {
   const requests = [];
   const problems = [];
   let count = 0;
+  let lastReply = say("");
   const app = new Hono().post("/v1/chat/completions", async (context) => {
     const body = await context.req.json();
     for (const message of outline ? [] : body.messages) {
       if (message.role === "user" && typeof message.content === "string")
         message.content = withoutOutline(message.content);
     }
+    if (insists && /^Your `.*` did not succeed/.test(body.messages.at(-1).content)) return chatStream(lastReply);
     const index = count++;
     if (keepRequests) requests.push(body);
     const entry = typeof script === "function" ? script : script[index];
@@ -70,6 +73,7 @@ export function scriptedProvider(script, { outline = false, keepRequests = true 
       return httpError(400, problem);
     }
     const reply = typeof entry === "function" ? await entry(body, index) : entry;
+    lastReply = reply;
     return reply instanceof Response ? reply : chatStream(reply);
   });
   const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, fetch: app.fetch });

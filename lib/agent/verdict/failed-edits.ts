@@ -34,7 +34,7 @@ export function failedEditSupervisor({ context }: Agent): Supervisor {
       hasAsked = true;
       return {
         tell:
-          `Your \`${failed}\` failed, and you have not tried another way. If the request still needs that change, make it. ` +
+          `Your \`${failed}\` did not succeed. If the request needs that change and you may make it, do so now. ` +
           "If you cannot, call the cadet tool with `fail <reason>`. If the task is done all the same, give your answer again in full.",
       };
     },

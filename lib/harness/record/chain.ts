@@ -22,7 +22,7 @@ export interface Chain {
   torn?: boolean;
 }
 
-function flawOf(value: unknown, entries: LedgerEntry[]): string | undefined {
+function problemWithEntry(value: unknown, entries: LedgerEntry[]): string | undefined {
   if (!isRecord(value)) return "is not a whole entry";
   const { hash, ...unsealed } = value;
   if (hash !== sha256(JSON.stringify(unsealed))) return "was changed: its content does not give its hash";
@@ -37,7 +37,7 @@ export function readChain(text: string): Chain {
   const entries: LedgerEntry[] = [];
   for (const line of lines) {
     const value = parseJson(line);
-    const flaw = flawOf(value, entries);
+    const flaw = problemWithEntry(value, entries);
     const torn = value === undefined && entries.length === lines.length - 1;
     if (flaw) return { entries, problem: `Entry ${entries.length} ${flaw}.`, torn };
     entries.push(value as LedgerEntry);

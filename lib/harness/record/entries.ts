@@ -37,7 +37,7 @@ export interface Observed {
   output: string;
 }
 
-/** How a model fared on one action. It is `unchecked` when the checkpoint that it needs is gone. */
+/** How a world model fared on one action. It is `unchecked` when the checkpoint that it needs is gone. */
 export interface Finding {
   verdict: "held" | "mismatch" | "unmatched" | "unknown" | "unchecked";
   rule?: string;
@@ -47,7 +47,7 @@ export interface Finding {
 export type EntryFinding = Finding & { entry: number; label: string };
 
 export interface Certificate {
-  /** An `unproven` model has no mismatch, and no definite prediction that held either. */
+  /** An `unproven` world model has no mismatch, and no definite prediction that held either. */
   state: "none" | "red" | "unproven" | "green";
   revision: number;
   actions: number;
