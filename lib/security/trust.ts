@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, relative, resolve, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 import { foldersDownTo } from "../prompts/source.ts";
 import { CadetError } from "../support/errors.ts";
 import { decodeText, isWithin, sha256, withLock } from "../support/files.ts";
@@ -75,8 +75,13 @@ export function projectSetupFiles({ root }: Workspace): string[] {
   return [...settingsFiles, ...folderFiles, projectPluginsFolder].map((name) => join(root, name));
 }
 
+const setupNames = [...settingsFiles, ...folderFiles, projectPluginsFolder].map((name) => basename(name));
+const mayNeedTrust = new RegExp(setupNames.map(RegExp.escape).join("|"), "i");
+
 /** Whether a path is one whose content needs trust, and so is part of cadet's setup. */
 export function needsTrust(workspace: Workspace, path: string): boolean {
+  // Every write of a confined program is put through this.
+  if (!mayNeedTrust.test(path)) return false;
   const key = keyOf(workspace, path).toLowerCase();
   const isFolderFile = setupFolders(workspace).some((folder) =>
     folderFiles.some((name) => keyOf(workspace, join(folder, name)).toLowerCase() === key),

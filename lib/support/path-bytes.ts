@@ -25,6 +25,14 @@ export function pathFromBytes(bytes: Buffer): string {
   );
 }
 
+/** Whether a path that was read as UTF-8 must be read again as bytes. */
+export const mayNotBeText = (text: string): boolean => text.includes("\ufffd") || escaped.test(text);
+
+/** `pathFromBytes` for a path that was read as UTF-8, which is quicker. Its bytes are asked for only if that lost some. */
+export function pathFromText(text: string, bytes: () => Buffer): string {
+  return mayNotBeText(text) ? pathFromBytes(bytes()) : text;
+}
+
 /** The form in which a path is given to the file system. */
 export function pathToBytes(path: string): string | Buffer {
   if (!escaped.test(path)) return path;

@@ -8,7 +8,7 @@ import { mayBeOpenForWriting } from "../process/intercept/writers.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { errorCode } from "../support/errors.ts";
 import { jsonLine } from "../support/json-lines.ts";
-import { pathFromBytes, pathToBytes } from "../support/path-bytes.ts";
+import { mayNotBeText, pathFromBytes, pathToBytes } from "../support/path-bytes.ts";
 import { formatBytes } from "../support/text.ts";
 import { blobHash } from "../workspace/git/blob.ts";
 import { isRegenerable } from "../workspace/tree.ts";
@@ -72,7 +72,13 @@ function needsSavingAgain(before: Version | undefined, intent: Intent): boolean 
 
 export function childrenOf(folder: string): string[] {
   try {
-    return readdirSync(pathToBytes(folder), "buffer").map((name) => folder + sep + pathFromBytes(Buffer.from(name)));
+    const names = readdirSync(pathToBytes(folder));
+    // Names are read as bytes only if text cannot hold them, since that takes several times as long.
+    const isText = !names.some(mayNotBeText);
+    const exact = isText
+      ? names
+      : readdirSync(pathToBytes(folder), "buffer").map((name) => pathFromBytes(Buffer.from(name)));
+    return exact.map((name) => folder + sep + name);
   } catch {
     return [];
   }
@@ -133,12 +139,12 @@ export class WriteLog {
   }
 
   /** Saves one path, unless it is saved already, and gives its saved version. It throws if it cannot be saved. */
-  beforeChange(path: string, intent: Intent, stats?: Stats): Version | undefined {
+  beforeChange(path: string, intent: Intent, look = () => statEntry(path)): Version | undefined {
     const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
     const current = this.unsettled.get(path);
     if (current && intent !== "remove") this.unshare(path, current);
     if (isServedBy(current)) return current?.before;
-    const found = stats ?? statEntry(path);
+    const found = look();
     const earlier = this.settled.get(path);
     if (earlier?.notedAt === stampOf(found) && isServedBy(earlier)) {
       this.append({ type: "before", action: this.target.action, path, again: true });
@@ -243,7 +249,7 @@ export class WriteLog {
     else if (Buffer.byteLength(path) > maxPathBytes && Buffer.byteLength(basename(path)) < 256) {
       this.mention({ type: "gap", reason: "it changed files whose paths are too long to save" });
     } else {
-      this.beforeChange(path, intent, stats);
+      this.beforeChange(path, intent, () => stats);
       return [path];
     }
     return [];

@@ -35,7 +35,12 @@ export function noteProjectIdentity(project: ProjectState): void {
 
 /** Gives a project that has no state yet the state that it had under another path. */
 export function followMove(project: ProjectState): void {
-  const file = existsSync(project.stateDir) ? undefined : pointerFile(project);
+  if (existsSync(project.stateDir)) {
+    // The state may be an earlier release's, which left no pointer. In a read-only folder it stays without one.
+    Promise.try(noteProjectIdentity, project).catch(() => {});
+    return;
+  }
+  const file = pointerFile(project);
   const { root, stateDir } = parseObject((file && readTextIfPresent(file)) ?? "") ?? {};
   if (!file || typeof root !== "string" || typeof stateDir !== "string" || !existsSync(stateDir)) return;
   // A bind mount shows one folder under two paths.

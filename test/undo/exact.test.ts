@@ -84,7 +84,7 @@ function repliesFor(project, chosen) {
 }
 
 const gitState = (project) => project.sh("git symbolic-ref HEAD; git for-each-ref; git stash list; git ls-files -s");
-const runs = { seed: 3, numRuns: Number(process.env.RUNS ?? 10) };
+const runs = { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 10) };
 
 describe.each(methods)("by %s", (method) => {
   // A scan does not look inside an ignored folder that no command names.

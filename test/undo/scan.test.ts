@@ -78,3 +78,14 @@ test("--full-access scans, so that a detached process can outlive the run and st
   await project.undo();
   expect(project.read("a")).toBe("0");
 });
+
+test("among thousands of files, each kind of change is found, also behind a link that took a folder's place", async () => {
+  const files = Object.fromEntries(
+    Array.from({ length: 4200 }, (_, index) => [`d${index % 42}/f${index}`, `${index}`]),
+  );
+  using project = scanned({ ...files, "run.sh": "printf x > d1/f1; rm d41/f41; mv d2 e; ln -s e d2" });
+  const start = tree(project.root);
+  const { changed } = await project.task(["sh run.sh", project.after("printf mine > d3/f3", "printf y > d1/f1")]);
+  expect(changed).toEqual(expect.arrayContaining(["d1/f1", "d41/f41", "d2", "d2/f2", "e/f2"]));
+  expect([(await project.undo()).code, tree(project.root)]).toEqual([0, { ...start, "d3/f3": "100644 mine" }]);
+});

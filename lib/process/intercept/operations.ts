@@ -1,9 +1,9 @@
 import { constants, existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { errorCode } from "../../support/errors.ts";
-import { pathFromBytes, pathToBytes } from "../../support/path-bytes.ts";
+import { pathFromBytes, pathFromText, pathToBytes } from "../../support/path-bytes.ts";
 import { writeFlags } from "./filter.ts";
-import { type PausedCall, readMemory, readString } from "./paused-call.ts";
+import { type PausedCall, readMemory, readPath } from "./paused-call.ts";
 
 /** What a paused call is about to do to files. Paths are real and absolute. */
 export type FileOperation =
@@ -12,13 +12,32 @@ export type FileOperation =
   | { kind: "link" | "rename" | "exchange"; from: string; path: string };
 
 const currentFolder = -100;
-const [followLinks, exchangeNames] = [0x400, 2];
+const [followLinks, removeFolder, exchangeNames] = [0x400, 0x200, 2];
 const openPathOnly = 0o10000000;
 const maxLinkHops = 40;
 
-const readLink = (path: string): string => pathFromBytes(readlinkSync(pathToBytes(path), "buffer"));
+const readLink = (path: string): string =>
+  pathFromText(readlinkSync(pathToBytes(path)), () => readlinkSync(pathToBytes(path), "buffer"));
 const realPathOf = (path: string): string => pathFromBytes(realpathSync.native(pathToBytes(path), "buffer"));
 const childOf = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`);
+
+/**
+ * Folders that were just found to be reached through no link. An install makes many files in each. That can change
+ * only by a removal or a rename, and since other programs' are not seen, it is trusted only for a moment.
+ */
+const directFolders = { paths: new Set<string>(), until: 0 };
+const trustedMs = 20;
+
+function realFolderOf(folder: string): string {
+  if (performance.now() > directFolders.until) {
+    directFolders.paths.clear();
+    directFolders.until = performance.now() + trustedMs;
+  }
+  if (directFolders.paths.has(folder)) return folder;
+  const real = realPathOf(folder);
+  if (real === folder) directFolders.paths.add(folder);
+  return real;
+}
 
 /** The names by which a process means itself would mean cadet here. */
 function asSeenBy(thread: number, path: string): string {
@@ -33,7 +52,7 @@ function asSeenBy(thread: number, path: string): string {
 function resolveIn(thread: number, folder: string, name: string, follows: boolean, hops = 0): string {
   let path = name.startsWith("/") ? asSeenBy(thread, name) : childOf(folder, name);
   if (/(^|\/)\.\.?\/*$/.test(name)) return realPathOf(path);
-  if (name.includes("/")) path = childOf(realPathOf(dirname(path)), basename(path));
+  if (name.includes("/")) path = childOf(realFolderOf(dirname(path)), basename(path));
   const isLink = follows && lstatSync(pathToBytes(path), { throwIfNoEntry: false })?.isSymbolicLink();
   if (!isLink || hops >= maxLinkHops) return path;
   const target = /^\/proc\/.*\/fd\/\d+$/.test(path) ? requireName(readLink(path)) : readLink(path);
@@ -53,9 +72,8 @@ function descriptorPath({ thread }: PausedCall, descriptor: number): string {
 
 /** The path that a call's argument names. `folder` is the descriptor that a relative name starts from. */
 function pathArgument(call: PausedCall, folder: number, index: number, follows = false): string {
-  const bytes = readString(call, call.address(index));
-  if (!bytes) throw Object.assign(new Error("The path is not in the caller's memory."), { code: "EFAULT" });
-  const name = pathFromBytes(bytes);
+  const name = readPath(call, call.address(index));
+  if (name === undefined) throw Object.assign(new Error("The path is not in the caller's memory."), { code: "EFAULT" });
   if (name === "") return descriptorPath(call, folder);
   // Every shell opens one when it starts, and scripts open the other all the time. Neither is a link.
   if (name === "/dev/tty" || name === "/dev/null") return name;
@@ -86,6 +104,19 @@ export function opensOnlyToRead({ name, integer }: PausedCall): boolean {
 
 /** Nothing for a call that concerns no file. It throws a system error when a path leads nowhere. */
 export function fileOperationOf(call: PausedCall): FileOperation | undefined {
+  try {
+    return operationOf(call);
+  } finally {
+    if (mayReplaceFolder(call)) directFolders.until = 0;
+  }
+}
+
+/** A new link counts too, since the removal that made room for it may have been under way during the last look. */
+function mayReplaceFolder({ name = "open", integer }: PausedCall): boolean {
+  return /^(rename|rmdir|symlink)/.test(name) || (name === "unlinkat" && (integer(2) & removeFolder) !== 0);
+}
+
+function operationOf(call: PausedCall): FileOperation | undefined {
   const { integer } = call;
   const plain = (index: number, follows = false) => pathArgument(call, currentFolder, index, follows);
   /** A folder's descriptor, followed by a name. */

@@ -1,6 +1,7 @@
 import { ptr } from "bun:ffi";
 import { readFileSync } from "node:fs";
 import { constants } from "node:os";
+import { pathFromText } from "../../support/path-bytes.ts";
 import { errnoReader, libc } from "../libc.ts";
 import { type CallName, localConventions } from "./calls.ts";
 
@@ -59,27 +60,35 @@ export function answerCall(descriptor: number, errno = 0): void {
 /** The caller has shut its memory to other processes, as key agents do. */
 export class UnreadableCaller extends Error {}
 
-const pageSize = 4096n;
-const memory = Buffer.alloc(Number(pageSize));
-const localRange = BigUint64Array.of(BigInt(ptr(memory)), pageSize);
+const [pageSize, pageMask] = [4096, 4095n];
+const pathLengths = [256, pageSize];
+const memory = Buffer.alloc(pageSize);
+const localRange = BigUint64Array.of(BigInt(ptr(memory)), BigInt(pageSize));
 const remoteRanges = new BigUint64Array(4);
 
-/** Up to `length` bytes of the caller's memory, valid until the next read. There are none at a bad address. */
-export function readMemory({ thread }: PausedCall, address: bigint, length: number): Buffer {
+/** Copies up to `length` bytes of the caller's memory into `memory`, and gives their number: 0 at a bad address. */
+function copyMemory(thread: number, address: bigint, length: number): number {
   // The kernel reads whole ranges only, and the page after the data may not be mapped.
-  const inFirstPage = BigInt(Math.min(length, Number(pageSize - (address % pageSize))));
-  remoteRanges.set([address, inFirstPage, address + inFirstPage, BigInt(length) - inFirstPage]);
-  const count = libc().process_vm_readv(thread, localRange, 1, remoteRanges, 2, 0);
+  const inFirstPage = Math.min(length, pageSize - Number(address & pageMask));
+  remoteRanges[0] = address;
+  remoteRanges[1] = BigInt(inFirstPage);
+  if (inFirstPage < length) remoteRanges.set([address + BigInt(inFirstPage), BigInt(length - inFirstPage)], 2);
+  const count = libc().process_vm_readv(thread, localRange, 1, remoteRanges, inFirstPage < length ? 2 : 1, 0);
   if (count < 0 && lastErrno() === constants.errno.EPERM) throw new UnreadableCaller();
-  return memory.subarray(0, Math.max(0, count));
+  return Math.max(0, count);
 }
 
-/** A C string in the caller's memory, without its end. Most are short, so little is read at first. */
-export function readString(call: PausedCall, address: bigint): Buffer | undefined {
-  for (const length of [256, memory.length]) {
-    const bytes = readMemory(call, address, length);
-    const end = bytes.indexOf(0);
-    if (end >= 0) return bytes.subarray(0, end);
+/** Up to `length` bytes of the caller's memory, valid until the next read. */
+export function readMemory({ thread }: PausedCall, address: bigint, length: number): Buffer {
+  return memory.subarray(0, copyMemory(thread, address, length));
+}
+
+/** A path in the caller's memory. Most are short, so little is read at first. */
+export function readPath({ thread }: PausedCall, address: bigint): string | undefined {
+  for (const length of pathLengths) {
+    const count = copyMemory(thread, address, length);
+    const end = memory.indexOf(0);
+    if (end >= 0 && end < count) return pathFromText(memory.toString("utf8", 0, end), () => memory.subarray(0, end));
   }
   return undefined;
 }

@@ -90,7 +90,7 @@ export class Scanner {
     try {
       await snapshot.build();
     } catch (error) {
-      snapshot.scratch.close();
+      snapshot.close();
       throw error;
     }
     this.snapshot = snapshot;
@@ -98,7 +98,7 @@ export class Scanner {
   }
 
   private discard(): void {
-    this.snapshot?.scratch.close();
+    this.snapshot?.close();
     this.snapshot = this.building = undefined;
   }
 

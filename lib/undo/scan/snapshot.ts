@@ -27,10 +27,13 @@ import {
 import { childrenOf, movedHere } from "../write-log.ts";
 import { indexEntries } from "./borrowed.ts";
 import { Scratch } from "./scratch.ts";
+import { StatPool } from "./stat-pool.ts";
 
 const maxEntries = 300_000;
 /** Up to here a copy of everything is quicker than asking git, and survives even `rm -rf .git`. */
 const copyAll = { entries: 2000, bytes: 16 * megabyte };
+/** From here on, threads save more than they cost to start. */
+const minPooledEntries = 4000;
 const maxCopiedBytes = 256 * megabyte;
 /** Ignored files are mostly build output. The few that are not, such as `.env`, are small. */
 const maxIgnoredBytes = 8 * megabyte;
@@ -45,11 +48,13 @@ interface SnapshotEntry extends Facts {
   opaque?: "ignored" | "regenerable";
   ignored?: boolean;
   version?: Version;
+  /** Its index in the pool, which knows only the entries that the snapshot began with. */
+  slot?: number;
 }
 
 function entryOf(stats: Stats): SnapshotEntry {
   const { mode, size, mtimeMs, ctimeMs, ino, nlink, uid, gid, birthtimeMs } = stats;
-  const unknown = { opaque: undefined, ignored: undefined, version: undefined };
+  const unknown = { opaque: undefined, ignored: undefined, version: undefined, slot: undefined };
   return { mode, size, mtimeMs, ctimeMs, ino, nlink, uid, gid, birthtimeMs, recent: isTooRecent(stats), ...unknown };
 }
 
@@ -74,6 +79,7 @@ export class Snapshot {
   /** The project, its submodules and any other repository in it. */
   private readonly repositories = new Set<string>();
   private coverage: Coverage;
+  private pool?: StatPool;
   private scannedAt = Date.now();
   private sliceStart = 0;
   private work = 0;
@@ -100,15 +106,13 @@ export class Snapshot {
       if (stats) add(root, stats);
     }
     await this.discover(add);
-    const files = [...this.entries.values()].filter((entry) => isFile(entry) && !entry.ignored);
-    const bytes = files.reduce((sum, { size }) => sum + size, 0);
-    if (files.length > copyAll.entries || bytes > copyAll.bytes) {
-      for (const root of this.repositories) await this.borrowFrom(root);
-    }
+    if (this.entries.size >= minPooledEntries) this.startPool();
+    if (this.isTooLargeToCopy()) for (const root of this.repositories) await this.borrowFrom(root);
     // Smallest first: when there is no room for everything, source files are what must not be left out.
     const rest = [...this.entries].filter(([, { version }]) => !version).sort(([, a], [, b]) => a.size - b.size);
     let ignoredBytes = 0;
     for (const [path, entry] of rest) {
+      entry.ignored ??= this.coverage.isIgnored(path, false);
       if (entry.ignored && isFile(entry) && !isCredentialFile(path)) ignoredBytes += entry.size;
       const isLeftOut = entry.ignored && isFile(entry) && ignoredBytes > maxIgnoredBytes && !isCredentialFile(path);
       const fits = !isFile(entry) || this.scratch.size + entry.size <= maxCopiedBytes;
@@ -126,10 +130,13 @@ export class Snapshot {
     const previousScan = this.scannedAt;
     this.scannedAt = Date.now();
     this.coverage = new Coverage(this.roots, this.workspace.home);
+    const unchanged = await this.pool?.look();
     for (const [path, entry] of this.entries) {
-      if (this.isSliceOver()) await this.yieldToEventLoop();
       // A link that took a folder's place would lead `lstat` to other files.
-      const stats = lostFolders.size > 0 && lostFolders.has(dirname(path)) ? undefined : statEntry(path);
+      const isLost = lostFolders.size > 0 && lostFolders.has(dirname(path));
+      if (!isLost && entry.slot !== undefined && unchanged?.[entry.slot]) continue;
+      if (this.isSliceOver()) await this.yieldToEventLoop();
+      const stats = isLost ? undefined : statEntry(path);
       if (stats && isUntouched(entry, stats)) continue;
       if (isFolder(entry) && !isFolder(stats)) lostFolders.add(path);
       if (stats?.ino !== entry.ino) freedInodes.add(entry.ino);
@@ -155,13 +162,35 @@ export class Snapshot {
     }
   }
 
+  close(): void {
+    this.scratch.close();
+    this.pool?.close();
+  }
+
+  private startPool(): void {
+    const settled = [...this.entries].filter(([, { recent }]) => !recent);
+    for (const [slot, [, entry]] of settled.entries()) entry.slot = slot;
+    this.pool = new StatPool(settled);
+  }
+
+  private isTooLargeToCopy(): boolean {
+    let [count, bytes] = [0, 0];
+    for (const [path, entry] of this.entries) {
+      if (!isFile(entry) || this.coverage.isIgnored(path, false)) continue;
+      [count, bytes] = [count + 1, bytes + entry.size];
+      if (count > copyAll.entries || bytes > copyAll.bytes) return true;
+    }
+    return false;
+  }
+
   /** `wasThere` is true of what the snapshot starts with. An ignored folder that a command makes is followed inside. */
   private track(path: string, stats: Stats, wasThere: boolean): SnapshotEntry {
     const entry = entryOf(stats);
     const known = this.entries.get(path);
     const root = this.coverage.rootOf(path) ?? path;
-    entry.ignored =
-      isFolder(known) && isFolder(stats) ? known?.ignored : this.coverage.isIgnored(path, isFolder(stats));
+    if (isFolder(known) && isFolder(stats)) entry.ignored = known?.ignored;
+    // Most of the files that a snapshot starts with turn out to be tracked, and need not be matched against patterns.
+    else if (isFolder(stats) || !wasThere) entry.ignored = this.coverage.isIgnored(path, isFolder(stats));
     if (isFolder(known) && isFolder(stats)) entry.opaque = known?.opaque;
     else if (isFolder(stats)) {
       const isObjects = wasThere && /(^|\/)(objects|lfs)$/.test(splitAtGitFolder(path)?.[1] ?? "");
