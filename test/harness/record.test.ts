@@ -84,7 +84,7 @@ test("a record holds the summary, ledger, beliefs, notes and models", () => {
   ]);
   const file = (name) => readFileSync(join(run.path, name), "utf8");
   expect(JSON.parse(file("summary.jsonl"))).toMatchObject({
-    version: 1,
+    version: 2,
     task: "fix the cart",
     status: "done",
     head: JSON.parse(lines.at(-1)).hash,
@@ -99,11 +99,11 @@ test("runs show is a report for a reviewer", async () => {
     "> fix the cart",
     "Outcome: **done**",
     "`cart.sh` +1 -1",
-    "`sh test.sh` failed at the start",
-    "`sh test.sh` passed",
+    "At the start, it failed",
+    "At the end, it passed",
     '## Surprises\n\n- entry 4 (bash sh test.sh): rule "tests": predicted ok: true, but it failed',
     "Untested rules: spare",
-    "Cost: 2 requests",
+    "Cost: 3 requests",
   ])
     expect(stdout).toContain(part);
 });
