@@ -1,3 +1,5 @@
+// cmd/output prints the events of a headless run, for people or as JSON.
+
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
 import { describeUsage, requestDescriber } from "../../lib/metrics.ts";
 import type { Settings } from "../../lib/settings/schema.ts";

@@ -1,3 +1,5 @@
+// lib/actions holds what several commands do once access has been decided: run a shell line, change a file, commit.
+
 import { captureEnds } from "../process/capture.ts";
 import { nonInteractiveEnv, runProcess, shellArgv } from "../process/run.ts";
 import type { Launch } from "../process/spawn.ts";

@@ -6,7 +6,7 @@ import type { Grant } from "../runtime/grants.ts";
 import type { Access } from "../security/access.ts";
 import { displayPath } from "../workspace/workspace.ts";
 
-export interface Scope extends Omit<Grant, "lasts"> {
+export interface ApprovalScope extends Omit<Grant, "lasts"> {
   /** Completes "don't ask again for …". */
   description: string;
 }
@@ -46,7 +46,7 @@ function commandStart([program = "", ...args]: string[]): string[] | undefined {
   return start && [...launcher, ...start];
 }
 
-export function commandScope(command: string): Scope | undefined {
+export function commandScope(command: string): ApprovalScope | undefined {
   const start = commandStart(command.split(" "))?.join(" ");
   if (start) return { rule: `bash(${start} *)`, label: start, description: `commands that start with \`${start}\`` };
   // In a rule, a star would match anything.
@@ -54,8 +54,8 @@ export function commandScope(command: string): Scope | undefined {
   return { rule: `bash(${command})`, label: command, description: `exactly \`${command}\`` };
 }
 
-function accessScope(access: Access, tool: string, { workspace }: Context): Scope | undefined {
-  const named = (rule: string, label: string): Scope => ({ rule, label, description: label });
+function accessScope(access: Access, tool: string, { workspace }: Context): ApprovalScope | undefined {
+  const named = (rule: string, label: string): ApprovalScope => ({ rule, label, description: label });
   if (access.kind === "write") return named("edit", "file edits");
   if (access.kind === "read") {
     const folder = access.recursive ? access.path : dirname(access.path);
@@ -68,7 +68,7 @@ function accessScope(access: Access, tool: string, { workspace }: Context): Scop
 }
 
 /** The grants under which this action would not have been asked about. Empty when no narrow ones would do. */
-export function scopesOf(action: Action, context: Context): Scope[] {
+export function scopesOf(action: Action, context: Context): ApprovalScope[] {
   const { access, questions, tool = action.name } = action;
   const writes = access.filter(({ kind }) => kind === "write");
   const scopes = access.some(({ kind }) => kind === "shell")

@@ -12,13 +12,13 @@ import { scoped } from "../support/scoped.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { claudeSettingsOf } from "./claude-setup.ts";
-import { enabledPlugins, type Scope, warnUntrusted } from "./sources.ts";
+import { enabledPlugins, type SetupScope, warnUntrusted } from "./sources.ts";
 
 /** A file that names programs to run: the user's own, or a project's that the user trusts. */
 export interface SetupFile {
   path: string;
   text: string;
-  scope: Scope;
+  scope: SetupScope;
   /** The folder that its programs start in: the one whose setup it is, or else the project's root. */
   folder: string;
   plugin?: PluginFolder;

@@ -17,10 +17,10 @@ import { claudePlugins } from "./claude-setup.ts";
 import { noteUnsupported } from "./unsupported.ts";
 
 /** Whose a file is. */
-export type Scope = Source["scope"];
+export type SetupScope = Source["scope"];
 
 export interface Plugin extends PluginFolder {
-  scope: Scope;
+  scope: SetupScope;
   enabled: boolean;
   /** Claude Code installed it, and owns its folder. */
   fromClaude?: boolean;
@@ -42,12 +42,12 @@ export function warnOnce(runtime: Runtime, text: string): void {
 }
 
 /** Why a real path may not be read as guidance. A project's guidance gets no further than `read` would. */
-function refusal(runtime: Runtime, scope: Scope, path: string): string | undefined {
+function refusal(runtime: Runtime, scope: SetupScope, path: string): string | undefined {
   if (scope === "user") return isCredentialFile(path) ? `${path} is a credential file.` : undefined;
   return modelReadRefusal(runtime, path);
 }
 
-function createSource(runtime: Runtime, scope: Scope): Source {
+function createSource(runtime: Runtime, scope: SetupScope): Source {
   const { workspace } = runtime;
   const warn = (text: string) => warnOnce(runtime, text);
   function load(path: string): string {
@@ -86,7 +86,7 @@ export const sourcesOf = scoped(
   }),
 );
 
-export function pluginsFolder({ home, root }: Workspace, scope: Scope): string {
+export function pluginsFolder({ home, root }: Workspace, scope: SetupScope): string {
   return scope === "user" ? join(home, "plugins") : join(root, projectPluginsFolder);
 }
 
@@ -102,7 +102,7 @@ function manifestIn(folder: string): Plugin["manifest"] {
 /** The user's plugins, the project's, then those of Claude Code's whose names are still free. */
 export function installedPlugins(runtime: Runtime): Plugin[] {
   const { workspace, settings } = runtime;
-  const describe = (name: string, folder: string, scope: Scope): Plugin => ({
+  const describe = (name: string, folder: string, scope: SetupScope): Plugin => ({
     name,
     folder,
     scope,
@@ -111,7 +111,7 @@ export function installedPlugins(runtime: Runtime): Plugin[] {
     enabled: settings["plugins.enabled"][name] !== false,
   });
   const shared = pluginsFolder(workspace, "user") === pluginsFolder(workspace, "project");
-  const scopes: Scope[] = shared ? ["user"] : ["user", "project"];
+  const scopes: SetupScope[] = shared ? ["user"] : ["user", "project"];
   const own = scopes.flatMap((scope) => {
     const [source, folder] = [sourcesOf(runtime)[scope], pluginsFolder(workspace, scope)];
     return (existsSync(folder) ? namesIn({ source, folder }) : []).map((name) =>

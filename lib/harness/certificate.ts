@@ -15,7 +15,7 @@ import {
 } from "./record/entries.ts";
 import { judge } from "./world-model/judge.ts";
 import { ModelFault, noModel, predict, revise, type WorldModel } from "./world-model/rules.ts";
-import { createSandbox, type Sandbox } from "./world-model/sandbox.ts";
+import { createSandbox, type RuleSandbox } from "./world-model/sandbox.ts";
 
 /** A world model, and how it fares on each recorded action. While the model stays, a new action only adds a finding. */
 export interface Evaluation {
@@ -24,7 +24,7 @@ export interface Evaluation {
 }
 
 export interface ReplayEnvironment extends ProjectView {
-  sandbox: Sandbox;
+  sandbox: RuleSandbox;
 }
 
 /** Where a run's world models are tried: a sandbox, and the workspace as seen from the folder where the run began. */

@@ -1,13 +1,13 @@
 import { firstChars, lastChars } from "../support/cut.ts";
 import { plural } from "../support/text.ts";
 
-export interface Capture {
+export interface OutputCapture {
   add(text: string): void;
   text(): string;
 }
 
 /** Collects output in bounded memory, keeping its start and its end. */
-export function captureEnds(limit: number): Capture {
+export function captureEnds(limit: number): OutputCapture {
   const half = Math.floor(limit / 2);
   let head = "";
   let tail = "";

@@ -1,3 +1,6 @@
+// lib/runtime owns what lives as long as a run, a task or an action: its types, its services and the way to the model.
+// This file opens a runtime from its settings, and closes it.
+
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type CadetEvent, type Mode, noUsage } from "../events.ts";

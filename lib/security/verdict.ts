@@ -3,7 +3,7 @@
 import { decide } from "./decide.ts";
 import type { AccessPolicy, Decision, Question } from "./policy.ts";
 
-export interface Verdict {
+export interface LineVerdict {
   verdict: "runs" | "asks" | "refused";
   reason: string;
 }
@@ -21,7 +21,7 @@ function whyItAsks({ needs, reason, remedy }: Question, { settings }: AccessPoli
   return `${reason ?? "It is not proved read-only."} ${isJudged ? "The judging model decides." : remedy}`;
 }
 
-export async function verdictOn(line: string, policy: AccessPolicy): Promise<Verdict> {
+export async function verdictOn(line: string, policy: AccessPolicy): Promise<LineVerdict> {
   const actions = policy.settings["security.allowedActions"].map((name) => name.toLowerCase());
   if (actions.length > 0 && !actions.includes("bash"))
     return { verdict: "refused", reason: "bash is not in security.allowedActions." };

@@ -1,3 +1,5 @@
+// lib/web fetches pages and search results. This file turns a page into text for a model.
+
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { CadetError } from "../support/errors.ts";
 import type { Download } from "./download.ts";

@@ -1,3 +1,5 @@
+// tui/screen owns the terminal: OpenTUI's renderer, colours and input.
+
 import { type CliRenderer, type MouseEvent, type OptimizedBuffer, Renderable, RGBA } from "@opentui/core";
 import type { Theme } from "../../lib/settings/themes.ts";
 import { colorsFor, noColors, reportedBackground } from "./colors.ts";

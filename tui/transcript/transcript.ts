@@ -1,3 +1,5 @@
+// tui/transcript turns events into entries, and lays out those that are in view.
+
 import { countLines } from "../../lib/support/text.ts";
 import { blank, type Row } from "../text/rows.ts";
 import { StreamLayout } from "../text/stream.ts";

@@ -1,3 +1,5 @@
+// lib/agent/compaction keeps a conversation within the model's window. This file decides when, and by which tier.
+
 import { activeHooks } from "../../extensions/lifecycle.ts";
 import type { Message } from "../../providers/model.ts";
 import type { Conversation } from "../../session/conversation.ts";

@@ -10,7 +10,7 @@ import { scoped } from "../../support/scoped.ts";
 import { untilAborted } from "../../support/time.ts";
 import { fitImage } from "../../workspace/image.ts";
 import type { Fields } from "../setup-files.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 import { anyResult, listTools, withConnection } from "./connection.ts";
 import type { Server } from "./definition.ts";
 import { allowsTool, callTimeoutMs } from "./definition.ts";
@@ -18,7 +18,7 @@ import { targetOf } from "./servers.ts";
 
 const maxImages = 8;
 
-const refreshed = scoped((_: Connection) => ({ done: false }));
+const refreshed = scoped((_: McpConnection) => ({ done: false }));
 
 async function imageText(data: string, images: Image[]): Promise<string> {
   if (images.length >= maxImages) return "[image not shown]";

@@ -36,7 +36,7 @@ const maxTools = 2000;
 const maxPages = 200;
 const maxTextLength = 2000;
 
-export interface Connection {
+export interface McpConnection {
   client: Client;
   ready: Promise<void>;
   /** The call that the server's questions belong to. */
@@ -48,7 +48,7 @@ export interface Connection {
 
 const connections = defineService(
   "mcpConnections",
-  (_runtime: Runtime) => new Map<string, Connection>(),
+  (_runtime: Runtime) => new Map<string, McpConnection>(),
   (open) => Promise.all([...open.values()].map(({ close }) => close())),
 );
 
@@ -81,7 +81,7 @@ async function hangUp(transport: Transport | undefined): Promise<void> {
   await transport?.close();
 }
 
-export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthClientProvider): Connection {
+export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthClientProvider): McpConnection {
   const address = addressOf(runtime, server);
   const provider = address.type === "stdio" ? undefined : (signIn ?? storedSignIn(runtime, address));
   const client = new Client(
@@ -98,7 +98,7 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
       timeout: Math.max(callTimeoutMs(runtime, server), startupWaitMs(runtime, server)),
     });
   }
-  const connection: Connection = {
+  const connection: McpConnection = {
     client,
     get local() {
       return local;
@@ -155,7 +155,7 @@ export async function disconnect(runtime: Runtime, server: Server): Promise<void
 export async function withConnection<T>(
   runtime: Runtime,
   server: Server,
-  work: (connection: Connection) => Promise<T>,
+  work: (connection: McpConnection) => Promise<T>,
 ): Promise<T> {
   const open = connections(runtime);
   const key = keyOf(server);

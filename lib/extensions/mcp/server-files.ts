@@ -8,16 +8,16 @@ import { CadetError } from "../../support/errors.ts";
 import { readTextIfPresent, withLock, writeAtomic } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { type Fields, parseSetup, userServerFile } from "../setup-files.ts";
-import type { Scope } from "../sources.ts";
+import type { SetupScope } from "../sources.ts";
 import { type Server, serverName } from "./definition.ts";
 import { definitionsIn } from "./servers.ts";
 
 /** The file of each scope that cadet writes. Other agents' files are only read. */
-const fileOf = ({ workspace }: Runtime, scope: Scope): string =>
+const fileOf = ({ workspace }: Runtime, scope: SetupScope): string =>
   scope === "user" ? userServerFile(workspace) : join(workspace.root, ".mcp.json");
 
 /** Sets or removes one server, and keeps the rest of the file as it was written. */
-async function edit(runtime: Runtime, scope: Scope, name: string, definition?: Fields): Promise<string> {
+async function edit(runtime: Runtime, scope: SetupScope, name: string, definition?: Fields): Promise<string> {
   const path = fileOf(runtime, scope);
   const change = () =>
     withLock(userServerFile(runtime.workspace), () => {
@@ -39,7 +39,7 @@ async function edit(runtime: Runtime, scope: Scope, name: string, definition?: F
 }
 
 /** Gives the path of the file that the server was saved in. */
-export function addServer(runtime: Runtime, scope: Scope, name: string, definition: Fields): Promise<string> {
+export function addServer(runtime: Runtime, scope: SetupScope, name: string, definition: Fields): Promise<string> {
   const values = [definition.env, definition.headers, definition.oauth].filter(isRecord).flatMap(Object.entries);
   const [secret] = values.find(([key, value]) => isSecretName(key) && value && !value.includes("${")) ?? [];
   if (secret && scope === "project") {

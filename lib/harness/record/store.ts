@@ -1,3 +1,5 @@
+// lib/harness/record is a run's record on disk: the hash-chained ledger, and the files that are views of it.
+
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";

@@ -3,7 +3,7 @@ import { headline } from "../../support/text.ts";
 import type { GatedAction, Prediction } from "../record/entries.ts";
 import { unboundedGlob } from "./judge.ts";
 import type { Fault } from "./sandbox.thread.ts";
-import type { Sandbox } from "./sandbox.ts";
+import type { RuleSandbox } from "./sandbox.ts";
 
 const maxRules = 200;
 const maxFilesRead = 100;
@@ -47,7 +47,7 @@ function faultIn({ rules, sources }: WorldModel, { message, stack = "", rule: na
 }
 
 /** The model after one more source has added, replaced and removed rules. */
-export async function revise(sandbox: Sandbox, model: WorldModel, source: string): Promise<WorldModel> {
+export async function revise(sandbox: RuleSandbox, model: WorldModel, source: string): Promise<WorldModel> {
   const revision = model.revision + 1;
   const sources = new Map([[revision, source]]);
   const reply = await sandbox.ask({ question: JSON.stringify({ revision }), sources, files: new Map() });
@@ -69,7 +69,7 @@ export async function revise(sandbox: Sandbox, model: WorldModel, source: string
 
 /** What the newest matching rule expects of an action. A rule is run again for each file that it turns out to need. */
 export async function predict(
-  sandbox: Sandbox,
+  sandbox: RuleSandbox,
   model: WorldModel,
   action: GatedAction,
   before: Before,

@@ -4,14 +4,14 @@ import type { SandboxReply, SandboxRequest } from "./sandbox.thread.ts";
 
 const deadlineMs = 10_000;
 
-export interface Sandbox {
+export interface RuleSandbox {
   /** One request at a time. */
   ask(request: SandboxRequest): Promise<SandboxReply>;
   close(): void;
 }
 
 /** Where models run. Nothing is loaded until the first request. */
-export function createSandbox(signal: AbortSignal): Sandbox {
+export function createSandbox(signal: AbortSignal): RuleSandbox {
   let thread: Worker | undefined;
   function close(): void {
     thread?.terminate();

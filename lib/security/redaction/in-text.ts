@@ -3,7 +3,7 @@
 
 import { looksGenerated } from "../../support/generated.ts";
 import { inSnakeCase, isCertainSecretName, isSecretName } from "./names.ts";
-import type { Span } from "./replace.ts";
+import type { SecretSpan } from "./replace.ts";
 import { tokensByShape } from "./shapes.ts";
 
 const maxValueLength = 4000;
@@ -70,8 +70,8 @@ function nameEndingAt(text: string, end: number): string {
 /** Outside quotes, a value ends before the punctuation of a sentence, and before the next field of a query. */
 const unquoted = (value: string): string => value.replace(/&\w+=.*|[.:)]{1,5}$/, "");
 
-function namedSecrets(text: string): Span[] {
-  const found: Span[] = [];
+function namedSecrets(text: string): SecretSpan[] {
+  const found: SecretSpan[] = [];
   namedValue.lastIndex = 0;
   for (let match = namedValue.exec(text); match; match = namedValue.exec(text)) {
     const [, endOfName = "", opening, written = ""] = match;
@@ -87,21 +87,23 @@ function namedSecrets(text: string): Span[] {
   return found;
 }
 
-function addressSecrets(text: string): Span[] {
+function addressSecrets(text: string): SecretSpan[] {
   if (!text.includes("@")) return [];
-  return [...text.matchAll(passwordInAddress)].flatMap(({ 0: whole, 1: user = "", 2: password, index }): Span[] => {
-    const value = password ?? (user.length >= minKeyLength ? user : "");
-    const end = index + whole.lastIndexOf("@");
-    return isGeneratedLiteral(value, true) ? [[end - value.length, end]] : [];
-  });
+  return [...text.matchAll(passwordInAddress)].flatMap(
+    ({ 0: whole, 1: user = "", 2: password, index }): SecretSpan[] => {
+      const value = password ?? (user.length >= minKeyLength ? user : "");
+      const end = index + whole.lastIndexOf("@");
+      return isGeneratedLiteral(value, true) ? [[end - value.length, end]] : [];
+    },
+  );
 }
 
 /** A step's result is redacted for the model, the events and the log in turn, with short labels in between. */
-let lastSearch = { text: "", spans: [] as readonly Span[] };
+let lastSearch = { text: "", spans: [] as readonly SecretSpan[] };
 const longText = 500;
 
 /** Where a text holds secrets, by their shape or their name. */
-export function secretsInText(text: string): readonly Span[] {
+export function secretsInText(text: string): readonly SecretSpan[] {
   if (text === lastSearch.text) return lastSearch.spans;
   const spans = [...tokensByShape(text), ...namedSecrets(text), ...addressSecrets(text)];
   if (text.length >= longText) lastSearch = { text, spans };

@@ -4,7 +4,7 @@ import { isPlainWord } from "../../support/generated.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { secretsInText } from "./in-text.ts";
 import { repository } from "./lazy-repository.ts";
-import { formsOf, type Span, spansOf } from "./replace.ts";
+import { formsOf, type SecretSpan, spansOf } from "./replace.ts";
 import type { FoundSecret } from "./values.ts";
 import { privateKeyLines, secretsInDiffs } from "./values.ts";
 
@@ -18,7 +18,7 @@ export interface KnownSecrets {
   /** Learns the private keys and the diffs of credential files in a text. */
   learnFrom(text: string): void;
   /** Where a text holds secrets: known ones, and those that their shape or name gives away. */
-  spansIn(text: string): Span[];
+  spansIn(text: string): SecretSpan[];
   /** The values that are secret wherever they appear. */
   values(): string[];
   /** Every text that may have to be replaced, for a stream to wait for. */
@@ -64,8 +64,8 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
   }
 
   /** A template such as `.env.example` may hold the very same line, which is then public. */
-  function assignedWords(text: string): Span[] {
-    const spans: Span[] = [];
+  function assignedWords(text: string): SecretSpan[] {
+    const spans: SecretSpan[] = [];
     for (const [assignment, word] of assignments) {
       if (values.has(word) || !text.includes(word)) continue;
       for (const form of new Set(formsOf(assignment))) {
@@ -79,7 +79,7 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
     return spans;
   }
 
-  function recognised(text: string): Span[] {
+  function recognised(text: string): SecretSpan[] {
     return secretsInText(text).filter(([start, end]) => {
       const value = text.slice(start, end);
       if (authored.has(value)) return false;

@@ -7,7 +7,7 @@ const anchorLength = 8;
 const cutAfter = /^(…|\r?\n\[| ?\[|\n?$)/;
 const cutBefore = /(…|\]\n|^)$/;
 
-export type Span = [start: number, end: number];
+export type SecretSpan = [start: number, end: number];
 
 /** A value as it appears in plain text, in JSON, in JSON inside JSON, and in an address. */
 export function formsOf(value: string): string[] {
@@ -18,7 +18,7 @@ export function formsOf(value: string): string[] {
 /** A piece of a secret that is only a word, such as `postgres`, is left alone. */
 const isTelling = (piece: string) => /\d[a-z]|[a-z]\d/i.test(piece);
 
-function addSpans(text: string, value: string, spans: Span[]): void {
+function addSpans(text: string, value: string, spans: SecretSpan[]): void {
   const head = value.slice(0, anchorLength);
   for (let start = text.indexOf(head); start !== -1; start = text.indexOf(head, start + 1)) {
     let length = head.length;
@@ -40,14 +40,14 @@ function addSpans(text: string, value: string, spans: Span[]): void {
 }
 
 /** Where these values, and what a cut has left of one, are in a text. */
-export function spansOf(text: string, values: Iterable<string>): Span[] {
-  const spans: Span[] = [];
+export function spansOf(text: string, values: Iterable<string>): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   for (const value of values) addSpans(text, value, spans);
   return spans.sort(([a], [b]) => a - b);
 }
 
 /** Spans that overlap become one placeholder, so that no part of either is left. */
-export function replaceSpans(text: string, spans: Span[]): string {
+export function replaceSpans(text: string, spans: SecretSpan[]): string {
   let result = "";
   let done = 0;
   for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {

@@ -20,7 +20,7 @@ interface Listing {
 }
 
 /** Finds credential files, and reads again only the folders and files that changed. */
-export interface Scanner {
+export interface CredentialScanner {
   /** Reads this file, whatever its name. */
   file(path: string): void;
   /** Reads the credential files in this folder. */
@@ -54,10 +54,10 @@ function list(path: string, stamp: number): Listing {
   return listing;
 }
 
-export function createScanner(onFile: (path: string, text: string) => void): Scanner {
+export function createScanner(onFile: (path: string, text: string) => void): CredentialScanner {
   const listings = new Map<string, Listing>();
   const fileStamps = new Map<string, number>();
-  const scanner: Scanner = {
+  const scanner: CredentialScanner = {
     file(path) {
       const stats = unlessForbidden(() => statSync(path, { throwIfNoEntry: false }));
       // Opening a named pipe, which some password managers put in place of `.env`, would wait for ever.

@@ -5,7 +5,7 @@ import { isWithin } from "../../support/files.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { resolvePath } from "../../workspace/workspace.ts";
 import { isCredentialFile } from "../credential-files.ts";
-import type { Scanner } from "./scan.ts";
+import type { CredentialScanner } from "./scan.ts";
 import { createScanner } from "./scan.ts";
 
 /**
@@ -45,7 +45,7 @@ const userFiles = [
 ];
 
 /** The credential files outside the project that ordinary tools read, and so may print. */
-function scanSurroundings(scanner: Scanner, { root, home }: Workspace): void {
+function scanSurroundings(scanner: CredentialScanner, { root, home }: Workspace): void {
   for (const name of ["copilot-auth.json", "chatgpt-auth.json"]) scanner.file(join(home, name));
   for (const name of userFiles) scanner.file(join(homedir(), name));
   scanner.folder(join(homedir(), ".ssh"));

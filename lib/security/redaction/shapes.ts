@@ -1,7 +1,7 @@
 // Tokens that their issuers mark with a prefix. Lengths are minimums, since issuers lengthen their tokens.
 
 import { looksGenerated } from "../../support/generated.ts";
-import type { Span } from "./replace.ts";
+import type { SecretSpan } from "./replace.ts";
 
 /** Prefixes, separated by spaces, and the pattern of what follows them. */
 type Shape = [prefixes: string, rest: string];
@@ -54,8 +54,8 @@ const standIn = /x{12}|0{16}|your[_-]/i;
 const shortestToken = 16;
 
 /** Where a text holds tokens of well-known shapes. */
-export function tokensByShape(text: string): Span[] {
-  const found: Span[] = [];
+export function tokensByShape(text: string): SecretSpan[] {
+  const found: SecretSpan[] = [];
   if (text.length < shortestToken) return found;
   for (const { prefix, rest, isCertain } of shapes) {
     for (let at = text.indexOf(prefix); at !== -1; at = text.indexOf(prefix, at + 1)) {

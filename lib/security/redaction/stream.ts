@@ -2,7 +2,7 @@
 
 import { contextLength, unfinishedSecretAt } from "./in-text.ts";
 import type { KnownSecrets } from "./known.ts";
-import { replaceSpans, type Span, safeLength } from "./replace.ts";
+import { replaceSpans, type SecretSpan, safeLength } from "./replace.ts";
 
 export interface RedactingStream {
   /** Gives what can be shown so far. It holds back what may be the start of a secret until more is known. */
@@ -30,7 +30,7 @@ export function redactingStream(known: KnownSecrets, onText: (held: string) => v
     const spans = known
       .spansIn(before + held.slice(0, wanted))
       .filter(([, end]) => end > before.length)
-      .map(([start, end]): Span => [Math.max(0, start - before.length), end - before.length]);
+      .map(([start, end]): SecretSpan => [Math.max(0, start - before.length), end - before.length]);
     const ready = held.slice(0, wanted);
     before = (before + ready).slice(-contextLength);
     held = held.slice(wanted);

@@ -6,11 +6,11 @@ import {
   type Arg,
   type Call,
   cannotRead,
-  type Findings,
   literal,
   raise,
   record,
   type Scope,
+  type ScreenFindings,
   touch,
 } from "./findings.ts";
 import { judgeGit } from "./git.ts";
@@ -26,7 +26,7 @@ import { judgeWriter, noteMentions } from "./writers.ts";
 
 /** What surrounds a simple command. */
 export interface Surroundings {
-  findings: Findings;
+  findings: ScreenFindings;
   scope: Scope;
   /** Its here-document or here-string. */
   input?: Arg;

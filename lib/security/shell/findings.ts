@@ -45,7 +45,7 @@ export interface Scope {
 }
 
 /** What the screen has found so far. */
-export interface Findings {
+export interface ScreenFindings {
   workspace: Workspace;
   commands: Map<string, ScreenedCommand>;
   paths: Map<string, TouchedPath>;
@@ -68,7 +68,7 @@ export interface Call {
   program: string;
   args: Arg[];
   scope: Scope;
-  findings: Findings;
+  findings: ScreenFindings;
   effect: Effect;
   /** The arguments that say what it does, when others come first. */
   gist?: Arg[];
@@ -103,20 +103,20 @@ export function raise(call: Call, effect: Effect): void {
   if (effectOrder.indexOf(effect) > effectOrder.indexOf(call.effect)) call.effect = effect;
 }
 
-export function noteDanger(findings: Findings, reason: string): void {
+export function noteDanger(findings: ScreenFindings, reason: string): void {
   findings.dangerous ??= reason;
 }
 
-export function notePath(findings: Findings, touched: TouchedPath): void {
+export function notePath(findings: ScreenFindings, touched: TouchedPath): void {
   findings.paths.set(`${touched.use} ${touched.written}`, touched);
 }
 
-export function cannotRead(findings: Findings, what: string): void {
+export function cannotRead(findings: ScreenFindings, what: string): void {
   findings.unreadable ??= what;
 }
 
 export function record(
-  findings: Findings,
+  findings: ScreenFindings,
   program: string,
   text: string,
   effect: Effect,

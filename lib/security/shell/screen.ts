@@ -2,7 +2,7 @@
 // `shell-access.ts` weighs its report against the run's options and rules.
 
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Findings, ScreenedCommand, TouchedPath, Use } from "./findings.ts";
+import type { ScreenedCommand, ScreenFindings, TouchedPath, Use } from "./findings.ts";
 import { walkSource } from "./walk.ts";
 import { startingScope } from "./words.ts";
 
@@ -33,7 +33,7 @@ export interface Screening {
 const budget = 200_000;
 
 export function screenShell(line: string, workspace: Workspace): Screening {
-  const findings: Findings = {
+  const findings: ScreenFindings = {
     workspace,
     commands: new Map(),
     paths: new Map(),

@@ -1,5 +1,5 @@
 import { isSecretName } from "../redaction/names.ts";
-import { type Findings, record, type Scope } from "./findings.ts";
+import { record, type Scope, type ScreenFindings } from "./findings.ts";
 
 /** Variables that change only how output looks, or that say what kind of run this is. */
 const cosmetic =
@@ -22,7 +22,12 @@ function steersPrograms(name: string, value: string | undefined, exported: boole
 }
 
 /** Such an assignment counts as a command of its own, so that a rule for `npm test` does not cover it. */
-export function noteAssignment(findings: Findings, name: string, value: string | undefined, exported: boolean): void {
+export function noteAssignment(
+  findings: ScreenFindings,
+  name: string,
+  value: string | undefined,
+  exported: boolean,
+): void {
   if (steersPrograms(name, value, exported)) record(findings, "export", `export ${name}=${value ?? "…"}`, "change");
 }
 

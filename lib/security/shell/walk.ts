@@ -17,13 +17,13 @@ import {
   type Arg,
   type Call,
   cannotRead,
-  type Findings,
   isChange,
   literal,
   noteDanger,
   raise,
   record,
   type Scope,
+  type ScreenFindings,
   touch,
 } from "./findings.ts";
 import { isLoopback } from "./network.ts";
@@ -31,7 +31,7 @@ import { forkScope, isSecretVariable, mergeScope, noteAssignment, setVariable } 
 import { assignedValue, expandWord } from "./words.ts";
 
 interface Walk {
-  findings: Findings;
+  findings: ScreenFindings;
   depth: number;
   /** Called with the scope after each simple command, by the loops that enclose it. */
   observers: ((scope: Scope) => void)[];
@@ -43,7 +43,7 @@ const loadsVariables = /^\$\((cat|grep -v '[^']*'|grep -v "[^"$`]*") [\w./-]+( *
 const declarations = /^(export|declare|typeset|local|readonly)$/;
 
 /** Screens shell source, and leaves `scope` as the shell would be after it. */
-export function walkSource(source: string, scope: Scope, findings: Findings): void {
+export function walkSource(source: string, scope: Scope, findings: ScreenFindings): void {
   visit(parse(source), scope, { findings, depth: 0, observers: [] });
 }
 
@@ -141,7 +141,7 @@ const isNumber = (word: string, scope: Scope) =>
   /^(\d+|\$[?#])$/.test(scope.variables.get(word.replace(/^\$/, "")) ?? word);
 
 /** Bash evaluates a variable's text in arithmetic, subscripts and prompts, and that text can hold a command. */
-function checkEvaluation(node: SyntaxNode, scope: Scope, findings: Findings): void {
+function checkEvaluation(node: SyntaxNode, scope: Scope, findings: ScreenFindings): void {
   const evaluates = (text: string) =>
     cannotRead(findings, `${text} is evaluated when it runs, and could hold a command.`);
   if (node.type === "ArithmeticWord" && !isNumber(node.value, scope)) evaluates(node.value);
@@ -230,7 +230,7 @@ function argsOf(word: Word, scope: Scope, walk: Walk): Arg[] {
   return expandWord(word, scope, walk.findings);
 }
 
-function usePath(operator: string, word: Word, use: Use, scope: Scope, findings: Findings): void {
+function usePath(operator: string, word: Word, use: Use, scope: Scope, findings: ScreenFindings): void {
   const call: Call = { program: operator, args: [], scope, findings, effect: "read" };
   const redirectsTo = expandWord(word, scope, findings).flatMap((path) => {
     const [, host] = /^"?\/dev\/(?:tcp|udp)\/([^/]*)/.exec(path.text) ?? [];

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import type { Word, WordPart } from "unbash";
-import { type Arg, type Findings, literal, type Scope } from "./findings.ts";
+import { type Arg, literal, type Scope, type ScreenFindings } from "./findings.ts";
 
 const maxAlternatives = 1000;
 
@@ -73,7 +73,7 @@ function entriesOf(folder: string): string[] {
 }
 
 /** The names that a pattern stands for, as bash finds them with its default options. */
-function matchesOf(pattern: string, folder: string, findings: Findings): string[] | undefined {
+function matchesOf(pattern: string, folder: string, findings: ScreenFindings): string[] | undefined {
   const base = isAbsolute(pattern) ? "" : `${folder}/`;
   let found = [""];
   for (const [index, segment] of pattern.split("/").entries()) {
@@ -108,7 +108,7 @@ function patternsOfWord(word: Word, scope: Scope, quoted: boolean): string[] | u
 }
 
 /** The arguments that a word becomes: braces, `~`, known variables and globs are expanded. */
-export function expandWord(word: Word, scope: Scope, findings: Findings): Arg[] {
+export function expandWord(word: Word, scope: Scope, findings: ScreenFindings): Arg[] {
   if (!word.parts && !word.text.startsWith("~")) return [literal(word.value)];
   const unknown = [{ text: word.text, known: false }];
   const args: Arg[] = [];

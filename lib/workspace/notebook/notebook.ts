@@ -1,3 +1,5 @@
+// lib/workspace/notebook reads and edits Jupyter notebooks.
+
 import { type } from "arktype";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { headline, plural } from "../../support/text.ts";

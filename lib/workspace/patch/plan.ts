@@ -1,3 +1,5 @@
+// lib/workspace/patch turns a diff into planned changes. It writes nothing.
+
 import { readlinkSync, statSync } from "node:fs";
 import { CadetError } from "../../support/errors.ts";
 import { decodeText } from "../../support/files.ts";
