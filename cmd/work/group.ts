@@ -18,7 +18,7 @@ export const work: CommandGroup = {
       summary: "Run commands in the background",
       model: {
         usage:
-          "job start <command>: for servers and long work, 8 at most; job wait [id] [-t s]; job output <id>; job stop <id>; job list",
+          "job start <command>: for servers and long work, 8 at most; job start --tty <command>, then job send <id> <text or Ctrl+C>: for prompts and REPLs; job wait [id] [-t s]; job output <id>; job stop <id>; job list",
       },
       needs: "security.shell",
       load: () => import("./job.ts"),

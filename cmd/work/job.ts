@@ -1,23 +1,18 @@
 import { type } from "arktype";
-import { findJob, isRunning, type Job, jobState, jobsOf, reportJob, startJob } from "../../lib/agent/jobs.ts";
+import { findJob, isRunning, jobData, jobState, jobsOf, reportJob, startJob } from "../../lib/agent/jobs.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { columns, headline, plural } from "../../lib/support/text.ts";
 import { within } from "../../lib/support/time.ts";
-
-const asData = ({ id, command, description, ending }: Job) => ({
-  id,
-  command,
-  description,
-  running: !ending,
-  ...ending,
-});
+import { answerOf, cursorNote, isAskingForInput, pollUntil, screenChanges } from "./job-screen.ts";
+import { send } from "./job-send.ts";
 
 const start = defineCommand({
-  input: type({ command: "string > 0", "description?": "string", "force?": "boolean" }),
+  input: type({ command: "string > 0", "description?": "string", "tty?": "boolean", "force?": "boolean" }),
   args: {
     command: { help: "The command line", positional: "shell" },
     description: { help: "What it is for", alias: "d" },
+    tty: { help: "Give it a terminal, for a program that asks for input" },
     force: { help: "Start without asking", alias: "f" },
   },
   about: "Start a command and carry on. Eight may run at once, and all stop when cadet exits",
@@ -25,12 +20,17 @@ const start = defineCommand({
     requireLastingEffect(context, "Use `cadet bash` to wait for it, or `job start` in the shell or a script (-s).");
     return [{ kind: "shell", command, forced: force, background: true }];
   },
-  async run({ command, description }, context) {
-    const job = await startJob(context, command, description);
+  async run(given, context) {
+    const since = performance.now();
+    const job = await startJob(context, given);
+    if (job.terminal) {
+      const first = await answerOf(job, job.terminal.screen, { since }, context);
+      return { ...first, text: `Started ${job.id}.\n${first.text}`.trimEnd() };
+    }
     return {
       text: `Started ${job.id}.`,
       note: context.caller === "model" ? "You will be told when it ends." : undefined,
-      data: asData(job),
+      data: jobData(job),
     };
   },
 });
@@ -45,7 +45,7 @@ const list = defineCommand({
     return {
       text: columns(rows),
       note: jobs.length === 0 ? "There are no jobs." : undefined,
-      data: jobs.map(asData),
+      data: jobs.map(jobData),
       waited: jobs.some(isRunning),
     };
   },
@@ -58,20 +58,26 @@ const output = defineCommand({
     all: { help: "All that is kept, read before or not" },
     lines: { help: "Most lines to show: 200 by default", alias: "n" },
   },
-  about: "What a job has printed since the last read. Its last 200,000 characters are kept",
+  about: "What a job has printed since the last read, or the screen of one that has a terminal",
   access: () => [],
   async run({ id, all, lines = all ? Number.POSITIVE_INFINITY : 200 }, context) {
     // The job may have made a credential file since it was started.
     context.runtime.secrets.refresh("anything");
     const job = findJob(context, id);
+    const { overflow, terminal } = job;
+    await terminal?.screen.drawn();
     const { text, droppedLines } = job.output.read(lines, all);
+    const whereDropped = overflow?.path
+      ? `moved to ${overflow.path}${overflow.isPartial ? ", as far as they fit" : ""}`
+      : "left out";
     const unread = job.output.unreadLines();
     const notes = [
-      droppedLines > 0 && `${plural(droppedLines, "earlier line")} no longer kept.`,
+      droppedLines > 0 && `${plural(droppedLines, "earlier line")} ${whereDropped}.`,
+      terminal && cursorNote(terminal.screen),
       unread > 0 && `${plural(unread, "more line")} unread.`,
       `${job.id} ${jobState(job)}.`,
     ];
-    return { text, note: notes.filter(Boolean).join(" "), data: asData(job), waited: isRunning(job) };
+    return { text, note: notes.filter(Boolean).join(" "), data: jobData(job), waited: isRunning(job) };
   },
 });
 
@@ -82,7 +88,7 @@ const stop = defineCommand({
   async run({ id }, context) {
     const jobs = id.toLowerCase() === "all" ? jobsOf(context).filter(isRunning) : [findJob(context, id)];
     await Promise.all(jobs.map((job) => job.stop()));
-    return { text: jobs.map(reportJob).join("\n") || "No job is running.", data: jobs.map(asData) };
+    return { text: jobs.map(reportJob).join("\n") || "No job is running.", data: jobs.map(jobData) };
   },
 });
 
@@ -99,11 +105,19 @@ const wait = defineCommand({
     if (jobs.length === 0) return { text: "No job is running." };
     const waited = jobs.some(isRunning);
     const endings = jobs.map(({ finished }) => finished);
-    await within<unknown>(timeout * 1000, all ? Promise.all(endings) : Promise.race(endings), context.signal);
+    if (jobs.some(({ terminal }) => terminal)) {
+      // A program that asks for input would never end by itself.
+      const haveEnded = () => (all ? !jobs.some(isRunning) : !jobs.every(isRunning));
+      const since = performance.now();
+      const isOver = () => haveEnded() || jobs.some((job) => isAskingForInput(job, since));
+      await pollUntil(isOver, timeout * 1000, context.signal);
+    } else await within<unknown>(timeout * 1000, all ? Promise.all(endings) : Promise.race(endings), context.signal);
+    const screens = jobs.map((job) => job.terminal && screenChanges(job, job.terminal.screen, context).text);
+    const reports = jobs.flatMap((job, index) => [screens[index], reportJob(job)]).filter(Boolean);
     const failed = jobs.filter(({ ending }) => ending && ending.exitCode !== 0).map(({ id }) => id);
     const outcome = failed.length > 0 && { status: "failed" as const, error: `${failed.join(", ")} did not succeed.` };
-    return { text: jobs.map(reportJob).join("\n"), data: jobs.map(asData), waited, ...outcome };
+    return { text: reports.join("\n"), data: jobs.map(jobData), waited, ...outcome };
   },
 });
 
-export default defineVerbs({ start, list, output, stop, wait }, "list");
+export default defineVerbs({ start, list, output, send, stop, wait }, "list");

@@ -25,6 +25,8 @@ export interface ProgramLaunch {
   explain(output: string, failed: boolean): Promise<string | undefined>;
   /** Why a change of its was refused for want of room in undo's store, as far as has been reported. */
   storeFailure(): string | undefined;
+  /** Records what it changes from now on as part of a later action, such as one that types at its terminal. */
+  recordFor(recording: Recording | undefined): Promise<void>;
 }
 
 const mentions = (programs: string) => new RegExp(`(^|[\\s;&|(\`/])(${programs.replaceAll(" ", "|")})(?![\\w./-])`);
@@ -120,11 +122,12 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
 
   const blocked: Blocked[] = [];
   let storeFailure: string | undefined;
+  let current = recording;
   function onReport(report: WatchReport): void {
     blocked.push(...report.blocked);
     if (report.storeFailure && !storeFailure) notify(context, "warning", noStore(report.storeFailure).message);
     storeFailure ??= report.storeFailure && noStore(report.storeFailure).message;
-    recording?.onChanges(report.changes, report.changedMore);
+    current?.onChanges(report.changes, report.changedMore);
   }
   const listener = launcher.calls && openListener();
   const tags: number[] = [];
@@ -143,6 +146,13 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
       return launcher.spawn({ ...launch, env: { ...launch.env, [interceptedVariable]: "1" } }, descriptors, tag);
     },
     storeFailure: () => storeFailure,
+    async recordFor(later) {
+      if (!later || !listener || delegating.test(line) || whyScanning(context)) return later?.scan();
+      await settle();
+      current = later;
+      for (const tag of tags) listener.record(tag, later.target);
+      later.beforeEnd(settle);
+    },
     async explain(output, failed) {
       settling = recording || failed || output !== "" ? settle() : undefined;
       await settling;

@@ -1,10 +1,17 @@
+import type { KeptOutput } from "../actions/kept-output.ts";
+import { keptOutput } from "../actions/kept-output.ts";
+import type { ProgramLaunch } from "../actions/launching.ts";
+import type { SlowCommand } from "../actions/shell.ts";
 import { createJobOutput, type JobOutput } from "../process/job.ts";
+import type { RunningProcess } from "../process/run.ts";
+import { changePeriod } from "../runtime/access-policy.ts";
 import type { ActionContext } from "../runtime/context.ts";
 import { type Actor, type Context, notify, type Runtime } from "../runtime/context.ts";
 import { defineService } from "../runtime/services.ts";
 import { CadetError } from "../support/errors.ts";
 import { headline, plural } from "../support/text.ts";
 import { formatDuration } from "../support/time.ts";
+import type { JobTerminal } from "./job-terminal.ts";
 import { noticeSources } from "./notices.ts";
 
 const maxRunning = 8;
@@ -19,8 +26,13 @@ export interface Job {
   /** The id of the task in which a model started it. Absent for the user's own. */
   modelTask?: string;
   output: JobOutput;
+  /** Where the output that no longer fits in memory went. */
+  overflow?: KeptOutput;
+  terminal?: JobTerminal;
   startedAt: number;
   ending?: { exitCode: number; durationMs: number; stopped: boolean };
+  /** What the kernel kept it from, if it failed for that. */
+  hint?: string;
   /** Its owner has been told how it ended. */
   announced: boolean;
   finished: Promise<void>;
@@ -63,6 +75,15 @@ export function jobState({ ending, startedAt }: Job): string {
   return `${how} after ${formatDuration(ending.durationMs)}`;
 }
 
+/** A job as `--json` gives it. */
+export const jobData = ({ id, command, description, ending }: Job) => ({
+  id,
+  command,
+  description,
+  running: !ending,
+  ...ending,
+});
+
 /** Says how a job stands. That counts as announcing its ending. */
 export function reportJob(job: Job): string {
   const { id, command, description, ending, output } = job;
@@ -72,6 +93,8 @@ export function reportJob(job: Job): string {
   const lines = [
     `[job] ${id} ${jobState(job)}: ${command}${description ? ` (${description})` : ""}`,
     failed && output.lastLines(failureLines) && `It ended with:\n${output.lastLines(failureLines)}`,
+    job.hint,
+    !ending && job.terminal?.screen.looksLikePrompt && `It seems to wait for input: \`job send ${id} <text>\``,
     unread > 0 && `${plural(unread, "line")} unread: \`job output ${id}\``,
   ];
   return lines.filter(Boolean).join("\n");
@@ -104,44 +127,37 @@ function watchFor(context: Context): void {
   });
 }
 
-/** Starts a shell line and lets it go. Access must have been decided already. */
-export async function startJob(context: ActionContext, command: string, description?: string): Promise<Job> {
+const runningCount = (runtime: Runtime): number => registryOf(runtime).jobs.filter(isRunning).length;
+
+type NewJob = Pick<Job, "command" | "description" | "output" | "overflow" | "terminal" | "startedAt">;
+
+/** The job counts from now, while its program may still be starting, so that the limit holds. */
+function addJob(context: Context, fields: NewJob, launch: ProgramLaunch, starting: Promise<RunningProcess>): Job {
   const { runtime, actor } = context;
   const registry = registryOf(runtime);
-  const running = () => registry.jobs.filter(isRunning).length;
-  const announceCount = () => runtime.front.emit({ type: "background", kind: "jobs", count: running() });
-  const [{ shellLaunch }, { startProcess }] = await Promise.all([
-    import("../actions/shell.ts"),
-    import("../process/run.ts"),
-  ]);
-  const launch = await shellLaunch(command, context);
-  if (running() >= maxRunning)
-    throw new CadetError(`${maxRunning} jobs are running, which is the limit. Wait for one, or stop one.`);
-
-  const output = createJobOutput();
-  const redacted = runtime.secrets.stream();
-  const starting = startProcess({ ...launch, onOutput: (text) => output.add(redacted.push(text)) });
+  const announceCount = () => runtime.front.emit({ type: "background", kind: "jobs", count: runningCount(runtime) });
   let stopped = false;
+
+  async function follow(): Promise<void> {
+    const exitCode = await starting.then(
+      ({ finished }) => finished,
+      () => 127,
+    );
+    const durationMs = Date.now() - fields.startedAt;
+    runtime.secrets.refresh("anything");
+    await fields.terminal?.screen.drawn();
+    if (exitCode !== 0 && !stopped) job.hint = await launch.explain(fields.output.lastLines(failureLines), true);
+    job.ending = { exitCode, stopped, durationMs };
+    announceCount();
+  }
+
   const job: Job = {
+    ...fields,
     id: `j${++registry.started}`,
-    command,
-    description,
     owner: actor,
     modelTask: context.caller === "model" ? context.task.id : undefined,
-    output,
-    startedAt: Date.now(),
     announced: false,
-    finished: starting
-      .then(
-        ({ finished }) => finished,
-        () => 127,
-      )
-      .then((exitCode) => {
-        runtime.secrets.refresh("anything");
-        output.add(redacted.end());
-        job.ending = { exitCode, stopped, durationMs: Date.now() - job.startedAt };
-        announceCount();
-      }),
+    finished: follow(),
     async stop() {
       stopped = !job.ending;
       await (await starting.catch(() => undefined))?.stop();
@@ -153,7 +169,48 @@ export async function startJob(context: ActionContext, command: string, descript
     job,
   ];
   watchFor(context);
-  await starting;
   announceCount();
   return job;
+}
+
+function plainOutput({ workspace }: Context): Pick<Job, "output" | "overflow"> {
+  const overflow = keptOutput(workspace);
+  return { output: createJobOutput(overflow.add), overflow };
+}
+
+/** Starts a shell line and lets it go. Access must have been decided already. */
+export async function startJob(
+  context: ActionContext,
+  { command, description, tty }: { command: string; description?: string; tty?: boolean },
+): Promise<Job> {
+  const { runtime } = context;
+  const [{ shellLaunch, startRedacted }, onTerminal] = await Promise.all([
+    import("../actions/shell.ts"),
+    tty ? import("./job-terminal.ts") : undefined,
+  ]);
+  const launch = await shellLaunch(command, context);
+  if (runningCount(runtime) >= maxRunning)
+    throw new CadetError(`${maxRunning} jobs are running, which is the limit. Wait for one, or stop one.`);
+
+  function startPlain() {
+    const { output, overflow } = plainOutput(context);
+    return { output, overflow, starting: startRedacted(launch, runtime.secrets, output.add) };
+  }
+  const { starting, ...parts } = onTerminal?.startOnTerminal(launch, context) ?? startPlain();
+  const job = addJob(context, { command, description, startedAt: Date.now(), ...parts }, launch, starting);
+  await starting;
+  return job;
+}
+
+/** Makes a job of a command that is already running, if there is room for one. */
+export function adoptAsJob(
+  context: ActionContext,
+  fields: Pick<Job, "command" | "description" | "startedAt">,
+  { launch, running, redirect }: SlowCommand,
+): Job | undefined {
+  if (runningCount(context.runtime) >= maxRunning) return undefined;
+  const { output, overflow } = plainOutput(context);
+  redirect(output.add);
+  if (!context.readOnly) changePeriod(context.runtime, true);
+  return addJob(context, { ...fields, output, overflow }, launch, Promise.resolve(running));
 }

@@ -128,10 +128,12 @@ export function parseWords(command: Command, name: string, words: Word[]): Recor
     if (positionals.length === 0 || (field in input && !isList)) continue;
     const taken = positionals.splice(0, kind === true ? 1 : positionals.length);
     const texts = taken.map(({ text }) => text);
+    // Quotes around a whole line are cadet's. Those inside a word, as in print("a"), belong to the line.
+    const keepsQuotes = taken.length > 1 || /^\s*[^\s"'].*["']/.test(taken[0]?.raw ?? "");
     if (isList) input[field] = [input[field] ?? [], texts].flat();
     else
       input[field] =
-        kind === "shell" && taken.length > 1
+        kind === "shell" && keepsQuotes
           ? taken
               .map(({ raw }) => raw)
               .join("")

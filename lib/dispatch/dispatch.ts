@@ -1,13 +1,14 @@
 // The one path that runs a command, whoever calls it: validate, decide access, ask, record for undo, run, redact, bound.
 
 import { refuseStaleWrites } from "../actions/files.ts";
+import { keepOutput } from "../actions/kept-output.ts";
 import { recorded } from "../actions/recording.ts";
 import { validateInput } from "../commands/validate.ts";
 import { accessPolicyOf, changePeriod } from "../runtime/access-policy.ts";
 import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
 import { deriveContext, interceptorOrder } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
-import { failure, succeeded } from "../runtime/result.ts";
+import { failure, succeeded, withNote } from "../runtime/result.ts";
 import { decide } from "../security/decide.ts";
 import type { Decision } from "../security/policy.ts";
 import type { Exposure } from "../security/redaction/search.ts";
@@ -122,7 +123,7 @@ export function chain<Given extends Context>(interceptors: Interceptor<Given>[])
 /** What a model may be told of a result: no secrets, and no more than it has room for. */
 function presentable(
   result: CommandResult,
-  { caller, runtime, settings, actor }: Context,
+  { caller, runtime, settings, actor, workspace }: Context,
   exposed?: Exposure,
 ): CommandResult {
   if (caller === "person") return result;
@@ -134,12 +135,16 @@ function presentable(
   );
   const note = (dropped: number) =>
     `${plural(dropped, "character")} dropped here. The same call will not return more: ask for a smaller part.`;
-  return {
-    ...result,
-    text: keepEnds(redact(result.text), limit, note),
+  const { uncut, ...rest } = result;
+  const text = redact(result.text);
+  const isCut = uncut !== undefined || text.length > limit;
+  const shown = {
+    ...rest,
+    text: keepEnds(text, limit, note),
     note: result.note && redact(result.note),
     error: result.error && redact(result.error),
   };
+  return isCut ? withNote(shown, keepOutput(workspace, uncut === undefined ? text : redact(uncut))) : shown;
 }
 
 /** Runs a command, and never throws. `gate` stands between screening and the rest, and may hold an action back. */

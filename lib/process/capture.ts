@@ -4,6 +4,7 @@ import { plural } from "../support/text.ts";
 export interface OutputCapture {
   add(text: string): void;
   text(): string;
+  isCut(): boolean;
 }
 
 /** Collects output in bounded memory, keeping its start and its end. */
@@ -20,11 +21,12 @@ export function captureEnds(limit: number): OutputCapture {
       tail += text.slice(fitting.length);
       if (tail.length > limit) tail = lastChars(tail, half);
     },
+    isCut: () => total > 2 * half,
     text() {
       if (total <= 2 * half) return head + tail;
       const end = lastChars(tail, half);
       const cut = plural(total - head.length - end.length, "character");
-      return `${head}\n[${cut} cut here. To see them, filter the output or send it to a file.]\n${end}`;
+      return `${head}\n[${cut} cut here]\n${end}`;
     },
   };
 }

@@ -11,8 +11,11 @@ export interface JobOutput {
   lastLines(count: number): string;
 }
 
-/** A background job's output. The oldest goes first, because what came just before a failure is what gets read. */
-export function createJobOutput(): JobOutput {
+/**
+ * A background job's output. The oldest goes first, to `onDrop`, because what came just before a failure is what
+ * gets read.
+ */
+export function createJobOutput(onDrop = (_text: string) => {}): JobOutput {
   let kept = "";
   let cursor = 0;
   let dropped = 0;
@@ -22,6 +25,7 @@ export function createJobOutput(): JobOutput {
     if (kept.length <= maxChars) return;
     const cut = kept.indexOf("\n", kept.length - maxChars - 1) + 1;
     const end = cut > 0 && cut < kept.length ? cut : kept.length - lastChars(kept, maxChars).length;
+    onDrop(kept.slice(0, end));
     dropped += countLines(kept.slice(0, end));
     droppedUnread += countLines(kept.slice(cursor, end));
     [kept, cursor] = [kept.slice(end), Math.max(0, cursor - end)];

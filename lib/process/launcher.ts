@@ -2,12 +2,13 @@
 // of projects or undo. This file starts programs inside a sandbox.
 
 import { CadetError } from "../support/errors.ts";
+import { once } from "../support/scoped.ts";
 import { startThread } from "../support/threads.ts";
 import type { Traps } from "./intercept/filter.ts";
 import type { LauncherReply, LauncherRequest } from "./launcher.thread.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { seatbeltPrefix } from "./seatbelt.ts";
-import { type Child, type Descriptors, type Launch, spawnGroup } from "./spawn.ts";
+import { type Child, type Descriptors, type Launch, pushStream, spawnGroup } from "./spawn.ts";
 
 /** Where a launcher's paused calls arrive. Somebody must listen, or its programs wait for ever. */
 export interface CallSource {
@@ -36,11 +37,18 @@ export function prepareLauncher(): void {
   spareThread.unref();
 }
 
+/**
+ * Bun loads a library for its first terminal. In a launcher's thread the loader's reads may be paused while it holds a
+ * lock that the listener needs, so that is done here.
+ */
+const loadTerminalSupport = once(() => new Bun.Terminal({}).close());
+
 async function threadLauncher(sandbox: Sandbox, traps: Traps | undefined): Promise<Launcher> {
   const thread = spareThread ?? startThread(threadFile);
   spareThread = undefined;
   thread.ref();
   const waiting = new Map<number, PromiseWithResolvers<LauncherReply>[]>();
+  const terminalOutputs = new Map<number, ReturnType<typeof pushStream>>();
   let nextId = 0;
   let closing = false;
 
@@ -59,6 +67,12 @@ async function threadLauncher(sandbox: Sandbox, traps: Traps | undefined): Promi
     return reply.promise;
   }
   thread.onmessage = ({ data }: MessageEvent<LauncherReply>) => {
+    if (data.shown) return terminalOutputs.get(data.id)?.push(data.shown);
+    if (data.shown === null) {
+      terminalOutputs.get(data.id)?.end();
+      terminalOutputs.delete(data.id);
+      return;
+    }
     const replies = waiting.get(data.id) ?? [];
     if (replies.length === 1 || data.error) waiting.delete(data.id);
     if (data.error) {
@@ -75,6 +89,15 @@ async function threadLauncher(sandbox: Sandbox, traps: Traps | undefined): Promi
     return expectReply(request.id);
   }
 
+  function terminalOf(id: number): Pick<Child, "streams" | "terminal"> {
+    const output = terminalOutputs.getOrInsertComputed(id, pushStream);
+    function type(typed: string | null): void {
+      const hasThreadEnded = closing && waiting.size === 0;
+      if (!hasThreadEnded) thread.postMessage({ id, typed } satisfies LauncherRequest);
+    }
+    return { streams: [output.stream], terminal: { write: type, close: () => type(null) } };
+  }
+
   const currentTag = new Int32Array(new SharedArrayBuffer(4));
   const { confines = false, calls } = await send({ id: nextId++, sandbox, traps, currentTag });
   return {
@@ -82,10 +105,12 @@ async function threadLauncher(sandbox: Sandbox, traps: Traps | undefined): Promi
     calls: calls === undefined ? undefined : { descriptor: calls, currentTag },
     close,
     async spawn(launch, descriptors, tag = 0) {
+      if (launch.terminal) loadTerminalSupport();
       const id = nextId++;
       const started = send({ id, launch, descriptors, tag });
       const exited = expectReply(id).then(({ exitCode }) => exitCode as number);
-      return { pid: (await started).pid as number, exited, streams: [] };
+      const ends = launch.terminal ? terminalOf(id) : { streams: [] };
+      return { pid: (await started).pid as number, exited, ...ends };
     },
   };
 }

@@ -54,11 +54,20 @@ export interface RunningProcess {
   /** The exit code, once the program has ended and its output has been delivered. */
   finished: Promise<number>;
   stop(): Promise<void>;
+  /** Types at its terminal, if it was given one. */
+  type?(text: string): void;
 }
 
-async function spawnWithOutput({ spawn = spawnGroup, argv, cwd, env, stdin }: ProcessOptions): Promise<Child> {
-  const launch = { argv, cwd, env, stdin };
-  if (process.platform !== "linux") return spawn(launch, { stdout: "pipe", stderr: "pipe" });
+async function spawnWithOutput({
+  spawn = spawnGroup,
+  argv,
+  cwd,
+  env,
+  stdin,
+  terminal,
+}: ProcessOptions): Promise<Child> {
+  const launch = { argv, cwd, env, stdin, terminal };
+  if (terminal || process.platform !== "linux") return spawn(launch, { stdout: "pipe", stderr: "pipe" });
   const { readEnd, writeEnd } = openPipe();
   try {
     const child = await spawn(launch, { stdout: writeEnd, stderr: writeEnd });
@@ -85,10 +94,16 @@ export async function startProcess(options: ProcessOptions): Promise<RunningProc
   const finished = child.exited.then(async (exitCode) => {
     await within(drainMs, drained);
     listening = false;
+    child.terminal?.close();
     pruneGroups();
     return exitCode;
   });
-  return { finished, stop: () => stopGroup(child.pid) };
+  function stop(): Promise<void> {
+    // An interactive shell ignores SIGTERM, and runs its commands in other groups. A hang-up reaches them all.
+    child.terminal?.close();
+    return stopGroup(child.pid);
+  }
+  return { finished, stop, type: child.terminal?.write };
 }
 
 export interface Ending {
@@ -100,7 +115,10 @@ export interface Ending {
 /** Runs a program to its end, or stops its whole group when the time is up or the signal aborts. */
 export async function runProcess(options: ProcessOptions, timeoutMs: number, signal: AbortSignal): Promise<Ending> {
   signal.throwIfAborted();
-  const running = await startProcess(options);
+  return awaitProcess(await startProcess(options), timeoutMs, signal);
+}
+
+export async function awaitProcess(running: RunningProcess, timeoutMs: number, signal: AbortSignal): Promise<Ending> {
   const exitCode = await within(timeoutMs, running.finished, signal).catch(() => undefined);
   if (exitCode !== undefined) return { exitCode };
   await running.stop();

@@ -6,6 +6,8 @@ import { CadetError, describeError, statusOf } from "../support/errors.ts";
 export interface CommandResult {
   /** The output proper: all that a pipe receives. */
   text: string;
+  /** More of the output, when the command itself had to cut `text`. It is kept in a file for a model. */
+  uncut?: string;
   /** A summary or hint. The model gets it after the text, and a person on stderr. */
   note?: string;
   /** `done` when absent. To fail with only a reason, throw a `CadetError`. */

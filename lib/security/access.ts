@@ -1,3 +1,10 @@
+/** A job on a terminal. What is typed at it is screened as a shell line, though it may read it as anything. */
+export interface RunningProgram {
+  command: string;
+  /** It was started with nobody looking, and so is held by confinement wherever that is on. */
+  confined: boolean;
+}
+
 /** What a command is about to do. Paths are real and absolute, as `resolvePath` gives them. */
 export type Access =
   /** A `recursive` read shows what the files under a folder hold, as a search does, and not only their names. */
@@ -5,7 +12,7 @@ export type Access =
   /** `confirm` is the question for a person's own command, which otherwise writes without asking. */
   | { kind: "write"; path: string; confirm?: string }
   /** `forced` is a person's `-f`. A `background` command outlives its step. */
-  | { kind: "shell"; command: string; forced?: boolean; background?: boolean }
+  | { kind: "shell"; command: string; forced?: boolean; background?: boolean; typedInto?: RunningProgram }
   /** The user's `--check`. It needs nobody's approval, and is confined, since it runs code that a model may have written. */
   | { kind: "check"; command: string }
   | { kind: "fetch"; url: string }

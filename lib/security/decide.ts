@@ -31,7 +31,7 @@ async function decideByKind(access: Access, policy: AccessPolicy): Promise<Decis
     case "shell": {
       if (!settings["security.shell"])
         return { refusal: "Shell commands are turned off (--no-shell, security.shell)." };
-      return (await import("./shell-access.ts")).decideShell(policy, access.command, access.forced);
+      return (await import("./shell-access.ts")).decideShell(policy, access.command, access.forced, access.typedInto);
     }
     case "check":
       return { changes: !readOnlyReason, exposes: "anything" };

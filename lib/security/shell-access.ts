@@ -2,7 +2,9 @@
 
 import { kernelConfinesReaders } from "../process/intercept/support.ts";
 import { kernelScopesSignals } from "../process/landlock.ts";
+import { headline } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";
+import type { RunningProgram } from "./access.ts";
 import { isFileWithSecret } from "./closed-files.ts";
 import { closedFilesUnder } from "./closed-paths.ts";
 import { allowsPath } from "./path-rules.ts";
@@ -121,10 +123,30 @@ function exposureOf({ workspace }: AccessPolicy, screening: Screening): Decision
   return { trees, paths: pathsUsed(screening, "name", "read", "search") };
 }
 
-export function decideShell(policy: AccessPolicy, line: string, forced = false): Decision {
+/** A line that no person looks at is confined, which it cannot be inside a program that was started without that. */
+function unconfinedQuestion(
+  policy: AccessPolicy,
+  line: string,
+  { command, confined }: RunningProgram,
+): Question | undefined {
+  if (confined || policy.caller === "person" || policy.fullAccess || !policy.settings["security.isolation"])
+    return undefined;
+  const reason = `It is typed into \`${headline(command)}\`, which is not confined.`;
+  return {
+    needs: "person",
+    title,
+    detail: line,
+    reason,
+    remedy: "-y does not cover it. Start the program in a new job.",
+  };
+}
+
+export function decideShell(policy: AccessPolicy, line: string, forced = false, typedInto?: RunningProgram): Decision {
   const unusable = textRefusal(line);
   if (unusable) return { refusal: unusable };
   const screening = screenShell(line, policy.workspace);
+  if (typedInto)
+    screening.unreadable = `It is typed into \`${headline(typedInto.command)}\`, which decides what it does.`;
   const refusal = lineRefusal(policy, line, screening);
   if (refusal) return { refusal };
 
@@ -132,7 +154,9 @@ export function decideShell(policy: AccessPolicy, line: string, forced = false):
   const unproved = commands.find(({ effect }) => effect !== "read");
   const changes = Boolean(unreadable ?? unproved);
   const isFrozen = changes && policy.readOnlyReason !== undefined;
-  const question = questionFor(policy, line, screening, forced);
+  const asked = questionFor(policy, line, screening, forced);
+  const question =
+    asked?.needs === "person" ? asked : ((typedInto && unconfinedQuestion(policy, line, typedInto)) ?? asked);
   const decision: Decision = {
     exposes: changes ? "anything" : exposureOf(policy, screening),
     shows: { files: pathsUsed(screening, "read", "search", "load", "mention"), histories: historiesShown(screening) },

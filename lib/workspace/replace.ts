@@ -121,7 +121,7 @@ export function replaceText(text: string, replacement: Replacement, name: string
   if (unsure.length > 0) {
     throw new CadetError(
       `${name} is not UTF-8, and the match on line ${linesAt(haystack, unsure.slice(0, 1))} may be part of a character, ` +
-        `so nothing was changed. Replace text that starts further along. ${convertFirst}`,
+        `so nothing was changed. Replace one place at a time, with text that starts further along. ${convertFirst}`,
     );
   }
 

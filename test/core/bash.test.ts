@@ -56,7 +56,7 @@ test("an interrupt stops the running command's group", async () => {
 test("enormous output keeps its start and end, and says what was cut", async () => {
   using project = tempProject();
   const [result] = await resultsOf(project, [{ command: "echo first; yes | head -c 50000000; echo last" }]);
-  expect(result).toMatch(/^first\n[\s\S]*\[49,970,011 characters cut here[\s\S]*last$/);
+  expect(result).toMatch(/^first\n[\s\S]*\[49,970,011 characters cut here\][\s\S]*last\nTo see what was cut/);
   expect(result.length).toBeLessThan(31_000);
 });
 

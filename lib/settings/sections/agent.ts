@@ -7,6 +7,11 @@ export const agentSettings = {
     property: "cadet.iterative.maxIterations",
   }),
   "agent.maxSeconds": setting("number >= 0", 0, "Longest time for a task. 0 is no limit."),
+  "agent.commandSeconds": setting(
+    "0 < number <= 600",
+    120,
+    "How long bash waits when given no timeout. A model's command then becomes a job, and yours is stopped.",
+  ),
   "agent.maxCost": setting("number >= 0", 0, "Most US dollars for a run. 0 is no limit."),
   "agent.maxOutputChars": setting(
     "number.integer >= 0",
