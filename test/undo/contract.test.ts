@@ -95,6 +95,11 @@ describe.each(methods)("by %s", (method) => {
     expect([(await project.undo()).code, project.read("app/main.py")]).toEqual([0, "0"]);
   });
 
+  test("a folder that was moved, with a link left in its place, is undone and redone", async () => {
+    using project = open({ "old/a": "0" });
+    await roundTrip(project, "mv old new; ln -s new old");
+  });
+
   test("a folder given with --add-dir is covered", async () => {
     using project = open({ "../other/a": "0" });
     await project.task("echo 1 > ../other/a", { flags: ["--add-dir", "../other"] });

@@ -175,9 +175,11 @@ export function applyRestore(
     }
   };
   const saved = new Map<RestoreStep, Version | undefined>();
+  const stat = directStat();
   for (const step of steps) {
     // A file that may be rewritten in place must be copied, not linked.
-    const before = savingFirst(() => log.beforeChange(step.path, step.wanted?.owner ? "move" : "remove"));
+    const intent = step.wanted?.owner ? "move" : "remove";
+    const before = savingFirst(() => log.beforeChange(step.path, intent, () => stat(step.path)));
     if (before?.unsaved) failures.set(step, new CadetError(`it cannot be saved first: ${before.unsaved}`));
     saved.set(step, before);
   }
