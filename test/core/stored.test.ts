@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { sourceRoot, tempProject } from "../support/project.ts";
@@ -8,12 +8,18 @@ import { say, scriptedProvider } from "../support/provider.ts";
 // Each folder is what cadet stored in one version of its formats. Add a folder for a new version, and never edit one.
 const samples = join(sourceRoot, "fixtures/stored");
 
+/** A sample leaves out a part whose format is as in the sample before. */
+function sampleOf(version, part) {
+  const folder = join(samples, `${version}`, part);
+  return existsSync(folder) || version <= 1 ? folder : sampleOf(version - 1, part);
+}
+
 function projectWith(version) {
   const project = tempProject({ "notes.txt": "after\n" });
   const { stateDir } = openWorkspace(project.root, project.cadetHome);
   const places = { home: project.cadetHome, state: stateDir, runs: project.path(".cadet/runs") };
   for (const [name, place] of Object.entries(places)) {
-    const folder = join(samples, version, name);
+    const folder = sampleOf(Number(version), name);
     for (const file of new Bun.Glob("**").scanSync(folder)) {
       const bytes = readFileSync(join(folder, file));
       project.write(
@@ -41,4 +47,16 @@ test.each(readdirSync(samples))("what version %s stored still opens", async (ver
   expect(JSON.stringify(provider.requests[0].messages)).toMatch(
     /Answer briefly.*remember a todo.*Rewrote the notes.*go on/,
   );
+});
+
+test("version 1's checkpoints follow a folder that is renamed, and undo and redo there", async () => {
+  using project = projectWith("1");
+  await project.run(["task", "list"]);
+  renameSync(project.root, project.path("../renamed"));
+  const after = async (verb) => {
+    const { code } = await project.run([verb, "-f"], { cwd: "../renamed" });
+    return [code, project.read("../renamed/notes.txt")];
+  };
+  expect(await after("undo")).toEqual([0, "before\n"]);
+  expect(await after("redo")).toEqual([0, "after\n"]);
 });
