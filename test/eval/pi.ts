@@ -41,7 +41,15 @@ export async function runPi(task, project, { target, steps, seconds, signal }) {
     "--mode",
     "json",
   ];
-  const command = confined(project, [...program, "--provider", "evaluated", "--model", model, "-p", task.request]);
+  const command = confined(task, project, [
+    ...program,
+    "--provider",
+    "evaluated",
+    "--model",
+    model,
+    "-p",
+    task.request,
+  ]);
   const run = await runIn(project, command, { seconds, signal: AbortSignal.any([signal, outOfSteps.signal]), onLine });
   const unstopped = stopReason === "stop" ? "done" : stopReason;
   const ending = outOfSteps.signal.aborted ? "out of steps" : run.stopped ? "out of time" : unstopped;

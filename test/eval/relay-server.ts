@@ -1,11 +1,12 @@
 // The relay's background process. `relay start` runs it with its options as one JSON argument.
-import { renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type } from "arktype";
 import { Hono } from "hono";
-import { plural } from "../../lib/support/text.ts";
+import { formatCount, plural } from "../../lib/support/text.ts";
 import { call, chatStream } from "../support/provider.ts";
 import { runCadet } from "./cadet.ts";
+import { runPi } from "./pi.ts";
 import { showRequest } from "./relay-view.ts";
 import { checkTask, loadTasks, openTask } from "./tasks.ts";
 
@@ -20,6 +21,7 @@ const Reply = type("string.json.parse").to({
 const waiting = [];
 let count = 0;
 let lastAnswered = null;
+const tokens = { sent: 0, received: 0 };
 const stopping = new AbortController();
 const idleTimer = setTimeout(() => stopping.abort(), idle * 1000);
 
@@ -27,6 +29,9 @@ function publish(name, content) {
   writeFileSync(join(dir, `${name}.part`), content);
   renameSync(join(dir, `${name}.part`), join(dir, name));
 }
+
+/** No model is there to count tokens, so every agent gets the same estimate: four characters of JSON each. */
+const tokensIn = (value) => Math.ceil(JSON.stringify(value).length / 4);
 
 const app = new Hono()
   .post("/v1/chat/completions", async (context) => {
@@ -49,8 +54,15 @@ const app = new Hono()
     if (reply instanceof type.errors) return context.text(`The reply was not sent: ${reply.summary}`, 400);
     const request = waiting.shift();
     if (!request) return context.text("The reply was not sent: no request is waiting. Run `relay next`.", 409);
+    const shown = showRequest(request.number, request.body, lastAnswered);
+    appendFileSync(join(dir, "transcript.txt"), `${shown}\n\n--- reply ---\n${JSON.stringify(reply)}\n\n`);
     lastAnswered = request.body;
-    request.resolve(chatStream({ text: reply.text, calls: reply.calls?.map(({ name, input }) => call(name, input)) }));
+    const { messages, tools } = request.body;
+    const usage = { prompt_tokens: tokensIn({ messages, tools }), completion_tokens: tokensIn(reply) };
+    tokens.sent += usage.prompt_tokens;
+    tokens.received += usage.completion_tokens;
+    const calls = reply.calls?.map(({ name, input }) => call(name, input));
+    request.resolve(chatStream({ text: reply.text, calls, usage }));
     return context.text("");
   })
   .post("/stop", (context) => {
@@ -63,14 +75,21 @@ const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, fetch
 const url = `http://127.0.0.1:${server.port}/v1`;
 publish("address", url);
 
-async function playTask() {
-  const [task] = loadTasks([taskName]);
-  using project = openTask(task);
+function runAgent(task, project) {
+  const limits = { steps, seconds: 86_400, signal: stopping.signal };
+  const target = { provider: "local", endpoint: url, model: "relay", window: 200_000 };
+  if (mode === "pi") return runPi(task, project, { target, ...limits });
   const provider = ["--provider=local", `--ai-endpoint=${url}`, "--model=relay", "--context-tokens=200000"];
   const flags = [...provider, `-Dai.completionTimeoutSeconds=${idle}`];
-  const run = await runCadet(mode, task, project, { flags, steps, seconds: 86_400, signal: stopping.signal });
+  return runCadet(mode, task, project, { flags, ...limits });
+}
+
+async function playTask() {
+  const [task] = loadTasks([taskName]);
+  using project = await openTask(task);
+  const run = await runAgent(task, project);
   const { passed, output } = await checkTask(task, project);
-  publish("cadet.jsonl", run.log);
+  publish("events.jsonl", run.log);
   publish("check.txt", output);
   const ending = stopping.signal.aborted ? "stopped" : run.ending;
   return `${task.name} under ${mode} (${ending}): the hidden check ${passed ? "PASSED" : "FAILED"}.`;
@@ -79,5 +98,6 @@ async function playTask() {
 const verdict = await (taskName
   ? playTask().catch((error) => `The relay failed: ${error.message}`)
   : new Promise((resolve) => stopping.signal.addEventListener("abort", () => resolve("The relay stopped."))));
-publish("ending", `The run has ended after ${plural(count, "request")}. ${verdict}`);
+const spent = `${formatCount(tokens.sent)} tokens in and ${formatCount(tokens.received)} out`;
+publish("ending", `The run has ended after ${plural(count, "request")}, with about ${spent}. ${verdict}`);
 process.exit(0);

@@ -1,14 +1,15 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { install } from "../bench/peers.ts";
 import { until } from "../support/project.ts";
-import { loadTasks, missingPrograms } from "./tasks.ts";
+import { loadTasks, unmetNeeds } from "./tasks.ts";
 
 const usage = `A Chat Completions provider on loopback, for playing the model from a shell.
 
   relay start <dir>     Serve in the background, and print the address
-      --task <name>     Also have cadet do this task against it, and print the first request
-      --mode <command>  chat (the default) or agent
+      --task <name>     Also have an agent do this task against it, and print the first request
+      --mode <agent>    cadet's chat (the default) or agent, or pi
       --steps <n>       Most requests for the task (40)
       --idle <seconds>  Stop after this long with no reply (900)
   relay next <dir>      Wait for the next request, and print what is new in it
@@ -43,14 +44,15 @@ async function next(dir) {
 async function start(dir, { task, mode, ...limits }) {
   const [steps, idle] = [limits.steps, limits.idle].map(Number);
   if (!(steps > 0 && idle > 0)) throw new Error("--steps and --idle take a number above 0.");
-  if (!["chat", "agent"].includes(mode)) throw new Error("--mode is chat or agent.");
-  const missing = task ? missingPrograms(loadTasks([task])[0]) : [];
-  if (missing.length > 0) throw new Error(`${task} needs ${missing.join(" and ")}, which is not on PATH.`);
+  if (!["chat", "agent", "pi"].includes(mode)) throw new Error("--mode is chat, agent or pi.");
+  if (mode === "pi") await install("pi");
+  const missing = task ? unmetNeeds(loadTasks([task])[0]) : [];
+  if (missing.length > 0) throw new Error(`${task} needs ${missing.join(" and ")}.`);
   if (stored(dir, "address") && (await ask(dir, "/next")) !== undefined) {
     throw new Error(`A relay is running in ${dir}. Stop it, or choose another folder.`);
   }
   mkdirSync(dir, { recursive: true });
-  for (const name of ["address", "ending"]) rmSync(join(dir, name), { force: true });
+  for (const name of ["address", "ending", "transcript.txt"]) rmSync(join(dir, name), { force: true });
   const options = JSON.stringify({ dir, task, mode, steps, idle });
   Bun.spawn([process.execPath, join(import.meta.dir, "relay-server.ts"), options], {
     stdio: ["ignore", "ignore", Bun.file(join(dir, "relay.log"))],

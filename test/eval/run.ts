@@ -1,4 +1,4 @@
-// Measures how often an agent does a small real task: bun run eval --help
+// Measures how often an agent does a task: bun run eval --help
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { plural } from "../../lib/support/text.ts";
@@ -8,11 +8,11 @@ import { runCadet } from "./cadet.ts";
 import { parseOptions } from "./options.ts";
 import { runPi } from "./pi.ts";
 import { report } from "./report.ts";
-import { checkTask, flawOf, missingPrograms, openTask } from "./tasks.ts";
+import { checkTask, flawOf, openTask, unmetNeeds } from "./tasks.ts";
 
 function runnable(tasks) {
   return tasks.filter((task) => {
-    const missing = missingPrograms(task);
+    const missing = unmetNeeds(task);
     if (missing.length > 0) console.error(`${task.name}: not run, for lack of ${missing.join(" and ")}`);
     return missing.length === 0;
   });
@@ -38,7 +38,7 @@ function runAgent(agent, task, project, target, { define, steps, seconds }, sign
 }
 
 async function attempt(agent, task, target, options, signal) {
-  using project = openTask(task);
+  using project = await openTask(task);
   for (const name of options.env) project.env[name] = process.env[name];
   const { ending, usage, log } = await runAgent(agent, task, project, target, options, signal);
   const diff = await Bun.$`git add -N . && git diff ${project.start}`.cwd(project.root).nothrow().text();
