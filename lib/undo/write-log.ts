@@ -240,7 +240,7 @@ export class WriteLog {
   private beforeCovered(path: string, intent: Intent, mustBeNew = false): string[] {
     const root = this.coverage.rootOf(path);
     if (root === undefined) return [];
-    this.coverage.noteCreation(path, root);
+    if (!losesName(intent)) this.coverage.noteCreation(path, root);
     let regenerable = this.coverage.regenerableAround(dirname(path), root);
     const stats = regenerable ? undefined : statEntry(path);
     if (stats?.isDirectory()) regenerable = this.coverage.regenerableAround(path, root);

@@ -100,6 +100,17 @@ describe.each(methods)("by %s", (method) => {
     await roundTrip(project, "mv old new; ln -s new old");
   });
 
+  test("a file that is written through both of its names comes back as it first was", async () => {
+    using project = open({ a: "0" });
+    project.sh("ln a b");
+    await roundTrip(project, "echo 1 > a; echo 2 > b");
+  });
+
+  test("removing a cache's marker that is not there does not make a folder a cache", async () => {
+    using project = open({ "data/a": "0" }, { git: false });
+    await roundTrip(project, "rm -f data/CACHEDIR.TAG; echo 1 > data/a");
+  });
+
   test("a folder given with --add-dir is covered", async () => {
     using project = open({ "../other/a": "0" });
     await project.task("echo 1 > ../other/a", { flags: ["--add-dir", "../other"] });

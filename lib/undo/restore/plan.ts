@@ -56,8 +56,14 @@ const changesByItself = (path: string): boolean =>
 export async function planRestore(workspace: Workspace, changes: NetChange[]): Promise<RestorePlan> {
   const plan: RestorePlan = { steps: [], conflicts: [], impossible: [] };
   const stat = directStat();
+  const firstOfInode = new Map<number, Version>();
   const open = changes
-    .map((change) => ({ ...change, stats: stat(change.path) }))
+    .map((change) => {
+      const [{ before }, stats] = [change, stat(change.path)];
+      // Hard links are one file. Under its second name it was saved after the write through its first.
+      const isLinked = before?.inode !== undefined && before.inode === stats?.ino;
+      return { ...change, stats, before: isLinked ? firstOfInode.getOrInsert(stats.ino, before) : before };
+    })
     .filter(({ path, stats, before }) => !isAtVersion(path, stats, before))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
   const borrowed = await readAllBorrowed(
