@@ -8,7 +8,7 @@ export const screenSize = { cols: 120, rows: 40 };
 const scrollbackRows = 2000;
 
 /** A terminal cannot be paused. Of output that comes faster than it is drawn, the oldest is skipped: it would scroll away. */
-const maxWaitingChars = 500_000;
+const maxWaitingChars = 125_000;
 
 export class Screen implements JobOutput {
   private readonly terminal = new Terminal({

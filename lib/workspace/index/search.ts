@@ -1,3 +1,8 @@
+/*
+ * lib/workspace/index ranks files by words. Files are indexed in batches, each stored once as a segment. This file
+ * answers a query: it picks candidates from the index, then reads them to rank them and to choose their best lines.
+ */
+
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
 import { countLines } from "../../support/text.ts";

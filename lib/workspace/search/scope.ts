@@ -1,3 +1,5 @@
+/* lib/workspace/search finds files and lines with ripgrep. This file decides which files a search covers. */
+
 import { statSync } from "node:fs";
 import { basename, dirname, relative, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
