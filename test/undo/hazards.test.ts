@@ -135,6 +135,24 @@ describe.if(canIntercept)("interception", () => {
     expect(printed).toBe("7 true");
   });
 
+  test("the thread that bears a filter on reads collects garbage without waiting for a listener", async () => {
+    using project = tempProject({
+      "main.ts": `import { installFilter } from "${sourceRoot}/lib/process/intercept/filter.ts";
+      if (Bun.isMainThread) new Worker(import.meta.path).onmessage = ({ data }) => process.exit(data);
+      else {
+        const descriptor = installFilter({ reads: true, network: "loopback", freezesAttributes: true });
+        for (let round = 0; round < 5; round++) {
+          Array.from({ length: 100_000 }, () => ({ round }));
+          Bun.gc(true);
+          await Bun.sleep(150);
+        }
+        postMessage(descriptor === undefined ? 1 : 0);
+      }`,
+    });
+    const child = Bun.spawn([process.execPath, project.path("main.ts")], { timeout: 30_000, killSignal: "SIGKILL" });
+    expect(await child.exited).toBe(0);
+  });
+
   test("a command that has ended is forgotten, and one that left a process behind is not", async () => {
     const printed = await besideListener(`
       listener.listen(launcher.calls, { checkFiles: [] });

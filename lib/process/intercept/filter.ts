@@ -1,9 +1,12 @@
 import { ptr } from "bun:ffi";
 import { constants } from "node:fs";
 import { constants as system } from "node:os";
+import { once } from "../../support/scoped.ts";
 import { forgoNewPrivileges, libc } from "../libc.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { type CallName, type Convention, localConventions } from "./calls.ts";
+import type { AddressRange } from "./own-memory.ts";
+import { ownMemory } from "./own-memory.ts";
 
 /** What is paused, besides every call that can change a file. */
 export interface Traps extends Pick<Sandbox, "network"> {
@@ -17,12 +20,14 @@ export interface Traps extends Pick<Sandbox, "network"> {
 type Instruction = [code: number, skipIfTrue: number, skipIfFalse: number, value: number];
 
 // Offsets in the kernel's `struct seccomp_data`. An argument has two halves, the low one first.
-const [numberOffset, conventionOffset] = [0, 4];
+const [numberOffset, conventionOffset, callerOffset] = [0, 4, 8];
 const argumentOffset = (index: number): number => 16 + 8 * index;
 
 const load = (offset: number): Instruction => [0x20, 0, 0, offset];
 const skipUnlessEqual = (value: number, count: number): Instruction => [0x15, 0, count, value];
 const skipUnlessAnyBit = (bits: number, count: number): Instruction => [0x45, 0, count, bits];
+const skipIfBelow = (value: number, count: number): Instruction => [0x35, 0, count, value];
+const skipIfAbove = (value: number, count: number): Instruction => [0x25, count, 0, value];
 const finish = (verdict: number): Instruction => [0x06, 0, 0, verdict];
 
 const allow = finish(0x7fff0000);
@@ -34,11 +39,31 @@ export const writeFlags = constants.O_WRONLY | constants.O_RDWR | constants.O_CR
 const x32Bit = 0x40000000;
 const [localFamily, packetFamily] = [1, 17];
 
+/** Runs `then` if the address at an offset is in one of the ranges. */
+function ifWithin(offset: number, ranges: AddressRange[], then: Instruction[]): Instruction[] {
+  const low = (address: bigint) => Number(BigInt.asUintN(32, address));
+  return ranges.flatMap(([start, end]) => [
+    load(offset + 4),
+    skipUnlessEqual(Number(start >> 32n), then.length + 3),
+    load(offset),
+    skipIfBelow(low(start), then.length + 1),
+    skipIfAbove(low(end - 1n), then.length),
+    ...then,
+  ]);
+}
+
+const ownAddresses = once(ownMemory);
+
 function openRule(flagsArgument: number, { reads }: Traps): Instruction[] {
   const flags = load(argumentOffset(flagsArgument));
-  return reads
-    ? [flags, skipUnlessAnyBit(constants.O_DIRECTORY, 1), allow, pause]
-    : [flags, skipUnlessAnyBit(writeFlags, 1), pause, allow];
+  if (!reads) return [flags, skipUnlessAnyBit(writeFlags, 1), pause, allow];
+  const { library, constants: paths } = ownAddresses();
+  return [
+    ...[flags, skipUnlessAnyBit(constants.O_DIRECTORY, 1), allow],
+    ...[skipUnlessAnyBit(writeFlags, 1), pause],
+    ...ifWithin(callerOffset, library, ifWithin(argumentOffset(flagsArgument - 1), paths, [allow])),
+    pause,
+  ];
 }
 
 function socketRule({ is32Bit }: Convention, { network }: Traps): Instruction[] {
