@@ -34,6 +34,8 @@ export async function openTask(task) {
   const project = tempProject(task.files, { git: true });
   // rustup looks for its toolchains under HOME, which is now empty.
   project.env.RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
+  // tmux ignores TMPDIR, and a confined agent cannot write in /tmp.
+  project.env.TMUX_TMPDIR = project.tmp;
   const { code, log } = task.setup ? await runScript(task, project, task.setup) : { code: 0, log: "" };
   if (code !== 0) {
     project[Symbol.dispose]();
