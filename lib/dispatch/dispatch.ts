@@ -3,6 +3,7 @@
 import { refuseStaleWrites } from "../actions/files.ts";
 import { keepOutput } from "../actions/kept-output.ts";
 import { recorded } from "../actions/recording.ts";
+import { unusualLines } from "../actions/unusual-lines.ts";
 import { validateInput } from "../commands/validate.ts";
 import { accessPolicyOf, changePeriod } from "../runtime/access-policy.ts";
 import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
@@ -144,7 +145,11 @@ function presentable(
     note: result.note && redact(result.note),
     error: result.error && redact(result.error),
   };
-  return isCut ? withNote(shown, keepOutput(workspace, uncut === undefined ? text : redact(uncut))) : shown;
+  if (!isCut) return shown;
+  const whole = uncut === undefined ? text : redact(uncut);
+  const unusual = result.status === "failed" ? unusualLines(whole, shown.text, limit / 10) : [];
+  const excerpt = unusual.length > 0 ? `Some lines that stand out in what was cut:\n${unusual.join("\n")}` : undefined;
+  return withNote(withNote(shown, excerpt), keepOutput(workspace, whole));
 }
 
 /** Runs a command, and never throws. `gate` stands between screening and the rest, and may hold an action back. */

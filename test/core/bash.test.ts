@@ -60,6 +60,20 @@ test("enormous output keeps its start and end, and says what was cut", async () 
   expect(result.length).toBeLessThan(31_000);
 });
 
+test("a failed command's result has the lines that stand out in what was cut", async () => {
+  using project = tempProject();
+  const around = (middle) => `seq -f 'case %g agrees' 5000; ${middle}; seq -f 'case %g agrees' 5000`;
+  const manyNames = "seq 100 | tr 0-9 a-j | sed s/^/passed_test/";
+  const [odd, amongMany, succeeded] = await resultsOf(project, [
+    { command: `${around("echo case 0 differs")}; false` },
+    { command: `${around(`${manyNames}; echo FAILED the last`)}; false` },
+    { command: around("echo case 0 differs") },
+  ]);
+  expect(odd).toContain("in what was cut:\n5001: case 0 differs\n");
+  expect(amongMany).toContain("in what was cut:\n5101: FAILED the last\n");
+  expect(succeeded).not.toContain("differs");
+});
+
 test("a person's bash prints all its output on stdout, once, and asks only when it may change something", async () => {
   using project = tempProject();
   expect((await project.run(["bash", "seq", "20000"])).stdout.split("\n")).toHaveLength(20_001);
