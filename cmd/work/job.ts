@@ -7,6 +7,10 @@ import { within } from "../../lib/support/time.ts";
 import { answerOf, cursorNote, isAskingForInput, pollUntil, screenChanges } from "./job-screen.ts";
 import { send } from "./job-send.ts";
 
+/** A model that answers with a job running is asked about it, which costs a request. */
+const startedNote =
+  "You will be told when it ends. Unless the user wants it left running, send `job stop` in the same reply as your last use of it.";
+
 const start = defineCommand({
   input: type({ command: "string > 0", "description?": "string", "tty?": "boolean", "force?": "boolean" }),
   args: {
@@ -29,7 +33,7 @@ const start = defineCommand({
     }
     return {
       text: `Started ${job.id}.`,
-      note: context.caller === "model" ? "You will be told when it ends." : undefined,
+      note: context.caller === "model" ? startedNote : undefined,
       data: jobData(job),
     };
   },

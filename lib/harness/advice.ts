@@ -14,8 +14,10 @@ const unknownRule = '() => ({ ok: "unknown", changed: "unknown" })';
 /** A rule that the gate would accept for an action, and that is true of it if it has run. */
 export function suggestRule({ tool, command, paths, irreversible }: GatedAction): string {
   if (paths.length > 0) return `rule("${tool}", { on: "${tool}" }, ${filesRule});`;
-  const predict = irreversible ? "() => ({ ok: true, changed: [] })" : unknownRule;
-  if (tool !== "bash" && tool !== "job") return `rule("${tool.slice(-60)}", { on: "${tool}" }, ${predict});`;
+  const isLine = tool === "bash" || tool === "job";
+  // A line such as `git rebase` changes files too.
+  const predict = irreversible ? `() => ({ ok: true, changed: ${isLine ? '"unknown"' : "[]"} })` : unknownRule;
+  if (!isLine) return `rule("${tool.slice(-60)}", { on: "${tool}" }, ${predict});`;
   // The start of an irreversible line may be an everyday command.
   const match = irreversible ? command : firstChars(/\S.*/.exec(command)?.[0] ?? "", 60);
   const name = [...(match.match(/\w{1,16}/g) ?? []).slice(0, 3), sha256(tool + match).slice(0, 4)].join("-");

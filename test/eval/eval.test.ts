@@ -61,7 +61,7 @@ describe("the relay", () => {
       expect((await relay("next")).stdout).toBe(second.stdout);
 
       const last = await relay("reply", { stdin: '{"text": "Fixed."}' });
-      expect(last.stdout).toMatch(/ended after 2 requests.*check PASSED/);
+      expect(last.stdout).toMatch(/ended after 2 requests, with about [\d,]+ tokens in and \d+ out.*check PASSED/);
     } finally {
       await relay("stop");
     }

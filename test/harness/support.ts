@@ -4,7 +4,7 @@ import { call, callTools, scriptedProvider } from "../support/provider.ts";
 
 export const filesRule =
   'rule("files", { on: ["edit", "write", "patch"] }, (a) => ({ ok: a.applies, changed: a.paths }));';
-export const commandsRule = 'rule("commands", { on: "bash" }, () => ({ ok: "unknown", changed: "unknown" }));';
+export const commandsRule = 'rule("commands", { on: ["bash", "job"] }, () => ({ ok: "unknown", changed: "unknown" }));';
 
 export const model = (...rules) => call("model", { source: rules.join("\n") });
 export const bash = (command) => call("bash", { command });
