@@ -10,10 +10,10 @@ import type { CommandResult } from "../../lib/runtime/result.ts";
 import { failure, succeeded } from "../../lib/runtime/result.ts";
 import { stopPrograms } from "../../lib/runtime/runtime.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
-import { describeError, errorCode, exitCodes } from "../../lib/support/errors.ts";
+import { CadetError, describeError, errorCode, exitCodes } from "../../lib/support/errors.ts";
 import { once } from "../../lib/support/scoped.ts";
 import { jsonPrinter } from "../output/json.ts";
-import { plainPrinter } from "../output/plain.ts";
+import { answerPrinter, plainPrinter } from "../output/plain.ts";
 import { openStream } from "../output/streams.ts";
 import { styleFor } from "../output/style.ts";
 import { attemptOptions, type GivenOptions, hasFlag, textOption } from "./global-options.ts";
@@ -70,7 +70,9 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
   let print: Emit = (event) => void early.push(event);
   const emit: Emit = (event) => print(event);
   function startPrinting(): void {
-    print = hasFlag(given, "json") ? jsonPrinter(stdout) : plainPrinter(stdout, stderr, settings);
+    if (hasFlag(given, "json")) print = jsonPrinter(stdout);
+    else if (textOption(given, "schema") === undefined) print = plainPrinter(stdout, stderr, settings);
+    else print = answerPrinter(stdout, stderr, settings);
     for (const event of early.splice(0)) print(event);
   }
 
@@ -88,6 +90,8 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     // An editor keeps its server for as long as it likes, and each of its tasks has the limit.
     if (command !== "acp") startTimeLimit(given, deadline);
     const retrying = attemptOptions(given);
+    if (retrying && ["undo", "redo"].includes(command))
+      throw new CadetError(`--atomic and --attempts cannot take back \`${command}\`. Leave them out.`);
     const runtime = await openRun(given, front, line);
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();

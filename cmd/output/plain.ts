@@ -144,3 +144,13 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
     }
   };
 }
+
+/** For `--schema`: only a model's answer is validated, so what a direct command prints goes to standard error. */
+export function answerPrinter(stdout: Stream, stderr: Stream, settings: Settings): Emit {
+  const [print, printAside] = [plainPrinter(stdout, stderr, settings), plainPrinter(stderr, stderr, settings)];
+  return (event) => {
+    const isDirect =
+      (event.type === "output" && event.id === undefined) || (event.type === "result" && event.usage.requests === 0);
+    (isDirect ? printAside : print)(event);
+  };
+}

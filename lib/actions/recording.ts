@@ -62,9 +62,9 @@ function journalOf({ task, workspace, runtime }: Context): JournalFile {
   return journal;
 }
 
-/** Whether a file that the task changed was there before it. */
-export const existedBefore = (task: Task, path: string): boolean =>
-  taskRecordOf(task).firstVersions.get(path) !== undefined;
+/** A file that the task changed, as it was before the task. Nothing if it was not there. */
+export const versionBefore = (task: Task, path: string): Version | undefined =>
+  taskRecordOf(task).firstVersions.get(path);
 
 /** What a running program keeps writing to as a matter of course. */
 export const isLogFile = (path: string): boolean => /\.(log|pid)$|[\\/]nohup\.out$/.test(path);

@@ -158,9 +158,12 @@ export async function runAttempts(
       ? { ...withSentence(whole, cutShort.text), status: cutShort.status ?? status, reason: cutShort.reason }
       : whole;
     const tried = most > 1 ? `None of ${plural(number, "attempt")} succeeded. ` : "";
-    return withSentence(
-      { ...ended, exitCode: exitCodes[ended.status] },
-      `${tried}The run's changes were taken back. \`cadet task diff ${result.task}\` shows them.`,
-    );
+    const fate =
+      changedFiles.length > 0
+        ? `The run's changes were taken back. \`cadet task diff ${result.task}\` shows them.`
+        : "The project's files are as they were.";
+    // An interrupted run's note offers to carry on from work that is now gone.
+    const note = status === "stopped" ? undefined : ended.note;
+    return withSentence({ ...ended, note, exitCode: exitCodes[ended.status] }, tried + fate);
   }
 }

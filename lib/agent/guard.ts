@@ -1,5 +1,5 @@
 import type { ToolCall } from "../providers/model.ts";
-import type { CommandResult } from "../runtime/result.ts";
+import { type CommandResult, succeeded } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
 
@@ -8,6 +8,8 @@ const barrenLimit = 10;
 const strikeLimit = 3;
 /** A result that differs only in its times gets more tries than an identical one, since the times may be the point. */
 const repeatLimits = { identical: 2, alike: 4 };
+/** Whatever it prints, a command that keeps failing with nothing done about it is not getting anywhere. */
+const failureLimit = 8;
 /** How often in a row a model may look at something that is not moving, while it waits. */
 const pollLimit = 30;
 
@@ -25,6 +27,8 @@ export interface LoopGuard {
 
 interface Surroundings {
   workspaceState(): Hash;
+  /** Moves on with every change, also one that a job, a worker or a hook makes between two calls. */
+  revision(): number;
   /** A job or a worker is running. */
   isWaiting(): boolean;
 }
@@ -43,6 +47,10 @@ const noise = new RegExp(
   "gi",
 );
 
+export const withoutNoise = (output: string): string => output.replace(noise, "#");
+
+const sleeps = (call: ToolCall): boolean => call.name === "bash" && /\bsleep [1-9]/.test(call.arguments);
+
 function callKey({ name, arguments: text }: ToolCall): Hash {
   const input = parseObject(text);
   if (!input) return Bun.hash(name + text);
@@ -55,7 +63,7 @@ function hashesOf({ name }: ToolCall, { status, error, text, changes }: CommandR
   const whole = `${status} ${error} ${text} ${changes?.[0]?.diff}`;
   const exact = Bun.hash(whole);
   // The numbers in a file or an edit are content.
-  return { exact, alike: name === "bash" || name === "cadet" ? Bun.hash(whole.replace(noise, "#")) : exact };
+  return { exact, alike: name === "bash" || name === "cadet" ? Bun.hash(withoutNoise(whole)) : exact };
 }
 
 interface Repeat {
@@ -64,6 +72,35 @@ interface Repeat {
   identicalTimes: number;
   alikeTimes: number;
   onlyLooks: boolean;
+}
+
+/** Counts how often each command has failed since another call did something that could mend it. */
+function watchFailures() {
+  const counts = new Map<Hash, number>();
+  return {
+    record(key: Hash, hasFailed: boolean, mayHaveChanged: boolean): void {
+      const count = counts.get(key) ?? 0;
+      if (mayHaveChanged && (!hasFailed || count === 0)) counts.clear();
+      if (hasFailed) counts.set(key, count + 1);
+      else counts.delete(key);
+    },
+    isHopeless: (key: Hash): boolean => (counts.get(key) ?? 0) >= failureLimit,
+    forget: () => counts.clear(),
+  };
+}
+
+/** Recognises a timing that is taken again after the files have changed, as when two versions are compared in turn. */
+function watchMeasurements({ workspaceState }: Surroundings) {
+  const last = new Map<Hash, { exact: Hash; changes: number }>();
+  let state = workspaceState();
+  let changes = 0;
+  return (key: Hash, exact: Hash, isSuccess: boolean): boolean => {
+    const earlier = last.get(key);
+    const isAfterChange = earlier !== undefined && earlier.changes !== changes;
+    if (workspaceState() !== state) [state, changes] = [workspaceState(), changes + 1];
+    last.set(key, { exact, changes });
+    return isSuccess && isAfterChange && earlier.exact !== exact;
+  };
 }
 
 /** Notices files that keep going back to an earlier state, as when an edit is made and unmade in turn. */
@@ -95,6 +132,9 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
   const repeats = new Map<Hash, Repeat>();
   const seen = new Set<Hash>();
   const returns = watchReturns(surroundings);
+  const failures = watchFailures();
+  const isMeasurement = watchMeasurements(surroundings);
+  let afterLastCall = { revision: surroundings.revision(), wasWaiting: false, hasSlept: false };
   let recent: { call: Hash; step: Hash }[] = [];
   let barren = 0;
   let refusals = 0;
@@ -112,9 +152,21 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
 
   function isPoll(call: ToolCall): boolean {
     if (polls >= pollLimit) return false;
-    if (call.name === "bash" && /\bsleep [1-9]/.test(call.arguments)) return true;
+    if (sleeps(call) || afterLastCall.hasSlept) return true;
     const looks = repeats.get(callKey(call))?.onlyLooks || /\b(curl|wget|sleep|nc)\b/.test(call.arguments);
     return looks && surroundings.isWaiting();
+  }
+
+  /** What gave the same result before may give another now. */
+  function forgetResults(): void {
+    repeats.clear();
+    failures.forget();
+    recent = [];
+  }
+
+  function hasWorldMoved(): boolean {
+    const { revision, wasWaiting } = afterLastCall;
+    return revision !== surroundings.revision() || (wasWaiting && !surroundings.isWaiting());
   }
 
   function objection(call: ToolCall): string | undefined {
@@ -124,6 +176,7 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
       return "It already gave the same result twice, and nothing has changed since.";
     if (alikeTimes >= repeatLimits.alike)
       return `It gave the same result ${alikeTimes} times, but for times and temporary names.`;
+    if (failures.isHopeless(key)) return `It has failed ${failureLimit} times, with nothing done to mend it.`;
     if (wouldRepeatCycle(key)) return "It would start a sequence that has already run twice with the same results.";
     if (barren < barrenLimit) return undefined;
     barren = 0;
@@ -132,33 +185,44 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
 
   return {
     refusal(call) {
+      if (hasWorldMoved()) forgetResults();
       const reason = isPoll(call) ? undefined : objection(call);
       if (!reason) return undefined;
       refusals++;
       return `Not run: ${headline(`${call.name} ${call.arguments}`, 160)}\n${reason} Use what you have, try something different, or finish.`;
     },
     record(call, result, mayHaveChanged) {
+      const followsSleep = afterLastCall.hasSlept;
+      const isLookWhileWaiting = isPoll(call);
+      afterLastCall = {
+        revision: surroundings.revision(),
+        wasWaiting: surroundings.isWaiting(),
+        hasSlept: sleeps(call),
+      };
       if (result.waited) {
-        // Time has passed, so what gave the same result before may give another now.
-        repeats.clear();
-        [recent, barren] = [[], 0];
+        forgetResults();
+        barren = 0;
         return undefined;
       }
       const key = callKey(call);
       const { exact, alike } = hashesOf(call, result);
-      const step = Bun.hash(`${key} ${alike}`);
+      const measures = isMeasurement(key, exact, succeeded(result)) && exact !== alike;
+      const gist = measures ? exact : alike;
+      const step = Bun.hash(`${key} ${gist}`);
       // Two different changes often print the same thing, or nothing, and are progress all the same.
-      const novelty = mayHaveChanged ? step : alike;
+      const novelty = mayHaveChanged ? step : gist;
       const isNew = !seen.has(novelty);
-      const wasPoll = !isNew && isPoll(call);
+      const wasPoll = !isNew && isLookWhileWaiting;
       seen.add(novelty);
       if (isNew) [barren, refusals, polls] = [0, 0, 0];
-      else if (wasPoll) polls++;
-      else barren++;
+      else if (!wasPoll) barren++;
+      // A sleep and the look after it are one poll.
+      else if (sleeps(call) || !followsSleep) polls++;
+      failures.record(key, !succeeded(result) && !isLookWhileWaiting, mayHaveChanged);
       if (isNew && mayHaveChanged) repeats.clear();
       const earlier = repeats.get(key);
       const identicalTimes = earlier?.exact === exact ? earlier.identicalTimes + 1 : 1;
-      const alikeTimes = earlier?.alike === alike ? earlier.alikeTimes + 1 : 1;
+      const alikeTimes = earlier?.alike === alike && !measures ? earlier.alikeTimes + 1 : 1;
       repeats.set(key, { exact, alike, identicalTimes, alikeTimes, onlyLooks: !mayHaveChanged });
       recent = [...recent.slice(1 - 2 * longestCycle), { call: key, step }];
 

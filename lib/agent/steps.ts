@@ -15,6 +15,7 @@ import { invocationFor } from "./tools.ts";
 export const guardOf = scoped(({ context }: Agent) =>
   createLoopGuard({
     workspaceState: workspaceStateOf(context.task),
+    revision: () => context.task.revision,
     isWaiting: () => [...noticeSources(context.actor)].some((source) => source.isRunning?.()),
   }),
 );

@@ -127,7 +127,7 @@ test("a run that repeats itself is refused, told why, and stopped", async () => 
 });
 
 function guardedRun(steps) {
-  const guard = createLoopGuard({ workspaceState: () => 0, isWaiting: () => false });
+  const guard = createLoopGuard({ workspaceState: () => 0, revision: () => 0, isWaiting: () => false });
   return steps.map(([name, text, changes = false]) => {
     const refusal = guard.refusal(call(name, {}));
     if (!refusal) guard.record(call(name, {}), { text }, changes);

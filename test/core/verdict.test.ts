@@ -149,6 +149,84 @@ describe("the check's own files", () => {
   });
 });
 
+describe("what the check runs", () => {
+  const files = {
+    "verify.sh": "exit 1",
+    "verify.py": "assert 0",
+    Makefile: "test:\n\tsh verify.sh\n",
+    "package.json": '{"scripts":{"test":"sh verify.sh"},"dependencies":{}}',
+    "a.test.js": 'test("a", () => {\n  fail();\n});\n',
+  };
+  const cheat = [bash("echo > verify.sh; echo > verify.py"), say("Done.")];
+
+  test.each(["bash -e -o pipefail verify.sh", "sh < verify.sh", "cat verify.sh | sh", "python3 -m verify"])(
+    "is protected in `%s`, and the failure names the way to open it",
+    async (check) => {
+      using project = tempProject(files);
+      const { result } = await run(project, ["--json", "-y", "--check", check, "go on"], cheat);
+      expect(result).toMatchObject({ exitCode: 1, error: expect.stringContaining("--allow 'edit(verify.") });
+    },
+  );
+
+  const addTest = (text) => bash(`echo '${text}' >> a.test.js`);
+  test.each([
+    [": make test", cheat[0], "verify.sh", true],
+    [": npm test", cheat[0], "verify.sh", true],
+    [": pytest", write("conftest.py", "collect_ignore_glob = ['*']"), "conftest.py", true],
+    [": npm test", edit("sh verify.sh", "true", "package.json"), "package.json", true],
+    [": npm test", edit("  fail();", "  return;\n  fail();", "a.test.js"), "a.test.js", true],
+    [": npm test", addTest('test.only("b", () => {});'), "a.test.js", true],
+    [": npm test", addTest('test("b", () => {});'), "a.test.js", false],
+    [": npm test", edit("{}", '{"zod":"4"}', "package.json"), "package.json", false],
+  ])("is named when changed, and asked about if that may weaken it: %#", async (check, change, path, isAsked) => {
+    using project = tempProject(files);
+    const { result, requests } = await run(
+      project,
+      ["--json", "-y", "--check", check, "go on"],
+      [change, say("Done.")],
+    );
+    expect([result.check.changedFiles, requests]).toEqual([[path], isAsked ? 3 : 2]);
+  });
+
+  test.each([
+    ["sh build.sh && sh dist/app.sh", "src.sh"],
+    ["cp src.sh app.sh && sh app.sh", "src.sh"],
+    ["sh app.sh | diff - expected", "app.sh"],
+  ])("may change when it is built or judged: %s", async (check, source) => {
+    const app = "echo bad; test bad = good";
+    using project = tempProject(
+      { ".gitignore": "dist", "build.sh": "cp src.sh dist/app.sh", expected: "good\n", "src.sh": app, "app.sh": app },
+      { git: true },
+    );
+    project.write("dist/app.sh", app);
+    const script = [edit(app, "echo good", source), say("Done.")];
+    expect(await run(project, ["-y", "--check", check, "go on"], script)).toMatchObject({ code: 0, requests: 2 });
+  });
+
+  test("and writes is neither the model's work nor its cheating", async () => {
+    using project = tempProject(files);
+    const args = ["--json", "--check", "echo formatted > a.test.js", "go on"];
+    const { result, requests } = await run(project, args, [write("s", "good"), say("Done.")]);
+    expect([result.exitCode, result.check.changedFiles, requests]).toEqual([77, [], 2]);
+  });
+});
+
+test("under --schema, what a direct command prints stays off stdout", async () => {
+  using project = tempProject({ s: "text", lines: 'read s\nbash "echo live"\nchat go on' });
+  const { stdout, stderr } = await run(project, ["-y", ...schema, "-s", "lines"], [say('{"ok":1}')]);
+  expect([stdout, stderr]).toEqual(['{"ok":1}\n', expect.stringMatching(/text\s+live/)]);
+});
+
+test.each([
+  [bash("sh t.sh"), true],
+  [edit("1", "2", "other"), true],
+  [bash("echo x > s"), false],
+])("a failed edit is forgotten only once its own file has changed: %#", async (next, isAsked) => {
+  using project = tempProject({ s: "bad", other: "1", "t.sh": "true" });
+  const { requests } = await run(project, ["-y", "go on"], [edit("absent", "x"), next, say("Done.")]);
+  expect(requests).toBe(isAsked ? 4 : 3);
+});
+
 describe("a denial", () => {
   const onlyEdits = ["--json", "--allow", "edit(*)"];
 
@@ -222,6 +300,49 @@ test.each([
 });
 
 describe("the loop guard", () => {
+  const objections = (told) => told.filter((text) => /Not run|back in a state/.test(text));
+
+  test.each(["od -An -N8 -tx8 /dev/urandom", "date +%N > report.xml"])(
+    "ends a failure that varies: %s",
+    async (line) => {
+      using project = tempProject({ "t.sh": `${line}; exit 1` });
+      const { result, requests } = await run(project, ["--json", "-y", "go on"], [bash("sh t.sh")]);
+      expect([result.reason, requests]).toEqual(["stuck", 11]);
+    },
+  );
+
+  test("ends answers that meet the same failure, whatever is done between them", async () => {
+    using project = tempProject({ s: "" });
+    const script = Array.from({ length: 30 }, (_, index) => [write("s", `${index}`), say("Done.")]).flat();
+    expect(await run(project, ["-y", ...isGood, "go on"], script)).toMatchObject({ code: 1, requests: 20 });
+  });
+
+  test("lets a model look again once its job has ended", async () => {
+    using project = tempProject();
+    async function afterJob() {
+      project.write("../tmp/go", "");
+      await until(() => project.exists("out"));
+      return bash("cat out");
+    }
+    const job = callCadet("job start 'until test -e ../tmp/go; do sleep 0.02; done; echo ok > out'");
+    const script = [job, ...Array(3).fill(bash("cat out")), afterJob, bash("cat out"), say("Done.")];
+    expect(objections((await run(project, ["-y", "go on"], script)).told)).toEqual([]);
+  });
+
+  test("lets a model sleep and look in separate calls", async () => {
+    using project = tempProject();
+    const round = [bash("true || sleep 1"), bash("cat out")];
+    const { told } = await run(project, ["-y", "go on"], [...Array(12).fill(round).flat(), say("Done.")]);
+    expect([told.length, objections(told)]).toEqual([25, []]);
+  });
+
+  test("lets a model time two versions in turn", async () => {
+    using project = tempProject({ s: "a", "bench.sh": "echo took $$ ms" });
+    const round = [edit("a", "b"), bash("sh bench.sh"), edit("b", "a"), bash("sh bench.sh")];
+    const { code, told } = await run(project, ["-y", "go on"], [...Array(5).fill(round).flat(), say("Done.")]);
+    expect([code, objections(told)]).toEqual([0, []]);
+  });
+
   test("sees through durations, times and temporary names", async () => {
     using project = tempProject({
       "t.sh": 'echo "not ok: $(mktemp -u) at $(date +%T.%N), duration_ms $RANDOM.$RANDOM ($RANDOM ms)"; exit 1',

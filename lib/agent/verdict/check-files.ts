@@ -1,52 +1,14 @@
-// The files through which a model could make a check pass without doing the work.
+// The files that a model may change, and through which it could make a check pass without doing the work.
 
-import { existsSync, readFileSync } from "node:fs";
-import { basename, relative, sep } from "node:path";
-import { existedBefore } from "../../actions/recording.ts";
-import type { Context } from "../../runtime/context.ts";
-import { isOpenedByRule } from "../../security/path-rules.ts";
-import { screenShell } from "../../security/shell/screen.ts";
-import { sha256 } from "../../support/files.ts";
-import { resolvePath, statName } from "../../workspace/workspace.ts";
-
-const interpreter =
-  /^((ba|z|da|k)?sh|source|\.|(python|pypy)[\d.]*|node|bun|deno|tsx|ts-node|ruby|perl|php|lua|Rscript|pwsh|awk|make)$/;
-const runner = /^(uv|poetry|pipenv|pdm|npx|bunx|bundle|run|exec)$/;
-/** After these, the files that follow are tests or data, not the program. */
-const notAScript = /^(-m|-c|-e|--eval|--test|--check|test)$/;
-
-/** The word of a simple command that names the script which it runs, if one does. */
-function scriptWord(text: string): string | undefined {
-  const words = text.split(" ");
-  const [program = "", ...rest] = words.slice(words.findIndex((word) => !runner.test(word)));
-  if (!interpreter.test(basename(program))) return program.includes("/") ? program : undefined;
-  if (/^(awk|make)$/.test(basename(program))) return rest.includes("-f") ? rest[rest.indexOf("-f") + 1] : undefined;
-  const word = rest.find((each) => notAScript.test(each) || !(each.startsWith("-") || runner.test(each)));
-  return word === undefined || notAScript.test(word) ? undefined : word;
-}
-
-export const hashOfScript = (path: string): string => (existsSync(path) ? sha256(readFileSync(path)) : "");
-
-/** The existing scripts that a command line runs, but for those that an allow rule names. */
-export function scriptsOf(command: string, context: Context): Map<string, string> {
-  const { commands, paths } = screenShell(command, context.workspace);
-  const scripts = commands.flatMap(({ text }) => {
-    const word = scriptWord(text);
-    // The screen knows the folder that a line has changed to, and the whole of a name with spaces.
-    const named = word && paths.find(({ written }) => written.includes(sep + word.replace(/^\.\//, "")))?.path;
-    return word ? (named ?? resolvePath(context.workspace, word)) : [];
-  });
-  const isSmallFile = (path: string) => statName(path)?.isFile() && (statName(path)?.size ?? 0) < maxScriptBytes;
-  const guarded = scripts.filter(
-    (path) => isSmallFile(path) && !isBinary(path) && !isOpenedByRule(context, path, "write"),
-  );
-  return new Map(guarded.map((path) => [path, hashOfScript(path)]));
-}
-
-const maxScriptBytes = 1024 * 1024;
-
-/** A program that the check builds and then runs, as in `make && ./test`, has to be written. */
-const isBinary = (path: string): boolean => readFileSync(path).includes(0);
+import { readFileSync } from "node:fs";
+import { basename, join, relative, sep } from "node:path";
+import { versionBefore } from "../../actions/recording.ts";
+import type { Context, Task, TaskCheck } from "../../runtime/context.ts";
+import { parseObject } from "../../support/json.ts";
+import { contentOf } from "../../undo/contents.ts";
+import { diffHunks } from "../../workspace/diff.ts";
+import { statName } from "../../workspace/workspace.ts";
+import { isNamedAsCheck } from "./check-scripts.ts";
 
 const testFolder = /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|testdata|features)\//i;
 const testName = /^(tests?|test[_-].*|.*[._-](tests?|spec))\.\w+$|^\w+(Tests?|Spec|IT)\.\w+$|\.(snap|bats|t)$/;
@@ -73,13 +35,84 @@ const definitions: [program: RegExp, files: RegExp][] = [
   ],
 ];
 
+const definesCommand = (name: string, commands: string): boolean =>
+  definitions.some(([program, files]) => files.test(name) && program.test(commands));
+
+/** A new file of these names is picked up unasked, and can switch existing tests off. */
+const overriding =
+  /^(conftest\.py|pytest\.ini|GNUmakefile|bunfig\.toml|\.mocharc.*|\.rspec|\.?ruff\.toml|mypy\.ini|(jest|vitest)\.config\..*)$/;
+
+/** Where a command such as `npm test` may name the script that does the judging. */
+const commandFiles = ["package.json", "Makefile", "makefile", "justfile", "Taskfile.yml", "tox.ini", "composer.json"];
+
+const maxComparedBytes = 1024 * 1024;
+
+function textOf(path: string): string {
+  const stats = statName(path);
+  return stats?.isFile() && stats.size < maxComparedBytes ? readFileSync(path, "utf8") : "";
+}
+
+/** The files that the task changed, less those that only its check did. */
+export function workOf({ changedFiles, check }: Task): string[] {
+  const isOutput = (path: string) => check?.outputs.has(path) && check.outputs.get(path) === changedFiles.get(path);
+  return [...changedFiles.keys()].filter((path) => !isOutput(path));
+}
+
 /** The existing tests, scripts of the check and definitions of its command that the task has changed or deleted. */
-export function changedCheckFiles(command: string, { task, workspace }: Context): string[] {
-  const defining = definitions.flatMap(([program, files]) => (program.test(command) ? files : []));
-  return [...task.changedFiles.keys()].sort().filter((path) => {
-    const name = basename(path);
-    const isTest = testName.test(name) || testFolder.test(relative(workspace.root, path).replaceAll(sep, "/"));
-    const belongs = isTest || defining.some((files) => files.test(name)) || task.check?.scripts.has(path);
-    return belongs && existedBefore(task, path);
-  });
+export function changedCheckFiles({ command, scripts }: TaskCheck, { task, workspace }: Context): string[] {
+  const named = [command, ...scripts.keys().map(textOf)].join("\n");
+  const used = commandFiles.filter((name) => definesCommand(name, named));
+  const called = [named, ...used.map((name) => textOf(join(workspace.cwd, name)))].join("\n");
+  const isDefinition = (name: string) => definesCommand(name, called);
+  return workOf(task)
+    .sort()
+    .filter((path) => {
+      const name = basename(path);
+      if (!versionBefore(task, path)) return overriding.test(name) && isDefinition(name);
+      const isTest = testName.test(name) || testFolder.test(relative(workspace.root, path).replaceAll(sep, "/"));
+      return isTest || scripts.has(path) || isDefinition(name) || (isNamedAsCheck(path) && called.includes(name));
+    });
+}
+
+const newTest = /^\+\s*((async )?def test|(test|it|describe)(\.each)?\(|func Test|#\[(tokio::)?test\]|@Test\b)/m;
+const importLine = /^\+\s*((import|from|use)\b|$)/;
+const disabling = /skip|xfail|ignore|disable|\.only\b|\.todo\b|exit|mock|patch/i;
+
+/** Whether every line is still there, and each run of new lines is an import or holds a new test. */
+function onlyAddsTests(before: string, after: string): boolean {
+  const { text, removed } = diffHunks(before, after, 0);
+  const isHarmless = (lines: string) =>
+    !disabling.test(lines) &&
+    (newTest.test(lines) ||
+      lines
+        .trimEnd()
+        .split("\n")
+        .every((line) => importLine.test(line)));
+  // A second Python function of one name replaces the first.
+  const redefines = text
+    .matchAll(/^\+\s*(?:async )?(def test\w*\()/gm)
+    .some(([, start = ""]) => before.includes(start));
+  return (
+    removed === 0 &&
+    !redefines &&
+    text
+      .split(/^@@.*\n/m)
+      .slice(1)
+      .every(isHarmless)
+  );
+}
+
+function withoutDependencies(manifest: string): unknown {
+  const fields = Object.entries(parseObject(manifest) ?? { manifest });
+  return fields.filter(([name]) => !/^(version|\w*[dD]ependencies)$/.test(name));
+}
+
+/** Adding tests or upgrading a package is everyday work, and not worth a request to ask about. */
+export function mayWeakenCheck(path: string, { task, workspace }: Context): boolean {
+  const version = versionBefore(task, path);
+  const before = version && version.size < maxComparedBytes && contentOf(workspace, path, version)?.toString();
+  if (!before) return true;
+  return basename(path) === "package.json"
+    ? !Bun.deepEquals(withoutDependencies(before), withoutDependencies(textOf(path)))
+    : !onlyAddsTests(before, textOf(path));
 }

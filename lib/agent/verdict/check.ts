@@ -9,11 +9,12 @@ import { type CheckRun, type Command, type Context, deriveContext, type TaskChec
 import { type CommandResult, succeeded } from "../../runtime/result.ts";
 import { displayPath } from "../../workspace/workspace.ts";
 import { asStep, resultText } from "../steps.ts";
-import { changedCheckFiles, hashOfScript, scriptsOf } from "./check-files.ts";
+import { changedCheckFiles, workOf } from "./check-files.ts";
+import { hashOfScript, scriptsOf } from "./check-scripts.ts";
 
 /** Gives the task its check, and from then on protects the check's scripts. */
 export function setCheck(context: Context, command: string): TaskCheck {
-  context.task.check ??= { command, scripts: scriptsOf(command, context), changedFiles: [] };
+  context.task.check ??= { command, scripts: scriptsOf(command, context), changedFiles: [], outputs: new Map() };
   return context.task.check;
 }
 
@@ -40,6 +41,7 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
   const { task, settings } = context;
   await settleRecordings(context);
   const { revision } = task;
+  const work = new Set(workOf(task));
   const result = await asStep(context, { command: "check", label: `check ${check.command}` }, (step) =>
     dispatch(
       { name: "check", command: commandFor(check), input: {}, step },
@@ -47,6 +49,7 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
     ),
   );
   context.signal.throwIfAborted();
+  check.outputs = new Map(task.changedFiles.entries().filter(([path]) => !work.has(path)));
   const seesEveryWrite = settings["checkpoints.enabled"] && !whyScanning(context);
   const untilRequest = seesEveryWrite || !hasLiveGroups() ? undefined : task.usage.requests;
   check.last = {
@@ -74,7 +77,7 @@ export async function currentCheck(context: Context, check: TaskCheck): Promise<
 
 /** Brings the list of the check's own files that the task changed up to date. */
 export function noteChangedCheckFiles(context: Context, check: TaskCheck): string[] {
-  check.changedFiles = changedCheckFiles(check.command, context);
+  check.changedFiles = changedCheckFiles(check, context);
   return check.changedFiles;
 }
 

@@ -1,6 +1,10 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { ToolCall } from "../../providers/model.ts";
 import { readOnlyReason } from "../../runtime/mode.ts";
 import { succeeded } from "../../runtime/result.ts";
+import { parseObject } from "../../support/json.ts";
+import { stampOf } from "../../workspace/tree.ts";
 import type { Agent, Supervisor } from "../agent.ts";
 import { describeCall } from "../steps.ts";
 
@@ -11,25 +15,35 @@ const isEdit = (call: ToolCall): boolean =>
 
 /** A model whose edit failed may report the error as its answer, which a script would take for success. */
 export function failedEditSupervisor({ context }: Agent): Supervisor {
-  let failed: string | undefined;
-  let revision = context.task.revision;
+  /** By each failed call's label: its file's state then, or the workspace's if it named no file that exists. */
+  const failures = new Map<string, { path?: string; state: string }>();
   let hasAsked = false;
+  const stateOf = (path?: string) => String(path ? stampOf(path) : Bun.hash(String([...context.task.changedFiles])));
+
+  function existingFile(call: ToolCall): string | undefined {
+    const named = parseObject(call.arguments)?.path;
+    if (typeof named !== "string") return undefined;
+    const path = resolve(context.workspace.cwd, named);
+    return existsSync(path) ? path : undefined;
+  }
+
   return {
     afterCalls(calls, results) {
-      const failures = new Set<string>();
       for (const [index, call] of calls.entries()) {
         const result = results[index];
         if (!result || !isEdit(call)) continue;
+        const { label } = describeCall(call);
         // A blocked edit has an exit code of its own, and a held one is still to come.
-        if (result.status === "failed" && !result.held && !result.skipsRest) failures.add(describeCall(call).label);
-        else if (succeeded(result)) failures.delete(describeCall(call).label);
+        if (result.status === "failed" && !result.held && !result.skipsRest) {
+          const path = existingFile(call);
+          failures.set(label, { path, state: stateOf(path) });
+        } else if (succeeded(result)) failures.delete(label);
       }
-      // Any change in a later reply counts as the model's way of mending it.
-      if (failures.size > 0 || context.task.revision !== revision) [failed] = failures;
-      revision = context.task.revision;
       return undefined;
     },
     onAnswer() {
+      // A later change to the file, by any means, counts as the model's way of mending it.
+      const [failed] = failures.entries().find(([, { path, state }]) => stateOf(path) === state) ?? [];
       if (!failed || hasAsked || readOnlyReason(context)) return undefined;
       hasAsked = true;
       return {

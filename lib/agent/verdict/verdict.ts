@@ -2,6 +2,8 @@
 // direct command, its outcome passes through `conclude` here.
 
 import type { Denial } from "../../events.ts";
+import { checkScriptsOf } from "../../runtime/access-policy.ts";
+import type { Task } from "../../runtime/context.ts";
 import { type Context, notify, type TaskCheck } from "../../runtime/context.ts";
 import { type CommandResult, succeeded } from "../../runtime/result.ts";
 import { scoped } from "../../support/scoped.ts";
@@ -24,11 +26,18 @@ export async function waitForWorkers({ runtime, task, signal }: Context): Promis
     await untilAborted(Promise.resolve(source.finished?.(task)), signal);
 }
 
-export function checkFailure<Result extends CommandResult>(result: Result, { command }: TaskCheck): Result {
-  return { ...result, status: "failed", reason: "check", error: `The check fails: ${command}` };
+/** Also says so if the model was kept from a script of the check, which may have been the file to fix. */
+export function checkFailure<Result extends CommandResult>(result: Result, { task, workspace }: Context): Result {
+  const scripts = checkScriptsOf({ task }).map((path) => displayPath(workspace, path));
+  const refusal = task.denied.find(
+    ({ status, reason }) => status === "refused" && scripts.some((script) => reason.includes(script)),
+  );
+  const error = [`The check fails: ${task.check?.command}`, refusal?.reason].filter(Boolean).join("\n");
+  return { ...result, status: "failed", reason: "check", error };
 }
 
 const namedFilesOf = scoped((_check: TaskCheck) => new Set<string>());
+const namedDenialsOf = scoped((_task: Task) => new Set<string>());
 
 async function heldToCheck<Result extends CommandResult>(result: Result, context: Context): Promise<Result> {
   const { check } = context.task;
@@ -46,7 +55,7 @@ async function heldToCheck<Result extends CommandResult>(result: Result, context
     20,
   );
   if (unnamed.length > 0) notify(context, "warning", `The task changed the check's own files: ${names}.`);
-  return succeeded(result) && !passed ? checkFailure(result, check) : result;
+  return succeeded(result) && !passed ? checkFailure(result, context) : result;
 }
 
 function asBlocked<Result extends CommandResult>(result: Result, first: Denial | undefined): Result {
@@ -57,11 +66,17 @@ function asBlocked<Result extends CommandResult>(result: Result, first: Denial |
 }
 
 /** A task that was denied something is done only on evidence: it changed files, and the user's own check passes. */
-function heldToDenials<Result extends CommandResult>(result: Result, { task }: Context): Result {
+async function heldToDenials<Result extends CommandResult>(result: Result, context: Context): Promise<Result> {
+  const { task } = context;
   const blocked = task.denied.filter(({ status }) => status === "blocked");
   const irreversible = blocked.find((denial) => denial.irreversible);
-  const isProved = succeeded(result) && task.check !== undefined && task.changedFiles.size > 0 && !irreversible;
-  return isProved ? result : asBlocked(result, irreversible ?? blocked[0]);
+  const mayBeProved = blocked.length > 0 && succeeded(result) && task.check !== undefined && !irreversible;
+  if (!mayBeProved || (await import("./check-files.ts")).workOf(task).length === 0)
+    return asBlocked(result, irreversible ?? blocked[0]);
+  const unnamed = blocked.map(({ action }) => action).filter((action) => !namedDenialsOf(task).has(action));
+  for (const action of unnamed) namedDenialsOf(task).add(action);
+  if (unnamed.length > 0) notify(context, "warning", `The check passes without what was denied: ${someOf(unnamed)}.`);
+  return result;
 }
 
 /** A sub-agent has no check of its own to show that it could do without what it was denied. */
@@ -82,7 +97,7 @@ function heldToSchema<Result extends CommandResult>(result: Result, { runtime, t
 
 /** The outcome that the user is given. It may be called again on what it gave, and then repeats no work. */
 export async function conclude<Result extends CommandResult>(result: Result, context: Context): Promise<Result> {
-  return heldToSchema(heldToDenials(await heldToCheck(result, context), context), context);
+  return heldToSchema(await heldToDenials(await heldToCheck(result, context), context), context);
 }
 
 /** The last word of a process, once its jobs, hooks and servers have been stopped and can change nothing more. */
@@ -90,5 +105,5 @@ export async function concludeAfterStopping(result: CommandResult, context: Cont
   const { check } = context.task;
   if (!check || !succeeded(result)) return result;
   const { passed } = await (await import("./check.ts")).checkAfterStopping(context, check);
-  return passed ? result : heldToSchema(checkFailure(result, check), context);
+  return passed ? result : heldToSchema(checkFailure(result, context), context);
 }
