@@ -1,9 +1,9 @@
 import { type } from "arktype";
 import { findJob, isRunning, jobData, jobState, jobsOf, reportJob, startJob } from "../../lib/agent/jobs.ts";
+import { hasWaitingMessages } from "../../lib/agent/steering.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { columns, headline, plural } from "../../lib/support/text.ts";
-import { within } from "../../lib/support/time.ts";
 import { answerOf, cursorNote, isAskingForInput, pollUntil, screenChanges } from "./job-screen.ts";
 import { send } from "./job-send.ts";
 
@@ -109,13 +109,17 @@ const wait = defineCommand({
     if (jobs.length === 0) return { text: "No job is running." };
     const waited = jobs.some(isRunning);
     const endings = jobs.map(({ finished }) => finished);
-    if (jobs.some(({ terminal }) => terminal)) {
-      // A program that asks for input would never end by itself.
-      const haveEnded = () => (all ? !jobs.some(isRunning) : !jobs.every(isRunning));
-      const since = performance.now();
-      const isOver = () => haveEnded() || jobs.some((job) => isAskingForInput(job, since));
-      await pollUntil(isOver, timeout * 1000, context.signal);
-    } else await within<unknown>(timeout * 1000, all ? Promise.all(endings) : Promise.race(endings), context.signal);
+    const since = performance.now();
+    const haveEnded = () => (all ? !jobs.some(isRunning) : !jobs.every(isRunning));
+    // A program that asks for input would never end by itself, and a message from the user should not wait for a job.
+    const isOver = () =>
+      haveEnded() ||
+      jobs.some((job) => job.terminal && isAskingForInput(job, since)) ||
+      hasWaitingMessages({ context });
+    await Promise.race([
+      all ? Promise.all(endings) : Promise.race(endings),
+      pollUntil(isOver, timeout * 1000, context.signal),
+    ]);
     const screens = jobs.map((job) => job.terminal && screenChanges(job, job.terminal.screen, context).text);
     const reports = jobs.flatMap((job, index) => [screens[index], reportJob(job)]).filter(Boolean);
     const failed = jobs.filter(({ ending }) => ending && ending.exitCode !== 0).map(({ id }) => id);

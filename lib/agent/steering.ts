@@ -10,7 +10,7 @@ import { messageBudget } from "./compaction/requester.ts";
 import { inlineOrFile } from "./input.ts";
 
 /** Only the main agent is steered: a worker has its assignment. */
-export function hasWaitingMessages({ context }: Agent): boolean {
+export function hasWaitingMessages({ context }: Pick<Agent, "context">): boolean {
   return context.actor.worker === undefined && context.task.inbox.length > 0;
 }
 

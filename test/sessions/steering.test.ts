@@ -85,3 +85,17 @@ test("a message that a prompt hook blocks is not sent, and the task goes on", as
   expect(events.find(({ level }) => level === "warning").text).toContain("was not sent");
   expect(JSON.stringify(provider.requests)).not.toContain("forbidden");
 });
+
+test("a message ends a wait for a job", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider([
+    callCadet("job start sleep 600"),
+    callCadet("job wait"),
+    callCadet("job stop all"),
+    say("Stopped."),
+  ]);
+  await using agent = await agentIn(project, provider, { autoApprove: true });
+  const run = agent.run("go");
+  for await (const { type, label } of run) if (type === "step_start" && label === "job wait") run.steer("never mind");
+  expect(provider.requests[2].messages.at(-1).content).toBe("never mind");
+});
