@@ -43,6 +43,9 @@ async function runToEnd(words: Word[], context: Context): Promise<CommandResult>
   } else if (runtime.services.has("workers")) {
     const late = await (await import("../../lib/agent/workers.ts")).uncollectedAnswers(context);
     if (late && !result.text) result = late;
+    // The model answered without learning that part of its work had failed. Only a check can show that it was not needed.
+    else if (late && !succeeded(late) && !context.task.check)
+      result = { ...result, status: "failed", error: `${late.error} \`workers status\` shows which.` };
   }
   if (succeeded(result)) await adoptCheck(context);
   result = await conclude(result, context);

@@ -1,5 +1,6 @@
 import { type } from "arktype";
 import { restoreBackground } from "../../lib/agent/resumable.ts";
+import { adoptCheck } from "../../lib/agent/verdict/verdict.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { entriesOf, requireEntry, resolveCommand } from "../../lib/commands/lookup.ts";
 import { fromArgv } from "../../lib/commands/words.ts";
@@ -38,6 +39,8 @@ const run = defineCommand({
       fromArgv(point.verb ? [point.verb] : []),
     );
     task.request = point.title;
+    // `agent` keeps its check in its own input, and joins it with the run's.
+    if (point.command !== "agent") await adoptCheck(context, runtime.options.check ?? point.check);
     restoreBackground(context, point);
     task.resumed = point.progress;
     return dispatch({ name: point.command, verb, command, input: point.input }, context);

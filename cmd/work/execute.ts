@@ -37,12 +37,19 @@ export default defineCommand({
         const line = written.trim();
         if (line === "" || line.startsWith("#")) continue;
         if (/^\/?quit$/i.test(line)) break;
-        const result = await asPerson(runtime, line, { signal }, async (own) => runWords(tokenize(line), own));
+        const result = await asPerson(runtime, line, { signal }, async (own) => {
+          own.task.retry = task.retry;
+          return runWords(tokenize(line), own);
+        });
         emit(result);
         task.usage = addUsage(task.usage, result.usage);
         for (const changed of result.changedFiles) task.changedFiles.set(resolvePath(workspace, changed), undefined);
+        task.denied.push(...(result.denied ?? []));
+        for (const changed of result.check?.changedFiles ?? [])
+          task.check?.changedByLines.add(resolvePath(workspace, changed));
         task.revision++;
-        if (result.status !== "done") return { text: `${script} stopped at line ${index + 1}.`, status: result.status };
+        const { status, reason } = result;
+        if (status !== "done") return { text: `${script} stopped at line ${index + 1}.`, status, reason };
       }
       return { text: "" };
     } finally {

@@ -157,10 +157,12 @@ export async function runAttempts(
     const ended = cutShort
       ? { ...withSentence(whole, cutShort.text), status: cutShort.status ?? status, reason: cutShort.reason }
       : whole;
-    const tried = most > 1 ? `None of ${plural(number, "attempt")} succeeded. ` : "";
+    const tried = number > 1 ? `None of ${plural(number, "attempt")} succeeded. ` : "";
+    // A worktree that is left unchanged is removed, and its checkpoints with it.
+    const pointer = runtime.workspace.worktree ? "" : ` \`cadet task diff ${result.task}\` shows them.`;
     const fate =
       changedFiles.length > 0
-        ? `The run's changes were taken back. \`cadet task diff ${result.task}\` shows them.`
+        ? `The run's changes were taken back.${pointer}`
         : "The project's files are as they were.";
     // An interrupted run's note offers to carry on from work that is now gone.
     const note = status === "stopped" ? undefined : ended.note;

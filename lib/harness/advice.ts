@@ -64,5 +64,6 @@ export function redAdvice(run: HarnessRun, { mismatches }: Certificate): string 
 export function certificateText(run: HarnessRun, limit = maxListed): string {
   const certificate = certify(run);
   const advice = certificate.state === "red" ? [repairAdvice(run, certificate.mismatches)] : [];
-  return [certificateHeadline(certificate), ...certificateDetails(certificate, limit), ...advice].join("\n");
+  const opening = certificateHeadline(certificate) + (certificate.state === "unproven" ? " Go on." : "");
+  return [opening, ...certificateDetails(certificate, limit), ...advice].join("\n");
 }

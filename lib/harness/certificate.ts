@@ -113,7 +113,7 @@ export function certificateHeadline({ state, revision, actions, held, mismatches
   if (state === "none") return `No world model, and ${recorded}.`;
   if (state === "red") return `World model ${revision} is red: it fails on ${mismatches.length} of ${recorded}.`;
   if (state === "green") return `World model ${revision} is green: ${plural(held, "prediction")} held, of ${recorded}.`;
-  return `World model ${revision} is unproven until a definite prediction holds. Nothing contradicts it, so go on.`;
+  return `World model ${revision} is unproven until a definite prediction holds. Nothing contradicts it.`;
 }
 
 /** The lines under a certificate's headline. Each list keeps its latest `limit` entries. */

@@ -106,6 +106,8 @@ export interface TaskCheck {
   scripts: Map<string, string>;
   /** The existing tests, and the files that define the command, which the task has changed. */
   changedFiles: string[];
+  /** For a script file: the same, of the tasks that its lines were. */
+  changedByLines: Set<string>;
   /** The files that only the check itself has changed, such as a coverage report, each with its hash. */
   outputs: Task["changedFiles"];
   last?: CheckRun;

@@ -37,6 +37,8 @@ export interface ResumePoint {
   time: number;
   progress: Record<string, unknown>;
   timers?: readonly SavedTimer[];
+  /** The command that must pass for it to be done. */
+  check?: string;
   /** How its jobs and workers stood. */
   background?: string;
   /** Another request has been made since. */

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { sourceRoot, tempProject } from "../support/project.ts";
@@ -8,18 +8,12 @@ import { say, scriptedProvider } from "../support/provider.ts";
 // Each folder is what cadet stored in one version of its formats. Add a folder for a new version, and never edit one.
 const samples = join(sourceRoot, "fixtures/stored");
 
-/** A sample leaves out a part whose format is as in the sample before. */
-function sampleOf(version, part) {
-  const folder = join(samples, `${version}`, part);
-  return existsSync(folder) || version <= 1 ? folder : sampleOf(version - 1, part);
-}
-
 function projectWith(version) {
   const project = tempProject({ "notes.txt": "after\n" });
   const { stateDir } = openWorkspace(project.root, project.cadetHome);
   const places = { home: project.cadetHome, state: stateDir, runs: project.path(".cadet/runs") };
   for (const [name, place] of Object.entries(places)) {
-    const folder = sampleOf(Number(version), name);
+    const folder = join(samples, version, name);
     for (const file of new Bun.Glob("**").scanSync(folder)) {
       const bytes = readFileSync(join(folder, file));
       project.write(
@@ -40,6 +34,7 @@ test.each(readdirSync(samples))("what version %s stored still opens", async (ver
   expect((await project.run(["config", "ui.colorTheme"])).stdout).toBe("nord\n");
   expect((await project.run(["todoread"])).stdout).toContain("tidy the notes");
   expect(await project.run(["runs", "verify"])).toMatchObject({ code: 0 });
+  expect((await project.run(["runs", "show"])).stdout).toMatch(/Rewrote the notes[\s\S]*`notes.txt` \+1 -1/);
   expect(await project.run(["undo", "-f"])).toMatchObject({ code: 0 });
   expect(project.read("notes.txt")).toBe("before\n");
 

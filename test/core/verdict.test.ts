@@ -227,6 +227,41 @@ test.each([
   expect(requests).toBe(isAsked ? 4 : 3);
 });
 
+test.each(["chat", "agent"])("a resumed %s is held to the check that it began with", async (command) => {
+  using project = tempProject({ s: "bad" });
+  const lost = [callTool("read", { path: "s" }), () => httpError(503)];
+  await run(project, ["-y", "-Dai.maxAttempts=1", ...isGood, command, "go on"], lost);
+  const { result } = await run(project, ["--json", "-y", "resume"], [say("Done.")]);
+  expect(result).toMatchObject({ exitCode: 1, reason: "check" });
+});
+
+test("an answer that ignores a worker which then fails is not done", async () => {
+  using project = tempProject();
+  const failing = () => until(() => project.exists("../tmp/answered")).then(() => callCadet("fail no way"));
+  function answer() {
+    project.write("../tmp/answered", "");
+    return say("Done.");
+  }
+  const script = [callCadet('workers start "spoil it"'), say("Done."), answer];
+  const { result } = await run(project, ["--json", "-y", "go on"], script, [failing]);
+  expect(result).toMatchObject({ exitCode: 1, text: "Done.", error: expect.stringContaining("1 worker did not") });
+});
+
+test("a script file's result has its lines' reason, denials and changed tests, so it can be tried again", async () => {
+  using project = tempProject({ s: "bad", "a.test.js": "fail()", lines: "chat go on" });
+  const failing = Array(3).fill(say("Done."));
+  const script = [...failing, bash("make"), edit("bad", "good"), edit("fail", "pass", "a.test.js"), say("Done.")];
+  const args = ["--json", "--allow", "edit", ...isGood, "--attempts", "2", "-s", "lines"];
+  const { result, told } = await run(project, args, script);
+  expect(told[3]).toContain("Earlier attempts");
+  expect(result).toMatchObject({
+    exitCode: 0,
+    attempts: [{ reason: "check" }, { status: "done" }],
+    denied: [{ action: "bash make" }],
+    check: { changedFiles: ["a.test.js"] },
+  });
+});
+
 describe("a denial", () => {
   const onlyEdits = ["--json", "--allow", "edit(*)"];
 

@@ -14,7 +14,13 @@ import { hashOfScript, scriptsOf } from "./check-scripts.ts";
 
 /** Gives the task its check, and from then on protects the check's scripts. */
 export function setCheck(context: Context, command: string): TaskCheck {
-  context.task.check ??= { command, scripts: scriptsOf(command, context), changedFiles: [], outputs: new Map() };
+  context.task.check ??= {
+    command,
+    scripts: scriptsOf(command, context),
+    changedFiles: [],
+    changedByLines: new Set(),
+    outputs: new Map(),
+  };
   return context.task.check;
 }
 
@@ -77,7 +83,7 @@ export async function currentCheck(context: Context, check: TaskCheck): Promise<
 
 /** Brings the list of the check's own files that the task changed up to date. */
 export function noteChangedCheckFiles(context: Context, check: TaskCheck): string[] {
-  check.changedFiles = changedCheckFiles(check, context);
+  check.changedFiles = [...check.changedByLines.union(new Set(changedCheckFiles(check, context)))];
   return check.changedFiles;
 }
 
