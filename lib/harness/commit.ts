@@ -1,4 +1,4 @@
-import { resultText } from "../agent/steps.ts";
+import { describeCall, resultText } from "../agent/steps.ts";
 import type { Gate } from "../runtime/context.ts";
 import { type Action, type Context, notify } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
@@ -127,5 +127,12 @@ async function change(run: HarnessRun, action: Action, context: Context, next: N
 
 /** The one way to the world: every action is recorded, and every change passes the gate first. */
 export function commitGate(run: HarnessRun): Gate {
-  return (action, context, next) => (isGoverned(action) ? change(run, action, context, next) : read(run, action, next));
+  return async (action, context, next) => {
+    if (isGoverned(action)) return change(run, action, context, next);
+    const { stop, held } = run.plan;
+    // Stopping a server now would take it from the held command that is to query it.
+    const mustWait = action.name === "job" && held.some((call) => /^(bash|job)\b/.test(describeCall(call).command));
+    if (mustWait && stop && !stop.drops) return keepBack(run, stop, action);
+    return read(run, action, next);
+  };
 }

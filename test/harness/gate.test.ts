@@ -72,6 +72,14 @@ test("the rules in the prompt are a model that the gate accepts", async () => {
   expect(run.certificate()).toMatchObject({ state: "green", held: 3, unknown: [{ label: "bash sh test.sh" }] });
 });
 
+test("a job is not stopped ahead of the held step that uses it", async () => {
+  using project = repository();
+  const plan = [model(commandsRule), cadet("job start touch up; sleep 300"), bash("touch used"), cadet("job stop j1")];
+  const run = await runAgent(project, [plan, [proceed()], done]);
+  expect(run.told(1)).not.toContain("was stopped");
+  expect(run.told(2)).toMatch(/\[1\/2 bash\].*\[2\/2 cadet\] \[job\] j1 was stopped/s);
+});
+
 describe("with no model", () => {
   test("three changes run in the whole run, reads stay free, and the refusal's rules open the gate", async () => {
     using project = repository();
