@@ -48,10 +48,11 @@ async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | und
 const accountChars = { diff: 1500, output: 1500, answer: 500 };
 
 /** Enough for the next attempt not to repeat this one, and too little to draw it down the same path. */
-function accountOf(number: number, { workspace }: Runtime, task: Task, result: ResultEvent): string {
+function accountOf(number: number, { workspace, secrets }: Runtime, task: Task, result: ResultEvent): string {
   const journal = findJournal(workspace, task.id);
   const files = diffChanges(workspace, journal ? ownChanges(journal) : [], 100_000);
-  const diff = files.map(({ path, hunks }) => `${displayPath(workspace, path)}\n${hunks}`).join("\n");
+  // A secret that has been cut in two would no longer be recognised.
+  const diff = secrets.redact(files.map(({ path, hunks }) => `${displayPath(workspace, path)}\n${hunks}`).join("\n"));
   const output = task.check?.last?.passed === false && task.check.last.output;
   return [
     `Attempt ${number} ended with: ${shorten(result.text, accountChars.answer)}`,

@@ -205,6 +205,7 @@ describe("calls in a reply's text", () => {
     '<tool_call>\n{"name": "write", "argum',
     "Writing.\n```tool_code\nprint(default_api.write(path='a'))\n```",
     '[write(path="a", content="x")]',
+    'write(path="a", content="x")',
     "<write_to_file>\n<path>a</path>\n</write_to_file>",
     `Here is the change.\n${envelope}`,
     "<tool_response>\nok\n</tool_response>",

@@ -245,7 +245,7 @@ test("the backstop bounds a result, and says that a rerun will not give more", a
   await using provider = scriptedProvider([callTool("bash", { command: "seq 3000" }), say("ok")]);
   await project.run(["-Dcadet.maxCommandOutputChars=200", "count up"], { provider });
   expect(provider.lastToolResult()).toMatch(
-    /^1\n2\n[\s\S]{50,100}\[13,693 characters dropped.*will not return more[\s\S]*\n3000$/,
+    /^1\n2\n[\s\S]{50,100}\[13,693 characters dropped.*will not return more[\s\S]*\n3000\nTo see what was cut/,
   );
 });
 

@@ -87,6 +87,13 @@ describe("the check", () => {
     });
   });
 
+  test("keeps a secret in its command line out of the log", async () => {
+    using project = tempProject({ ".env": "DB_PASSWORD=h7Gq2Lx9vPz4Rw8K\n" });
+    const { stderr } = await run(project, ["--check", "false h7Gq2Lx9vPz4Rw8K", "go on"], [say("Done.")]);
+    expect(stderr).toContain("check false");
+    expect(stderr).not.toContain("h7Gq2Lx9");
+  });
+
   test("shows the end of its output in the log", async () => {
     using project = tempProject();
     const { stderr } = await run(

@@ -48,7 +48,8 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
   await settleRecordings(context);
   const { revision } = task;
   const work = new Set(workOf(task));
-  const result = await asStep(context, { command: "check", label: `check ${check.command}` }, (step) =>
+  const label = `check ${context.runtime.secrets.redact(check.command)}`;
+  const result = await asStep(context, { command: "check", label }, (step) =>
     dispatch(
       { name: "check", command: commandFor(check), input: {}, step },
       deriveContext(context, { caller: "model" }),

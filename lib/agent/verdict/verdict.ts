@@ -27,13 +27,16 @@ export async function waitForWorkers({ runtime, task, signal }: Context): Promis
 }
 
 /** Also says so if the model was kept from a script of the check, which may have been the file to fix. */
-export function checkFailure<Result extends CommandResult>(result: Result, { task, workspace }: Context): Result {
+export function checkFailure<Result extends CommandResult>(
+  result: Result,
+  { runtime, task, workspace }: Context,
+): Result {
   const scripts = checkScriptsOf({ task }).map((path) => displayPath(workspace, path));
   const refusal = task.denied.find(
     ({ status, reason }) => status === "refused" && scripts.some((script) => reason.includes(script)),
   );
   const error = [`The check fails: ${task.check?.command}`, refusal?.reason].filter(Boolean).join("\n");
-  return { ...result, status: "failed", reason: "check", error };
+  return { ...result, status: "failed", reason: "check", error: runtime.secrets.redact(error) };
 }
 
 const namedFilesOf = scoped((_check: TaskCheck) => new Set<string>());

@@ -29,6 +29,7 @@ const namedOpeners = anyOf(
     /^ {0,3}(?:\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input)":/,
     /^\{\s*"(?:arguments|parameters)": ?\{.*\}, ?"name": ?"([\w.-]+)"\s*\}/,
     /^<([\w.-]+)>\s*<\w+>/,
+    /(?<![\s\S])([\w.-]+)\(\w+=(?=.*\)\s*(?![\s\S]))/, // a bare Python call, as the whole reply
     /^(?:\[|print\(default_api\.)([\w.-]+)\(\w+=/,
   ],
   "gm",
