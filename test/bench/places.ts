@@ -24,14 +24,12 @@ export const repository = (name, files = {}) => ({
 });
 
 /** A TypeScript project with this many files of 3 KB, twenty to a folder. */
-function generatedRepository(count) {
+export function generatedRepository(count) {
   const source = (file) => lines(60, (line) => `export const value_${file}_${line} = compute(${line}, "padding");`);
   const pathOf = (file) => `src/area${Math.floor(file / 400)}/part${file % 20}/file${file}.ts`;
   const files = Array.from({ length: count }, (_, file) => [pathOf(file), source(file)]);
   return repository(`${count.toLocaleString("en")} files`, Object.fromEntries(files));
 }
-
-export const middlingRepository = () => generatedRepository(12_000);
 
 export const restore = ({ root }) => $`git -C ${root} reset -q --hard && git -C ${root} clean -qfd`;
 

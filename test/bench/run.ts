@@ -12,6 +12,7 @@ const files = {
   agents: ["task", "shell", "size"],
   features: ["protocols", "checkpoints", "harness"],
   files: ["commands", "search", "index"],
+  undo: ["undo"],
   sessions: ["sessions"],
   sweep: ["sweep"],
   growth: ["growth"],

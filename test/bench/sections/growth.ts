@@ -62,6 +62,13 @@ const commandOutput = (kb) => ({
   steps: [{ call: cadet.shellCall(`yes 'a line of output' | head -c ${kb}000`), proof: "output\\na line" }],
 });
 
+const shellLines = (count) => ({
+  stdin: Buffer.from(
+    lines(count, (line) => `grep -n x${line} a.txt | sort > out${line} && make`).replaceAll("\n", "\0"),
+  ),
+  expect: "runs",
+});
+
 export async function growth() {
   const place = repository("empty");
   const stdin = (kb) => Buffer.from(source(kb * 30));
@@ -85,6 +92,7 @@ export async function growth() {
     ["lines to `diff`, all changed", 5000, (count) => diffJob(versions(count, 1))],
     ["lines to `patch`, a tenth changed", 5000, patchJob],
     ["matches of `grep`", 10_000, (count) => job(versions(count), ["grep", "value", "old"], { expect: "value1" })],
+    ["lines for `policy -z`", 1000, (count) => job(place, ["-y", "policy", "-z"], shellLines(count))],
     ["sessions to list", 500, (count) => job(manySessions(count), ["session", "list"], { expect: `Task ${count}` })],
     ["steps to `--continue`", 200, continueJob],
   ];

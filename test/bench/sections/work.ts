@@ -1,7 +1,7 @@
 // Real work beside the peers, in repositories of three sizes.
 import { cadet, cadetWith, peers } from "../agents.ts";
 import { takeTurns } from "../measure.ts";
-import { emptyHome, middlingRepository, places } from "../places.ts";
+import { emptyHome, generatedRepository, places } from "../places.ts";
 import { runRealWork } from "../real-work.ts";
 import { bestPeer, printAgainstPeers, printAgainstYardsticks } from "../table.ts";
 
@@ -22,7 +22,7 @@ function compareInEmptyHomes(place, peerName) {
 
 export async function work() {
   const [small, large] = [places.filter(({ isLarge }) => !isLarge), places.filter(({ isLarge }) => isLarge)];
-  for (const place of [...small, ...small.map(() => middlingRepository()), ...large]) {
+  for (const place of [...small, ...small.map(() => generatedRepository(12_000)), ...large]) {
     const results = await compareWork([cadet, ...peers], place);
     const [quickest, quickestMs] = bestPeer(results, "ms");
     const fresh = await compareInEmptyHomes(place, quickest);
