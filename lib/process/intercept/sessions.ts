@@ -3,7 +3,6 @@
 
 import { readdirSync } from "node:fs";
 import { libc } from "../libc.ts";
-import { processOf } from "./paused-call.ts";
 
 function liveSessions(): Set<number> {
   const pids = readdirSync("/proc").map(Number).filter(Boolean);
@@ -18,9 +17,8 @@ export class Sessions<Owner> {
     return this.owners.get(libc().getsid(thread));
   }
 
-  /** To call when a thread is about to start a session, which takes the number of its process. */
-  begin(thread: number, owner: Owner): void {
-    const session = processOf(thread);
+  /** To call when a process is about to start a session, which takes its number. */
+  begin(session: number, owner: Owner): void {
     this.owners.set(session, owner);
     this.emptyAtLastLook.delete(session);
   }

@@ -3,7 +3,7 @@
 
 import { readSync } from "node:fs";
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { answerCall, receiveCall, shortenPauses } from "../../process/intercept/paused-call.ts";
+import { answerCall, processOf, receiveCall, shortenPauses } from "../../process/intercept/paused-call.ts";
 import { Sessions } from "../../process/intercept/sessions.ts";
 import type { CallSource } from "../../process/launcher.ts";
 import { libc } from "../../process/libc.ts";
@@ -25,6 +25,8 @@ const byTag = new Map<number, Watched>();
 const sessions = new Sessions<Watched>();
 /** Those that may have unsettled files. */
 const active = new Set<Watched>();
+
+let lastBlockedTag: Int32Array;
 
 const reply = (message: ListenerReply): void => self.postMessage(message);
 
@@ -76,9 +78,17 @@ function serve({ descriptor, currentTag, guard }: (typeof sources)[number]): voi
   if (!call) return;
   // The launcher's own calls come from cadet's session, which has no entry.
   const watched = sessions.ownerOf(call.thread);
-  if (call.name === "setsid") sessions.begin(call.thread, watched ?? watchedOf(Atomics.load(currentTag, 0)));
-  else if (watched) active.add(watched);
-  answerCall(descriptor, call.name === "setsid" ? 0 : (watched?.decide(call, guard) ?? 0));
+  if (call.name === "setsid") {
+    // A program that the launcher has just made has one thread.
+    if (watched) sessions.begin(processOf(call.thread), watched);
+    else sessions.begin(call.thread, watchedOf(Atomics.load(currentTag, 0)));
+    answerCall(descriptor);
+    return;
+  }
+  if (watched) active.add(watched);
+  const errno = watched?.decide(call, guard) ?? 0;
+  if (watched?.hasBlocked) Atomics.store(lastBlockedTag, 0, Math.max(watched.tag, Atomics.load(lastBlockedTag, 0)));
+  answerCall(descriptor, errno);
 }
 
 /** `struct pollfd` for each descriptor: its number, then the events wanted and those that came. */
@@ -116,5 +126,7 @@ async function listen(port: MessagePort, wakeUp: number): Promise<void> {
   }
 }
 
-self.onmessage = ({ data }: MessageEvent<{ port: MessagePort; wakeUp: number }>) =>
+self.onmessage = ({ data }: MessageEvent<{ port: MessagePort; wakeUp: number; lastBlockedTag: Int32Array }>) => {
+  lastBlockedTag = data.lastBlockedTag;
   listen(data.port, data.wakeUp).catch((error) => reply({ type: "failed", reason: describeError(error) }));
+};

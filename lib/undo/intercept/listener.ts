@@ -19,14 +19,16 @@ export class Listener {
   private readonly descriptors = new Set<number>();
   private readonly readers = new Map<number, (report: WatchReport) => void>();
   private readonly waiting = new Map<number, () => void>();
+  /** Shared memory that holds the highest tag whose programs were kept from something. */
+  private readonly lastBlockedTag = new Int32Array(new SharedArrayBuffer(4));
   private lastId = 0;
 
   constructor() {
-    const { thread, channel, wakeUp } = this;
+    const { thread, channel, wakeUp, lastBlockedTag } = this;
     thread.onmessage = ({ data }: MessageEvent<ListenerReply>) => this.receive(data);
     thread.onerror = ({ message }) => this.fail(message);
     thread.addEventListener("close", () => this.fail("its thread ended"));
-    thread.postMessage({ port: channel.port2, wakeUp: wakeUp.readEnd }, [channel.port2]);
+    thread.postMessage({ port: channel.port2, wakeUp: wakeUp.readEnd, lastBlockedTag }, [channel.port2]);
     thread.unref();
     channel.port1.unref();
     // Until a program has ended, any change to a file that it has open counts as its own.
@@ -48,6 +50,11 @@ export class Listener {
 
   record(tag: number, target: LogTarget): void {
     this.send({ type: "record", tag, target });
+  }
+
+  /** False if the programs with a tag were surely kept from nothing. It answers without a wait for the thread. */
+  mayHaveBlocked(tag: number): boolean {
+    return Atomics.load(this.lastBlockedTag, 0) >= tag;
   }
 
   /** Resolves when all that the programs with a tag, or all programs, have done so far has been reported. */

@@ -33,6 +33,10 @@ export class Watched {
     return this.log?.hasUnsettled ?? false;
   }
 
+  get hasBlocked(): boolean {
+    return this.report.blocked.length > 0;
+  }
+
   recordIn(target: LogTarget): void {
     const earlier = this.log;
     this.log = new WriteLog(target, "program");

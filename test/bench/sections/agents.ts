@@ -12,10 +12,13 @@ const agents = [cadet, ...peers];
 const settleMs = 5000;
 const idleMs = 5000;
 
+/** opencode snapshots the whole project at each step, which in a large tree would take most of the benchmark's time. */
+export const contestantsIn = ({ isLarge }) => agents.filter(({ name }) => !isLarge || name !== "opencode");
+
 const measured = new Map();
 
 /** Every agent's figures for a task. They are measured once, as other sections use them as yardsticks. */
-export function taskFigures(place, steps, runners = agents) {
+export function taskFigures(place, steps, runners = contestantsIn(place)) {
   const key = `${steps} ${place.root}`;
   if (!measured.has(key)) measured.set(key, compareTasks(runners, place, readingCommands(place, steps)));
   return measured.get(key);
@@ -24,9 +27,9 @@ export function taskFigures(place, steps, runners = agents) {
 export async function task() {
   for (const place of places) {
     const short = await taskFigures(place, 30);
-    // The slowest peers need most of a minute for the long task, so a large tree leaves them out unless given patience.
-    const isQuick = ({ name }) => name === "cadet" || short[name]?.stepMs * 300 < options.patienceMs;
-    const long = await taskFigures(place, 300, place.isLarge ? agents.filter(isQuick) : agents);
+    // The slowest peers need half a minute for the long task, so they are left out unless given patience.
+    const isQuick = ({ name }) => name === "cadet" || short[name]?.stepMs * 300 < 2 * options.patienceMs;
+    const long = place.isLarge ? {} : await taskFigures(place, 300, agents.filter(isQuick));
     printAgainstPeers(`A headless task (${place.name})`, [
       ["Launch to first request", short, "firstMs", " ms", { times: 1 / 5 }],
       ["One read-only shell step", short, "stepMs", " ms"],
