@@ -19,12 +19,19 @@ function withinFourGigabytes([start, end]: AddressRange): AddressRange[] {
   return end <= boundary ? [[start, end]] : [[start, boundary], ...withinFourGigabytes([boundary, end])];
 }
 
+/** No program or library spans more. A release build also maps parts of its file terabytes away, which do not count. */
+const maxImageBytes = 1n << 30n;
+
 export function ownMemory(): OwnMemory {
-  const lines = readFileSync("/proc/self/maps", "utf8").matchAll(/^(\w+)-(\w+) r-\S+ \S+ \S+ \d+ +(\/.*)$/gm);
-  const mappings = Array.from(lines, ([, start, end, file = ""]) => ({ start, end, file }));
+  const lines = readFileSync("/proc/self/maps", "utf8").matchAll(/^(\w+)-(\w+) r-\S+ (\w+) \S+ \d+ +(\/.*)$/gm);
+  const mappings = Array.from(lines, ([, start, end, offset, file = ""]) => ({ start, end, offset, file }));
+  const address = (digits = "0") => BigInt(`0x${digits}`);
   function rangesOf(isWanted: (file: string) => boolean): AddressRange[] {
     const own = mappings.filter(({ file }) => isWanted(file));
-    return own.length > 0 ? withinFourGigabytes([BigInt(`0x${own[0]?.start}`), BigInt(`0x${own.at(-1)?.end}`)]) : [];
+    const first = own.find(({ offset }) => address(offset) === 0n);
+    if (!first) return [];
+    const last = own.findLast(({ end }) => address(end) <= address(first.start) + maxImageBytes) ?? first;
+    return withinFourGigabytes([address(first.start), address(last.end)]);
   }
   const library = rangesOf((file) => /\/(libc[.-]|ld-musl)[^/]*$/.test(file));
   return { library, constants: [...library, ...rangesOf((file) => file.startsWith(process.execPath))] };
