@@ -154,7 +154,7 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
       later.beforeEnd(settle);
     },
     async explain(output, failed) {
-      settling = recording || failed || output !== "" ? settle() : undefined;
+      settling = recording || failed || tags.some((tag) => listener?.mayHaveBlocked(tag)) ? settle() : undefined;
       await settling;
       if (listener?.failure)
         return `cadet stopped following this command (${listener.failure}), so its writes failed. Run it again.`;
