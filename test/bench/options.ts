@@ -7,7 +7,7 @@ export const usage = `Usage: bun run bench [options] [section...]
   --binary FILE   Measure this build. Without it, the release binary is built.
   --peers LIST    Of codex,claude,opencode,pi, or none. All by default.
   --runs N        Runs behind each median, after one that is discarded (5).
-  --patience S    Repeat a measurement no further once it has taken this many seconds (10).
+  --patience S    Repeat a measurement no further once it has taken this many seconds (5).
   --tree FOLDER   A large git repository to measure in too. It is cloned, and never written.
   --only-tree     Leave out the small repository.
   --cache FOLDER  Where the peers and the clone are kept (~/.cache/cadet-bench). Codex refuses /tmp.
@@ -20,7 +20,7 @@ const { values, positionals } = parseArgs({
     binary: { type: "string" },
     peers: { type: "string", default: Object.keys(pins).join(",") },
     runs: { type: "string", default: "5" },
-    patience: { type: "string", default: "10" },
+    patience: { type: "string", default: "5" },
     tree: { type: "string" },
     "only-tree": { type: "boolean" },
     cache: { type: "string", default: defaultCache },

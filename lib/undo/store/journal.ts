@@ -2,7 +2,7 @@
 // content that it saved. Both are only appended to, so there is no lock for a killed process to leave behind.
 
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { describeError, errorCode } from "../../support/errors.ts";
 import { makePrivateDir } from "../../support/files.ts";
 import { appendJsonLine } from "../../support/json-lines.ts";
@@ -83,7 +83,7 @@ export function* journalFiles(place: Pick<Workspace, "stateDir">): Generator<Jou
   const folder = join(storeFolder(place), "tasks");
   for (const fileName of namesIn(folder).sort().reverse()) {
     const [, name, sequence, id] = /^((\d+)-(.+))\.jsonl$/.exec(fileName) ?? [];
-    if (name && id) yield { id, sequence: Number(sequence), name, path: join(folder, fileName) };
+    if (name && id) yield { id, sequence: Number(sequence), name, path: folder + sep + fileName };
   }
 }
 

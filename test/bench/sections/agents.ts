@@ -12,8 +12,8 @@ const agents = [cadet, ...peers];
 const settleMs = 5000;
 const idleMs = 5000;
 
-/** opencode snapshots the whole project at each step, which in a large tree would take most of the benchmark's time. */
-export const contestantsIn = ({ isLarge }) => agents.filter(({ name }) => !isLarge || name !== "opencode");
+/** opencode snapshots the whole project at each step. In a large tree that is so slow that it does real work only. */
+const contestantsIn = ({ isLarge }) => agents.filter(({ name }) => !isLarge || name !== "opencode");
 
 const measured = new Map();
 
@@ -63,7 +63,7 @@ async function idleFigures(place, idlers) {
 
 export async function shell() {
   for (const place of places) {
-    const launch = await takeTurns(agents, (agent) => inShell(agent, place, (ms) => ({ ms })));
+    const launch = await takeTurns(contestantsIn(place), (agent) => inShell(agent, place, (ms) => ({ ms })));
     const started = agents.filter(({ name }) => launch[name]);
     const idle = await idleFigures(place, started);
     printAgainstPeers(`The shell (${place.name})`, [

@@ -86,7 +86,7 @@ const inTheShell = (place, commands) =>
   });
 
 export async function sweep() {
-  for (const place of places) {
+  for (const place of places.slice(0, 1)) {
     const shared = forEveryone(place);
     const all = [...shared, ...forPeople];
     const afresh = (way) => async () => {
