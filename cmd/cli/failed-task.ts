@@ -2,7 +2,7 @@
 // over a mistyped option, still becomes the last one.
 
 import { existsSync } from "node:fs";
-import { registerTask } from "../../lib/actions/recording.ts";
+import { registerTask } from "../../lib/actions/task-changes.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { configFolder } from "../../lib/settings/files.ts";
 import { uniqueId } from "../../lib/support/files.ts";

@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { type } from "arktype";
 import { launcherFor } from "../../lib/actions/confining.ts";
-import { whyScanning } from "../../lib/actions/launching.ts";
+import { whyScanning } from "../../lib/actions/interception-limits.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { askOnce, modelOf } from "../../lib/runtime/model.ts";

@@ -1,22 +1,21 @@
 // Decides how a program is started: in which sandbox, and whether its writes are intercepted or found by a scan.
 
-import { statSync } from "node:fs";
 import { cannotLimitNetwork, interceptedVariable, whyNoInterception } from "../process/intercept/support.ts";
 import { prepareLauncher } from "../process/launcher.ts";
 import type { Spawn } from "../process/spawn.ts";
 import { accessPolicyOf, checkScriptsOf, linesThatNeedMore } from "../runtime/access-policy.ts";
-import { type ActionContext, type Context, deriveContext, notify, type Runtime } from "../runtime/context.ts";
+import { type ActionContext, type Context, deriveContext, notify } from "../runtime/context.ts";
 import { readOnlyReason } from "../runtime/mode.ts";
 import type { Blocked } from "../security/kernel-guard.ts";
 import { isChange } from "../security/shell/findings.ts";
 import { CadetError } from "../support/errors.ts";
-import { scoped } from "../support/scoped.ts";
 import { openListener, runningListener } from "../undo/intercept/listener.ts";
 import type { WatchReport } from "../undo/intercept/messages.ts";
 import type { Recording } from "../undo/recorder.ts";
 import { noStore } from "../undo/store/no-store.ts";
 import { explainBlocks, howToAsk } from "./blocked-hints.ts";
 import { launcherFor, type Profile, prepareForBuilds, warnUnconfined } from "./confining.ts";
+import { delegating, gainsPrivileges, privilegeRefused, privilegesOf, whyScanning } from "./interception-limits.ts";
 import { checkpointed, recorderOf } from "./recording.ts";
 
 export interface ProgramLaunch {
@@ -27,39 +26,6 @@ export interface ProgramLaunch {
   storeFailure(): string | undefined;
   /** Records what it changes from now on as part of a later action, such as one that types at its terminal. */
   recordFor(recording: Recording | undefined): Promise<void>;
-}
-
-const mentions = (programs: string) => new RegExp(`(^|[\\s;&|(\`/])(${programs.replaceAll(" ", "|")})(?![\\w./-])`);
-
-/** These gain privileges when they start. For anyone but root, the kernel forbids that under a filter. */
-const privileged = mentions("sudo su doas pkexec run0 snap flatpak fusermount3? mount umount ping newgrp sg crontab");
-const setIdBits = 0o6000;
-
-/** Whether a line names such a program, or any other that is setuid or setgid. One inside a script is not seen. */
-function gainsPrivileges(line: string, cwd: string): boolean {
-  if (privileged.test(line)) return true;
-  const commands = new Set(line.match(/(?<=(^|[\n;&|(`])[ \t]*)[\w./-]+/g));
-  return commands.values().some((command) => {
-    const program = Bun.which(command, { cwd });
-    return program !== null && (statSync(program).mode & setIdBits) !== 0;
-  });
-}
-
-const privilegeRefused = /"no new privileges" flag|effective uid is not 0|snap-confine/;
-
-/** These have another process do the writing, which is no child of cadet's. */
-const delegating = mentions(
-  "docker docker-compose podman nerdctl vagrant systemd-run tmux gradlew? mvnd bazel(isk)? buck2 sbt",
-);
-
-/** A script turned out to need privileges, so unconfined programs are no longer intercepted. */
-const privilegesOf = scoped((_runtime: Runtime) => ({ areNeeded: false }));
-
-/** Why programs' writes are found by a scan in this run, if they are. */
-export function whyScanning({ runtime, settings }: Pick<Context, "runtime" | "settings">): string | undefined {
-  if (!settings["checkpoints.intercept"]) return "checkpoints.intercept is off";
-  if (runtime.options.fullAccess) return "--full-access lets programs outlive cadet";
-  return whyNoInterception() ?? runningListener()?.failure;
 }
 
 function confinementOf(context: ActionContext): Profile["confinement"] {
@@ -166,47 +132,6 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
       const hint = explainBlocks(context, { blocked, output, failed, ...sandbox });
       if (hint?.includes(howToAsk)) linesThatNeedMore(runtime).add(line);
       return hint;
-    },
-  };
-}
-
-/** A program that serves many actions, as an MCP server does. */
-export interface ServerLaunch {
-  /** Absent when its writes cannot be intercepted. */
-  spawn?: Spawn;
-  /** Records what it changes from now on as part of this action. */
-  recordFor(recording: Recording | undefined): Promise<void>;
-}
-
-export async function launchServer(runtime: Runtime, argv: string[]): Promise<ServerLaunch> {
-  const line = argv.join(" ");
-  const scanned: ServerLaunch = { recordFor: async (recording) => recording?.scan() };
-  if (
-    !runtime.settings["checkpoints.enabled"] ||
-    whyScanning({ runtime, settings: runtime.settings }) ||
-    gainsPrivileges(line, runtime.workspace.cwd) ||
-    delegating.test(line)
-  )
-    return scanned;
-  // A server is the user's own setup, so it is not confined, and keeps its network.
-  const owner = { runtime, workspace: runtime.workspace, settings: { ...runtime.settings, "security.network": true } };
-  const launcher = await launcherFor(owner, { confinement: "none", intercepts: true, checkFiles: [] });
-  if (!launcher.calls) return scanned;
-  const listener = openListener();
-  let current: Recording | undefined;
-  let tag = 0;
-  return {
-    spawn(launch, descriptors) {
-      tag = listener.newTag(({ changes, changedMore }) => current?.onChanges(changes, changedMore));
-      if (current) listener.record(tag, current.target);
-      return launcher.spawn(launch, descriptors, tag);
-    },
-    async recordFor(recording) {
-      if (!recording) return;
-      await listener.settle(tag);
-      current = recording;
-      listener.record(tag, recording.target);
-      recording.beforeEnd(() => listener.settle(tag));
     },
   };
 }

@@ -1,24 +1,16 @@
-// Joins actions to undo's record: each task has a journal, and each action that may change something a checkpoint in it.
+// Runs each action that may change something as a checkpoint in its task's journal.
 
-import { statSync } from "node:fs";
-import type { FileChange } from "../events.ts";
-import { type Action, type ActionContext, type Context, notify, type Runtime, type Task } from "../runtime/context.ts";
+import type { Action, ActionContext, Context, Runtime } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
 import { defineService } from "../runtime/services.ts";
-import { readBytesIfPresent } from "../support/files.ts";
-import { scoped } from "../support/scoped.ts";
-import { headline, keepEnds, plural, someOf } from "../support/text.ts";
-import { isGitConfiguration, isVisible, netChanges } from "../undo/changes.ts";
+import { headline } from "../support/text.ts";
 import type { Recorder } from "../undo/recorder.ts";
-import { type JournalFile, startJournal } from "../undo/store/journal.ts";
-import type { Change, Version } from "../undo/version.ts";
-import { sameVersion, unreadVersion } from "../undo/version.ts";
-import { fileSizeLimit } from "../workspace/text-file.ts";
-import { stampOf } from "../workspace/tree.ts";
-import { displayPath, statName } from "../workspace/workspace.ts";
-import { markSeen } from "./files.ts";
+import type { Change } from "../undo/version.ts";
+import { sameVersion } from "../undo/version.ts";
 import { actionLabel } from "./label.ts";
+import { describeChanges } from "./step-changes.ts";
+import { isLogFile, journalOf, takeIn, unrecorded, warnOnce } from "./task-changes.ts";
 
 const recordersOf = defineService(
   "undo",
@@ -43,97 +35,6 @@ export async function settleRecordings({ runtime }: Pick<Context, "runtime">): P
     for (const recorder of recordersOf(runtime).values()) await (await recorder).settle();
 }
 
-const taskRecordOf = scoped((_task: Task) => ({
-  /** By project, since a worker may have a work tree of its own. */
-  journals: new Map<string, JournalFile>(),
-  firstVersions: new Map<string, Version | undefined>(),
-  warnings: new Set<string>(),
-}));
-
-/** The ids of the tasks that have a journal, oldest first. */
-export const recordedTasksOf = scoped((_runtime: Runtime) => new Set<string>());
-
-function journalOf({ task, workspace, runtime }: Context): JournalFile {
-  const header = { id: task.id, title: task.title, kind: "task" as const };
-  const journal = taskRecordOf(task).journals.getOrInsertComputed(workspace.root, () =>
-    startJournal(workspace, header),
-  );
-  recordedTasksOf(runtime).add(task.id);
-  return journal;
-}
-
-/** A file that the task changed, as it was before the task. Nothing if it was not there. */
-export const versionBefore = (task: Task, path: string): Version | undefined =>
-  taskRecordOf(task).firstVersions.get(path);
-
-/** What a running program keeps writing to as a matter of course. */
-export const isLogFile = (path: string): boolean => /\.(log|pid)$|[\\/]nohup\.out$/.test(path);
-
-/** Makes this the last task for `undo`, even if it goes on to change nothing, or never reaches its model. */
-export function registerTask(context: Context): void {
-  try {
-    if (context.settings["checkpoints.enabled"]) journalOf(context);
-  } catch {
-    // A task that only reads needs no store. A change is refused when it comes.
-  }
-}
-
-function warnOnce(context: Context, text: string): void {
-  const { warnings } = taskRecordOf(context.task);
-  if (!warnings.has(text)) notify(context, "warning", text);
-  warnings.add(text);
-}
-
-/** What a command did to a file, as a formatter does, is no reason to refuse the same agent's next edit. */
-function acceptAsSeen(context: Context, path: string): void {
-  if (!context.actor.seen.has(path)) return;
-  const stats = statSync(path, { throwIfNoEntry: false });
-  const readable = stats?.isFile() && stats.size <= fileSizeLimit(context.settings);
-  markSeen(context, path, readable ? readBytesIfPresent(path) : undefined);
-}
-
-/** Brings the task up to date with changes, whenever they become known. */
-function takeIn(context: Context, changes: Change[]): void {
-  const { task, workspace, runtime } = context;
-  const { firstVersions } = taskRecordOf(task);
-  const real = changes.filter(({ before, after }) => !sameVersion(before, after));
-  runtime.secrets.noteWritten(real.map(({ path }) => path));
-  for (const change of changes) {
-    const { path } = change;
-    const sinceStart = { ...change, before: firstVersions.getOrInsert(path, change.before) };
-    if (isVisible(sinceStart) || isGitConfiguration(sinceStart)) task.changedFiles.set(path, change.after?.hash);
-    else if (!change.ignored || sameVersion(sinceStart.before, change.after)) task.changedFiles.delete(path);
-  }
-  for (const { path } of real) acceptAsSeen(context, path);
-  for (const { path } of real.filter(isGitConfiguration)) {
-    warnOnce(context, `A command changed git's configuration, ${displayPath(workspace, path)}. \`undo\` restores it.`);
-  }
-  for (const [reason, lost] of Map.groupBy(
-    real.filter(({ before }) => before?.unsaved),
-    ({ before }) => before?.unsaved,
-  )) {
-    warnOnce(
-      context,
-      `Undo cannot restore ${someOf(lost.map(({ path }) => displayPath(workspace, path)))}: ${reason}.`,
-    );
-  }
-}
-
-/** Without checkpoints, only the changes to named files are known. */
-async function unrecorded<T>(context: Context, paths: string[], work: () => Promise<T>): Promise<T> {
-  const { task } = context;
-  const before = paths.map(stampOf);
-  for (const path of paths) {
-    const stats = statName(path);
-    taskRecordOf(task).firstVersions.getOrInsert(path, stats && unreadVersion(stats));
-  }
-  return work().finally(() => {
-    for (const [index, path] of paths.entries()) {
-      if (stampOf(path) !== before[index]) task.changedFiles.set(path, stampOf(path));
-    }
-  });
-}
-
 interface Checkpoint {
   label: string;
   /** The files that the work itself writes. */
@@ -151,8 +52,7 @@ export interface Checkpointed<T> {
 
 /**
  * Runs work as one checkpoint of the task. It is also for what changes files on the task's behalf without being an
- * action, such as a hook. A program that it starts is recorded through
- * the context that it is given.
+ * action, such as a hook. A program that it starts is recorded through the context that it is given.
  */
 export async function checkpointed<T, Given extends Context & Pick<ActionContext, "step">>(
   context: Given,
@@ -198,24 +98,6 @@ export async function checkpointed<T, Given extends Context & Pick<ActionContext
     await recording.end();
     hasEnded = true;
   }
-}
-
-/** A step shows the diffs of this many files, if each is no larger than this. Any others are only named. */
-const shownDiffs = { files: 20, bytes: 256 * 1024, chars: 20_000, named: 200 };
-
-async function describeChanges({ workspace }: Context, changes: Change[]): Promise<FileChange[] | undefined> {
-  const visible = netChanges(changes).filter(isVisible).slice(0, shownDiffs.named);
-  if (visible.length === 0) return undefined;
-  const { diffChanges } = await import("../undo/diff.ts");
-  const diffs = [
-    ...diffChanges(workspace, visible.slice(0, shownDiffs.files), shownDiffs.bytes),
-    ...diffChanges(workspace, visible.slice(shownDiffs.files), -1),
-  ];
-  return diffs.map(({ path, lines = { added: 0, removed: 0 }, hunks }) => ({
-    path: displayPath(workspace, path),
-    ...lines,
-    diff: keepEnds(hunks, shownDiffs.chars, (dropped) => `${plural(dropped, "character")} of the diff not shown`),
-  }));
 }
 
 /** Runs an action, as a checkpoint if it may change files. */

@@ -1,6 +1,6 @@
 // `--attempts` and `--atomic`: a run that fails is taken back, and may be tried again in a fresh conversation.
 
-import { recordedTasksOf } from "../actions/recording.ts";
+import { recordedTasksOf } from "../actions/task-changes.ts";
 import { asPerson } from "../dispatch/submit.ts";
 import { type AttemptResult, addUsage, noUsage, type ResultEvent, type Usage } from "../events.ts";
 import { type Context, deriveContext, notify, type Runtime, type Task } from "../runtime/context.ts";

@@ -1,4 +1,5 @@
-import { registerTask, settleRecordings } from "../actions/recording.ts";
+import { settleRecordings } from "../actions/recording.ts";
+import { registerTask } from "../actions/task-changes.ts";
 import { attachmentsFor, hookSupervisor } from "../extensions/lifecycle.ts";
 import type { TemplateName } from "../prompts/templates.ts";
 import type { CommandEntry } from "../runtime/context.ts";

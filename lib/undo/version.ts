@@ -91,13 +91,13 @@ export function timeOf({ hash }: Version): number | undefined {
   return hash.includes("@") ? Number(hash.split("@")[1]) : undefined;
 }
 
-export interface Capture {
+export interface CapturedFile {
   version: Version;
   /** Absent for a folder, and for a file that is too large or cannot be read. */
   bytes?: Buffer;
 }
 
-export function capture(path: string, facts: Facts, maxFileBytes: number): Capture {
+export function capture(path: string, facts: Facts, maxFileBytes: number): CapturedFile {
   if (isFolder(facts)) {
     const bornAt = basename(path) === ".git" ? facts.birthtimeMs : undefined;
     return { version: { ...versionOf(facts, "", 0), bornAt } };

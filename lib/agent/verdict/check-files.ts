@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
-import { versionBefore } from "../../actions/recording.ts";
+import { versionBefore } from "../../actions/task-changes.ts";
 import type { Context, Task, TaskCheck } from "../../runtime/context.ts";
 import { parseObject } from "../../support/json.ts";
 import { contentOf } from "../../undo/contents.ts";

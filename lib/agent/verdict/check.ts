@@ -1,8 +1,9 @@
 // The one owner of the check: it runs it, and knows whether its last result still holds.
 
-import { whyScanning } from "../../actions/launching.ts";
-import { isLogFile, settleRecordings } from "../../actions/recording.ts";
+import { whyScanning } from "../../actions/interception-limits.ts";
+import { settleRecordings } from "../../actions/recording.ts";
 import { runShell } from "../../actions/shell.ts";
+import { isLogFile } from "../../actions/task-changes.ts";
 import { dispatch } from "../../dispatch/dispatch.ts";
 import { hasLiveGroups } from "../../process/groups.ts";
 import { type CheckRun, type Command, type Context, deriveContext, type TaskCheck } from "../../runtime/context.ts";

@@ -1,8 +1,8 @@
 // MCP's stdio transport over a child from lib/process. Every local server is started here.
 
 import { type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
-import type { ServerLaunch } from "../../actions/launching.ts";
-import { launchServer } from "../../actions/launching.ts";
+import type { ServerLaunch } from "../../actions/server-launch.ts";
+import { launchServer } from "../../actions/server-launch.ts";
 import { type PipedProcess, startPiped } from "../../process/piped.ts";
 import type { Launch } from "../../process/spawn.ts";
 import type { Runtime } from "../../runtime/context.ts";
