@@ -30,13 +30,16 @@ const job = (place, words, extra) => () => runCadet(place, words, { run: weighed
 
 async function replyOnTerminal(place, script) {
   await using provider = scriptedProvider("chat", [], script);
-  await using terminal = onTerminal([...cadet.program(provider.url), "Explain"], surroundings(cadet, place));
+  await using terminal = onTerminal(
+    [...cadet.program(provider.url), "Describe the design"],
+    surroundings(cadet, place),
+  );
   return { ms: (await terminal.drawn(lastWord)) - terminal.startedAt };
 }
 
 async function timeReply(_launchMs, terminal) {
   const start = performance.now();
-  terminal.type("\x15Explain\r");
+  terminal.type("\x15Describe the design\r");
   return { ms: (await terminal.drawn(lastWord)) - start, peakMb: memoryMb(terminal.child.pid, "VmHWM") };
 }
 
@@ -74,18 +77,22 @@ export async function growth() {
   const stdin = (kb) => Buffer.from(source(kb * 30));
   /** Each is `[input, its smaller size, a function from a size to a job]`. */
   const inputs = [
-    ["KB of reply, to a pipe", 100, (kb) => job(place, ["Explain"], { script: reply(kb), expect: lastWord })],
+    [
+      "KB of reply, to a pipe",
+      100,
+      (kb) => job(place, ["Describe the design"], { script: reply(kb), expect: lastWord }),
+    ],
     ["KB of reply, to a terminal", 100, (kb) => () => replyOnTerminal(place, reply(kb))],
     ["KB of reply, in the shell", 100, (kb) => () => inShell(cadet, place, timeReply, reply(kb))],
     ["KB of one code block, to a terminal", 100, (kb) => () => replyOnTerminal(place, listing(kb))],
     ["KB of one code block, in the shell", 100, (kb) => () => inShell(cadet, place, timeReply, listing(kb))],
     ["KB of one paragraph, to a terminal", 20, (kb) => () => replyOnTerminal(place, paragraph(kb))],
     ["KB of one paragraph, in the shell", 20, (kb) => () => inShell(cadet, place, timeReply, paragraph(kb))],
-    ["KB on stdin", 200, (kb) => job(place, ["Review"], { stdin: stdin(kb), expect: answer })],
+    ["KB on stdin", 200, (kb) => job(place, ["Check this input"], { stdin: stdin(kb), expect: answer })],
     [
       "KB on stdin, too much for the window",
       5000,
-      (kb) => job(place, ["Review"], { stdin: stdin(kb), expect: answer }),
+      (kb) => job(place, ["Check this input"], { stdin: stdin(kb), expect: answer }),
     ],
     ["KB of a command's output", 5000, (kb) => job(place, ["-y", "Run it"], commandOutput(kb))],
     ["lines to `diff`, a tenth changed", 5000, (count) => diffJob(versions(count))],
