@@ -4,7 +4,6 @@ import { tempProject } from "../support/project.ts";
 import { call, callTools, say, scriptedProvider } from "../support/provider.ts";
 
 const actions = Number(process.argv[2] ?? 1000);
-const readSteps = 300;
 const rounds = 5;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -14,17 +13,10 @@ const show = (what, values) =>
   );
 
 async function run(project, command, replies) {
-  const arrivals = [];
-  await using provider = scriptedProvider(
-    (_request, index) => {
-      arrivals.push(performance.now());
-      return replies[index] ?? say("Done.");
-    },
-    { keepRequests: false },
-  );
+  await using provider = scriptedProvider((_request, index) => replies[index] ?? say("Done."), { keepRequests: false });
   const { events, result } = await project.runJson(["-y", "--no-compact", command, "measure"], { provider });
   if (result.status !== "done") throw new Error(result.text);
-  return { events, gaps: arrivals.slice(1).map((time, index) => time - arrivals[index]) };
+  return { events };
 }
 
 /** Half the actions are edits, and half are commands whose rule reads a 10 KB file from their checkpoint. */
@@ -62,18 +54,4 @@ async function certification() {
   );
 }
 
-async function readOnlySteps() {
-  const replies = Array.from({ length: readSteps }, (_, step) => callTools(call("bash", { command: `echo ${step}` })));
-  const medians = { chat: [], agent: [] };
-  for (let round = 0; round < rounds; round++) {
-    for (const [command, values] of Object.entries(medians)) {
-      using project = tempProject({}, { git: true });
-      values.push(median((await run(project, command, replies)).gaps));
-    }
-  }
-  for (const [command, values] of Object.entries(medians))
-    show(`Read-only shell step under ${command}, request to request`, values);
-}
-
 await certification();
-await readOnlySteps();
