@@ -56,7 +56,8 @@ async function idleFigures(place, idlers) {
       const before = terminal.cpuMs();
       await Bun.sleep(idleMs);
       const cpu = (100 * (terminal.cpuMs() - before)) / idleMs;
-      return [agent.name, { cpu, mb: memoryMb(terminal.child.pid, "VmRSS") }];
+      const { pid } = terminal.child;
+      return [agent.name, { cpu, mb: memoryMb(pid, "VmRSS"), ownMb: memoryMb(pid, "RssAnon") }];
     });
   return Object.fromEntries(await Promise.all(idlers.map(idle)));
 }
@@ -69,6 +70,8 @@ export async function shell() {
     printAgainstPeers(`The shell (${place.name})`, [
       ["Launch until typing shows", launch, "ms", " ms", { times: 1 / 1.2 }],
       ["Idle memory", idle, "mb", " MB", { times: 1 / 2 }],
+      // The rest is mapped from files, and moves by several megabytes with the state of the kernel's cache.
+      ["The part of it that is no file's", idle, "ownMb", " MB"],
       ["Idle CPU", idle, "cpu", "%", { under: 1 }],
     ]);
   }
