@@ -11,7 +11,7 @@ import { jsonLine } from "../support/json-lines.ts";
 import { mayNotBeText, pathFromBytes, pathToBytes } from "../support/path-bytes.ts";
 import { formatBytes } from "../support/text.ts";
 import { blobHash } from "../workspace/git/blob.ts";
-import { isRegenerable } from "../workspace/tree.ts";
+import { isRegenerable, regenerableNames } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
 import { Coverage } from "./coverage.ts";
 import { ContentWriter } from "./store/content.ts";
@@ -53,6 +53,11 @@ const maxPathBytes = 4095;
 
 /** The names that this thread has seen given to one file. A write through one of them changes them all. */
 const namesOfInode = new Map<number, Set<string>>();
+
+/** The folders of packages that this thread has seen renamed, by their new paths, with their times of birth. */
+const setAside = new Map<string, number>();
+
+const isSetAside = (path: string): boolean => setAside.has(path) && setAside.get(path) === statEntry(path)?.birthtimeMs;
 
 function namesOf(inode: number): Set<string> {
   const names = namesOfInode.get(inode) ?? new Set();
@@ -266,12 +271,17 @@ export class WriteLog {
   }
 
   private beforeMove(from: string, to: string, intentAtTarget: Intent): string[] {
+    if (regenerableNames.includes(basename(to)) && isSetAside(from)) {
+      this.mention({ type: "regenerable", path: to });
+      return [];
+    }
     const source = this.beforeCovered(from, "move");
     const root = this.coverage.rootOf(to);
     const isTargetCovered = root !== undefined && !this.coverage.regenerableAround(dirname(to), root);
     const stats = source.length > 0 || isTargetCovered ? statEntry(from) : undefined;
     if (stats && source.length === 0 && !statEntry(to)) {
       if (stats.isDirectory() && isRegenerable(from)) {
+        if (stats.birthtimeMs > 0) setAside.set(to, stats.birthtimeMs);
         this.mention({ type: "regenerable", path: to });
         return [];
       }

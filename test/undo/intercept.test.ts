@@ -18,6 +18,16 @@ describe.if(canIntercept)("interception", () => {
     expect([project.read("a"), project.read("mine")]).toEqual(["0", "saved"]);
   });
 
+  test.each([["mv node_modules aside; mv aside node_modules"], [["mv node_modules aside", "mv aside node_modules"]]])(
+    "packages that are set aside and put back are no change: %j",
+    async (steps) => {
+      using project = undoProject({ a: "0", "node_modules/p/index.js": "" }, { git: false });
+      const start = tree(project.root);
+      expect((await project.task([steps, "echo 1 > a"].flat())).changed).toEqual(["a"]);
+      expect([(await project.undo()).code, tree(project.root)]).toEqual([0, start]);
+    },
+  );
+
   test("five tasks side by side each own one change, and one is undone by its id", async () => {
     const names = ["a", "b", "c", "d", "e"];
     using project = undoProject(Object.fromEntries(names.map((name) => [name, "0"])));
