@@ -191,7 +191,8 @@ describe.each(methods)("by %s", (method) => {
   test.each(["SIGKILL", "SIGINT SIGINT"])("what a command removed comes back after %s", async (signals) => {
     using project = open({ a: "0" });
     project.write("draft.txt", "unsaved work");
-    const line = "trap '' TERM; rm draft.txt; until test -e ../tmp/stop; do sleep 0.05; done";
+    // The command outlives cadet, so it must also end if the test's folder goes first.
+    const line = "trap '' TERM; rm draft.txt; while test -d ../tmp && ! test -e ../tmp/stop; do sleep 0.05; done";
     await using provider = scriptedProvider([write("a", "1"), bash(line)]);
     const child = project.spawn(["-y", "get killed"], { provider });
     await until(() => !project.exists("draft.txt"));
