@@ -73,7 +73,10 @@ test("a process that stays open commits when the interval is up, and closing wai
   using project = autoCommitting({}, { commitTrigger: "interval", autoCommitIntervalMinutes: 0.005 });
   // The script ends while this hook, and so the commit, is still running.
   addHook(project, "pre-commit", "touch ../stop; sleep 0.5");
-  project.write("../script", "/chat task one\n/bash -f 'while test -e ../script && ! test -e ../stop; do sleep 0.05; done'\n");
+  project.write(
+    "../script",
+    "/chat task one\n/bash -f 'while test -e ../script && ! test -e ../stop; do sleep 0.05; done'\n",
+  );
   await using provider = scriptedProvider([bash("touch a"), say("done")]);
   expect((await project.run(["-y", "execute", "../script"], { provider })).code).toBe(0);
   expect(lastCommit(project)).toEqual(["Auto: task one", "a"]);
