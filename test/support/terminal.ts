@@ -10,6 +10,8 @@ export function openTerminal(
   const emulator = new Terminal({ cols, rows, allowProposedApi: true, scrollback: 5000 });
   const argv = [...cadetCommand, ...(provider?.flags ?? []), ...args];
   const chunks = [];
+  // xterm's own decoder drops a character that arrives split after a 0x80 byte, as `›` can.
+  const decoder = new TextDecoder();
   const child = Bun.spawn(wrap ? ["bash", "-c", wrap('"$@"'), "bash", ...argv] : argv, {
     cwd: project.root,
     env: { ...project.env, TERM: "xterm-256color", COLORTERM: "truecolor", ...env },
@@ -18,7 +20,7 @@ export function openTerminal(
       rows,
       data(_terminal, bytes) {
         chunks.push(Buffer.from(bytes));
-        emulator.write(chunks.at(-1));
+        emulator.write(decoder.decode(bytes, { stream: true }));
       },
     },
   });
