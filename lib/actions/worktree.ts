@@ -4,7 +4,7 @@
 import { cpSync, rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import type { WorktreeResult } from "../events.ts";
-import type { Context } from "../runtime/context.ts";
+import type { Context, Runtime } from "../runtime/context.ts";
 import { deriveContext, notify } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
@@ -12,6 +12,7 @@ import { isCredentialFile } from "../security/credential-files.ts";
 import type { Status } from "../support/errors.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { isWithin, uniqueId } from "../support/files.ts";
+import { scoped } from "../support/scoped.ts";
 import { headline, someOf } from "../support/text.ts";
 import type { GitPlace } from "../workspace/git/git.ts";
 import { askGit, git, gitList } from "../workspace/git/git.ts";
@@ -21,6 +22,8 @@ import {
   ignoredAmong,
   indexOf,
   isAncestor,
+  isInUse,
+  listWorktrees,
   nameFor,
   removeWorktree,
   requireLinked,
@@ -158,6 +161,9 @@ export async function finishWorktree(
   }
 }
 
+/** The worktrees that a run's workers have left, by folder, each with its last commit. */
+const leftByWorkers = scoped((_runtime: Runtime) => new Map<string, string | undefined>());
+
 /** Runs one agent's work in a new worktree. Its answer ends by saying where the work is. */
 export async function inWorktree<Result extends CommandResult>(
   parent: Context,
@@ -170,8 +176,34 @@ export async function inWorktree<Result extends CommandResult>(
   const result = await work(context).catch((error) => failure(error, context));
   const done = { title, status: result.status ?? "done", changedFiles: context.task.changedFiles.keys().toArray() };
   const ended = await finishWorktree(mainCheckout(workspace), worktree, () => commitWork(context, worktree, done));
+  leftByWorkers(parent.runtime).set(
+    worktree.root,
+    await resolveCommit(parent.workspace, `refs/heads/${worktree.branch}`),
+  );
   const text = [result.text, ended.note, ended.error].filter(Boolean).join("\n\n");
   return { ...result, text, status: result.status ?? (ended.error ? "failed" : undefined), worktree: ended.worktree };
+}
+
+/** Plans the removal of the worktrees that a run's workers left. Those that someone has worked in since are `changed`. */
+export async function planWorkersRemoval(runtime: Runtime) {
+  const main = mainCheckout(runtime.workspace);
+  const commits = leftByWorkers(runtime);
+  const worktrees = commits.size > 0 ? (await listWorktrees(main)).filter(({ root }) => commits.has(root)) : [];
+  const changed: Worktree[] = [];
+  for (const worktree of worktrees) {
+    const tip = await resolveCommit(main, `refs/heads/${worktree.branch}`);
+    const isAsLeft =
+      tip && tip === commits.get(worktree.root) && (await treeOf(main, worktree)) === (await treeId(main, tip));
+    if (!isAsLeft || isInUse(worktree)) changed.push(worktree);
+  }
+  async function carryOut(): Promise<void> {
+    for (const worktree of worktrees) {
+      await removeWorktree(main, worktree);
+      const commit = commits.get(worktree.root)?.slice(0, 12);
+      notify(runtime.front, "warning", `Removed the branch ${worktree.branch}, whose last commit was ${commit}.`);
+    }
+  }
+  return { changed, carryOut };
 }
 
 const treeId = async (place: GitPlace, name: string): Promise<string> =>

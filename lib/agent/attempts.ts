@@ -1,6 +1,7 @@
 // `--attempts` and `--atomic`: a run that fails is taken back, and may be tried again in a fresh conversation.
 
 import { recordedTasksOf } from "../actions/task-changes.ts";
+import { planWorkersRemoval } from "../actions/worktree.ts";
 import { asPerson } from "../dispatch/submit.ts";
 import { type AttemptResult, addUsage, noUsage, type ResultEvent, type Usage } from "../events.ts";
 import { type Context, deriveContext, notify, type Runtime, type Task } from "../runtime/context.ts";
@@ -29,6 +30,11 @@ export interface AttemptOrders {
 /** Takes back the given tasks, git's state too. Gives the reason if one cannot be taken back whole, and leaves it then. */
 async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | undefined> {
   const { workspace } = runtime;
+  const workers = await planWorkersRemoval(runtime);
+  if (workers.changed.length > 0) {
+    const names = someOf(workers.changed.map(({ name }) => name));
+    return `Its changes could not be taken back, since there is other work in the worktree ${names}. See \`cadet worktree list\`.`;
+  }
   for (const id of tasks.toReversed()) {
     const journal = findJournal(workspace, id);
     if (!journal) continue;
@@ -42,6 +48,7 @@ async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | und
     if (reasons.length > 0)
       return `Its changes could not be taken back (${someOf(reasons, 3)}). \`cadet undo ${id}\` shows the choices.`;
   }
+  await workers.carryOut();
   return undefined;
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { lstatSync, readlinkSync, renameSync, rmSync } from "node:fs";
 import * as fc from "fast-check";
 import { finished, outsideTemporaryFolders, tempProject, until } from "../support/project.ts";
-import { callTool, say, scriptedProvider } from "../support/provider.ts";
+import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 
 const lines = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -228,10 +228,46 @@ test("apply gives what git merge gives", async () => {
     await project.inShell([...edit(ours, "ours"), "git add -A; git commit -qm Ours --allow-empty"].join("; "));
     const { code } = await project.run(["worktree", "apply", "w"]);
     const applied = await project.inShell("git add -A; git write-tree; git reset -q --hard");
-    const byGit = await project.inShell("git merge -X no-renames --no-edit cadet/w >/dev/null && git write-tree");
+    const byGit = await project.inShell("git merge --no-edit cadet/w >/dev/null && git write-tree");
     expect(code === 0 ? applied.stdout : "").toBe(byGit.stdout);
   });
   await fc.assert(property, { seed: 4, numRuns: 12 });
+});
+
+const story = Array.from({ length: 30 }, (_, line) => `line ${line} of the story\n`).join("");
+const changeLine = (number, name) => `sed 's/line ${number} /LINE ${number} /' ${name} > t; mv t ${name}`;
+
+test.each([
+  ["their rename, our edit", "mkdir d; mv s d/new", changeLine(3, "s"), true],
+  ["our rename, their edit", changeLine(3, "s"), `mv s 'new é'; ${changeLine(20, "'new é'")}`, true],
+  ["the same rename", `mv s new; ${changeLine(3, "new")}`, `git mv s new; ${changeLine(20, "new")}`, true],
+  ["our rename, beside a like file", changeLine(3, "like"), `mv s one; mv like two`, true],
+  ["two names", "mv s one", "mv s two", false],
+  ["their rename, our deletion", "mv s new", "rm s", false],
+  ["our rename, their deletion", "rm s", "mv s new", false],
+  ["our deletion beside a rename", changeLine(3, "like"), "mv s new; rm like", false],
+  ["a name that is taken", "mv s new", "echo mine > new", false],
+])("apply follows renames as git merge does: %s", async (_name, theirs, ours, merges) => {
+  using project = repository({ s: story, like: `${story}and more\n` });
+  await work(project, "w", theirs);
+  await project.inShell(ours);
+  const treeNow = async () => (await project.inShell("git add -A; git write-tree; git reset -q")).stdout;
+  const { code } = await project.run(["worktree", "apply", "w"]);
+  const applied = await treeNow();
+  expect([code, await states(project)]).toEqual(merges ? [0, ["w merged"]] : [1, ["w unmerged"]]);
+  await project.inShell(`git reset -q --hard; git clean -qfd; ${ours}; git add -A; git commit -qm Ours`);
+  const before = await treeNow();
+  const byGit = await project.inShell("git merge --no-edit cadet/w");
+  expect([byGit.code, applied]).toEqual(merges ? [0, await treeNow()] : [1, before]);
+});
+
+test("apply --all brings one worktree's edit to the file that another renamed", async () => {
+  using project = repository({ s: story });
+  await work(project, "first", "mv s new");
+  await work(project, "second", changeLine(3, "s"));
+  await project.run(["worktree", "apply", "--all"]);
+  expect([project.exists("s"), project.read("new")]).toEqual([false, story.replace("line 3", "LINE 3")]);
+  expect((await project.run(["worktree", "remove", "--all"])).code).toBe(0);
 });
 
 test("a worktree outlives a rename of the project and the loss of its folder, and a merge by git counts", async () => {
@@ -286,6 +322,25 @@ test("`workers --worktree` gives each worker its own, and the answer names the b
     expect.stringContaining(second),
   ]);
 });
+
+test.each([false, true])(
+  "--atomic removes its workers' branches, unless the user worked in one: %p",
+  async (meddles) => {
+    using project = repository();
+    await work(project, "earlier", "touch b");
+    await using provider = scriptedProvider(({ messages }) => {
+      if (messages[1].content.includes("edit 1")) return messages.length > 2 ? say("ok") : bash("touch made");
+      if (messages.length === 2) return bash("touch half");
+      const [folder] = /\S+\/edit-\w+/.exec(project.git("worktree", "list"));
+      if (meddles) project.write(`${folder}/mine`, "mine");
+      return callCadet("fail no way");
+    });
+    const oneByOne = ["-y", "--atomic", "-Dperformance.workerConcurrency=1"];
+    const { result } = await project.runJson([...oneByOne, "workers", "--worktree", "edit 1", "give up"], { provider });
+    expect([result.status, result.takenBack]).toEqual(["failed", !meddles]);
+    expect([branches(project).length, (await states(project)).length]).toEqual(meddles ? [4, 3] : [2, 1]);
+  },
+);
 
 test("the shell works in a worktree too, and commits when it exits", async () => {
   using project = repository();

@@ -1,10 +1,11 @@
 // Works out how the difference between two trees changes the files of a checkout, as a merge would, and changes nothing.
 
-import { mkdtempSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
 import { makePrivateDir } from "../../support/files.ts";
 import type { PlannedChange } from "../changes.ts";
 import { reachedDirectly, statInPlace, type Workspace } from "../workspace.ts";
+import { blobHash } from "./blob.ts";
 import { git, gitList, tryGit } from "./git.ts";
 
 /** What is at a path. `undefined` stands for nothing. */
@@ -32,13 +33,32 @@ const hasSameContent = (a?: Version, b?: Version): boolean =>
 
 const isSame = (a?: Version, b?: Version): boolean => hasSameContent(a, b) && a?.isExecutable === b?.isExecutable;
 
-async function changedEntries(checkout: Workspace, from: string, to: string) {
-  const fields = await gitList(checkout, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
-  return Array.from({ length: fields.length / 2 }, (_, index) => {
-    const [oldMode = "", newMode = ""] = (fields[2 * index] ?? "").slice(1).split(" ");
-    return { name: fields[2 * index + 1] ?? "", oldMode, newMode };
+/** A changed file. It has no old name if it is new, and no new name if it was deleted. */
+interface Entry {
+  oldName?: string;
+  newName?: string;
+  isSubmodule: boolean;
+}
+
+const emptyBlobs = [blobHash(Buffer.of()), blobHash(Buffer.of(), "sha256")];
+
+/** Reads what a diff prints with `--raw -z`. */
+function parseEntries(output: string): Entry[] {
+  const records = output.matchAll(/:(\d+) (\d+) (\w+) \w+ (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0/g);
+  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]) => {
+    const oldName = Number(oldMode) ? (renamedFrom ?? name) : undefined;
+    const newName = Number(newMode) ? name : undefined;
+    const isSubmodule = [oldMode, newMode].includes(submoduleMode);
+    // All empty files are alike, which is no sign that one became another.
+    if (!renamedFrom || !emptyBlobs.includes(oldBlob)) return { oldName, newName, isSubmodule };
+    return [
+      { oldName, isSubmodule },
+      { newName, isSubmodule },
+    ];
   });
 }
+
+const renameOptions = ["--raw", "-z", "--find-renames"];
 
 /** Writes some of a tree's files into a folder as git would check them out, with their line endings and filters. */
 async function extract(checkout: Workspace, tree: string, names: string[], folder: string): Promise<void> {
@@ -74,29 +94,88 @@ async function mergeVersions(
   return bytes ? { bytes, isLink: false, isExecutable } : "conflict";
 }
 
+/** One merge of the changes since the tree `from`. */
+interface Merge {
+  checkout: Workspace;
+  overlay: Overlay;
+  from: string;
+  /** A temporary folder. Its `old` and `new` hold the changed files of the two trees. */
+  scratch: string;
+}
+
+function ourVersion({ checkout, overlay }: Merge, name: string): Version | undefined {
+  const path = join(checkout.root, name);
+  return overlay.has(path) ? overlay.get(path) : versionAt(path);
+}
+
+/** The new name of each file that the checkout has renamed, whether or not git has been told. */
+async function ourRenames(merge: Merge, entries: Entry[]): Promise<Map<string | undefined, string | undefined>> {
+  const { checkout, overlay, from, scratch } = merge;
+  function has(name: string): boolean {
+    const path = join(checkout.root, name);
+    return Boolean(overlay.has(path) ? overlay.get(path) : statInPlace(path));
+  }
+  if (entries.every(({ oldName, newName }) => !oldName || has(oldName) || (newName && has(newName)))) return new Map();
+
+  const oldNames = new Set(await gitList(checkout, ["ls-tree", "-r", "-z", "--name-only", from]));
+  const gone = [...oldNames].filter((name) => !has(name));
+  await extract(checkout, from, gone, join(scratch, "gone"));
+  const largest = gone.reduce((most, name) => Math.max(most, statInPlace(join(scratch, "gone", name))?.size ?? 0), 0);
+  const names = new Set([
+    ...(await gitList(checkout, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])),
+    ...overlay.keys().map((path) => relative(checkout.root, path).replaceAll(sep, "/")),
+  ]);
+  for (const name of names.difference(oldNames).difference(new Set(entries.map(({ newName }) => newName)))) {
+    // Git takes two files for one when they share half of the larger, so a much larger one need not be read.
+    if ((statInPlace(join(checkout.root, name))?.size ?? 0) > 2 * largest) continue;
+    const version = ourVersion(merge, name);
+    if (!version?.bytes.length || version.isLink) continue;
+    const copy = join(scratch, "added", name);
+    mkdirSync(dirname(copy), { recursive: true });
+    writeFileSync(copy, version.bytes);
+  }
+  const place = { root: scratch, home: checkout.home };
+  const { stdout } = await tryGit(place, ["diff", "--no-index", ...renameOptions, "--diff-filter=R", "gone", "added"]);
+  const inFolder = (path?: string) => path?.slice(path.indexOf("/") + 1);
+  return new Map(parseEntries(stdout.toString()).map(({ oldName, newName }) => [inFolder(oldName), inFolder(newName)]));
+}
+
+/** Merges one file into the overlay, unless it conflicts. `ourName` is given if the checkout has renamed it. */
+async function mergeEntry(merge: Merge, { oldName, newName, isSubmodule }: Entry, ourName?: string): Promise<boolean> {
+  const { checkout, overlay, scratch } = merge;
+  if (isSubmodule || (ourName && newName !== oldName)) return false;
+  const target = ourName ?? newName ?? (oldName as string);
+  // A file that the other side renamed is still under its old name here, unless that work has been applied before.
+  const source = oldName && ourVersion(merge, oldName) ? oldName : target;
+  if (![source, target].every((name) => reachedDirectly(join(checkout.root, name)))) return false;
+  const extracted = (side: string, name?: string) => (name ? versionAt(join(scratch, side, name)) : undefined);
+  const versions = [ourVersion(merge, source), extracted("old", oldName), extracted("new", newName)];
+  const merged = await mergeVersions(checkout, scratch, versions);
+  if (merged === "conflict") return false;
+  const inTheWay = source !== target && ourVersion(merge, target);
+  if (inTheWay && !isSame(inTheWay, merged)) return false;
+  overlay.set(join(checkout.root, source), undefined).set(join(checkout.root, target), merged);
+  return true;
+}
+
 /** Merges what changed from one tree to another into an overlay of the checkout, and gives the names that conflict. */
 export async function mergeInto(overlay: Overlay, checkout: Workspace, from: string, to: string): Promise<string[]> {
-  const entries = await changedEntries(checkout, from, to);
+  const entries = parseEntries(await git(checkout, ["diff-tree", "-r", ...renameOptions, from, to]));
   if (entries.length === 0) return [];
   const scratch = mkdtempSync(join(makePrivateDir(checkout.stateDir), "merge-"));
   try {
-    const [oldFiles, newFiles] = [join(scratch, "old"), join(scratch, "new")];
-    const present = (mode: "oldMode" | "newMode") =>
-      entries.filter((entry) => Number(entry[mode])).map(({ name }) => name);
-    await extract(checkout, from, present("oldMode"), oldFiles);
-    await extract(checkout, to, present("newMode"), newFiles);
+    const names = (side: "oldName" | "newName") => entries.flatMap((entry) => entry[side] ?? []);
+    await extract(checkout, from, names("oldName"), join(scratch, "old"));
+    await extract(checkout, to, names("newName"), join(scratch, "new"));
+    const merge = { checkout, overlay, from, scratch };
+    const renames = await ourRenames(merge, entries);
 
-    const conflicts: string[] = [];
-    for (const { name, oldMode, newMode } of entries) {
-      const path = join(checkout.root, name);
-      const ours = overlay.has(path) ? overlay.get(path) : versionAt(path);
-      const versions = [ours, versionAt(join(oldFiles, name)), versionAt(join(newFiles, name))];
-      const canMerge = ![oldMode, newMode].includes(submoduleMode) && reachedDirectly(path);
-      const merged = canMerge ? await mergeVersions(checkout, scratch, versions) : "conflict";
-      if (merged === "conflict") conflicts.push(name);
-      else overlay.set(path, merged);
+    const conflicts: (string | undefined)[] = [];
+    for (const entry of entries) {
+      const ourName = renames.get(entry.oldName);
+      if (!(await mergeEntry(merge, entry, ourName))) conflicts.push(entry.oldName, entry.newName, ourName);
     }
-    return conflicts;
+    return [...new Set(conflicts)].filter((name) => name !== undefined);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
