@@ -4,6 +4,7 @@ import { type } from "arktype";
 import { findJob, isRunning, type Job, jobState } from "../../lib/agent/jobs.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { keyList, keyNamed } from "../../lib/process/keys.ts";
+import { followTyping, type Keystrokes } from "../../lib/process/typed-line.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatCount } from "../../lib/support/text.ts";
 import { answerOf } from "./job-screen.ts";
@@ -28,7 +29,7 @@ function requireKey(written: string): string {
 }
 
 /** A text that is only names of keys means those keys. They need a capital, since `up` and `end` are also commands. */
-function keystrokesOf({ text = "", key = [], enter, literal }: typeof input.infer): { text: string; keys: string[] } {
+function keystrokesOf({ text = "", key = [], enter, literal }: typeof input.infer): Keystrokes {
   const words = text.split(/\s+/).filter(Boolean);
   const isKey = (word: string) => keyNamed(word) && !/^[a-z]+\d*$/.test(word);
   if (!literal && words.length > 0 && words.every(isKey)) return { text: "", keys: [...words, ...key].map(requireKey) };
@@ -38,20 +39,6 @@ function keystrokesOf({ text = "", key = [], enter, literal }: typeof input.infe
   }
   const pressesEnter = enter ?? (key.length === 0 && !text.endsWith("\n"));
   return { text: text.replace(/\r\n?/g, "\n"), keys: [...key.map(requireKey), ...(pressesEnter ? ["Enter"] : [])] };
-}
-
-/** The lines that these keystrokes complete or add to, and what is then left on the line. */
-function linesTyped(earlier: string, text: string, keys: string[]): { typed: string; unfinished: string } {
-  let [abandoned, line] = ["", earlier + text];
-  for (const key of keys) {
-    if (key === "Backspace") line = line.replace(/[^\n]$/u, "");
-    else if (key === "Space") line += " ";
-    else if (["Enter", "Ctrl+M", "Ctrl+J"].includes(key)) line += "\n";
-    else if (["Ctrl+C", "Ctrl+U"].includes(key)) [abandoned, line] = [`${abandoned}${line}\n`, ""];
-  }
-  // A line that ends in a backslash goes on.
-  const unfinished = line.split(/(?<!\\)\n/).at(-1) ?? "";
-  return { typed: (abandoned + line).trim(), unfinished };
 }
 
 function terminalOf(job: Job) {
@@ -76,21 +63,28 @@ export const send = defineCommand({
   about: "Type at a job's terminal, and show what it answers",
   access(given, context) {
     const job = findJob(context, given.id);
-    const { unfinishedLine, confined } = terminalOf(job);
+    const { unfinishedLine, confined, screen } = terminalOf(job);
     const { text, keys } = keystrokesOf(given);
     // Interrupting a job is as free as stopping it.
     if (text === "" && keys.every((key) => key === "Ctrl+C")) return [];
-    const { typed } = linesTyped(unfinishedLine, text, keys);
+    const { typed, editedWith } = followTyping(unfinishedLine, { text, keys }, screen.showsMenu);
     const isPlainLine = typed !== "" && keys.every((key) => key === "Enter");
     const command = isPlainLine ? typed : `${typed}\n# keys: ${keys.join(" ")}`.trim();
-    return [{ kind: "shell", command, forced: given.force, typedInto: { command: job.command, confined } }];
+    const typedInto = { command: job.command, confined, editedWith };
+    // A program may have used up what came before, as a pager does its `q`, so the new text may be a line by itself.
+    const readings = unfinishedLine.text !== "" && text.trim() !== "" ? [command, text.trim()] : [command];
+    return readings.map((command) => ({ kind: "shell", command, forced: given.force, typedInto }));
   },
   async run(given, context) {
     const job = findJob(context, given.id);
     const terminal = terminalOf(job);
     const { text, keys } = keystrokesOf(given);
     await terminal.recordFor(context.recording);
-    terminal.unfinishedLine = linesTyped(terminal.unfinishedLine, text, keys).unfinished;
+    terminal.unfinishedLine = followTyping(
+      terminal.unfinishedLine,
+      { text, keys },
+      terminal.screen.showsMenu,
+    ).unfinished;
     const { typeAt } = await import("../../lib/agent/job-terminal.ts");
     const since = await typeAt(terminal, text, keys, context.signal);
     return answerOf(job, terminal.screen, { since, seconds: given.timeout }, context);

@@ -5,6 +5,7 @@ import { keySequence } from "../process/keys.ts";
 import { type RunningProcess, startProcess } from "../process/run.ts";
 import { Screen, screenSize } from "../process/screen.ts";
 import type { Launch } from "../process/spawn.ts";
+import type { TypedLine } from "../process/typed-line.ts";
 import type { ActionContext } from "../runtime/context.ts";
 import { sleep } from "../support/time.ts";
 
@@ -12,7 +13,7 @@ export interface JobTerminal {
   screen: Screen;
   type(text: string): void;
   /** What has been typed since the last Enter, which is screened again along with the rest of its line. */
-  unfinishedLine: string;
+  unfinishedLine: TypedLine;
   confined: boolean;
   recordFor: ProgramLaunch["recordFor"];
 }
@@ -27,7 +28,7 @@ export function startOnTerminal(launch: Launch & ProgramLaunch, { runtime, confi
     terminal: screenSize,
     onOutput: (text) => screen.add(text),
   });
-  const terminal: JobTerminal = { screen, type, unfinishedLine: "", confined, recordFor: launch.recordFor };
+  const terminal: JobTerminal = { screen, type, unfinishedLine: { text: "" }, confined, recordFor: launch.recordFor };
   return { output: screen, terminal, starting };
 }
 

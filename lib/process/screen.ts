@@ -6,6 +6,7 @@ import type { JobOutput } from "./job.ts";
 
 export const screenSize = { cols: 120, rows: 40 };
 const scrollbackRows = 2000;
+const showCursorMode = 25;
 
 /** A terminal cannot be paused. Of output that comes faster than it is drawn, the oldest is skipped: it would scroll away. */
 const maxWaitingChars = 125_000;
@@ -18,6 +19,7 @@ export class Screen implements JobOutput {
     logLevel: "off",
   });
   private waiting = "";
+  private isCursorHidden = false;
   private drawing?: Promise<void>;
   /** The screen when it was last read, and where its top has moved to since. */
   private seen: { lines: string[]; top?: IMarker } = { lines: [] };
@@ -31,6 +33,13 @@ export class Screen implements JobOutput {
     private readonly redact: (text: string) => string,
   ) {
     this.terminal.onData(answer);
+    // xterm.js does not report this mode. Giving `false` lets it handle the sequence as well.
+    for (const final of ["h", "l"]) {
+      this.terminal.parser.registerCsiHandler({ prefix: "?", final }, (modes) => {
+        if (modes.includes(showCursorMode)) this.isCursorHidden = final === "l";
+        return false;
+      });
+    }
   }
 
   add(text: string): void {
@@ -62,6 +71,11 @@ export class Screen implements JobOutput {
   /** A program that waits for input leaves the cursor after its prompt. A busy one has usually ended its line. */
   get looksLikePrompt(): boolean {
     return this.isFullScreen || this.terminal.buffer.active.cursorX > 0;
+  }
+
+  /** A menu or a pager hides the cursor or takes the screen. A shell's line editor asks for pastes to be marked. */
+  get showsMenu(): boolean {
+    return (this.isFullScreen || this.isCursorHidden) && !this.terminal.modes.bracketedPasteMode;
   }
 
   get applicationCursor(): boolean {

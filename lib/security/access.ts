@@ -3,6 +3,8 @@ export interface RunningProgram {
   command: string;
   /** It was started with nobody looking, and so is held by confinement wherever that is on. */
   confined: boolean;
+  /** The key or text that edited the line in a way that cannot be followed, so that the screen has not seen it. */
+  editedWith?: string;
 }
 
 /** What a command is about to do. Paths are real and absolute, as `resolvePath` gives them. */

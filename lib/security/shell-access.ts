@@ -141,20 +141,33 @@ function unconfinedQuestion(
   };
 }
 
+/** A line whose text is unknown may be any line, so it gets the treatment of the worst that it could be. */
+function decideUnknownLine(policy: AccessPolicy, line: string, editedWith?: string): Decision {
+  if (!editedWith || policy.caller === "person") return {};
+  const reason = `After ${editedWith}, cadet cannot tell what the line says.`;
+  const advice = "Press Ctrl+C, and send the whole line as plain text.";
+  if (policy.settings["security.deny"].length > 0)
+    return { refusal: `${reason} It may be one that a rule in security.deny forbids. ${advice}` };
+  if (policy.fullAccess) return {};
+  const remedy = `${reason} -y does not cover it. ${advice}`;
+  return { question: { needs: "person", title, detail: line, reason, remedy } };
+}
+
 export function decideShell(policy: AccessPolicy, line: string, forced = false, typedInto?: RunningProgram): Decision {
   const unusable = textRefusal(line);
   if (unusable) return { refusal: unusable };
   const screening = screenShell(line, policy.workspace);
   if (typedInto)
     screening.unreadable = `It is typed into \`${headline(typedInto.command)}\`, which decides what it does.`;
-  const refusal = lineRefusal(policy, line, screening);
+  const unknown = decideUnknownLine(policy, line, typedInto?.editedWith);
+  const refusal = lineRefusal(policy, line, screening) ?? unknown.refusal;
   if (refusal) return { refusal };
 
   const { commands, unreadable } = screening;
   const unproved = commands.find(({ effect }) => effect !== "read");
   const changes = Boolean(unreadable ?? unproved);
   const isFrozen = changes && policy.readOnlyReason !== undefined;
-  const asked = questionFor(policy, line, screening, forced);
+  const asked = unknown.question ?? questionFor(policy, line, screening, forced);
   const question =
     asked?.needs === "person" ? asked : ((typedInto && unconfinedQuestion(policy, line, typedInto)) ?? asked);
   const decision: Decision = {

@@ -46,17 +46,21 @@ test.each([[[]], [["--no-isolation", "--no-checkpoints"]]])(
 
 test("keys reach a shell: Ctrl+C stops its command, Up recalls one, and stopping the job ends its children", async () => {
   using project = tempProject();
-  const { results } = await play(project, [
-    shell,
-    "job send j1 -t 0.3 'touch began; sleep 300'",
-    () => until(() => project.exists("began") && send("Ctrl+C")),
-    send("echo $((6 * 7))"),
-    send("Up Enter"),
-    send("--literal Enter"),
-    send("'sleep 300 & echo $! > pid'"),
-    "job stop j1",
-    () => until(() => !isRunning(project.read("pid").trim()) && "job list"),
-  ]);
+  const { results } = await play(
+    project,
+    [
+      shell,
+      "job send j1 -t 0.3 'touch began; sleep 300'",
+      () => until(() => project.exists("began") && send("Ctrl+C")),
+      send("echo $((6 * 7))"),
+      send("Up Enter"),
+      send("--literal Enter"),
+      send("'sleep 300 & echo $! > pid'"),
+      "job stop j1",
+      () => until(() => !isRunning(project.read("pid").trim()) && "job list"),
+    ],
+    ["--full-access"],
+  );
   expect(results[1]).toContain("j1 shows no prompt");
   expect(results[2]).toMatch(/\^C\n\$$/);
   expect(results.slice(3, 5)).toEqual(Array(2).fill("$ echo $((6 * 7))\n42\n$"));
@@ -69,7 +73,7 @@ test.each(["true", "stty raw"])("a job that never reads holds nothing up (%s)", 
   const flood = `job send j1 -t 0.1 '${`${"x".repeat(3000)}\n`.repeat(20)}'`;
   const { code, results } = await play(project, [
     `job start --tty '${setup}; echo $$ > pid; printf "> "; exec sleep 300'`,
-    ...[1, 2, 3].map((count) => `${flood} --key F${count}`),
+    ...["Space", "Backspace", "Enter"].map((key) => `${flood} --key ${key}`),
     `job send j1 ${"x".repeat(5000)}`,
     "job stop j1",
   ]);
@@ -94,6 +98,41 @@ test("what is sent is screened as a command, also in pieces, and is undone with 
   expect(project.exists("keep")).toBe(false);
   await project.run(["undo", "-f"]);
   expect(project.read("keep")).toBe("mine");
+});
+
+test.each([
+  ["a cursor key", ["'ouch made' -k Home", "t"]],
+  ["a kill key", ["'touch made x' -k Ctrl+W -k Enter"]],
+  ["history", ["Up Enter"]],
+  ["a history search", ["Ctrl+R", "made"]],
+  ["a history reference", ["'!tou'"]],
+  ["completion", ["'touc\tmade'"]],
+  ["history, with the cursor hidden", [`'printf "\\033[?25l"'`, "Up Up Enter"]],
+])("-y does not cover a line that is built with %s", async (_name, sends) => {
+  using project = tempProject({ "../home/.bash_history": "touch made\n" });
+  const { results } = await play(project, [shell, ...sends.map(send)]);
+  expect(results.join()).toContain("cadet cannot tell what the line says. -y does not cover it");
+  expect(project.exists("made")).toBe(false);
+});
+
+test("a deny rule holds for a line that is edited, erased in part, or typed after a pager's key", async () => {
+  using project = tempProject({ keep: "mine" });
+  const sends = [
+    ["'m keep' -k Home"],
+    ["'rm keepx' -k Backspace -k Enter"],
+    ["'rm \\'", "-k Ctrl+U x", "keep", "Ctrl+C"],
+    [`"read -n 1 -p '? '"`, "--no-enter q", "'rm keep'"],
+  ].flat();
+  const { results } = await play(project, [shell, ...sends.map(send)], ["--full-access", "--deny", "bash(rm keep)"]);
+  expect(results.flatMap((result, index) => (result.startsWith("Refused") ? index : []))).toEqual([1, 2, 5, 9]);
+  expect(project.exists("keep")).toBe(true);
+});
+
+test("-y covers the keys of a menu, but not those after its Enter", async () => {
+  const menu = `printf '\\033[?25lPick: '; read -r keys; printf '%s' "$keys" > picked`;
+  using project = tempProject({ "menu.sh": menu });
+  const { results } = await play(project, ["job start --tty sh menu.sh", send("Enter Up Enter"), send("Down Enter")]);
+  expect([results[1], project.read("picked")]).toEqual([expect.stringContaining("After Up"), "\x1b[B"]);
 });
 
 test("a text that would be harmless in a shell still needs approval, and an interrupt does not", async () => {
