@@ -1,6 +1,6 @@
-import { type StructuredPatchHunk, structuredPatch } from "diff";
 import { decodeText } from "../support/files.ts";
 import { formatBytes } from "../support/text.ts";
+import { matchingLines } from "./line-matching.ts";
 import { looksBinary } from "./text-file.ts";
 
 export interface TextDiff {
@@ -10,43 +10,66 @@ export interface TextDiff {
   removed: number;
 }
 
-/** Past this many changed lines a minimal diff takes quadratic time, and tells a reader no more than a rewrite. */
-const maxEditLength = 3000;
-
-function rewriteHunk(before: string[], after: string[]): StructuredPatchHunk {
-  const marked = (lines: string[], mark: string) =>
-    lines.flatMap((line) =>
-      line.endsWith("\n") ? mark + line.slice(0, -1) : [mark + line, "\\ No newline at end of file"],
-    );
-  const lines = [...marked(before, "-"), ...marked(after, "+")];
-  return { oldStart: 1, oldLines: before.length, newStart: 1, newLines: after.length, lines };
+/** Some lines of the old text, and those of the new that take their place. Indexes are from 0, and ends exclusive. */
+interface Edit {
+  oldStart: number;
+  oldEnd: number;
+  newStart: number;
+  newEnd: number;
 }
 
 export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-export function diffHunks(beforeText: string, afterText: string, context = 3): TextDiff {
-  const [before, after] = [splitLines(beforeText), splitLines(afterText)];
+function editsBetween(before: string[], after: string[]): Edit[] {
   const shorter = Math.min(before.length, after.length);
   let head = 0;
   while (head < shorter && before[head] === after[head]) head++;
   let tail = 0;
   while (tail < shorter - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const skipped = Math.max(0, head - context);
-  const middle = (lines: string[]) => lines.slice(skipped, lines.length - Math.max(0, tail - context));
-  const [from, to] = [middle(before), middle(after)];
-  const minimal =
-    shorter > 0 ? structuredPatch("", "", from.join(""), to.join(""), "", "", { context, maxEditLength }) : undefined;
-  const hunks = minimal?.hunks ?? (beforeText === afterText ? [] : [rewriteHunk(from, to)]);
+  const [from, to] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
 
-  const range = (start: number, count: number) => `${start + skipped - (count === 0 ? 1 : 0)},${count}`;
-  const lines = hunks.flatMap((hunk) => [
-    `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-    ...hunk.lines,
-  ]);
-  const count = (mark: string) => lines.filter((line) => line.startsWith(mark)).length;
-  return { text: lines.join("\n"), added: count("+"), removed: count("-") };
+  const edits: Edit[] = [];
+  let [oldStart, newStart] = [head, head];
+  for (const match of [...matchingLines(from, to), [from.length, to.length] as const]) {
+    const [oldEnd, newEnd] = [head + match[0], head + match[1]];
+    if (oldEnd > oldStart || newEnd > newStart) edits.push({ oldStart, oldEnd, newStart, newEnd });
+    [oldStart, newStart] = [oldEnd + 1, newEnd + 1];
+  }
+  return edits;
+}
+
+const marked = (mark: string, lines: string[]): string =>
+  lines.map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`)).join("");
+
+function hunkText(before: string[], after: string[], edits: Edit[], context: number): string {
+  const [first, last] = [edits[0] as Edit, edits.at(-1) as Edit];
+  const [above, below] = [Math.min(context, first.oldStart), Math.min(context, before.length - last.oldEnd)];
+  const range = (start: number, end: number) => `${end > start ? start + 1 : start},${end - start}`;
+  const header = `@@ -${range(first.oldStart - above, last.oldEnd + below)} +${range(first.newStart - above, last.newEnd + below)} @@\n`;
+  const body = edits.map(
+    ({ oldStart, oldEnd, newStart, newEnd }, index) =>
+      marked(" ", before.slice(edits[index - 1]?.oldEnd ?? oldStart - above, oldStart)) +
+      marked("-", before.slice(oldStart, oldEnd)) +
+      marked("+", after.slice(newStart, newEnd)),
+  );
+  return header + body.join("") + marked(" ", before.slice(last.oldEnd, last.oldEnd + below));
+}
+
+export function diffHunks(beforeText: string, afterText: string, context = 3): TextDiff {
+  const [before, after] = [splitLines(beforeText), splitLines(afterText)];
+  const hunks: Edit[][] = [];
+  let [added, removed] = [0, 0];
+  for (const edit of editsBetween(before, after)) {
+    const previous = hunks.at(-1)?.at(-1);
+    if (!previous || edit.oldStart - previous.oldEnd > 2 * context) hunks.push([]);
+    hunks.at(-1)?.push(edit);
+    added += edit.newEnd - edit.newStart;
+    removed += edit.oldEnd - edit.oldStart;
+  }
+  const text = hunks.map((edits) => hunkText(before, after, edits, context)).join("");
+  return { text: text.slice(0, -1), added, removed };
 }
 
 /** Compares two files' contents. An absent one counts as empty. */

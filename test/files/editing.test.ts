@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import { chmodSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { applyPatch } from "diff";
 import * as fc from "fast-check";
 import { applyChanges } from "../../lib/workspace/changes.ts";
-import { diffContents } from "../../lib/workspace/diff.ts";
+import { diffContents, diffHunks } from "../../lib/workspace/diff.ts";
 import { planPatch } from "../../lib/workspace/patch/plan.ts";
 import { planReplacements, replaceText } from "../../lib/workspace/replace.ts";
 import { editable, inSameForm, isUtf16 } from "../../lib/workspace/text-file.ts";
@@ -109,6 +110,20 @@ test.each([
   ["UTF-16", utf16("a\r\n"), "é\n", utf16("é\r\n")],
 ])("a rewritten file keeps %s", (_name, before, text, after) => {
   expect(inSameForm(Buffer.from(before), text, "f")).toEqual(Buffer.from(after));
+});
+
+const numbered = Array.from({ length: 20_000 }, (_, line) => `line ${line}\n`);
+const repeating = numbered.map((line) => `${Bun.hash(line) % 7n}\n`);
+
+test.each([
+  ["new lines", numbered, numbered.map((line, index) => (index % 4 ? line : `new ${line}`)), 5000],
+  ["swapped lines", numbered, numbered.map((line, index) => (index % 8 < 2 ? numbered[index ^ 1] : line)), 2500],
+  ["a moved block", numbered, [...numbered.slice(4000), ...numbered.slice(0, 4000)], 4000],
+  ["lines that repeat", repeating, repeating.map((line, index) => (index % 8 ? line : "0\n")), 2500],
+])("a diff of thousands of %s shows only those, and applies", (_name, before, after, most) => {
+  const { text, added, removed } = diffHunks(before.join(""), after.join(""));
+  expect(Math.max(added, removed)).toBeLessThanOrEqual(most);
+  expect(applyPatch(before.join(""), `${text}\n`)).toBe(after.join(""));
 });
 
 test("a difference that lines cannot show is still reported", () => {
