@@ -1,6 +1,6 @@
 // All that the shell can ask of the agent. `cmd/shell` implements it, so that this folder needs none of the library.
 
-import type { Asker, ContextFill, Emit, Mode, ResultEvent, Todo, Usage } from "../lib/events.ts";
+import type { Asker, ContextFill, Emit, FileChange, Mode, ResultEvent, Todo, Usage } from "../lib/events.ts";
 import type { AccentName, ThemeName } from "../lib/settings/themes.ts";
 
 /** The settings that change what is drawn. A preview changes them in place. */
@@ -69,7 +69,7 @@ export type Turn =
   /** One that began a task can be rewound to. A task that was killed has no list of files. */
   | { kind: "request"; text: string; task?: { id: string; time: number; changedFiles?: string[] } }
   | { kind: "reply"; text: string }
-  | { kind: "step"; label: string; output: string; ok: boolean };
+  | { kind: "step"; label: string; output: string; ok: boolean; changes?: FileChange[] };
 
 export interface PastConversation {
   turns: Turn[];

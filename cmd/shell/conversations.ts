@@ -28,6 +28,7 @@ export function pastConversation(runtime: Runtime): PastConversation {
         label: call ? describeCall(call).label : item.name,
         output: item.text,
         ok: !item.isError,
+        changes: item.changes,
       });
     } else if (item.kind === "command") {
       const [, command = "", ...output] = item.text.split("\n");

@@ -144,6 +144,7 @@ export async function runCalls(agent: Agent, calls: ToolCall[], cutOff?: ToolCal
       const isError = !succeeded(result);
       const images = agent.model.seesImages ? result.images : undefined;
       const unseen = result.images && !images ? "\nThe image is left out: this model cannot see images." : "";
+      if (result.changes?.length) agent.conversation.saveChanges?.(result.changes);
       append(agent, {
         role: "tool",
         callId: call.id,

@@ -1,3 +1,4 @@
+import type { FileChange } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { uniqueId } from "../support/files.ts";
 
@@ -5,6 +6,8 @@ export interface Conversation {
   id: string;
   readonly messages: readonly Message[];
   append(message: Message): void;
+  /** Keeps what a call changed, before its result is appended. Only a saved conversation has use for that. */
+  saveChanges?(changes: FileChange[]): void;
   /** Replaces all messages, as compaction does. */
   replace(messages: Message[]): void;
 }

@@ -1,7 +1,7 @@
 // The format of a session's log, and how it is read.
 
 import { readFileSync } from "node:fs";
-import type { ContextFill, Mode, Todo, Usage } from "../events.ts";
+import type { ContextFill, FileChange, Mode, Todo, Usage } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { CadetError, type Status } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
@@ -63,6 +63,8 @@ export type SessionRecord =
   | { type: "task"; id: string; title: string; time: number; request?: string }
   | { type: "task_end"; id: string; status: Status; usage: Usage; changedFiles: string[] }
   | { type: "message"; message: Message }
+  /** What the call whose result comes next changed, for showing it again. The model is not sent this. */
+  | { type: "changes"; changes: FileChange[] }
   | { type: "state"; state: SessionState }
   /** Everything current, so that nothing before it need be read. */
   | { type: "context"; reason: "compaction" | "fork"; messages: Message[]; state: SessionState };

@@ -2,6 +2,7 @@
 // is sent, it includes the turns that were compacted away and those of the sessions that it was branched from.
 
 import { existsSync, readFileSync } from "node:fs";
+import type { FileChange } from "../events.ts";
 import type { Message } from "../providers/model.ts";
 import { parseObject } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -21,6 +22,8 @@ export interface PastRequest {
   mark: Mark;
 }
 
+type PastItem = PastRequest | (Message & { changes?: FileChange[] });
+
 function* recordsOf(file: string, end?: number): Generator<{ record: SessionRecord; offset: number }> {
   const bytes = readFileSync(file).subarray(0, end);
   for (let offset = 0, next = bytes.indexOf(10); next !== -1; offset = next + 1, next = bytes.indexOf(10, offset)) {
@@ -30,8 +33,9 @@ function* recordsOf(file: string, end?: number): Generator<{ record: SessionReco
 }
 
 /** Oldest first. A request stands in place of the message that carried it. */
-export function replay(workspace: Workspace, { session, offset: end }: Mark): (PastRequest | Message)[] {
-  let items: (PastRequest | Message)[] = [];
+export function replay(workspace: Workspace, { session, offset: end }: Mark): PastItem[] {
+  let items: PastItem[] = [];
+  let changes: FileChange[] | undefined;
   let hasSource = false;
   /** The request whose message has not come yet, and whether its record held its text. */
   let opening: { request: PastRequest; isTyped: boolean } | undefined;
@@ -48,12 +52,13 @@ export function replay(workspace: Workspace, { session, offset: end }: Mark): (P
     } else if (record.type === "task_end") {
       const request = items.findLast((item) => item.role === "request");
       if (request) request.changedFiles = record.changedFiles;
-    } else if (record.type === "message") {
+    } else if (record.type === "changes") changes = record.changes;
+    else if (record.type === "message") {
       const { message } = record;
       const carriesRequest = opening && message.role === "user" && message.kind === "task";
-      if (!carriesRequest) items.push(message);
+      if (!carriesRequest) items.push({ ...message, changes });
       else if (opening && !opening.isTyped) opening.request.text = withoutOutline(message.text);
-      opening = undefined;
+      [opening, changes] = [undefined, undefined];
     }
   }
   return items;

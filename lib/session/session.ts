@@ -92,6 +92,7 @@ function open(workspace: Workspace, id: string, redact: Redact, load: () => Omit
       record({ type: "message", message });
       content.messages.push(message);
     },
+    saveChanges: (changes) => record({ type: "changes", changes: mapStrings(changes, redact) }),
     replace(messages) {
       record({
         type: "context",

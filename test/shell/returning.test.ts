@@ -52,6 +52,23 @@ test("a long session comes back whole, with its steps, also past a compaction", 
   await shell.waitFor(/request number 1\.[\s\S]*read a\.txt/);
 });
 
+test("a resumed session shows each step's diff without secrets, and a failure wrapped between words", async () => {
+  const secret = "Zq8mWv3LpT0xKc7RbN5yHd2G";
+  using project = tempProject({ "a.txt": `old ${secret}\n`, ".env": `API_TOKEN=${secret}\n` });
+  await using provider = scriptedProvider([
+    callTools(call("edit", { path: "a.txt", old_string: "old", new_string: "new" }), call("read", { path: "a.txt" })),
+    callTool("bash", { command: "echo made > b.txt" }),
+    callTool("bash", { command: "printf 'unbreakable %.0s' $(seq 20); false" }),
+    say("Fine."),
+  ]);
+  await project.run(["-y", "change them"], { provider });
+  await using shell = openShellProcess(project, ["-c"], { provider });
+  await shell.waitFor("conversation of 1 request");
+  expect(shell.frame()).toMatch(/1 - old \*+redacted\*+\s+1 \+ new [^+]*read a\.txt\s+▸ bash[^✗]*1 \+ made/);
+  expect(shell.frame()).toMatch(/(\s+unbreakable){20}/);
+  expect(JSON.stringify(provider.requests)).not.toContain("@@ -");
+});
+
 test("/resume offers a run that was just interrupted, and never restarts a forgotten one", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([hang, say("Other.")]);

@@ -1,7 +1,7 @@
 import type { TextFormat } from "../../lib/events.ts";
 import { once } from "../../lib/support/scoped.ts";
 import { keepEnds, plural, stripControlCharacters } from "../../lib/support/text.ts";
-import { type Row, span, type Tone, wrapExact } from "./rows.ts";
+import { type Row, span, type Tone, wrap, wrapExact } from "./rows.ts";
 
 // The first frame needs neither, and drawing cannot await.
 export const diffs = once((): typeof import("./diff.ts") => require("./diff.ts"));
@@ -26,5 +26,5 @@ export function formattedRows(whole: string, format: TextFormat, width: number, 
       width,
     );
   }
-  return format === "diff" ? [...diffs().diffRows(safe, width)] : wrapExact([span(safe, tone)], width);
+  return format === "diff" ? [...diffs().diffRows(safe, width)] : wrap([span(safe, tone)], width);
 }

@@ -137,8 +137,8 @@ export class Feed {
         this.transcript.add({ kind: "request", text });
       } else if (turn.kind === "reply") this.transcript.add({ kind: "text", text: turn.text, format: "markdown" });
       else if (!isTodoStep(turn.label)) {
-        const { label, output, ok } = turn;
-        this.transcript.add({ kind: "step", label, output, outcome: { ok, durationMs: 0, changes: [] } });
+        const { label, output, ok, changes = [] } = turn;
+        this.transcript.add({ kind: "step", label, output, outcome: { ok, durationMs: 0, changes } });
       }
     }
     const requests = turns.filter(({ kind }) => kind === "request").length;
