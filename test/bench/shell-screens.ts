@@ -1,6 +1,6 @@
 // Measures the shell's large screens on a real pty, and what a streamed token costs early and late in a reply. Linux only.
 //   CADET_TEST_BINARY=dist/cadet bun test/bench/shell-screens.ts
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { addToHistory } from "../../lib/session/history.ts";
 import { createSession } from "../../lib/session/session.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
@@ -87,7 +87,10 @@ async function streaming(name, token) {
     () => new Response(body(), { headers: { "content-type": "text/event-stream" } }),
   ]);
   await using shell = await openShell(project, provider);
-  cpuMs = () => Number(readFileSync(`/proc/${shell.child.pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
+  // Every thread counts, since the garbage collector has its own.
+  const threads = `/proc/${shell.child.pid}/task`;
+  const nanoseconds = (thread) => Number(readFileSync(`${threads}/${thread}/schedstat`, "utf8").split(" ")[0]);
+  cpuMs = () => readdirSync(threads).reduce((sum, thread) => sum + nanoseconds(thread), 0) / 1e6;
   await timeLine(shell, "Write", "FINISHED");
   console.log(`A token of ${name}: ${costs[0]} ms of CPU after 5 KB, ${costs[1]} ms after 200 KB`);
 }
@@ -98,6 +101,9 @@ const sections = {
   async stream() {
     await streaming("prose", (number) => (number % 60 ? `word${number} ` : "**end**.\n\n"));
     await streaming("one list", (number) => (number % 8 ? `word${number} ` : "\n- "));
+    await streaming("one paragraph", (number) => `word${number} `);
+    const heading = "|a|b|c|d|\n|-|-|-|-|\n|";
+    await streaming("one table", (number) => (number === 0 ? heading : `cell${number}|${number % 4 ? "" : "\n|"}`));
     await streaming("one code block", (number) => (number === 0 ? "```ts\n" : number % 8 ? `x${number} + ` : "1;\n"));
   },
 };

@@ -45,7 +45,7 @@ const emptyBlobs = [blobHash(Buffer.of()), blobHash(Buffer.of(), "sha256")];
 /** Reads what a diff prints with `--raw -z`. */
 function parseEntries(output: string): Entry[] {
   const records = output.matchAll(/:(\d+) (\d+) (\w+) \w+ (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0/g);
-  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]) => {
+  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]): Entry | Entry[] => {
     const oldName = Number(oldMode) ? (renamedFrom ?? name) : undefined;
     const newName = Number(newMode) ? name : undefined;
     const isSubmodule = [oldMode, newMode].includes(submoduleMode);
