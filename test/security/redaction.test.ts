@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { secretsInText } from "../../lib/security/redaction/in-text.ts";
 import { createSecrets, placeholder } from "../../lib/security/secrets.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
 import { tempProject } from "../support/project.ts";
@@ -11,6 +12,7 @@ const random = "k8Fj2mQz7XpL4vNc9RtB3wYh6DsG1aEu5JoZ";
 const github = `ghp_${random}`;
 const stripe = `sk_live_${random.slice(0, 24)}`;
 const password = "Vq7x!2Lm9#Zt4Rw8";
+const punctuated = "k[7Z>q;W{2x,Rf|9";
 
 function secretsOf(project) {
   const settings = { "ai.providerApiKeys": {}, "security.addDirs": [] };
@@ -36,6 +38,12 @@ const inAnyText = [
   [password, "The password is §."],
   [password, 'os.environ.setdefault("SECRET_KEY", "§")'],
   [password, "  - name: DB_PASSWORD\n    value: §\n"],
+  [password, `password: $\{DB_PASSWORD:-§}`],
+  [punctuated, "      POSTGRES_PASSWORD: §\n"],
+  [punctuated, "      - 'REDIS_PASSWORD=§'\n"],
+  [punctuated, 'admin_password = "§"'],
+  ["90417733520cafe8", "password: §"],
+  ["HupwOkfyAzdiUbqe", "password: §"],
   [random, "ENV MAILGUN_KEY §"],
   [random, "curl -H 'Authorization: Bearer §' localhost"],
   [random, "https://example.com/?token=§&page=2"],
@@ -81,7 +89,38 @@ describe("in text from anywhere", () => {
     expect(secrets.redact(`<${password}>`)).toBe(`<${placeholder}>`);
   });
 
+  test("a fake key that is a piece of the alphabet does not hide the alphabet", () => {
+    using project = tempProject();
+    const secrets = secretsOf(project);
+    const letters = "abcdefghijklmnopqrstuvwxyz";
+    expect(secrets.redact(`token = "${letters}"`)).toBe(`token = "${placeholder}"`);
+    expect(secrets.redact(`LOWER = "${letters}"`)).toBe(`LOWER = "${letters}"`);
+  });
+
+  test("of random passwords of 16 characters, fewer than 2 in 100 are missed", () => {
+    const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    const digits = "0123456789";
+    for (const alphabet of [`${digits}abcdef`, letters + digits, `${letters}${digits}!#$%&*()-_=+[]{}<>:?`]) {
+      const passwords = Array.from({ length: 1000 }, (_, index) => {
+        const bytes = Bun.SHA256.hash(String(index)).subarray(0, 16);
+        return Array.from(bytes, (byte) => alphabet[byte % alphabet.length]).join("");
+      });
+      const isFound = (value) => secretsInText(`DB_PASSWORD: ${value}`).some(([start, end]) => end - start >= 14);
+      expect(passwords.filter((value) => !isFound(value)).length).toBeLessThan(20);
+    }
+  });
+
   test.each([
+    "apiKey: cluster.k8sApiKey, hasToken: !!options.e2eAuthToken,",
+    'const injectionToken = "Shop.Checkout.I18nBundle";',
+    '"passwordReset": "Wiederherstellungsschluessel", "tokenLabel": "Uwierzytelnianie"',
+    `rewardTokenAddress: "0x${"7c1Fe9".repeat(6)}"`,
+    `{"auth": "sha256:${"9d2f41c7".repeat(8)}"}`,
+    `hashed_password = "$2b$12$${random}"`,
+    'assert masked == "token: qz7x********w9kj"',
+    "  ADMIN_PASSWORD: z.string().min(12).max(64),",
+    'password = "^(?=.*[A-Z])[A-Za-z0-9]{8,}$"',
+    'secret = f"{tenantId}:{keyV2}#{n}"',
     "token = getAccessTokenV2Async(user)",
     "const apiKey = process.env.OPENAI_API_KEY;",
     "private_key = rsa.PrivateKey.load_pkcs1(contents)",
@@ -144,6 +183,26 @@ describe("a plain word in .env", () => {
     const { code, stdout } = await project.run(["-y", "--schema", "schema.json", "fix storefront"], { provider });
     expect([code, stdout.trim(), project.read("bookshop/app.py")]).toEqual([0, answer, "ENGINE = 'storefront2'\n"]);
     expect(JSON.stringify(provider.requests)).not.toContain(placeholder);
+  });
+});
+
+describe("a .env that was copied from its template", () => {
+  const template = "SESSION_SECRET=replace-this-with-64-bytes\nADMIN_PASSWORD=1234567890\n";
+
+  test("hides none of the template's spelled values", () => {
+    using project = tempProject({ "api/.env.sample": template }, { git: true });
+    project.write("api/.env", template);
+    const secrets = secretsOf(project);
+    secrets.refresh("anything");
+    expect(secrets.redact(`${template}DIGITS = "1234567890"`)).toBe(`${template}DIGITS = "1234567890"`);
+  });
+
+  test("hides a generated value of the template's, and a password that only source code or an unsaved template has", () => {
+    using project = tempProject({ ".env.example": `KEY=${random}`, "db.py": "Winter2024!" }, { git: true });
+    project.write(".env", `KEY=${random}\nDB_PASSWORD=Winter2024!\nMAIL_PASSWORD=Autumn2025!\n`);
+    project.write(".env.example", "MAIL_PASSWORD=Autumn2025!");
+    project.git("add", ".env.example");
+    expect(secretsOf(project).redact(`${random} Winter2024! Autumn2025!`)).toBe(Array(3).fill(placeholder).join(" "));
   });
 });
 

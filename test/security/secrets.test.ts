@@ -54,6 +54,10 @@ describe("a credential file's secret is replaced", () => {
     [".env", `export api_key = "${canary}" # the real one`, canary],
     [".env", `export A=1 DB_PASS=hunter22 B=2`, "hunter22"],
     [".env", `# OLD_TOKEN=${canary}`, canary],
+    [".env", `# The old token: ${canary}, until May.`, canary],
+    [".env", "# DB_PASSWORD=correct horse battery", "correct horse battery"],
+    [".env", `export A=1 DB_PASS="two words 7" B=2`, "two words 7"],
+    ["secrets.yaml", "db:\n  # password: hunter22\n", "hunter22"],
     [".env", `NAME="unclosed\nDB_PASSWORD=swordfish\nB="x"`, "swordfish"],
     [".env", "DB_PASSWORD='correct horse battery'", "correct horse battery"],
     [".env", 'DB_PASSWORD="say \\"hi\\" 42"', 'say "hi" 42'],
@@ -107,6 +111,19 @@ test("ordinary values are left alone", async () => {
     .join("");
   using project = tempProject({ ".env": text, ".env.example": `API_KEY=${canary}` });
   expect((await secretsOf(project)).redact(text + canary)).toBe(text + canary);
+});
+
+test.each([
+  ["# Webhook secret: shown once, on the billing page.", "shown once, on the billing page."],
+  ["# With REQUIRE_TOKEN=false, anyone may call it.", "verbose=false, strict=true"],
+  ['# curl -H "Authorization: Bearer $(cat jwt)" localhost', 'Bearer $(cat jwt)"'],
+  ["# Pairs look like `a:key1=first1;key2=other2`, in any order.", "`other2`, and"],
+  ['SIGNING_SECRET="<random 32 bytes>"', '"<random 32 bytes>"'],
+  ['HEADERS={"Authorization":"Bearer tok_..."}', 'auth = "Bearer " + token'],
+  ["AUTH_GITHUB_ID=7f3a9c1e5b2d8f4a6c0e", "7f3a9c1e5b2d8f4a6c0e"],
+])("the line %j in .env does not hide %j", async (line, text) => {
+  using project = tempProject({ ".env": `${line}\n` });
+  expect((await secretsOf(project)).redact(text)).toBe(text);
 });
 
 test.each([

@@ -16,7 +16,7 @@ const quote = String.raw`(?:\\*["'\x60])`;
 const space = String.raw`[ \t]{0,80}`;
 
 const separators = [
-  String.raw`${quote}?\]?${space}(?:: ?(?:str|string|&str) ?=|=>|[:?]=|[=:])${space}`, // Assignments and maps
+  String.raw`${quote}?\]?${space}(?:: ?(?:str|string|&str) ?=|=>|[:?]=|:-|[=:])${space}`, // Assignments and maps
   `${quote}, ?(?=${quote})`, // setdefault("NAME", "value"), and lists of arguments
   String.raw`${quote}?,?(?:\s|\\[nr]){1,80}(?:\d+(?:\t|\\t) *)?${quote}?value${quote}?: ?`, // Kubernetes
   ">", // XML
@@ -30,15 +30,26 @@ const namedValue = new RegExp(
   "gi",
 );
 
+/**
+ * A password generator may use any punctuation, which in code would end the value. So such a password must fill its
+ * quotes, or the rest of a line that sets an environment variable.
+ */
+const anyCharacters = String.raw`([^\s"'\x60\\]{12,64})`;
+const inQuotes = `${quote}?${space}(?:=>|[=:])${space}${quote}${anyCharacters}(?=${quote})`;
+const toLineEnd = String.raw`(?:=|: )${anyCharacters}(?=${quote}?(?:[\r\n]|\\+[rn]| +#|$))`;
+const passwordName = "PASS(?:WORD|WD|PHRASE)?|SECRET";
+const quotedPassword = new RegExp(`(${passwordName})${inQuotes}`, "gi");
+const variablePassword = new RegExp(`(${passwordName})${toLineEnd}`, "g");
+
 const passwordInAddress = /:\/\/([\w.%+-]{0,200})(?::([^\s/@"'`\\<>{}]{8,200}))?@\w/g;
 
 /** Values under such names are handles, digests and public halves, which a model needs to see. */
 const handleName = new RegExp(
   [
     "(page|next|continuation|starting|sync|cancel|csrf|xsrf|idempotency|client|request|lock|change|public_key)_token",
-    "(^|_)(hash|digest|sha\\d*|ids?|arn|time|date|at|version)$",
+    "(^|_)(hash|digest|sha\\d*|ids?|arn|address|time|date|at|version)$",
     "(cache|sort|partition|primary|foreign|object|row|index|lookup|idempotency|storage|host|site|gpg|pgp)_key$",
-    "bypass|passed|author(?!iz)",
+    "bypass|passed|hashed|author(?!iz)",
   ].join("|"),
 );
 
@@ -51,8 +62,8 @@ function namesASecret(name: string, value: string): boolean {
   return isCertainSecretName(name) || (/[a-z]_key$/.test(words) && value.length >= minKeyLength);
 }
 
-const reference = /^\$\(?[A-Z_\d]+\)?$|^~?\.{0,2}\/[a-z_.-]{2,}\d?(\/|$)|:\/\/|^arn:|:secret:/;
-const expression = /\(|&&|^=|^[$&*@:]*[A-Za-z_]\w*(::|\??\.([a-z_]+\b|[A-Za-z][a-z]{3}))|^0x[\da-fA-F]{1,16}[uUlL]*$/;
+const reference = /^\$\(?[A-Z_\d]+\)?$|^~?\.{0,2}\/[a-z_.-]{2,}\d?(\/|$)|:\/\/|^arn:|:secret:|^sha\d+[:-]|\*{4}/;
+const expression = /\(|&&|^=|^[$&*@:!]*[A-Za-z_]\w*(::|\??\.([a-z_]+\b|[A-Za-z][a-z]{3}))|^0x[\da-fA-F]{1,16}[uUlL]*$/;
 /** `SSL_CT_V1_SCT2` and `crypto_x25519_b64` are code, though their pieces are odd. */
 const snakeCaseName = /^[&*_]*(([A-Z\d]{1,10}_+)+[A-Z\d]{0,10}|([a-z\d]{1,10}_+)+[a-z\d]{0,10})$/;
 
@@ -87,6 +98,26 @@ function namedSecrets(text: string): SecretSpan[] {
   return found;
 }
 
+const templateOrPattern = /^\$[{(].*[})]$|\{\{.*\}\}|\$\{\w+[:}]|\{[a-z_]{3,}\}|%\(\w+\)s|a-z|A-Z|0-9/;
+
+function isPunctuatedPassword(value: string): boolean {
+  const isMixed = /[a-z]/.test(value) && /[A-Z]/.test(value) && /[^\w./-]/.test(value);
+  if (!isMixed || templateOrPattern.test(value) || reference.test(value)) return false;
+  // Brackets and dots would part a name's words. As `(` they join the characters, and are no evidence themselves.
+  return looksGenerated(value.replace(/[^A-Za-z\d!#$%&*+?@^~]/g, "("));
+}
+
+function punctuatedPasswords(text: string): SecretSpan[] {
+  const matches = [...text.matchAll(quotedPassword), ...text.matchAll(variablePassword)];
+  return matches.flatMap(({ 0: whole, 1: endOfName = "", 2: value = "", index }): SecretSpan[] => {
+    if (!isPunctuatedPassword(value) || !namesASecret(nameEndingAt(text, index + endOfName.length), value)) return [];
+    const end = index + whole.length;
+    // A comma or a semicolon at the end of a line is the code's.
+    const trailing = /[,;]$/.test(value) && !/["'`]/.test(text.slice(end, end + 2)) ? 1 : 0;
+    return [[end - value.length, end - trailing]];
+  });
+}
+
 function addressSecrets(text: string): SecretSpan[] {
   if (!text.includes("@")) return [];
   return [...text.matchAll(passwordInAddress)].flatMap(
@@ -105,7 +136,7 @@ const longText = 500;
 /** Where a text holds secrets, by their shape or their name. */
 export function secretsInText(text: string): readonly SecretSpan[] {
   if (text === lastSearch.text) return lastSearch.spans;
-  const spans = [...tokensByShape(text), ...namedSecrets(text), ...addressSecrets(text)];
+  const spans = [...tokensByShape(text), ...namedSecrets(text), ...punctuatedPasswords(text), ...addressSecrets(text)];
   if (text.length >= longText) lastSearch = { text, spans };
   return spans;
 }

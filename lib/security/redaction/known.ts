@@ -1,6 +1,6 @@
 // The secret values that a run knows, and where they are in a text.
 
-import { isPlainWord } from "../../support/generated.ts";
+import { isPlainWord, looksGenerated } from "../../support/generated.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { secretsInText } from "./in-text.ts";
 import { repository } from "./lazy-repository.ts";
@@ -11,7 +11,7 @@ import { privateKeyLines, secretsInDiffs } from "./values.ts";
 export interface KnownSecrets {
   /** Adds a value that is a secret wherever it appears. */
   add(value: string): void;
-  /** Adds values from credential files and variables. A plain word among them may turn out to be no secret. */
+  /** Adds values from credential files and variables. One that a person spelled may turn out to be no secret. */
   addFound(found: FoundSecret[]): void;
   /** Notes text that a model wrote. A token that first appears there is its own invention, and stays as it is. */
   noteAuthored(text: string): void;
@@ -28,10 +28,13 @@ export interface KnownSecrets {
 /** Every known value is looked for in every text. Past this many, a token is replaced only where it is recognised. */
 const maxLearnedFromText = 200;
 
+/** A test's fake key may be a piece of an alphabet, which other code spells out for its own ends. */
+const alphabet = "0123456789abcdefghijklmnopqrstuvwxyz0123456789";
+
 export function createKnownSecrets(workspace: Workspace): KnownSecrets {
   const values = new Set<string>();
   const authored = new Set<string>();
-  /** Plain words that no text has held yet, so that git has not been asked whether the project uses them. */
+  /** Words and phrases that no text has held yet, so that git has not been asked whether the project uses them. */
   const undecidedWords = new Set<string>();
   /** Text such as `DB_PASSWORD=bookshop`, with the word that ends it. */
   const assignments = new Map<string, string>();
@@ -41,13 +44,19 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
   const isUsedByProject = (text: string) =>
     projectUse.getOrInsertComputed(text, () => repository().projectUses(workspace, text));
 
+  /** Source code may hold a real password such as `Winter2024!`, so only a template makes that one public. */
+  const isPublic = (word: string) =>
+    isPlainWord(word)
+      ? isUsedByProject(word)
+      : projectUse.getOrInsertComputed(word, () => repository().isInTemplate(workspace, word));
+
   function add(value: string): void {
     if (!values.has(value)) for (const form of formsOf(value)) values.add(form);
   }
 
   function addFound(found: FoundSecret[]): void {
     for (const { value, assignments: written, isShared } of found) {
-      if (!isPlainWord(value)) add(value);
+      if (looksGenerated(value)) add(value);
       else {
         if (!isShared && !projectUse.has(value)) undecidedWords.add(value);
         for (const assignment of written) assignments.set(assignment, value);
@@ -59,7 +68,7 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
     for (const word of undecidedWords) {
       if (!isNeeded(word)) continue;
       undecidedWords.delete(word);
-      if (!isUsedByProject(word)) add(word);
+      if (!isPublic(word)) add(word);
     }
   }
 
@@ -83,7 +92,8 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
     return secretsInText(text).filter(([start, end]) => {
       const value = text.slice(start, end);
       if (authored.has(value)) return false;
-      if (!values.has(value) && learnedFromText++ < maxLearnedFromText) add(value);
+      const isNew = !values.has(value) && !alphabet.includes(value.toLowerCase());
+      if (isNew && learnedFromText++ < maxLearnedFromText) add(value);
       return true;
     });
   }
@@ -99,13 +109,13 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
       addFound(secretsInDiffs(text));
     },
     spansIn(text) {
-      decideWords((word) => formsOf(word).some((form) => text.includes(form)));
+      decideWords((word) => spansOf(text, formsOf(word)).length > 0);
       return [...recognised(text), ...spansOf(text, values), ...assignedWords(text)];
     },
     values() {
       decideWords(() => true);
       return [...values];
     },
-    candidates: () => [...values, ...undecidedWords, ...assignments.keys()],
+    candidates: () => [...values, ...[...undecidedWords].flatMap(formsOf), ...assignments.keys()],
   };
 }

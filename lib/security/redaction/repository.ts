@@ -59,6 +59,15 @@ export function projectUses(workspace: Workspace, text: string): boolean {
   return ask(workspace, root, ["grep", "--cached", "-qFI", "-e", text, "--", ".", ...excluded]).found;
 }
 
+const templates = ["example", "sample", "template"].map((ending) => `*env*[._-]${ending}`);
+
+/** Whether a committed template, such as `.env.example`, has this text. */
+export function isInTemplate(workspace: Workspace, text: string): boolean {
+  if (!workspace.isRepository || /[\n\0]/.test(text)) return false;
+  // Other users can read a program's arguments.
+  return ask(workspace, workspace.root, ["grep", "-qFw", "-f", "-", "HEAD", "--", ...templates], text).found;
+}
+
 /** The names of the credential files that commits have held, by the id of each version, newest first. */
 function pastVersions(workspace: Workspace, folder: string): Map<string, string> {
   // Listing every change and sifting the names here is many times quicker than giving git fifty patterns.

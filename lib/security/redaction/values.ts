@@ -29,8 +29,11 @@ const ordinary = new RegExp(
   "i",
 );
 
+/** `{"1": "<old key>"}` and `ghp_...` show the form of a value. */
+const leavesAGap = /<[\w -]+>|\.\.\.$/;
+
 export function couldBeSecret(value: string): boolean {
-  return value.length >= minLength && !ordinary.test(value);
+  return value.length >= minLength && !ordinary.test(value) && (!leavesAGap.test(value) || looksGenerated(value));
 }
 
 /** The passwords and tokens in addresses and connection strings. */
@@ -41,7 +44,7 @@ function embeddedSecrets(text: string): string[] {
     if (looksLikeToken(user)) found.push(user);
   }
   for (const [, name = "", value = ""] of text.matchAll(/[?&;] ?([\w-]+)=([^\s&;]+)/g)) {
-    if (isSecretName(name)) found.push(value);
+    if (isNamedSecret(name, value)) found.push(value);
   }
   return found.filter(couldBeSecret);
 }
@@ -67,18 +70,23 @@ function decoded(text: string): string {
 const listOrPath = /^(?=.*[ ,:/\\@])[\w ,:/\\@.-]+$/;
 const amount = /^\d+ ?[a-z]{0,7}$/i;
 
-/** Under a doubtful name such as `AUTH_PROVIDERS` or `SORT_KEY`, words, lists, addresses and amounts are settings. */
+/** Under a doubtful name such as `AUTH_PROVIDERS` or `SORT_KEY`, ids, words, lists, addresses and amounts are settings. */
 function isSetting(name: string, value: string): boolean {
+  if (/_id$/i.test(name)) return true;
   if (looksGenerated(value) || (/webhook/i.test(name) && value.includes("://"))) return false;
   if (/^[a-z_.-]{0,24}$/i.test(value) || listOrPath.test(value)) return true;
   return !/key$/i.test(name) && (amount.test(value) || isPlainWord(value));
 }
 
+function isNamedSecret(name: string, value: string): boolean {
+  if (value.length < minLength || !isSecretName(name) || !couldBeSecret(value)) return false;
+  return isCertainSecretName(name) || !isSetting(name, value);
+}
+
 /** The secrets in one named value, such as an environment variable. */
 export function secretsOfVariable(name: string, value: string): string[] {
   const inner = /@|[?&;].*=/.test(value) ? embeddedSecrets(value) : [];
-  if (value.length < minLength || !isSecretName(name) || !couldBeSecret(value)) return inner;
-  if (!isCertainSecretName(name) && isSetting(name, value)) return inner;
+  if (!isNamedSecret(name, value)) return inner;
   return [value, value.replace(/^(Bearer|Basic|Token) /i, ""), ...inner, ...privateKeyLines(value)];
 }
 
@@ -121,11 +129,30 @@ const identifier = /public|publishable|(^|_)(id|sha|commit|version|arn)$/i;
 
 const publicBlock = /-----BEGIN (?![A-Z ]*PRIVATE)[A-Z ]+-----[^-]*-----END [A-Z ]+-----/g;
 
-function namedValuesOf(text: string): [name: string, value: string][] {
+const commentLine = /^[ \t]*#.*/gm;
+const shellWord = /(?:"[^"\n]*"|'[^'\n]*'|[^\s;])+/g;
+
+function pairsInEveryReading(text: string): [name: string, value: string][] {
   // Line by line as well, so that a stray quote hides nothing, and word by word for `export A=1 B=2`.
-  return [text, ...text.split(/[\r\n]+/), ...text.split(/[\s;]+/).filter((word) => word.includes("="))].flatMap(
-    pairsOf,
-  );
+  const assignments = (text.match(shellWord) ?? []).filter((word) => word.includes("="));
+  return [text, ...text.split(/[\r\n]+/), ...assignments].flatMap(pairsOf);
+}
+
+/** A comment may hold a setting that is switched off, or a sentence such as `Token: ask the team for one.` */
+function pairsOfComment(comment: string): [name: string, value: string][] {
+  const isSetting = /^[\s#]*(export )?[\w.-]+=/.test(comment);
+  return pairsInEveryReading(comment).flatMap(([name, value]): [string, string][] => {
+    if (isSetting) return [[name, value]];
+    const words = value.split(/\s+/).map((word) => word.replace(/^["'`(]+|["'`).,;]+$/g, ""));
+    return words.filter((word) => words.length === 1 || looksGenerated(word)).map((word) => [name, word]);
+  });
+}
+
+function namedValuesOf(text: string): [name: string, value: string][] {
+  return [
+    ...pairsInEveryReading(text.replace(commentLine, "")),
+    ...(text.match(commentLine) ?? []).flatMap(pairsOfComment),
+  ];
 }
 
 function secretsOfPair(name: string, value: string, takesUnnamed: boolean): string[] {
@@ -182,7 +209,7 @@ export function secretsOfFile(path: string, content: string): FoundSecret[] {
     ...tokensByShape(text).map(([start, end]) => text.slice(start, end)),
     ...pairs.flatMap(([name, value]) => secretsOfPair(name, value, !path.includes(".tfstate"))),
     ...unpairedSecrets(basename(path), text),
-    ...embeddedSecrets(text.replace(/["']/g, " ")),
+    ...embeddedSecrets(text.replace(/["'`]/g, " ")),
   ];
   // `token.json` is as often a design system's, where a token is the name of a colour.
   const isDesignWord = (value: string) => basename(path) === "token.json" && isPlainWord(value);
