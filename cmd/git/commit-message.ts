@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, rmSync } from "node:fs";
+import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathspecsOnStdin } from "../../lib/actions/git.ts";
 import type { Context } from "../../lib/runtime/context.ts";
@@ -51,7 +51,8 @@ export async function writeMessage(context: Context, toStage: string | undefined
   try {
     if (toStage) {
       const index = await gitPath(workspace, "index");
-      if (index && existsSync(index)) copyFileSync(index, trial);
+      // Git tells by the index's own time which files it must read again.
+      if (index && existsSync(index)) cpSync(index, trial, { preserveTimestamps: true });
       await git(workspace, ["add", "--all", ...pathspecsOnStdin], { ...options, stdin: toStage });
     }
     change = await describeStaged(context, options);

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { openAgent } from "../../cmd/sdk.ts";
 import { finished, sourceRoot, tempProject, until } from "../support/project.ts";
-import { call, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
+import { call, callCadet, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
 
 const local = { "ai.provider": "local", "ai.model": "m", "ai.contextTokens": 100_000, "ai.catalogUrl": "" };
 
@@ -123,4 +123,13 @@ test("the manual's first example prints the answer, or the failure with its exit
   await using provider = scriptedProvider([say("Fixed.")]);
   project.configure({ ...local, "ai.localEndpoint": provider.url });
   expect(await run()).toMatchObject({ code: 0, stdout: "Fixed.\n" });
+});
+
+test("a guard on AskUserQuestion sees the model's question", async () => {
+  const guard = { matcher: "AskUserQuestion", hooks: [{ command: "echo 'Decide yourself' >&2; exit 2" }] };
+  using project = tempProject({ ".cadet/hooks.json": JSON.stringify({ hooks: { PreToolUse: [guard] } }) });
+  await using provider = scriptedProvider([callCadet('askuser "Which store?" SQLite Postgres'), say("ok")]);
+  await using agent = await agentIn(project, provider, { trustProject: true, answer: () => "SQLite" });
+  await agent.run("go").result;
+  expect(provider.lastToolResult()).toBe("A hook blocked this. Decide yourself");
 });

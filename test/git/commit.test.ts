@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { utimesSync } from "node:fs";
 import { outsideTemporaryFolders, tempProject } from "../support/project.ts";
 import { callCadet, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { addHook, lastCommit, status } from "./support.ts";
@@ -49,6 +50,19 @@ test("with no message the model writes one from the diff, which shows no credent
   expect(provider.lastMessage()).toContain("+fresh line");
   expect(provider.lastMessage()).not.toContain("private-setting");
   expect(lastCommit(project)).toEqual(["Refresh a", ".env", "a"]);
+});
+
+test("the model is shown a change of the same size that was made in the second of the last git add", async () => {
+  using project = tempProject({ a: "old\n" }, { git: true });
+  const backdate = (name) => utimesSync(project.path(name), 1_000_000_000, 1_000_000_000);
+  project.git("config", "core.trustctime", "false");
+  backdate("a");
+  project.git("add", "a");
+  project.write("a", "new\n");
+  for (const name of ["a", ".git/index"]) backdate(name);
+  await using provider = scriptedProvider([say("Renew a")]);
+  await project.run(["commit", "-a"], { provider });
+  expect(lastCommit(project)).toEqual(["Renew a", "a"]);
 });
 
 test("a model's commit needs approval, holds no credential file, and works in a linked work tree", async () => {

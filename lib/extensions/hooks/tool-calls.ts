@@ -35,7 +35,7 @@ const claudeNames: Record<string, string> = {
   webfetch: "WebFetch",
   websearch: "WebSearch",
   todowrite: "TodoWrite",
-  ask: "AskUserQuestion",
+  askuser: "AskUserQuestion",
 };
 
 function commitLine({ all, skipHooks, message }: Fields): string {
