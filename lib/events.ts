@@ -209,6 +209,11 @@ export interface Asker {
   ): Promise<string | undefined>;
 }
 
+/** Whether a result's `text` is an answer or a command's output, and not the reason for a failure. */
+export function hasOutput({ status = "done", error }: { status?: Status; error?: string }): boolean {
+  return status === "done" || error !== undefined;
+}
+
 export function noUsage(): Usage {
   return { requests: 0, inputTokens: 0, cachedTokens: 0, outputTokens: 0, estimated: false };
 }

@@ -1,9 +1,10 @@
 import type { AgentContext, PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Asker } from "../../lib/events.ts";
 import { uniqueId } from "../../lib/support/files.ts";
+import { fenced } from "../../lib/support/markdown.ts";
 import { showControlCharacters } from "../../lib/support/text.ts";
 import { untilAborted } from "../../lib/support/time.ts";
-import { diffContent, fenced, textContent } from "./updates.ts";
+import { diffContent, textContent } from "./updates.ts";
 
 const allow: PermissionOption = { optionId: "once", name: "Allow", kind: "allow_once" };
 const reject: PermissionOption = { optionId: "no", name: "Reject", kind: "reject_once" };

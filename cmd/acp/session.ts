@@ -1,6 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { entriesOf } from "../../lib/commands/lookup.ts";
 import { submit, userCommands } from "../../lib/dispatch/submit.ts";
+import { hasOutput } from "../../lib/events.ts";
 import { hostServers } from "../../lib/extensions/setup-files.ts";
 import type { Message } from "../../lib/providers/model.ts";
 import { currentModelName } from "../../lib/providers/selection.ts";
@@ -119,7 +120,7 @@ export async function openSession(
     const { status, text, error } = await reportingChanges(() => submit(runtime, line, { signal, images, inbox }));
     if (signal.aborted) return { stopReason: "cancelled" };
     if (status === "unreachable") await requireProvider(runtime);
-    if (status === "done" || status === "stopped" || error !== undefined) return { stopReason: "end_turn" };
+    if (status === "stopped" || hasOutput({ status, error })) return { stopReason: "end_turn" };
     throw new CadetError(text);
   }
 

@@ -1,8 +1,10 @@
 import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import type { ApprovalRequest, Emit } from "../../lib/events.ts";
+import { hasOutput } from "../../lib/events.ts";
 import type { Interceptor } from "../../lib/runtime/context.ts";
 import { lastChars } from "../../lib/support/cut.ts";
 import { decodeText } from "../../lib/support/files.ts";
+import { fenced } from "../../lib/support/markdown.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 
 const kinds: [RegExp, ToolKind][] = [
@@ -15,13 +17,6 @@ const kinds: [RegExp, ToolKind][] = [
 
 const liveOutputChars = 8000;
 const liveOutputEveryMs = 200;
-
-/** Editors draw text as Markdown. A program's output must stay as it was printed. */
-export function fenced(text: string, language = ""): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
 
 export const textContent = (text: string): ToolCallContent => ({ type: "content", content: { type: "text", text } });
 
@@ -117,8 +112,7 @@ export function createTranslator(send: (update: SessionUpdate) => void): Transla
       }
       case "result": {
         const { status, text, error, note, format } = event;
-        const isOutput = status === "done" || error !== undefined;
-        if (isOutput && text && !(streamed && format === "markdown")) {
+        if (hasOutput(event) && text && !(streamed && format === "markdown")) {
           sayApart(
             format === "markdown" ? text : fenced(stripControlCharacters(text), format === "diff" ? "diff" : ""),
           );

@@ -3,6 +3,7 @@
 
 import { existsSync } from "node:fs";
 import { registerTask } from "../../lib/actions/task-changes.ts";
+import { entriesOf } from "../../lib/commands/lookup.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { configFolder } from "../../lib/settings/files.ts";
 import { uniqueId } from "../../lib/support/files.ts";
@@ -13,7 +14,7 @@ import { harness } from "../harness/group.ts";
 import { groups } from "../registry.ts";
 
 function isTask(command: string): boolean {
-  const entry = groups.flatMap(({ commands }) => commands).find(({ name }) => name === command);
+  const entry = entriesOf(groups).find(({ name }) => name === command);
   if (!entry || ["bash", "execute", "resume"].includes(command)) return true;
   if (["undo", "redo", "commit", "push", "runs", "mode"].includes(command)) return false;
   return entry.changes === true || [...ai.commands, ...harness.commands].includes(entry);

@@ -123,7 +123,7 @@ export function textOption(given: GivenOptions, name: keyof typeof globalOptions
 }
 
 /** Every value of an option that may be repeated. */
-export function textOptions(given: GivenOptions, name: keyof typeof globalOptions): string[] {
+function textOptions(given: GivenOptions, name: keyof typeof globalOptions): string[] {
   return given.filter(([option]) => option === name).map(([, text]) => String(text));
 }
 
@@ -180,7 +180,7 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
       endpoint: textOption(given, "ai-endpoint"),
       providerKey: textOption(given, "provider-key"),
       trustProject: hasFlag(given, "trust-project"),
-      mcpConfigs: given.flatMap(([option, config]) => (option === "mcp-config" ? String(config) : [])),
+      mcpConfigs: textOptions(given, "mcp-config"),
       executePlan: hasFlag(given, "execute-plan"),
       systemPrompt: textOption(given, "system-prompt"),
       appendSystemPrompt: textOptions(given, "append-system-prompt").join("\n\n"),

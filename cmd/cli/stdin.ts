@@ -3,7 +3,7 @@ import type { Emit } from "../../lib/events.ts";
 import { type Front, notify } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatBytes } from "../../lib/support/text.ts";
-import { within } from "../../lib/support/time.ts";
+import { untilAborted, within } from "../../lib/support/time.ts";
 
 const noticeAfterMs = 2000;
 const silentSocketMs = 1000;
@@ -28,7 +28,7 @@ async function readAll(required: boolean, emit: Emit, signal: AbortSignal): Prom
     if (!next) {
       announced = true;
       notify({ emit }, "info", "Waiting for standard input to end. Pass --no-stdin if there is none.");
-      next = await within(forever, reading, signal);
+      next = await untilAborted(reading, signal);
     }
     if (!next?.value) return Buffer.concat(chunks, total);
     total += next.value.length;

@@ -10,7 +10,7 @@ import type { RuntimeRequest } from "../../lib/runtime/runtime.ts";
 import { closeRuntime, openRuntime } from "../../lib/runtime/runtime.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
 import { CadetError, exitCodes } from "../../lib/support/errors.ts";
-import { expandHome } from "../../lib/support/files.ts";
+import { absolutePath } from "../../lib/support/files.ts";
 import type { Worktree } from "../../lib/workspace/git/worktree.ts";
 import { nameFor } from "../../lib/workspace/git/worktree.ts";
 import type { Workspace } from "../../lib/workspace/workspace.ts";
@@ -40,7 +40,7 @@ export async function openInWorktree(request: RuntimeRequest, name: string, word
     return entered.workspace;
   }
   // Files that options name are where the user stands, and may be in no commit.
-  const fromHere = (path: string) => (/^\s*\{/.test(path) ? path : resolve(request.cwd, expandHome(path)));
+  const fromHere = (path: string) => (/^\s*\{/.test(path) ? path : absolutePath(request.cwd, path));
   const { schema, mcpConfigs } = request.options ?? {};
   const options = { ...request.options, schema: schema && fromHere(schema), mcpConfigs: mcpConfigs?.map(fromHere) };
   try {

@@ -4,8 +4,8 @@ import { defineCommand } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { placeholder } from "../../lib/security/secrets.ts";
 import { type SettingName, schema, settingNames } from "../../lib/settings/schema.ts";
-import { parseValue, requireSetting, valueAt } from "../../lib/settings/values.ts";
-import { isRecord } from "../../lib/support/json.ts";
+import { parseValue, requireSetting, valueText } from "../../lib/settings/values.ts";
+import { isRecord, valueAt } from "../../lib/support/json.ts";
 import { columns } from "../../lib/support/text.ts";
 
 function masked(value: unknown): unknown {
@@ -24,13 +24,11 @@ function shownValue({ settings, runtime }: Context, name: SettingName): unknown 
   return value && JSON.parse(JSON.stringify(value), hidden);
 }
 
-const asText = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-
 function listSettings(context: Context, names: SettingName[]) {
   const { origins, unknown, user } = context.runtime.settingsFiles;
   const rows = names.map((name) => [
     name,
-    asText(shownValue(context, name)) + (origins[name] ? `  (from ${origins[name]})` : ""),
+    valueText(shownValue(context, name)) + (origins[name] ? `  (from ${origins[name]})` : ""),
   ]);
   const ignored = unknown.map(({ key, file }) => `${key} in ${file} is not a setting, and has no effect.`);
   const data = Object.fromEntries(names.map((name) => [name, shownValue(context, name) ?? null]));
@@ -62,6 +60,6 @@ export default defineCommand({
       return { text: "", note: saved };
     }
     const data = valueAt(shownValue(context, path.name), path.keys);
-    return { text: asText(data), note: schema[path.name].help, data: data ?? null };
+    return { text: valueText(data), note: schema[path.name].help, data: data ?? null };
   },
 });

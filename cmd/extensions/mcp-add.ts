@@ -2,8 +2,8 @@ import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
 import { configuredServers } from "../../lib/extensions/mcp/servers.ts";
-import type { Fields } from "../../lib/extensions/setup-files.ts";
 import { CadetError } from "../../lib/support/errors.ts";
+import type { Fields } from "../../lib/support/json.ts";
 import { displayPath } from "../../lib/workspace/workspace.ts";
 
 const input = type({

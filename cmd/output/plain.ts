@@ -1,6 +1,7 @@
 // cmd/output prints the events of a headless run, for people or as JSON.
 
 import type { CadetEvent, Emit, ResultEvent } from "../../lib/events.ts";
+import { hasOutput } from "../../lib/events.ts";
 import { describeUsage, requestDescriber } from "../../lib/metrics.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
 import { shorten } from "../../lib/support/cut.ts";
@@ -60,8 +61,7 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
 
   function printResult(result: ResultEvent): void {
     const { status, text, error, note, usage, format } = result;
-    const hasOutput = status === "done" || error !== undefined;
-    if (hasOutput && !(shownLive && (usage.requests === 0 || format === "markdown"))) printOutput(result);
+    if (hasOutput(result) && !(shownLive && (usage.requests === 0 || format === "markdown"))) printOutput(result);
     shownLive = false;
     if (status !== "done") messages[status === "stopped" ? "warn" : "error"](error ?? text);
     if (usage.requests > 0 && showsMetrics) messages.info(describeUsage(usage, onPlan));

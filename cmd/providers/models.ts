@@ -35,6 +35,12 @@ async function detailsOf({ connector, model }: ModelSelection, context: Context)
   return { connection, details: await modelDetails({ settings, connection, credential, signal }, model) };
 }
 
+async function requireActiveModel(context: Context): Promise<Required<ModelSelection>> {
+  const active = await activeSelection(context);
+  if (typeof active === "string") throw new CadetError(active, "unreachable");
+  return { connector: active.connector, model: active.model ?? (await detailsOf(active, context)).details.id };
+}
+
 const describePrice = ({ input, output }: Price) => `$${input} for input and $${output} for output, per million tokens`;
 
 function chosen<T>(choice: T | undefined): T {
@@ -125,9 +131,7 @@ const window = defineCommand({
   about: "Show, save or clear the active model's input window",
   access: ({ tokens }) => (tokens === undefined ? readsOnly() : changesSetup()),
   async run(input, context) {
-    const active = await activeSelection(context);
-    if (typeof active === "string") throw new CadetError(active, "unreachable");
-    const { connector, model = (await detailsOf(active, context)).details.id } = active;
+    const { connector, model } = await requireActiveModel(context);
     if (input.tokens !== undefined) {
       const tokens = input.tokens.toLowerCase() === "clear" ? null : parseTokens(input.tokens);
       await saveChange({ connector, window: { model, tokens } }, setupOf(context));
@@ -159,9 +163,7 @@ const price = defineCommand({
   about: "Show, save or clear the active model's price",
   access: ({ rates }) => (rates === undefined ? readsOnly() : changesSetup()),
   async run(input, context) {
-    const active = await activeSelection(context);
-    if (typeof active === "string") throw new CadetError(active, "unreachable");
-    const { connector, model = (await detailsOf(active, context)).details.id } = active;
+    const { connector, model } = await requireActiveModel(context);
     if (input.rates) {
       const rates = input.rates.join().toLowerCase() === "clear" ? null : parseRates(input.rates);
       await saveChange({ connector, price: { model, rates } }, setupOf(context));

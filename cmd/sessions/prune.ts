@@ -1,10 +1,11 @@
-import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import type { PruneRule, Pruning } from "../../lib/session/prune.ts";
 import { findSession } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
+import { namesInFolder } from "../../lib/support/files.ts";
 import { formatBytes, plural } from "../../lib/support/text.ts";
 import { parseDuration } from "../../lib/support/time.ts";
 import type { Workspace } from "../../lib/workspace/workspace.ts";
@@ -37,7 +38,7 @@ function ruleOf({ ids, olderThan, keep, all }: Input, workspace: Workspace): Pru
 /** The state of the other projects. Their folders may be gone, so records inside those are not looked for. */
 function otherProjects(workspace: Workspace): Workspace[] {
   const projects = dirname(workspace.stateDir);
-  const folders = (existsSync(projects) ? readdirSync(projects) : []).map((name) => join(projects, name));
+  const folders = namesInFolder(projects).map((name) => join(projects, name));
   return folders
     .filter((stateDir) => stateDir !== workspace.stateDir && lstatSync(stateDir).isDirectory())
     .map((stateDir) => ({ ...workspace, root: stateDir, stateDir, artifactsDir: join(stateDir, "artifacts") }));

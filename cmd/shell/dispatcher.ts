@@ -5,7 +5,7 @@ import type { Emit } from "../../lib/events.ts";
 import { currentModelName } from "../../lib/providers/selection.ts";
 import type { Front, Runtime } from "../../lib/runtime/context.ts";
 import { grantsOf } from "../../lib/runtime/grants.ts";
-import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
+import { approvesAll, setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
 import { closeRuntime } from "../../lib/runtime/runtime.ts";
 import { schema, settingNames } from "../../lib/settings/schema.ts";
 import { readTextIfPresent } from "../../lib/support/files.ts";
@@ -38,7 +38,7 @@ function withoutSecrets({ secrets }: Runtime, typed: string): string {
 
 function statusOf(runtime: Runtime): Omit<Status, "branch" | "grants"> {
   const { settings, mode, session, usage } = runtime;
-  const asks = settings["security.requireConfirmation"] && !runtime.autoApprove;
+  const asks = !approvesAll({ runtime, settings });
   const { proposal, resume } = session?.state ?? {};
   return {
     cwd: runtime.workspace.cwd,

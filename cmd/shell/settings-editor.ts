@@ -4,11 +4,10 @@ import { chooseSetting } from "../../lib/actions/settings.ts";
 import { asPerson } from "../../lib/dispatch/submit.ts";
 import type { Runtime } from "../../lib/runtime/context.ts";
 import { schema, settingNames } from "../../lib/settings/schema.ts";
-import { nest, parseValue, requireSetting, validateSetting, valueAt } from "../../lib/settings/values.ts";
+import { parseValue, requireSetting, validateSetting, valueText } from "../../lib/settings/values.ts";
 import { describeError } from "../../lib/support/errors.ts";
+import { valueAt } from "../../lib/support/json.ts";
 import type { SettingsEditor } from "../../tui/dispatcher.ts";
-
-const asText = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
 /** The values of a setting that has only a few. */
 function choicesOf(definition: string): string[] | undefined {
@@ -23,7 +22,7 @@ export function settingsEditor(runtime: Runtime): SettingsEditor {
     list: () =>
       settingNames.map((name) => ({
         name,
-        shown: schema[name].secret ? "hidden" : secrets.redact(asText(settings[name])),
+        shown: schema[name].secret ? "hidden" : secrets.redact(valueText(settings[name])),
       })),
     field(written) {
       const { name, keys } = requireSetting(written);
@@ -32,14 +31,14 @@ export function settingsEditor(runtime: Runtime): SettingsEditor {
       return {
         help,
         secret,
-        text: secret ? "" : asText(valueAt(settings[name], keys)),
+        text: secret ? "" : valueText(valueAt(settings[name], keys)),
         choices: choicesOf(definition),
         entries: isTable ? Object.keys(settings[name] ?? {}) : undefined,
       };
     },
     async problemWith(written, text) {
       const path = requireSetting(written);
-      const checked = validateSetting(path.name, nest(path, parseValue(path, text)), "the field below");
+      const checked = validateSetting(path, parseValue(path, text), "the field below");
       return checked.then(() => undefined, describeError);
     },
     save: (written, text, signal) =>

@@ -1,5 +1,4 @@
 import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { tokenize } from "../../lib/commands/words.ts";
@@ -7,7 +6,7 @@ import { asPerson, runWords } from "../../lib/dispatch/submit.ts";
 import { addUsage } from "../../lib/events.ts";
 import type { Runtime } from "../../lib/runtime/context.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { decodeText, expandHome } from "../../lib/support/files.ts";
+import { absolutePath, decodeText } from "../../lib/support/files.ts";
 import { scoped } from "../../lib/support/scoped.ts";
 import { untilAborted } from "../../lib/support/time.ts";
 
@@ -24,7 +23,7 @@ export default defineCommand({
   async run({ script }, context) {
     const { runtime, workspace, task, signal, emit } = context;
     // The path is not followed, because that of a pipe, as `<(…)` gives, leads nowhere.
-    const path = resolve(workspace.cwd, expandHome(script));
+    const path = absolutePath(workspace.cwd, script);
     const bytes = await (script === "-" ? runtime.front.readStdin?.(true) : untilAborted(readFile(path), signal));
     if (!bytes) throw new CadetError("There is no standard input to read the script from. Name a file.");
     if (runningScripts(runtime).has(path)) throw new CadetError(`${script} runs itself. Remove that line.`);

@@ -20,12 +20,14 @@ export function respellPath<Input extends { path?: string }>(input: Input, { wor
   return input.path === undefined ? input : { ...input, path: existingSpelling(workspace, input.path) };
 }
 
-/** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */
-export function roomFor({ caller, settings, actor }: Context): number {
-  if (caller === "person") return Number.POSITIVE_INFINITY;
-  const limits = [settings["agent.maxOutputChars"], actor.resultChars];
-  return 0.8 * Math.min(...limits.map((limit) => limit || Number.POSITIVE_INFINITY));
+/** The most characters of one result that the caller is given. */
+export function resultLimit({ caller, settings, actor }: Context): number {
+  const limits = caller === "model" ? [settings["agent.maxOutputChars"], actor.resultChars] : [];
+  return Math.min(...limits.map((limit) => limit || Number.POSITIVE_INFINITY));
 }
+
+/** The characters that a listing may have, so that it ends at a line and not where the dispatch path would cut it. */
+export const roomFor = (context: Context): number => 0.8 * resultLimit(context);
 
 /** To apply before a line is cut: the dispatch path would not know half of a secret. */
 export function redactorFor({ caller, runtime }: Context): (text: string) => string {

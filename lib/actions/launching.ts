@@ -3,9 +3,9 @@
 import { cannotLimitNetwork, interceptedVariable, whyNoInterception } from "../process/intercept/support.ts";
 import { prepareLauncher } from "../process/launcher.ts";
 import type { Spawn } from "../process/spawn.ts";
-import { accessPolicyOf, checkScriptsOf, linesThatNeedMore } from "../runtime/access-policy.ts";
+import { checkScriptsOf, linesThatNeedMore } from "../runtime/access-policy.ts";
 import { type ActionContext, type Context, deriveContext, notify } from "../runtime/context.ts";
-import { readOnlyReason } from "../runtime/mode.ts";
+import { approvesAll, readOnlyReason } from "../runtime/mode.ts";
 import type { Blocked } from "../security/kernel-guard.ts";
 import { isChange } from "../security/shell/findings.ts";
 import { CadetError } from "../support/errors.ts";
@@ -47,7 +47,7 @@ function profileOf(context: ActionContext, line: string): Profile {
   const isPossible = !whyNoInterception() && !runningListener()?.failure;
   return {
     confinement,
-    readsElsewhere: confinement === "reader" && (!context.confined || accessPolicyOf(context).approvesAll),
+    readsElsewhere: confinement === "reader" && (!context.confined || approvesAll(context)),
     checkFiles,
     intercepts: dependsOnIt ? isPossible : hasUseForIt && !wouldBreak && !whyScanning(context),
   };

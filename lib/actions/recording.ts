@@ -1,6 +1,7 @@
 // Runs each action that may change something as a checkpoint in its task's journal.
 
 import type { Action, ActionContext, Context, Runtime } from "../runtime/context.ts";
+import { hasAccess } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
 import { defineService } from "../runtime/services.ts";
@@ -109,9 +110,9 @@ export async function recorded(
   const { access, readOnly, irreversible } = action;
   const paths = access.flatMap((each) => (each.kind === "write" ? each.path : []));
   // A person's own commit is no task to undo.
-  const hasEffect = access.some(({ kind }) => kind === "effect") && !(irreversible && context.caller === "person");
-  const isCheck = access.some(({ kind }) => kind === "check");
-  const startsProgram = hasEffect || isCheck || access.some(({ kind }) => kind === "shell");
+  const hasEffect = hasAccess(action, "effect") && !(irreversible && context.caller === "person");
+  const isCheck = hasAccess(action, "check");
+  const startsProgram = hasEffect || hasAccess(action, "check", "shell");
   if (readOnly || (paths.length === 0 && !startsProgram)) return { ...(await run(context)), execution: {} };
 
   const label = actionLabel(action, context.workspace);

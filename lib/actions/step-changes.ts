@@ -2,13 +2,13 @@
 
 import type { FileChange } from "../events.ts";
 import type { Context } from "../runtime/context.ts";
-import { keepEnds, plural } from "../support/text.ts";
 import { isVisible, netChanges } from "../undo/changes.ts";
 import type { Change } from "../undo/version.ts";
+import { boundedDiff } from "../workspace/changes.ts";
 import { displayPath } from "../workspace/workspace.ts";
 
 /** A step shows the diffs of this many files, if each is no larger than this. Any others are only named. */
-const shownDiffs = { files: 20, bytes: 256 * 1024, chars: 20_000, named: 200 };
+const shownDiffs = { files: 20, bytes: 256 * 1024, named: 200 };
 
 export async function describeChanges({ workspace }: Context, changes: Change[]): Promise<FileChange[] | undefined> {
   const visible = netChanges(changes).filter(isVisible).slice(0, shownDiffs.named);
@@ -21,6 +21,6 @@ export async function describeChanges({ workspace }: Context, changes: Change[])
   return diffs.map(({ path, lines = { added: 0, removed: 0 }, hunks }) => ({
     path: displayPath(workspace, path),
     ...lines,
-    diff: keepEnds(hunks, shownDiffs.chars, (dropped) => `${plural(dropped, "character")} of the diff not shown`),
+    diff: boundedDiff(hunks),
   }));
 }

@@ -1,4 +1,5 @@
 import { indexingOptions } from "../actions/indexing.ts";
+import { hasOutput } from "../events.ts";
 import type { TemplateName } from "../prompts/templates.ts";
 import type { Context } from "../runtime/context.ts";
 import { currentSession } from "../runtime/sessions.ts";
@@ -14,7 +15,7 @@ const readingTools = ["read", "grep", "glob"];
 /** Leaves the request and answer of work that had conversations of its own in the session, for the next task to build on. */
 export function noteInSession(context: Context, request: string, outcome: Outcome): Outcome {
   const target = { context, conversation: currentSession(context.runtime) };
-  if (outcome.text && (outcome.error !== undefined || !outcome.status)) {
+  if (outcome.text && hasOutput(outcome)) {
     append(target, taskMessage(request, []));
     append(target, { role: "assistant", text: outcome.text, calls: [] });
   }

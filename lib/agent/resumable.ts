@@ -33,7 +33,7 @@ export async function resumable<State extends object>(
   const state = { ...initial, ...resumed };
   function save(): void {
     const background = [...noticeSources(actor)].flatMap((source) => source.summary?.() || []).join("\n");
-    const check = task.check && runtime.secrets.redact(task.check.command);
+    const check = task.check?.command;
     const timers = timersOf(actor);
     session.update({
       resume: { ...point, title: task.title, time: Date.now(), progress: state, check, timers, background },

@@ -1,4 +1,5 @@
 // Loads the JSON Schema that `--schema` gives, with the files that it refers to.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -6,7 +7,7 @@ import { dereference, type Schema, validate } from "@cfworker/json-schema";
 import { parseDocument } from "../settings/files.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { expandHome, readTextIfPresent } from "../support/files.ts";
-import { isRecord } from "../support/json.ts";
+import { isRecord, jsonTypeNames } from "../support/json.ts";
 
 export interface LoadedSchema {
   /** For messages. */
@@ -23,7 +24,6 @@ type Parts = Record<string, Schema | boolean>;
 
 const maxFiles = 200;
 const maxExpandedParts = 1000;
-const typeNames = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
 function draftOf({ $schema = "" }: Schema) {
   if ($schema.includes("draft-04")) return "4";
@@ -34,8 +34,9 @@ function draftOf({ $schema = "" }: Schema) {
 /** The validator would pass over these faults, or find them only after all the work was done. */
 function checkPart(part: Schema): void {
   if (typeof part.pattern === "string") RegExp(part.pattern, "u");
-  const unknownType = [part.type].flat().find((name) => typeof name === "string" && !typeNames.includes(name));
-  if (unknownType !== undefined) throw new Error(`"${unknownType}" is not a type. They are ${typeNames.join(", ")}`);
+  const unknownType = [part.type].flat().find((name) => typeof name === "string" && !jsonTypeNames.includes(name));
+  if (unknownType !== undefined)
+    throw new Error(`"${unknownType}" is not a type. They are ${jsonTypeNames.join(", ")}`);
   for (const [key, value] of Object.entries(part)) {
     if (/^(min|max)(imum|Length|Items|Properties)$/.test(key) && typeof value === "string" && !/^-?[\d.]+$/.test(value))
       throw new Error(`${key} must be a number`);

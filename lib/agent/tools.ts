@@ -1,5 +1,13 @@
 import { schemaOf } from "../commands/arguments.ts";
-import { entriesOf, findEntry, invocationOf, requireEntry, resolveCommand } from "../commands/lookup.ts";
+import {
+  entriesOf,
+  findEntry,
+  invocationOf,
+  isAllowedBy,
+  ownTool,
+  requireEntry,
+  resolveCommand,
+} from "../commands/lookup.ts";
 import { tokenize } from "../commands/words.ts";
 import type { ToolCall, ToolSpec } from "../providers/model.ts";
 import type { Command, CommandEntry, Context, Invocation } from "../runtime/context.ts";
@@ -13,15 +21,12 @@ import type { Agent } from "./agent.ts";
 /** The tool through which a model runs every command that has no tool of its own. */
 const catalogTool = "cadet";
 
-const ownTool = ({ model }: CommandEntry) => (typeof model === "object" && "tool" in model ? model : undefined);
-
 /** Why a command that models may generally run is closed to this one. */
 function closedBecause(entry: CommandEntry, context: Context): string | undefined {
   const { settings, actor } = context;
   const allowed = settings["security.allowedActions"].map((name) => name.toLowerCase());
-  const isListed = [entry.name, ownTool(entry)?.tool].some((name) => name && allowed.includes(name.toLowerCase()));
   if (!entry.model) return `Only the user may run ${entry.name}.`;
-  if (allowed.length > 0 && !isListed && !["fail", "help"].includes(entry.name)) {
+  if (!isAllowedBy(allowed, entry) && !["fail", "help"].includes(entry.name)) {
     return `${entry.name} is not in security.allowedActions, which allows: ${allowed.join(", ")}.`;
   }
   if (entry.needs && !settings[entry.needs]) return `${entry.name} is turned off (${entry.needs}).`;

@@ -24,6 +24,20 @@ export function requireEntry(entries: CommandEntry[], word: string, prefix = "/"
   throw new CadetError(`Unknown command: ${name}.${didYouMean(name, names, prefix)} \`help\` lists them all.`);
 }
 
+/** One of cadet's own commands that has no verbs, for code that runs it by name. */
+export async function loadCommand(groups: CommandGroup[], name: string): Promise<Command> {
+  return (await requireEntry(entriesOf(groups), name).load()).default as Command;
+}
+
+/** How a command is offered to a model, when it is a tool of its own. */
+export const ownTool = ({ model }: CommandEntry) => (typeof model === "object" && "tool" in model ? model : undefined);
+
+/** Whether a list such as `security.allowedActions` has the command, by its own name or its tool's. An empty one has all. */
+export function isAllowedBy(names: string[], entry: CommandEntry): boolean {
+  const own = [entry.name, ownTool(entry)?.tool].map((name) => name?.toLowerCase());
+  return names.length === 0 || names.some((name) => own.includes(name.toLowerCase()));
+}
+
 export interface Resolved {
   entry: CommandEntry;
   verb?: string;

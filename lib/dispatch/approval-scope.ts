@@ -2,6 +2,7 @@
 
 import { basename, dirname } from "node:path";
 import type { Action, Context } from "../runtime/context.ts";
+import { hasAccess } from "../runtime/context.ts";
 import type { Grant } from "../runtime/grants.ts";
 import type { Access } from "../security/access.ts";
 import { displayPath } from "../workspace/workspace.ts";
@@ -71,7 +72,7 @@ function accessScope(access: Access, tool: string, { workspace }: Context): Appr
 export function scopesOf(action: Action, context: Context): ApprovalScope[] {
   const { access, questions, tool = action.name } = action;
   const writes = access.filter(({ kind }) => kind === "write");
-  const scopes = access.some(({ kind }) => kind === "shell")
+  const scopes = hasAccess(action, "shell")
     ? questions.flatMap(({ commands }) => commands?.map(commandScope) ?? [undefined])
     : (writes.length > 0 ? writes : access).map((each) => accessScope(each, tool, context));
   if (!scopes.every((scope) => scope !== undefined)) return [];

@@ -1,6 +1,7 @@
 import type { ApprovalRequest } from "../events.ts";
 import { type Action, askerOf, type Context } from "../runtime/context.ts";
 import { addGrant } from "../runtime/grants.ts";
+import { approvesAll } from "../runtime/mode.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import type { Question } from "../security/policy.ts";
 import { CadetError } from "../support/errors.ts";
@@ -40,7 +41,7 @@ export async function obtainApproval(
   const tool = action.tool ?? action.name;
 
   if (needs === "approval") {
-    if (runtime.autoApprove || !settings["security.requireConfirmation"]) return { seenByPerson: false };
+    if (approvesAll(context)) return { seenByPerson: false };
     if (caller === "model" && settings["security.commandApproval"] === "auto") {
       await (await import("./judge.ts")).judge(action, question, context);
       return { seenByPerson: false };

@@ -1,13 +1,13 @@
 // The one path that runs a command, whoever calls it: validate, decide access, ask, record for undo, run, redact, bound.
 
-import { refuseStaleWrites } from "../actions/files.ts";
+import { refuseStaleWrites, resultLimit } from "../actions/files.ts";
 import { keepOutput } from "../actions/kept-output.ts";
 import { recorded } from "../actions/recording.ts";
 import { unusualLines } from "../actions/unusual-lines.ts";
 import { validateInput } from "../commands/validate.ts";
 import { accessPolicyOf, changePeriod } from "../runtime/access-policy.ts";
 import type { Action, ActionContext, Context, Gate, Interceptor, Invocation } from "../runtime/context.ts";
-import { deriveContext, interceptorOrder } from "../runtime/context.ts";
+import { deriveContext, hasAccess, interceptorOrder } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure, succeeded, withNote } from "../runtime/result.ts";
 import { decide } from "../security/decide.ts";
@@ -88,7 +88,7 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   if (context.caller === "model") refusePlaceholders(action, planned ?? []);
 
   // The check is the user's own command, so the hooks that watch a model's tools do not see it.
-  const isCheck = action.access.some(({ kind }) => kind === "check");
+  const isCheck = hasAccess(action, "check");
   const review = isCheck
     ? undefined
     : await context.runtime.reviewer?.(action, { ...context, step: action.step, planned });
@@ -107,7 +107,7 @@ async function perform(action: ScreenedAction, context: Context): Promise<Comman
   const confined = context.caller === "model" && !approval.seenByPerson;
   const { step, readOnly, needsReaderSandbox } = action;
   const running: ActionContext = { ...context, step, planned, confined, readOnly, needsReaderSandbox };
-  if (context.caller === "model" && action.access.some(({ kind }) => ["shell", "effect", "check"].includes(kind))) {
+  if (context.caller === "model" && hasAccess(action, "shell", "effect", "check")) {
     // Live output is redacted as it comes, and a program may remove the file that it printed.
     context.runtime.secrets.refresh(action.exposes);
   }
@@ -122,18 +122,12 @@ export function chain<Given extends Context>(interceptors: Interceptor<Given>[])
 }
 
 /** What a model may be told of a result: no secrets, and no more than it has room for. */
-function presentable(
-  result: CommandResult,
-  { caller, runtime, settings, actor, workspace }: Context,
-  exposed?: Exposure,
-): CommandResult {
+function presentable(result: CommandResult, context: Context, exposed?: Exposure): CommandResult {
+  const { caller, runtime, workspace } = context;
   if (caller === "person") return result;
   if (exposed) runtime.secrets.refresh(exposed, result.text);
   const { redact } = runtime.secrets;
-  const limit = Math.min(
-    settings["agent.maxOutputChars"] || Number.POSITIVE_INFINITY,
-    actor.resultChars ?? Number.POSITIVE_INFINITY,
-  );
+  const limit = resultLimit(context);
   const note = (dropped: number) =>
     `${plural(dropped, "character")} dropped here. The same call will not return more: ask for a smaller part.`;
   const { uncut, ...rest } = result;

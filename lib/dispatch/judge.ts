@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Action, Context } from "../runtime/context.ts";
+import { hasAccess } from "../runtime/context.ts";
 import { askOnce } from "../runtime/model.ts";
 import { modelReadRefusal } from "../security/paths.ts";
 import type { Question } from "../security/policy.ts";
@@ -39,9 +40,7 @@ export async function judge(action: Action, question: Question, context: Context
   if (isFileTool && action.questions.every(({ reason }) => !reason)) return;
   let verdict: string;
   try {
-    const script = action.access.some(({ kind }) => kind === "shell")
-      ? scriptRunBy(question.detail, context)
-      : undefined;
+    const script = hasAccess(action, "shell") ? scriptRunBy(question.detail, context) : undefined;
     context.runtime.secrets.refresh("anything");
     const shown = { tool: action.tool ?? action.name, action: question.detail, warning: question.reason, script };
     verdict = (await askOnce(context, instructions, JSON.stringify(shown, null, 2))).trim();

@@ -11,7 +11,7 @@ import { trustedText } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { startHooks } from "./lifecycle.ts";
 import type { ModelChoice } from "./model-choice.ts";
-import { fillVariables, locationVariables } from "./setup-files.ts";
+import { fillVariables, locationVariables, withAgentPrefixes } from "./setup-files.ts";
 import { warnUntrusted } from "./sources.ts";
 
 /** Whether a file has front matter that waits for trust. */
@@ -21,7 +21,7 @@ export function asksForTrust({ page }: PromptFile): boolean {
   return page.fields.has("hooks") || page.fields.has("allowed-tools") || picksProvider || acceptsEdits;
 }
 
-export function isTrusted({ workspace, options }: Runtime, { source, path }: PromptFile): boolean {
+function isTrusted({ workspace, options }: Runtime, { source, path }: PromptFile): boolean {
   return source.scope === "user" || trustedText(workspace, path, !!options.trustProject) !== undefined;
 }
 
@@ -31,10 +31,7 @@ export function promptVariables(
   { path, plugin }: PromptFile,
 ): Record<string, string> {
   const own = { SKILL_DIR: dirname(path), SESSION_ID: session?.id ?? "", EFFORT: settings["ai.effort"] ?? "" };
-  const named = ["CADET", "CLAUDE"].flatMap((agent) =>
-    Object.entries(own).map(([name, value]) => [`${agent}_${name}`, value]),
-  );
-  return { ...locationVariables(workspace, { folder: workspace.root, plugin }), ...Object.fromEntries(named) };
+  return { ...locationVariables(workspace, { folder: workspace.root, plugin }), ...withAgentPrefixes(own) };
 }
 
 /** Claude Code's rules from a file, as cadet's. */

@@ -1,7 +1,7 @@
 // Uses a skill or a workflow: its rules and hooks start, and its text is filled in.
 
 import { basename } from "node:path";
-import { entriesOf, requireEntry } from "../commands/lookup.ts";
+import { loadCommand } from "../commands/lookup.ts";
 import { tokenize } from "../commands/words.ts";
 import { dispatch } from "../dispatch/dispatch.ts";
 import type { Emit } from "../events.ts";
@@ -9,7 +9,7 @@ import { toolsField } from "../prompts/front-matter.ts";
 import type { PromptFile } from "../prompts/prompt-file.ts";
 import { bundledFilesNote } from "../prompts/skills.ts";
 import { argumentFiller } from "../prompts/workflows.ts";
-import type { Command, Context } from "../runtime/context.ts";
+import type { Context } from "../runtime/context.ts";
 import { deriveContext, notify } from "../runtime/context.ts";
 import { headline } from "../support/text.ts";
 import { claudeSettingsOf } from "./claude-setup.ts";
@@ -46,10 +46,10 @@ async function outputOf(command: string, { name }: PromptFile, context: Context)
     ? "disableSkillShellExecution is set."
     : await activeHooks(runtime)?.beforeInlineCommand(name, command, context);
   if (objection) return `[\`${command}\` was not run. ${objection}]`;
-  const { default: bash } = await requireEntry(entriesOf(runtime.groups), "bash").load();
+  const bash = await loadCommand(runtime.groups, "bash");
   // Its output belongs in the prompt, and not on the screen.
   const emit: Emit = (event) => event.type !== "output" && context.emit(event);
-  const invocation = { name: "bash", tool: "bash", command: bash as Command, input: { command } };
+  const invocation = { name: "bash", tool: "bash", command: bash, input: { command } };
   const { text, error, execution } = await dispatch(invocation, deriveContext(context, { caller: "model", emit }));
   context.signal.throwIfAborted();
   if (execution) return [text.trimEnd(), error].filter(Boolean).join("\n");
@@ -71,7 +71,7 @@ async function filledText(file: PromptFile, typed: string, context: Context): Pr
   return [text + fill(body.slice(from)), !hasPlace && typed].filter(Boolean).join("\n\n");
 }
 
-export const isSkill = ({ path }: PromptFile): boolean => basename(path).toLowerCase() === "skill.md";
+const isSkill = ({ path }: PromptFile): boolean => basename(path).toLowerCase() === "skill.md";
 
 /** Gives the prompt of a skill or a workflow, with `typed` as its arguments. */
 export async function invokePrompt(file: PromptFile, typed: string, context: Context): Promise<string> {

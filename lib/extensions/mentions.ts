@@ -1,12 +1,10 @@
 import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
-import { entriesOf, requireEntry } from "../commands/lookup.ts";
+import { loadCommand } from "../commands/lookup.ts";
 import { dispatch } from "../dispatch/dispatch.ts";
 import { findMentions } from "../prompts/mentions.ts";
 import type { Image, Pdf } from "../providers/model.ts";
-import type { Command } from "../runtime/context.ts";
 import { type Context, notify } from "../runtime/context.ts";
-import { expandHome } from "../support/files.ts";
+import { absolutePath } from "../support/files.ts";
 import { someOf } from "../support/text.ts";
 
 const maxMentions = 50;
@@ -42,7 +40,7 @@ const looksLikePath = (path: string): boolean => /^[.~]*\/|\/$|\.[a-z]\w{0,7}$/i
  * that is closed to the model, whoever wrote the text that it is in.
  */
 export async function attachMentions(request: string, context: Context): Promise<Attachments> {
-  const absolute = (path: string) => resolve(context.workspace.cwd, expandHome(path));
+  const absolute = (path: string) => absolutePath(context.workspace.cwd, path);
   const found = new Map<string, Mention>();
   const missing: string[] = [];
   for (const spellings of findMentions(request)) {
@@ -60,8 +58,8 @@ export async function attachMentions(request: string, context: Context): Promise
   const pdfs: Pdf[] = [];
   for (const { written: path, input } of found.values().take(maxMentions)) {
     const name = statSync(absolute(input.path)).isDirectory() ? "ls" : "read";
-    const { default: command } = await requireEntry(entriesOf(context.runtime.groups), name).load();
-    const result = await dispatch({ name, command: command as Command, input }, context);
+    const command = await loadCommand(context.runtime.groups, name);
+    const result = await dispatch({ name, command, input }, context);
     context.signal.throwIfAborted();
     if (result.status) notify(context, "warning", `@${path} is not attached. ${result.text}`);
     parts.push(`<mention path="${path}">\n${result.text}\n</mention>`, result.note ?? "");

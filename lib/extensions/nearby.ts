@@ -4,6 +4,7 @@ import { instructionsIn } from "../prompts/instructions.ts";
 import { ruleCovers } from "../prompts/rules.ts";
 import { type Document, foldersDownTo } from "../prompts/source.ts";
 import type { Action, Actor, Context, Interceptor, Runtime } from "../runtime/context.ts";
+import { hasAccess } from "../runtime/context.ts";
 import { withNote } from "../runtime/result.ts";
 import { isWithin } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
@@ -61,7 +62,7 @@ export function createNearby(runtime: Runtime, { documents, waiting }: Guidance)
       for (const { path } of fresh) replies.set(path, reply);
       return renderDocuments(runtime, fresh);
     }
-    const writes = action.access.some(({ kind }) => kind === "write");
+    const writes = hasAccess(action, "write");
     if (writes && relevant.some(({ path }) => (replies.get(path) ?? reply) === reply)) {
       const text =
         "Not applied: this file has instructions that you had not seen. Follow them, and send the change again.";

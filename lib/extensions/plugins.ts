@@ -6,9 +6,10 @@ import { stringsOf } from "../security/claude-settings.ts";
 import { pluginFiles } from "../security/trust.ts";
 import { CadetError } from "../support/errors.ts";
 import { isWithin, makePrivateDir, readTextIfPresent, uniqueId } from "../support/files.ts";
+import type { Fields } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { realPath, resolvePath } from "../workspace/workspace.ts";
-import { type Fields, parseSetup } from "./setup-files.ts";
+import { parseSetup } from "./setup-files.ts";
 import { installedPlugins, type Plugin, pluginsFolder } from "./sources.ts";
 
 const maxPluginFiles = 50_000;

@@ -7,7 +7,7 @@ import { claudeHome, fieldsOf } from "../security/claude-settings.ts";
 import { pluginFiles, projectHookFiles, projectServerFiles, setupFolders, trustedText } from "../security/trust.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { makePrivateDir, readTextIfPresent } from "../support/files.ts";
-import { isRecord } from "../support/json.ts";
+import { type Fields, isRecord } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
@@ -23,8 +23,6 @@ export interface SetupFile {
   folder: string;
   plugin?: PluginFolder;
 }
-
-export type Fields = Record<string, unknown>;
 
 const kinds = {
   hooks: { user: "hooks.json", project: projectHookFiles },
@@ -118,7 +116,14 @@ function pluginOptions({ manifest }: PluginFolder): [string, string][] {
 /** The variable that `${user_config.KEY}` stands for. */
 export const optionVariable = (key: string): string => `CLAUDE_PLUGIN_OPTION_${key.toUpperCase()}`;
 
-/** The variables that hooks, servers and prompts find their own files by, under cadet's names and Claude Code's. */
+/** Each value under cadet's name for it and Claude Code's, such as `CADET_PROJECT_DIR` and `CLAUDE_PROJECT_DIR`. */
+export function withAgentPrefixes(values: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    ["CADET", "CLAUDE"].flatMap((agent) => Object.entries(values).map(([name, value]) => [`${agent}_${name}`, value])),
+  );
+}
+
+/** The variables that hooks, servers and prompts find their own files by. */
 export function locationVariables(
   { home }: Workspace,
   { folder, plugin }: Pick<SetupFile, "folder" | "plugin">,
@@ -130,10 +135,7 @@ export function locationVariables(
       PLUGIN_DATA: makePrivateDir(join(home, "plugin-data", plugin.name)),
     }),
   };
-  const named = ["CADET", "CLAUDE"].flatMap((agent) =>
-    Object.entries(places).map(([name, path]) => [`${agent}_${name}`, path]),
-  );
-  return Object.fromEntries([...named, ...(plugin ? pluginOptions(plugin) : [])]);
+  return { ...withAgentPrefixes(places), ...Object.fromEntries(plugin ? pluginOptions(plugin) : []) };
 }
 
 /** Fills in `${NAME}` for the given variables, and leaves all other text as it is. */

@@ -1,6 +1,6 @@
 // Turns a sub-agent's definition into the context that it runs in: its prompt, tools, model and hooks.
 
-import { entriesOf } from "../commands/lookup.ts";
+import { entriesOf, isAllowedBy } from "../commands/lookup.ts";
 import { loadAgents } from "../prompts/agents.ts";
 import { listField, textField, toolsField } from "../prompts/front-matter.ts";
 import type { PromptFile } from "../prompts/prompt-file.ts";
@@ -9,7 +9,6 @@ import { loadSkills } from "../prompts/skills.ts";
 import type { CommandEntry, Context, Runtime } from "../runtime/context.ts";
 import type { Access } from "../security/access.ts";
 import { commandsByClaudeTool, mcpToolPatterns, parseClaudeRule } from "../security/claude-rules.ts";
-import { fieldsOf } from "../security/claude-settings.ts";
 import { matchesWildcards } from "../security/rules.ts";
 import { CadetError } from "../support/errors.ts";
 import { didYouMean } from "../support/suggest.ts";
@@ -68,9 +67,7 @@ function allowedCommands({ page }: PromptFile, { runtime, settings }: Context): 
   // A patch can create files as well as edit them.
   if (unwanted.has("write")) unwanted.add("patch");
   if (unwanted.has("replace")) unwanted.add("notebookedit");
-  const parents = settings["security.allowedActions"].map((name) => name.toLowerCase());
-  const isParents = ({ name, model }: CommandEntry) =>
-    parents.length === 0 || [name, fieldsOf(model).tool].some((each) => parents.includes(String(each).toLowerCase()));
+  const isParents = (entry: CommandEntry) => isAllowedBy(settings["security.allowedActions"], entry);
   const kept = entries.filter((entry) => wanted.has(entry.name) && !unwanted.has(entry.name) && isParents(entry));
   return ["fail", ...kept.map(({ name }) => name)];
 }

@@ -6,11 +6,10 @@ import type { Runtime } from "../runtime/context.ts";
 import { commandsByClaudeTool, parseClaudeRule, translateRule } from "../security/claude-rules.ts";
 import type { ClaudeSettings } from "../security/claude-settings.ts";
 import { fieldsOf, stringsOf } from "../security/claude-settings.ts";
-import { isRecord } from "../support/json.ts";
+import { type Fields, isRecord } from "../support/json.ts";
 import { claudeSettingsOf } from "./claude-setup.ts";
-import type { Fields } from "./setup-files.ts";
 import { enabledPlugins } from "./sources.ts";
-import { noteUnsupported } from "./unsupported.ts";
+import { noteUnsupported, otherKeys } from "./unsupported.ts";
 
 const supportedKeys = [
   "$schema",
@@ -47,10 +46,6 @@ const ownVariable =
   /^(ANTHROPIC_|CLAUDE_|DISABLE_|ENABLE_TOOL_SEARCH|MCP_\w*TIMEOUT|BASH_(DEFAULT|MAX)_|MAX_\w+_TOKENS)/;
 
 const sandboxNetwork = "the sandbox's approval of each domain (curl, wget, nc, ssh and scp need a person instead)";
-
-function otherKeys(fields: unknown, known: string[], prefix = ""): string[] {
-  return Object.keys(fieldsOf(fields)).flatMap((key) => (known.includes(key) ? [] : prefix + key));
-}
 
 /** Rules that come to nothing. Those for a tool that cadet lacks are named together. */
 function unusedRules(file: ClaudeSettings): string[] {
@@ -101,7 +96,7 @@ function noteUnsupportedPluginParts(runtime: Runtime): void {
     const inline = ["skills", "commands", "agents"].filter((key) => isRecord(manifest[key]));
     const bundles = stringsOf(manifest.mcpServers).filter((path) => !path.endsWith(".json"));
     noteUnsupported(runtime, folder, [
-      ...Object.keys(manifest).filter((key) => !manifestKeys.includes(key)),
+      ...otherKeys(manifest, manifestKeys),
       ...inline.map((key) => `${key} written inside plugin.json`),
       ...bundles,
       ...otherPluginParts.filter((part) => existsSync(join(folder, part))),

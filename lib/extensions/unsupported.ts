@@ -1,6 +1,8 @@
 // The parts of a user's setup that cadet does not act on. Each is announced once in a project, and `doctor` lists all.
+
 import { join } from "node:path";
 import { notify, type Runtime } from "../runtime/context.ts";
+import { fieldsOf } from "../security/claude-settings.ts";
 import { sha256 } from "../support/files.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
@@ -17,6 +19,11 @@ export function noteUnsupported(runtime: Runtime, path: string, parts: string[])
     partsByFile(runtime)
       .getOrInsertComputed(path, () => new Set())
       .add(headline(part, 200));
+}
+
+/** The keys of an object in a setup file that are not among the known ones. */
+export function otherKeys(fields: unknown, known: string[], prefix = ""): string[] {
+  return Object.keys(fieldsOf(fields)).flatMap((key) => (known.includes(key) ? [] : prefix + key));
 }
 
 /** A line for each file, among those read so far, that has parts which pass the filter. */

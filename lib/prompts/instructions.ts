@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, relative, resolve } from "node:path";
-import { expandHome } from "../support/files.ts";
+import { basename, dirname, join, relative } from "node:path";
+import { absolutePath } from "../support/files.ts";
 import { findMentions } from "./mentions.ts";
 import { type Document, foldersDownTo, type Source, type Sources } from "./source.ts";
 
@@ -36,7 +36,7 @@ function withImports(source: Source, path: string, seen: Set<string>, depth = 0)
   const imports = (depth < maxImportDepth ? findMentions(document.text) : []).flatMap(
     (spellings) =>
       spellings
-        .map((name) => resolve(dirname(document.path), expandHome(name)))
+        .map((name) => absolutePath(dirname(document.path), name))
         .find((file) => existsSync(file) && statSync(file).isFile()) ?? [],
   );
   return [document, ...imports.flatMap((file) => withImports(source, file, seen, depth + 1))];

@@ -1,5 +1,5 @@
-import { basename, dirname, relative, sep } from "node:path";
-import { isWithin } from "../support/files.ts";
+import { basename, dirname } from "node:path";
+import { isWithin, relativeName } from "../support/files.ts";
 import { flagField, listField, parsePage, textField } from "./front-matter.ts";
 import { type Document, type Locations, markdownUnder, type Sources, shelvesOf } from "./source.ts";
 
@@ -40,7 +40,7 @@ export function loadRules(sources: Sources): InstructionRule[] {
 /** As in `.gitignore`, a glob with no slash matches a name at any depth, and a folder covers what is in it. */
 export function ruleCovers({ globs, base }: InstructionRule, path: string): boolean {
   if (!isWithin(base, path)) return false;
-  const file = relative(base, path).replaceAll(sep, "/");
+  const file = relativeName(base, path);
   const matches = (written: string) => {
     const glob = written.replace(/^\.?\/|\/$/g, "");
     return (

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { readTextIfPresent } from "../support/files.ts";
+import { isRecord, parseObject } from "../support/json.ts";
 import { displacedByOwn } from "./instructions.ts";
 
 const lockfiles = { "bun.lock": "bun", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn" };
@@ -20,9 +21,9 @@ export function starterInstructions(root: string): string {
   const has = (name: string) => existsSync(join(root, name));
   const text = (name: string) => readTextIfPresent(join(root, name)) ?? "";
   const runner = Object.entries(lockfiles).find(([name]) => has(name))?.[1] ?? "npm";
-  const scripts = /"scripts"\s*:\s*\{(?:"(?:[^"\\]|\\.)*"|[^"}])*/.exec(text("package.json"))?.[0] ?? "";
+  const scripts = parseObject(text("package.json"))?.scripts;
   const commands = [
-    ...usualTasks.filter((task) => scripts.includes(`"${task}"`)).map((task) => `${runner} run ${task}`),
+    ...usualTasks.filter((task) => isRecord(scripts) && task in scripts).map((task) => `${runner} run ${task}`),
     ...usualTasks.filter((task) => `\n${text("Makefile")}`.includes(`\n${task}:`)).map((task) => `make ${task}`),
     ...Object.entries(commandsByFile).flatMap(([name, known]) => (has(name) ? known : [])),
     ...(text("pyproject.toml").includes("[tool.pytest") && !has("pytest.ini") ? ["pytest"] : []),

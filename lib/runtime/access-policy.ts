@@ -7,7 +7,7 @@ import { scoped } from "../support/scoped.ts";
 import { someOf } from "../support/text.ts";
 import type { Context, Runtime } from "./context.ts";
 import { grantsOf } from "./grants.ts";
-import { readOnlyReason } from "./mode.ts";
+import { approvesAll, approvesUnattended, readOnlyReason } from "./mode.ts";
 
 const changePeriodsOf = scoped((_runtime: Runtime): NonNullable<AccessPolicy["changePeriods"]> => []);
 
@@ -37,8 +37,8 @@ export const checkScriptsOf = ({ task }: Pick<Context, "task">): string[] => [..
 
 /** What a model may do with nobody to ask, in words for it. Empty when it may do all that a person could approve. */
 export function describeAllowances(context: Context): string {
-  const { settings, grants = [], approvesAll } = accessPolicyOf({ ...context, caller: "model" });
-  if (approvesAll || settings["security.commandApproval"] === "auto") return "";
+  if (approvesUnattended(context)) return "";
+  const { settings, grants = [] } = accessPolicyOf({ ...context, caller: "model" });
   const rules = [...settings["security.autoApprove"], ...grants].map((rule) =>
     rule === "read-only" ? "reading the project, read-only commands" : parseRule(rule).source,
   );
@@ -47,7 +47,7 @@ export function describeAllowances(context: Context): string {
 
 /** `tools` are the names that rules may call the command by. */
 export function accessPolicyOf(context: Context, tools: string[] = []): AccessPolicy {
-  const { runtime, caller, settings, workspace } = context;
+  const { runtime, caller, workspace } = context;
   return {
     caller,
     tools,
@@ -55,7 +55,7 @@ export function accessPolicyOf(context: Context, tools: string[] = []): AccessPo
     workspace,
     readOnlyReason: readOnlyReason(context),
     fullAccess: runtime.options.fullAccess,
-    approvesAll: runtime.autoApprove || !settings["security.requireConfirmation"],
+    approvesAll: approvesAll(context),
     grants:
       caller === "model" ? [...grantsOf(runtime).map(({ rule }) => rule), ...(context.task.rules?.allow ?? [])] : [],
     changePeriods: changePeriodsOf(runtime),

@@ -284,6 +284,10 @@ export interface Action extends Invocation {
   irreversible: boolean;
 }
 
+export function hasAccess({ access }: Action, ...kinds: Access["kind"][]): boolean {
+  return access.some(({ kind }) => kinds.includes(kind));
+}
+
 /** Outermost first: an editor shows the action, then a folder's instructions may hold it back, then hooks see it. */
 export const interceptorOrder = ["editor", "instructions", "hooks"] as const;
 

@@ -13,6 +13,16 @@ export function setAutoApprove(runtime: Runtime, autoApprove: boolean): void {
   Object.assign(runtime, { autoApprove });
 }
 
+/** Whether `-y`, or the setting that means the same, is in effect. */
+export function approvesAll({ runtime, settings }: Pick<Context, "runtime" | "settings">): boolean {
+  return runtime.autoApprove || !settings["security.requireConfirmation"];
+}
+
+/** Whether an ordinary approval needs no person: it is given at once, or a model is asked. */
+export function approvesUnattended(context: Context): boolean {
+  return approvesAll(context) || context.settings["security.commandApproval"] === "auto";
+}
+
 /** Why this caller may change nothing, when that is so. */
 export function readOnlyReason({ runtime, settings, caller, actor }: Context): string | undefined {
   if (settings["security.readOnlyMode"]) return "Read-only mode is on (--read-only, security.readOnlyMode).";

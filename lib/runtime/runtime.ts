@@ -2,7 +2,7 @@
 // This file opens a runtime from its settings, and closes it.
 
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { type CadetEvent, type Mode, noUsage } from "../events.ts";
 import { stopAllGroups } from "../process/groups.ts";
 import { applyClaudePermissions, readClaudeSettings } from "../security/claude-settings.ts";
@@ -15,7 +15,7 @@ import { environmentOverrides, fromFile, fromOverrides, type Override, resolveSe
 import type { Settings } from "../settings/schema.ts";
 import { settingNames } from "../settings/schema.ts";
 import { describeError } from "../support/errors.ts";
-import { expandHome, readTextIfPresent } from "../support/files.ts";
+import { absolutePath, readTextIfPresent } from "../support/files.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout, openWorkspace, resolvePath } from "../workspace/workspace.ts";
@@ -47,7 +47,7 @@ export interface RuntimeRequest {
 }
 
 async function loadSettings({ cwd, configDir, configFile, overrides = [], options }: RuntimeRequest) {
-  const absolute = (path: string) => resolve(cwd, expandHome(path));
+  const absolute = (path: string) => absolutePath(cwd, path);
   const folder = configFolder(cwd, configDir);
   const user = configFile ? absolute(configFile) : settingsFileIn(folder);
   const unknown: SettingsFiles["unknown"] = [];

@@ -79,7 +79,7 @@ export function branchFrom(runtime: Runtime, mark: Mark): Session {
 }
 
 /** Whether the process will exit after this one command. */
-export const isOneShot = ({ front, scripted }: Runtime): boolean => front.kind === "cli" && !scripted;
+const isOneShot = ({ front, scripted }: Runtime): boolean => front.kind === "cli" && !scripted;
 
 /** Refuses a person's command whose effect would end with the process. `instead` says what to type. */
 export function requireLastingEffect({ runtime, caller }: Context, instead: string): void {

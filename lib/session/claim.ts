@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../process/groups.ts";
 import { CadetError, describeError, errorCode } from "../support/errors.ts";
-import { makePrivateDir } from "../support/files.ts";
+import { makePrivateDir, namesInFolder } from "../support/files.ts";
 
 /** The sessions that this process has open. One that serves an editor may have several. */
 const held = new Set<string>();
@@ -50,6 +50,6 @@ export function claimSession(sessionsDir: string, id: string): () => void {
 /** The ids of the sessions that a living process has open. */
 export function openSessions(sessionsDir: string): Set<string> {
   const folder = join(sessionsDir, "open");
-  const markers = (existsSync(folder) ? readdirSync(folder) : []).map((marker) => marker.split("."));
+  const markers = namesInFolder(folder).map((marker) => marker.split("."));
   return new Set(markers.flatMap(([session = "", pid]) => (isAlive(Number(pid)) ? session : [])));
 }

@@ -1,11 +1,11 @@
 import { appendFileSync, existsSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { createConsola, LogLevels, type LogObject, type LogType } from "consola/core";
 import type { CadetEvent } from "../events.ts";
 import { describeUsage } from "../metrics.ts";
 import type { Settings } from "../settings/schema.ts";
 import { firstChars } from "../support/cut.ts";
-import { expandHome, makePrivateDir } from "../support/files.ts";
+import { absolutePath, makePrivateDir } from "../support/files.ts";
 import { headline, stripControlCharacters } from "../support/text.ts";
 
 const flushAfterMs = 1000;
@@ -61,7 +61,7 @@ export function createEventLog(
   let timer: Timer | undefined;
 
   function write(text: string): void {
-    const file = resolve(home, expandHome(settings["logging.logFile"]));
+    const file = absolutePath(home, settings["logging.logFile"]);
     appendRotating(file, text, settings["logging.maxLogSize"], settings["logging.maxLogFiles"]);
     if (!session || !settings["logging.sessionLoggingEnabled"]) return;
     const folder = join(home, "logs", "sessions");

@@ -4,6 +4,7 @@ import { addUsage, noUsage, type Usage } from "../events.ts";
 import { describeUsage } from "../metrics.ts";
 import type { Message } from "../providers/model.ts";
 import type { Status } from "../support/errors.ts";
+import { fenced } from "../support/markdown.ts";
 import { plural } from "../support/text.ts";
 import { readWholeSession } from "./log.ts";
 
@@ -64,13 +65,6 @@ export function exportSession(file: string): ExportedSession {
   return { version: 1, id, project, time, forkedFrom, usage, tasks: opening.messages[0] ? [opening, ...tasks] : tasks };
 }
 
-/** A code block whose fence is longer than any in the text. */
-function fenced(text: string, language = ""): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
-}
-
 const speakers = {
   task: "User",
   steering: "User",
@@ -87,7 +81,11 @@ function messageBlocks(message: Message): string[] {
   const attachments = attached > 0 ? `(${plural(attached, "attachment")}, in the JSON export)` : "";
   if (message.role === "user")
     return [`### ${message.kind ? speakers[message.kind] : "cadet"}`, message.text, attachments];
-  return [`${message.isError ? "Error" : "Result"} of \`${message.name}\`:`, fenced(message.text), attachments];
+  return [
+    `${message.isError ? "Error" : "Result"} of \`${message.name}\`:`,
+    fenced(message.text.replace(/\n$/, "")),
+    attachments,
+  ];
 }
 
 function taskBlocks({ id, title, time, status, usage, changedFiles = [], messages }: ExportedTask): string[] {

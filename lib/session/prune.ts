@@ -1,9 +1,11 @@
 // Removes sessions, and the saved input, archives and run records that only they needed.
 
-import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readTextIfPresent } from "../support/files.ts";
+import { namesInFolder, readTextIfPresent } from "../support/files.ts";
+import { filesUnder } from "../workspace/tree.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import { statName } from "../workspace/workspace.ts";
 import { claimSession, openSessions } from "./claim.ts";
 import { eraseFromHistory, recentSessions } from "./history.ts";
 import { sessionFile, sessionsDir } from "./session.ts";
@@ -20,14 +22,11 @@ export interface Pruning {
 /** Which sessions go: those that are named, or those last used before a time, apart from the latest few. */
 export type PruneRule = { ids: string[] } | { before: number; keep: number };
 
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
-
-const changedAt = (path: string): number => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const changedAt = (path: string): number => statName(path)?.mtimeMs ?? 0;
 
 function sizeOf(path: string): number {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return stats?.size ?? 0;
-  return namesIn(path).reduce((sum, name) => sum + sizeOf(join(path, name)), 0);
+  const files = statName(path)?.isDirectory() ? [...filesUnder(path)] : [path];
+  return files.reduce((sum, file) => sum + (statName(file)?.size ?? 0), 0);
 }
 
 const timestampedIds = /\d{8}-\d{6}-[\da-f]{8}/g;
@@ -60,7 +59,10 @@ export function planPruning(workspace: Workspace, rule: PruneRule, records: stri
   // No session mentions what workers save, so such a file goes only if it is older than every session that stays.
   const oldestKept = kept.reduce((time, { id }) => Math.min(time, startOf(id)), Number.POSITIVE_INFINITY);
   const unownedBefore = "ids" in rule ? 0 : Math.min(rule.before, oldestKept);
-  const files = [...namesIn(workspace.artifactsDir).map((name) => join(workspace.artifactsDir, name)), ...records];
+  const files = [
+    ...namesInFolder(workspace.artifactsDir).map((name) => join(workspace.artifactsDir, name)),
+    ...records,
+  ];
   const released = namesUsedBy(workspace, files.length > 0 ? sessions : []);
   const candidates = files.filter((path) => isUsed(path, released) || changedAt(path) < unownedBefore);
   // A fork still refers to what its source saved.

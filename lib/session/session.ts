@@ -1,9 +1,9 @@
 // This folder owns saved conversations: each session's append-only log, the project's history, and the log files.
 
-import { closeSync, existsSync, ftruncateSync, openSync, readdirSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, ftruncateSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError, describeError } from "../support/errors.ts";
-import { readTextIfPresent, timestampedId } from "../support/files.ts";
+import { namesInFolder, readTextIfPresent, timestampedId } from "../support/files.ts";
 import { mapStrings } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
@@ -45,7 +45,7 @@ export const historyFile = (workspace: Workspace): string => join(mainCheckout(w
 /** The id of the one saved session that an id, or its start or end, names. */
 export function findSession(workspace: Workspace, written: string): string {
   if (/^[\w-]+$/.test(written) && existsSync(sessionFile(workspace, written))) return written;
-  const files = existsSync(sessionsDir(workspace)) ? readdirSync(sessionsDir(workspace)) : [];
+  const files = namesInFolder(sessionsDir(workspace));
   const ids = files.filter((name) => name.endsWith(".jsonl")).map((name) => name.slice(0, -".jsonl".length));
   const [id, ...others] = ids.filter((id) => written !== "" && (id.startsWith(written) || id.endsWith(written)));
   if (id && others.length === 0) return id;

@@ -1,9 +1,9 @@
 // What each request to a model used, kept apart from the sessions so that it outlives them. There is a file a month.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Usage } from "../events.ts";
-import { makePrivateDir } from "../support/files.ts";
+import { makePrivateDir, namesInFolder } from "../support/files.ts";
 import { appendJsonLine, readJsonLines } from "../support/json-lines.ts";
 
 export interface UsageRecord extends Usage {
@@ -31,7 +31,7 @@ export function recordUsage(home: string, record: UsageRecord): void {
 /** The requests since a time, one month's file at a time. */
 export function* usageSince(home: string, since: number): Generator<UsageRecord> {
   const folder = usageFolder(home);
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  const names = namesInFolder(folder).sort();
   for (const name of names.filter((name) => /^\d{4}-\d\d\.jsonl$/.test(name) && name >= fileName(since))) {
     for (const record of readJsonLines<UsageRecord>(join(folder, name))) if (record.time >= since) yield record;
   }

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { CadetError, describeError } from "../support/errors.ts";
-import { expandHome, readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
-import { isRecord } from "../support/json.ts";
+import { absolutePath, readTextIfPresent, withLock, writeAtomic } from "../support/files.ts";
+import { isRecord, valueAt } from "../support/json.ts";
 import { countLines } from "../support/text.ts";
 import type { SettingName } from "./schema.ts";
-import { nest, requireSetting, validateSetting, valueAt } from "./values.ts";
+import { requireSetting, validateSetting } from "./values.ts";
 
 /** Where settings come from and go. */
 export interface SettingsFiles {
@@ -23,7 +23,7 @@ const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
 
 /** cadet's own folder: the one given, else `CADET_HOME`, else `~/.cadet`. */
 export function configFolder(cwd: string, given?: string): string {
-  return resolve(cwd, expandHome(given ?? (process.env.CADET_HOME || "~/.cadet")));
+  return absolutePath(cwd, given ?? (process.env.CADET_HOME || "~/.cadet"));
 }
 
 /** The settings file of a folder: the one that exists, else `config.json`. */
@@ -97,7 +97,7 @@ export async function saveSettings(file: string, values: Record<string, unknown>
     Object.entries(values).map(async ([written, value]) => {
       const path = requireSetting(written);
       if (value === undefined) return { path, value };
-      return { path, value: valueAt(await validateSetting(path.name, nest(path, value), "the command"), path.keys) };
+      return { path, value: valueAt(await validateSetting(path, value, "the command"), path.keys) };
     }),
   );
   await withLock(file, async () => {

@@ -2,7 +2,7 @@ import { CadetError } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
 import { parseDocument, type SettingsFiles, settingsVersion } from "./files.ts";
 import { defaultSettings, type SettingName, type Settings, schema, settingNames } from "./schema.ts";
-import { findSetting, nest, parseValue, requireSetting, validateSetting } from "./values.ts";
+import { findSetting, parseValue, requireSetting, type SettingPath, validateSetting } from "./values.ts";
 
 /** A value that someone chose, already validated. */
 export interface Chosen {
@@ -21,6 +21,11 @@ export interface Override {
   adds?: boolean;
 }
 
+async function chosenAt(path: SettingPath, given: unknown, origin: string): Promise<Chosen> {
+  const value = typeof given === "string" ? parseValue(path, given) : given;
+  return { name: path.name, value: await validateSetting(path, value, origin), origin };
+}
+
 export async function fromFile(
   file: string,
   text: string | undefined,
@@ -36,10 +41,8 @@ export async function fromFile(
   async function visit(key: string, value: unknown): Promise<void> {
     const path = findSetting(key);
     if (value === null || (only && path && path.name !== only)) return;
-    if (path) {
-      const parsed = nest(path, typeof value === "string" ? parseValue(path, value) : value);
-      chosen.push({ name: path.name, value: await validateSetting(path.name, parsed, file), origin: file });
-    } else if (!key.includes(".") && isRecord(value)) {
+    if (path) chosen.push(await chosenAt(path, value, file));
+    else if (!key.includes(".") && isRecord(value)) {
       for (const [inner, innerValue] of Object.entries(value)) await visit(`${key}.${inner}`, innerValue);
     } else if (settingNames.some((name) => name.startsWith(`${key.toLowerCase()}.`))) {
       throw new CadetError(`${key} must be an object of settings. Correct it in ${file}.`);
@@ -51,11 +54,10 @@ export async function fromFile(
 
 export function fromOverrides(overrides: Override[]): Promise<Chosen[]> {
   return Promise.all(
-    overrides.map(async ({ name, value, origin, adds }) => {
-      const path = requireSetting(name);
-      const parsed = nest(path, typeof value === "string" ? parseValue(path, value) : value);
-      return { name: path.name, value: await validateSetting(path.name, parsed, origin), origin, adds };
-    }),
+    overrides.map(async ({ name, value, origin, adds }) => ({
+      ...(await chosenAt(requireSetting(name), value, origin)),
+      adds,
+    })),
   );
 }
 

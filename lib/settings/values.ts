@@ -1,5 +1,4 @@
 import { CadetError } from "../support/errors.ts";
-import { isRecord } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { type SettingName, schema, settingNames } from "./schema.ts";
 
@@ -7,10 +6,6 @@ export interface SettingPath {
   name: SettingName;
   /** Keys inside a record setting, such as the connector in `ai.providerApiKeys.openai`. */
   keys: string[];
-}
-
-export function valueAt(document: unknown, route: string[]): unknown {
-  return route.reduce((node, key) => (isRecord(node) ? node[key] : undefined), document);
 }
 
 const recordDepth = (name: SettingName): number => schema[name].definition.split("Record<").length - 1;
@@ -58,13 +53,16 @@ export function parseValue({ name, keys }: SettingPath, text: string): unknown {
   return definition.includes("number") && trimmed !== "" && Number.isFinite(Number(trimmed)) ? Number(trimmed) : text;
 }
 
-/** A value for a path, wrapped into a value for the whole setting. */
-export function nest({ keys }: SettingPath, value: unknown): unknown {
-  return keys.reduceRight((inner, key) => ({ [key]: inner }), value);
-}
+/** A value as a person would type it. */
+export const valueText = (value: unknown): string =>
+  typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 
-/** The value in its proper form, or an error that names the setting, what it allows and where the value came from. */
-export async function validateSetting(name: SettingName, value: unknown, origin: string): Promise<unknown> {
+/**
+ * The whole setting's value for what was given at a path, or an error that names the setting, what it allows and where
+ * the value came from.
+ */
+export async function validateSetting({ name, keys }: SettingPath, given: unknown, origin: string): Promise<unknown> {
+  const value = keys.reduceRight((inner, key) => ({ [key]: inner }), given);
   const { type } = await import("arktype");
   const { definition } = schema[name];
   const choices = definition.match(/(?<=')[\w-]+(?=')/g) ?? [];

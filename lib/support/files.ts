@@ -2,6 +2,7 @@ import {
   chmodSync,
   existsSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -9,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { errorCode } from "./errors.ts";
 
@@ -29,6 +30,11 @@ export function readBytesIfPresent(path: string): Buffer | undefined {
 export function readTextIfPresent(path: string): string | undefined {
   const bytes = existsSync(path) ? readBytesIfPresent(path) : undefined;
   return bytes && decodeText(bytes);
+}
+
+/** The names in a folder. One that does not exist has none. */
+export function namesInFolder(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
 }
 
 /** Makes a folder that only its owner can enter, as all of cadet's state is. */
@@ -66,6 +72,16 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
 
 export function expandHome(path: string): string {
   return path === "~" || path.startsWith("~/") || path.startsWith(`~${sep}`) ? join(homedir(), path.slice(1)) : path;
+}
+
+/** A path as someone wrote it, made absolute. No link in it is followed. */
+export function absolutePath(base: string, written: string): string {
+  return resolve(base, expandHome(written));
+}
+
+/** The way from a folder to a path, with `/` on every system, as git and globs write it. */
+export function relativeName(folder: string, path: string): string {
+  return relative(folder, path).replaceAll(sep, "/");
 }
 
 /** Whether a path is the folder or lies under it. Both must be absolute. */

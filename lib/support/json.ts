@@ -1,7 +1,18 @@
 import { readTextIfPresent, writeAtomic } from "./files.ts";
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+/** A JSON object whose shape has not been checked. */
+export type Fields = Record<string, unknown>;
+
+/** The types that a JSON Schema can name. */
+export const jsonTypeNames = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+export function isRecord(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** What some keys lead to, one inside the other. */
+export function valueAt(document: unknown, route: string[]): unknown {
+  return route.reduce((node, key) => (isRecord(node) ? node[key] : undefined), document);
 }
 
 /** `undefined` for text that is not JSON. */
@@ -14,7 +25,7 @@ export function parseJson(text: string): unknown {
 }
 
 /** `undefined` for text that is not one JSON object. */
-export function parseObject(text: string): Record<string, unknown> | undefined {
+export function parseObject(text: string): Fields | undefined {
   const value = parseJson(text);
   return isRecord(value) ? value : undefined;
 }
@@ -24,14 +35,16 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   return JSON.parse(JSON.stringify(value, (_key, each) => (typeof each === "string" ? change(each) : each)));
 }
 
+const storedVersion = 1;
+
 /** A JSON file of cadet's own. One that is missing, damaged or of another version counts as none. */
-export function readVersioned<Shape>(path: string, version = 1): Shape | undefined {
+export function readVersioned<Shape>(path: string): Shape | undefined {
   const stored = parseObject(readTextIfPresent(path) ?? "");
-  return stored?.version === version ? (stored as Shape) : undefined;
+  return stored?.version === storedVersion ? (stored as Shape) : undefined;
 }
 
-export function writeVersioned(path: string, content: object, version = 1): void {
-  writeAtomic(path, `${JSON.stringify({ ...content, version })}\n`);
+export function writeVersioned(path: string, content: object): void {
+  writeAtomic(path, `${JSON.stringify({ ...content, version: storedVersion })}\n`);
 }
 
 /** Where the object or list that starts at `start` ends, or `undefined` if it is cut short. */

@@ -29,3 +29,10 @@ export function splitMarkdown(text: string, maxCodeLines = Number.POSITIVE_INFIN
   cut([]);
   return pieces;
 }
+
+/** A code block whose fence is longer than any in the text. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}

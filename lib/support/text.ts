@@ -22,6 +22,16 @@ export function countLines(text: string): number {
   return lines;
 }
 
+/** How many characters, or lines, two versions share at their start, and how many of the rest at their end. */
+export function sharedEnds(a: string | string[], b: string | string[]): { head: number; tail: number } {
+  const shorter = Math.min(a.length, b.length);
+  let head = 0;
+  while (head < shorter && a[head] === b[head]) head++;
+  let tail = 0;
+  while (tail < shorter - head && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  return { head, tail };
+}
+
 /** A list of names that stays one line long. */
 export function someOf(names: string[], most = 5): string {
   const rest = names.length - most;

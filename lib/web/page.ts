@@ -2,6 +2,7 @@
 
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { CadetError } from "../support/errors.ts";
+import { fenced } from "../support/markdown.ts";
 import type { Download } from "./download.ts";
 
 /** Deeper markup would overflow the converter's stack, and is never meant for reading. */
@@ -57,11 +58,7 @@ async function toMarkdown(html: string, base: string): Promise<string> {
   converter.addRule("rows", { filter: ["thead", "tbody", "tfoot"], replacement: (content) => content });
   converter.addRule("preformatted", {
     filter: (node) => node.nodeName === "PRE" && node.firstChild?.nodeName !== "CODE",
-    replacement(_content, { textContent }) {
-      const text: string = (textContent ?? "").trimEnd();
-      const fence = (text.match(/`{3,}/g) ?? []).reduce((widest, run) => (run < widest ? widest : `${run}\``), "```");
-      return `\n\n${fence}\n${text}\n${fence}\n\n`;
-    },
+    replacement: (_content, { textContent }) => `\n\n${fenced((textContent ?? "").trimEnd())}\n\n`,
   });
   converter.addRule("hidden", { filter: (node) => node.hasAttribute("hidden"), replacement: () => "" });
   return converter.turndown(cleaned(html, base));

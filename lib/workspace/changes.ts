@@ -96,16 +96,14 @@ export function applyChanges(workspace: Workspace, changes: PlannedChange[]): vo
   for (const { path, after } of changes) if (!after && reachedDirectly(path)) removeEmptyParents(workspace, path);
 }
 
-const previewChars = 20_000;
+/** A diff as a step shows it. */
+export function boundedDiff(diff: string, limit = 20_000): string {
+  return keepEnds(diff, limit, (dropped) => `${plural(dropped, "character")} of the diff not shown`);
+}
 
 /** Line counts and a diff of one change. `limit` bounds the diff, which an approval must show whole. */
-export async function describeChange(
-  workspace: Workspace,
-  change: PlannedChange,
-  limit = previewChars,
-): Promise<FileChange> {
+export async function describeChange(workspace: Workspace, change: PlannedChange, limit?: number): Promise<FileChange> {
   const { diffContents } = await import("./diff.ts");
   const { text, added, removed } = diffContents(change.before, change.after);
-  const diff = keepEnds(text, limit, (dropped) => `${plural(dropped, "character")} of the diff not shown`);
-  return { path: displayPath(workspace, change.path), added, removed, diff };
+  return { path: displayPath(workspace, change.path), added, removed, diff: boundedDiff(text, limit) };
 }

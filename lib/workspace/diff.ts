@@ -1,5 +1,5 @@
 import { decodeText } from "../support/files.ts";
-import { formatBytes } from "../support/text.ts";
+import { formatBytes, sharedEnds } from "../support/text.ts";
 import { matchingLines } from "./line-matching.ts";
 import { looksBinary } from "./text-file.ts";
 
@@ -23,11 +23,7 @@ export function splitLines(text: string): string[] {
 }
 
 function editsBetween(before: string[], after: string[]): Edit[] {
-  const shorter = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < shorter && before[head] === after[head]) head++;
-  let tail = 0;
-  while (tail < shorter - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const { head, tail } = sharedEnds(before, after);
   const [from, to] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
 
   const edits: Edit[] = [];

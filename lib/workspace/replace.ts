@@ -1,7 +1,7 @@
 import { shorten } from "../support/cut.ts";
 import { CadetError, describeError } from "../support/errors.ts";
 import { aboutPlaceholder, placeholder } from "../support/placeholder.ts";
-import { countLines, toLf } from "../support/text.ts";
+import { countLines, sharedEnds, toLf } from "../support/text.ts";
 import type { PlannedChange } from "./changes.ts";
 import { convertFirst, editable, loadExistingFile, type Project, possiblyMidCharacter } from "./text-file.ts";
 import { displayPath } from "./workspace.ts";
@@ -126,11 +126,7 @@ export function replaceText(text: string, replacement: Replacement, name: string
   }
 
   // Lines given only as context are left alone, so that they keep their own endings.
-  const shorter = Math.min(oldText.length, newText.length);
-  let head = 0;
-  while (head < shorter && oldText[head] === newText[head]) head++;
-  let tail = 0;
-  while (tail < shorter - head && oldText.at(-1 - tail) === newText.at(-1 - tail)) tail++;
+  const { head, tail } = sharedEnds(oldText, newText);
   const inserted = newText.slice(head, newText.length - tail);
 
   const original = originalPositions(text);

@@ -7,7 +7,7 @@ import { existsSync, lstatSync, readlinkSync, realpathSync, type Stats, statSync
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { CadetError, errorCode } from "../support/errors.ts";
-import { expandHome, isWithin, readTextIfPresent, sha256 } from "../support/files.ts";
+import { expandHome, isWithin, readTextIfPresent, relativeName, sha256 } from "../support/files.ts";
 import { readVersioned } from "../support/json.ts";
 import { once } from "../support/scoped.ts";
 import { followMove } from "./identity.ts";
@@ -67,6 +67,9 @@ export function gitFolderOf(root: string): string {
   const pointer = statSync(dotGit).isFile() && /^gitdir:(.*)/.exec(readTextIfPresent(dotGit) ?? "")?.[1]?.trim();
   return pointer ? resolve(root, pointer) : dotGit;
 }
+
+/** Where git looks for the user's `config` and `ignore`. */
+export const userGitFolder = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
 
 export function openWorkspace(startingFolder: string, cadetHome: string): Workspace {
   const project = findProject(startingFolder);
@@ -130,5 +133,5 @@ export function resolvePath({ cwd }: Pick<Workspace, "cwd">, written: string): s
 
 /** A path as it is shown: relative to the starting folder when it lies in the project. */
 export function displayPath({ root, cwd }: Workspace, path: string): string {
-  return isWithin(root, path) ? relative(cwd, path).replaceAll(sep, "/") || "." : path;
+  return isWithin(root, path) ? relativeName(cwd, path) || "." : path;
 }

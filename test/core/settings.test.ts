@@ -13,7 +13,9 @@ const shown = async (project, name, args = [], env = {}) =>
 
 test("every default is valid", async () => {
   for (const name of settingNames.filter((each) => schema[each].fallback !== undefined)) {
-    expect(await validateSetting(name, schema[name].fallback, "the default")).toEqual(schema[name].fallback);
+    expect(await validateSetting({ name, keys: [] }, schema[name].fallback, "the default")).toEqual(
+      schema[name].fallback,
+    );
   }
 });
 

@@ -4,13 +4,13 @@
 import { resolve } from "node:path";
 import { quote } from "../../commands/words.ts";
 import { expandHome } from "../../support/files.ts";
-import { isRecord } from "../../support/json.ts";
-import { type Input, listIn } from "./values.ts";
+import { type Fields, isRecord } from "../../support/json.ts";
+import { listIn } from "./values.ts";
 
 export interface Translation {
   /** Set when the call belongs to another tool. */
   tool?: string;
-  input: Input;
+  input: Fields;
 }
 
 export interface Dialect {
@@ -23,9 +23,9 @@ export interface Dialect {
   /** Fields in which an empty string is a value. Elsewhere it means that the field is left out. */
   mayBeEmpty?: string[];
   /** Reads arguments that are not JSON. */
-  fromText?(text: string): Input | undefined;
+  fromText?(text: string): Fields | undefined;
   /** What renaming cannot do. */
-  translate?(input: Input, cwd: string): Translation;
+  translate?(input: Fields, cwd: string): Translation;
 }
 
 const path = ["file_path", "file", "filename", "absolute_path", "target_file"];
@@ -38,13 +38,13 @@ const isText = (value: unknown): value is string => typeof value === "string";
 const isTrue = (value: unknown) => /^true$/i.test(String(value));
 
 /** A line for the `cadet` tool. With a field left over, or a word missing, the call stays as it is and is rejected. */
-function asCommand(input: Input, leftOver: Input, command: string, ...words: unknown[]): Translation {
+function asCommand(input: Fields, leftOver: Fields, command: string, ...words: unknown[]): Translation {
   if (Object.keys(leftOver).length > 0 || !words.every(isText)) return { input };
   const line = [command, ...(words.some((word) => word.startsWith("-")) ? ["--"] : []), ...words.map(quote)];
   return { tool: "cadet", input: { command: line.join(" ") } };
 }
 
-function translateRead({ end_line, view_range, ...input }: Input): Translation {
+function translateRead({ end_line, view_range, ...input }: Fields): Translation {
   const [first = input.offset, last = end_line] = Array.isArray(view_range) ? view_range : [];
   const limit = Number(last) > 0 ? Number(last) - Math.max(1, Number(first ?? 1)) + 1 : input.limit;
   const { offset: _offset, limit: _limit, ...rest } = input;
@@ -57,7 +57,7 @@ function translateRead({ end_line, view_range, ...input }: Input): Translation {
   };
 }
 
-function replacementOf(edit: unknown): Input {
+function replacementOf(edit: unknown): Fields {
   const fields = isRecord(edit) ? edit : {};
   return {
     old_string: fields.old_string ?? fields.oldText ?? fields.oldString,
@@ -66,7 +66,7 @@ function replacementOf(edit: unknown): Input {
   };
 }
 
-function translateEdit(input: Input): Translation {
+function translateEdit(input: Fields): Translation {
   const { path: file, edits, ...rest } = input;
   const list = (isText(edits) ? listIn(edits) : edits && [edits].flat()) as unknown[] | undefined;
   if (!list || Object.keys(rest).length > 0) return { input };
@@ -97,7 +97,7 @@ function shellLine(command: unknown): unknown {
 const patchInShell =
   /^\s*apply_?patch\s*<<-?\s*['"]?\w+['"]?\n(\*\*\* Begin Patch\n[\s\S]*\n\*\*\* End Patch)\s*\w+\s*$/;
 
-function translateBash(given: Input, cwd: string): Translation {
+function translateBash(given: Fields, cwd: string): Translation {
   const { command: written, workdir = ".", timeout, timeout_seconds: seconds, background, ...rest } = given;
   const line = shellLine(written);
   if (!isText(line) || !isText(workdir)) return { input: given };
@@ -158,13 +158,13 @@ const globByFileType: Record<string, string> = {
   yaml: "*.{yaml,yml}",
 };
 
-const fieldsByOutputMode: Record<string, Input> = {
+const fieldsByOutputMode: Record<string, Fields> = {
   content: {},
   files_with_matches: { files_only: true },
   count: { count: true },
 };
 
-function translateGrep({ ...input }: Input): Translation {
+function translateGrep({ ...input }: Fields): Translation {
   const { type, output_mode: mode, case_sensitive: isCaseSensitive } = input;
   const ofType = globByFileType[String(type)];
   if (isText(ofType) && input.include === undefined) Object.assign(input, { type: undefined, include: [ofType] });
@@ -179,7 +179,7 @@ function translateGrep({ ...input }: Input): Translation {
   return { input };
 }
 
-function translateGlob(input: Input): Translation {
+function translateGlob(input: Fields): Translation {
   const patterns = isText(input.pattern) ? listIn(input.pattern) : input.pattern;
   if (!Array.isArray(patterns) || !patterns.every(isText)) return { input };
   return { input: { ...input, pattern: patterns.length === 1 ? patterns[0] : `{${patterns.join(",")}}` } };

@@ -1,7 +1,7 @@
 import type { ToolCall, ToolSpec } from "../../providers/model.ts";
-import { isRecord, parseJson } from "../../support/json.ts";
+import { type Fields, isRecord, parseJson } from "../../support/json.ts";
 import { type Dialect, dialects, type Translation } from "./dialects.ts";
-import { decodeArguments, fitToSchema, type Input, unwrapped } from "./values.ts";
+import { decodeArguments, fitToSchema, unwrapped } from "./values.ts";
 
 /** `filePath`, `file_path` and `FilePath` are one name. */
 const folded = (name: string) => name.toLowerCase().replace(/(?<=\w)[_-]/g, "");
@@ -25,8 +25,8 @@ export const isKnownTool = (name: string, tools: readonly ToolSpec[]): boolean =
 const isEmpty = (value: unknown) => value === null || value === "" || (Array.isArray(value) && value.length === 0);
 
 /** The input under cadet's field names. A field that was given twice with two values keeps both, and is rejected. */
-function renamed(input: Input, { fields, ignored = [], mayBeEmpty = [] }: Dialect): Input {
-  const out: Input = {};
+function renamed(input: Fields, { fields, ignored = [], mayBeEmpty = [] }: Dialect): Fields {
+  const out: Fields = {};
   const isOwn = (field: string) => Number(field in fields);
   for (const [field, value] of Object.entries(input).sort(([a], [b]) => isOwn(b) - isOwn(a))) {
     const isSame = (name: string) => folded(name) === folded(field);

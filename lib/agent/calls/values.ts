@@ -1,7 +1,5 @@
 // Repairs that follow from JSON and a tool's schema alone, so they serve every tool, those of MCP servers included.
-import { isRecord, jsonEnd, parseJson, parseLenientJson } from "../../support/json.ts";
-
-export type Input = Record<string, unknown>;
+import { type Fields, isRecord, jsonEnd, parseJson, parseLenientJson } from "../../support/json.ts";
 
 /** An object that a stream sent again, or after an empty one, or with a model's closing token after it. */
 function repeatedObject(text: string): unknown {
@@ -19,7 +17,7 @@ function repeatedObject(text: string): unknown {
 }
 
 /** The object that a call's arguments stand for, however it was encoded. One that was cut short is never completed. */
-export function decodeArguments(text: string): Input | undefined {
+export function decodeArguments(text: string): Fields | undefined {
   const json = text.trim().replace(/^```\w*\n|\n```$/g, "");
   if (json === "null" || json === "[]") return {};
   const value = parseLenientJson(json) ?? repeatedObject(json);
@@ -29,7 +27,7 @@ export function decodeArguments(text: string): Input | undefined {
 }
 
 /** Arguments that came inside a second wrapper, such as `{"arguments": {…}}`, without it. */
-export function unwrapped(input: Input, schema: Input): Input {
+export function unwrapped(input: Fields, schema: Fields): Fields {
   const [wrapper = "", another] = Object.keys(input).filter((field) => field !== "name");
   const isWrapper = /^(arguments|args|input|parameters|params|properties)$/.test(wrapper) && another === undefined;
   const fields = propertiesOf(schema);
@@ -39,12 +37,12 @@ export function unwrapped(input: Input, schema: Input): Input {
   return (typeof inner === "string" ? decodeArguments(inner) : isRecord(inner) && inner) || input;
 }
 
-export function propertiesOf(schema: Input): Input {
+function propertiesOf(schema: Fields): Fields {
   return isRecord(schema.properties) ? schema.properties : {};
 }
 
 /** The types that a schema allows. It is empty when the schema does not say. */
-function typesOf(schema: Input): unknown[] {
+function typesOf(schema: Fields): unknown[] {
   const branches = [schema.anyOf ?? schema.oneOf ?? []].flat().filter(isRecord).map(typesOf);
   return branches.some((types) => types.length === 0) ? [] : [schema.type ?? [], ...branches].flat();
 }
@@ -74,7 +72,7 @@ function converted(value: unknown, types: unknown[]): unknown {
 }
 
 /** Whether a value is a model's way to leave out an optional field, and not one that the field takes. */
-function isPlaceholder(value: unknown, schema: Input): boolean {
+function isPlaceholder(value: unknown, schema: Fields): boolean {
   const types = typesOf(schema);
   if (value === null) return types.length > 0 && !types.includes("null") && schema.nullable !== true;
   if (value !== "") return false;

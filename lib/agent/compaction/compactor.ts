@@ -5,7 +5,7 @@ import type { Message } from "../../providers/model.ts";
 import type { Conversation } from "../../session/conversation.ts";
 import { scoped } from "../../support/scoped.ts";
 import { charsPerToken } from "../../support/text.ts";
-import { within } from "../../support/time.ts";
+import { untilAborted } from "../../support/time.ts";
 import type { Agent } from "../agent.ts";
 import { archive } from "./archive.ts";
 import { totalTokens } from "./measure.ts";
@@ -79,7 +79,7 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
   const { count, text } = state.pending;
   const mustWait = now || model.isLocal || size() > budget;
   if (!mustWait && Bun.peek.status(text) === "pending") return;
-  const summary = await within(Number.POSITIVE_INFINITY, text, context.signal);
+  const summary = await untilAborted(text, context.signal);
   state.pending = undefined;
   const summarised = summary ? withSummary(agent, summary, count, target) : undefined;
   adopt(agent, "summary", summarised);

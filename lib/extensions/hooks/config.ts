@@ -3,10 +3,11 @@
 import { basename, dirname } from "node:path";
 import type { Actor } from "../../runtime/context.ts";
 import { CadetError } from "../../support/errors.ts";
-import { isRecord } from "../../support/json.ts";
+import { type Fields, isRecord } from "../../support/json.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import type { Fields, SetupFile } from "../setup-files.ts";
+import type { SetupFile } from "../setup-files.ts";
 import { parseSetup } from "../setup-files.ts";
+import { otherKeys } from "../unsupported.ts";
 
 /** Each event, and whether its hooks guard an action, which they can then refuse. */
 const guardsByEvent = {
@@ -89,7 +90,7 @@ function unsupportedParts(hook: Hook): string[] {
   if (type === "unknown")
     return [`a ${event} hook of type ${target}${isGuard(hook) ? ", so what it guards is refused" : ""}`];
   const known = [...commonKeys, ...keysByType[type], "matcher"];
-  const parts = Object.keys(fields).flatMap((key) => (known.includes(key) ? [] : `${key} in a ${event} hook`));
+  const parts = otherKeys(fields, known).map((key) => `${key} in a ${event} hook`);
   if (fields.if !== undefined && !/ToolUse|Permission|Shell/.test(event))
     parts.push(`a ${event} hook with "if", which only tool events have`);
   if (event === "Notification" && !matcher.test("permission_prompt"))

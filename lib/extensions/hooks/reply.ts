@@ -1,8 +1,7 @@
 // What a hook's exit code and output come to.
 
 import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
-import { isRecord, parseObject } from "../../support/json.ts";
-import type { Fields } from "../setup-files.ts";
+import { type Fields, isRecord, parseObject } from "../../support/json.ts";
 
 export interface HookOutput {
   exitCode: number;

@@ -1,8 +1,8 @@
 // The hooks that ask something other than a local program: an HTTP endpoint, an MCP tool, a model or a sub-agent.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import { entriesOf, requireEntry } from "../../commands/lookup.ts";
-import type { Command, Context } from "../../runtime/context.ts";
+import { loadCommand } from "../../commands/lookup.ts";
+import type { Context } from "../../runtime/context.ts";
 import { askOnce } from "../../runtime/model.ts";
 import { succeeded } from "../../runtime/result.ts";
 import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
@@ -10,12 +10,11 @@ import { matchesWildcards } from "../../security/rules.ts";
 import { CadetError } from "../../support/errors.ts";
 import { decodeText, readUpTo } from "../../support/files.ts";
 import { httpFetch } from "../../support/http.ts";
-import { mapStrings, parseObject } from "../../support/json.ts";
+import { type Fields, mapStrings, parseObject, valueAt } from "../../support/json.ts";
 import { formatBytes, headline, keepEnds } from "../../support/text.ts";
 import { factsOf } from "../actors.ts";
 import { claudeSettingsOf, keptSecret } from "../claude-setup.ts";
 import { withModelChoice } from "../model-choice.ts";
-import type { Fields } from "../setup-files.ts";
 import type { Hook } from "./config.ts";
 import { isGuard } from "./config.ts";
 import type { HookReply } from "./reply.ts";
@@ -60,12 +59,12 @@ export async function askEndpoint(
 /** A string in the tool's input may hold a path into the event, such as `${tool_input.file_path}`. */
 export async function askMcpTool({ target, fields }: Hook, input: Fields, context: Context): Promise<HookReply> {
   const [{ callTool }, { findServer }] = await Promise.all([import("../mcp/call.ts"), import("../mcp/servers.ts")]);
-  function valueAt(path: string): string {
-    const value = path.split(".").reduce<unknown>((inner, key) => fieldsOf(inner)[key], input) ?? "";
+  function textAt(path: string): string {
+    const value = valueAt(input, path.split(".")) ?? "";
     return context.runtime.secrets.redact(typeof value === "string" ? value : JSON.stringify(value));
   }
   const given = mapStrings(fieldsOf(fields.input), (text) =>
-    text.replace(/\$\{([\w.]+)\}/g, (_, path) => valueAt(path)),
+    text.replace(/\$\{([\w.]+)\}/g, (_, path) => textAt(path)),
   );
   const server = findServer(context.runtime, String(fields.server).replace(/^plugin:[^:]+:/, ""));
   if (!server.enabled) throw new CadetError(`${server.name} is disabled.`);
@@ -84,9 +83,9 @@ const judging = new AsyncLocalStorage<true>();
 export const isJudging = (): boolean => judging.getStore() ?? false;
 
 async function askSubAgent(question: string, context: Context): Promise<string> {
-  const { default: delegate } = await requireEntry(entriesOf(context.runtime.groups), "delegate").load();
+  const delegate = await loadCommand(context.runtime.groups, "delegate");
   const result = await judging.run(true, () =>
-    (delegate as Command).run({ question }, { ...context, caller: "model", confined: true }),
+    delegate.run({ question }, { ...context, caller: "model", confined: true }),
   );
   if (!succeeded(result)) throw new CadetError(result.text);
   return result.text;

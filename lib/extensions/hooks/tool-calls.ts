@@ -9,10 +9,10 @@ import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
 import { matchingRules, parseRule } from "../../security/rules.ts";
 import { screenShell } from "../../security/shell/screen.ts";
 import { decodeText } from "../../support/files.ts";
+import type { Fields } from "../../support/json.ts";
 import { headline } from "../../support/text.ts";
 import { resolvePath } from "../../workspace/workspace.ts";
 import { plainAgentType } from "../actors.ts";
-import type { Fields } from "../setup-files.ts";
 import { pluginNamesOf } from "../setup-files.ts";
 import type { Hook } from "./config.ts";
 

@@ -1,20 +1,20 @@
 // The hooks around a model's tool call: the guards before approval, and those that follow the tool.
 
 import { dispatch } from "../../dispatch/dispatch.ts";
-import { accessPolicyOf } from "../../runtime/access-policy.ts";
 import type { Action, Context, Interceptor, Reviewer, Task } from "../../runtime/context.ts";
 import { askerOf } from "../../runtime/context.ts";
+import { approvesUnattended } from "../../runtime/mode.ts";
 import type { CommandResult } from "../../runtime/result.ts";
 import { succeeded, withNote } from "../../runtime/result.ts";
 import { stringsOf } from "../../security/claude-settings.ts";
 import type { Question } from "../../security/policy.ts";
+import type { Fields } from "../../support/json.ts";
 import { scoped } from "../../support/scoped.ts";
 import { headline } from "../../support/text.ts";
-import type { Fields } from "../setup-files.ts";
 import type { HookEvent } from "./config.ts";
 import type { HookReply } from "./reply.ts";
 import { contextsOf, objectionIn, reasonsOf, withVerdict } from "./reply.ts";
-import { fire, hooksFor, runAll } from "./run.ts";
+import { fire } from "./run.ts";
 import type { HookedCall } from "./tool-calls.ts";
 import { hookedCalls, responseText, rewrittenInput, toolResponse } from "./tool-calls.ts";
 
@@ -97,8 +97,7 @@ function questionsAfter(questions: Question[], calls: HookedCall[], replies: Hoo
 }
 
 function needsSomeone(questions: Question[], context: Context): boolean {
-  const isAutomatic = accessPolicyOf(context).approvesAll || context.settings["security.commandApproval"] === "auto";
-  return questions.some(({ needs }) => needs !== "approval" || !isAutomatic);
+  return questions.some(({ needs }) => needs !== "approval" || !approvesUnattended(context));
 }
 
 export const reviewAction: Reviewer = async (action, context) => {
@@ -139,13 +138,7 @@ export const afterTool: Interceptor = async (action, context, next) => {
     const outcome = succeeded(result)
       ? { tool_response: toolResponse(call, result) }
       : { error: [result.error, result.text].filter(Boolean).join("\n").trim(), is_interrupt: false };
-    replies.push(
-      ...(await runAll(
-        hooksFor(event, context, call),
-        { ...callFields(call, context), ...outcome, duration_ms },
-        context,
-      )),
-    );
+    replies.push(...(await fire(event, { ...callFields(call, context), ...outcome, duration_ms }, context, call)));
   }
   const stops = withVerdict(replies, "stop");
   if (stops.length > 0)

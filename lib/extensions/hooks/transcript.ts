@@ -6,9 +6,8 @@ import type { Message, ToolCall } from "../../providers/model.ts";
 import type { Context } from "../../runtime/context.ts";
 import { parseClaudeRule } from "../../security/claude-rules.ts";
 import type { Conversation } from "../../session/conversation.ts";
-import { parseObject } from "../../support/json.ts";
+import { type Fields, parseObject } from "../../support/json.ts";
 import { scoped } from "../../support/scoped.ts";
-import type { Fields } from "../setup-files.ts";
 
 const writtenOf = scoped((_: Conversation) => ({ messages: new WeakSet<Message>(), lastId: null as string | null }));
 

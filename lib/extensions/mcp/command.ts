@@ -1,8 +1,7 @@
 import { type } from "arktype";
 import type { Command } from "../../runtime/context.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
-import { isRecord } from "../../support/json.ts";
-import type { Fields } from "../setup-files.ts";
+import { type Fields, isRecord } from "../../support/json.ts";
 import type { Server } from "./definition.ts";
 
 export function parseToolInput(json = "{}"): Fields {

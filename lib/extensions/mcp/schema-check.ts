@@ -1,11 +1,9 @@
 // A provider refuses a whole request for one tool whose schema it cannot read. This finds such schemas.
 
 import { fieldsOf } from "../../security/claude-settings.ts";
-import { isRecord } from "../../support/json.ts";
-import type { Fields } from "../setup-files.ts";
+import { type Fields, isRecord, jsonTypeNames } from "../../support/json.ts";
 
 const maxDepth = 20;
-const types = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
 /** Anthropic's rule for the names of a tool's fields. */
 const fieldName = /^[\w.-]{1,64}$/;
@@ -35,7 +33,7 @@ function isWellFormed(schema: unknown, root: Fields, depth: number): boolean {
     "maxItems",
   ];
   const isSound =
-    [type].flat().every((name) => types.includes(name as string)) &&
+    [type].flat().every((name) => jsonTypeNames.includes(name as string)) &&
     isStringList(required) &&
     Array.isArray(choices) &&
     typeof description === "string" &&

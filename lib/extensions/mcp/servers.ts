@@ -5,13 +5,12 @@ import { parseEnv } from "node:util";
 import type { Runtime } from "../../runtime/context.ts";
 import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
-import { decodeText, expandHome, readTextIfPresent } from "../../support/files.ts";
-import { isRecord } from "../../support/json.ts";
+import { absolutePath, decodeText, expandHome, readTextIfPresent } from "../../support/files.ts";
+import { type Fields, isRecord } from "../../support/json.ts";
 import { scoped } from "../../support/scoped.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { keptSecret } from "../claude-setup.ts";
 import {
-  type Fields,
   hostServers,
   locationVariables,
   optionVariable,
@@ -20,7 +19,7 @@ import {
   setupFiles,
 } from "../setup-files.ts";
 import { warnOnce } from "../sources.ts";
-import { noteUnsupported } from "../unsupported.ts";
+import { noteUnsupported, otherKeys } from "../unsupported.ts";
 import type { Server } from "./definition.ts";
 import { forbiddenBy, serverName, unsupportedKeys } from "./definition.ts";
 
@@ -60,14 +59,14 @@ export function definitionsIn(file: SetupFile): Fields {
 /** The keys beside the servers in Codex's and opencode's files. */
 function otherSettingsIn(file: SetupFile): string[] {
   if (file.plugin || !/(config\.toml|opencode\.jsonc?)$/.test(file.path)) return [];
-  return Object.keys(parseSetup(file)).filter((key) => !["$schema", "mcp", "mcp_servers"].includes(key));
+  return otherKeys(parseSetup(file), ["$schema", "mcp", "mcp_servers"]);
 }
 
 /** Read once, since it may be a pipe, or a file that a model could then change. */
 const filesForThisRun = scoped(({ options, workspace }: Runtime): SetupFile[] =>
   (options.mcpConfigs ?? []).map((given) => {
     const isInline = given.trimStart().startsWith("{");
-    const path = isInline ? "--mcp-config" : resolve(workspace.cwd, expandHome(given));
+    const path = isInline ? "--mcp-config" : absolutePath(workspace.cwd, given);
     const text = isInline ? given : readTextIfPresent(path);
     if (text === undefined)
       throw new CadetError(`--mcp-config takes a file or JSON text, and ${given} does not exist.`);
@@ -213,6 +212,6 @@ export function addressOf(runtime: Runtime, server: Server): LocalAddress | Remo
     ...Object.fromEntries(passed.filter(variable).map((name) => [name, named(name)])),
     ...table(definition.env ?? definition.environment),
   };
-  const cwd = resolve(folder, expandHome(text(definition.cwd ?? ".")));
+  const cwd = absolutePath(folder, text(definition.cwd ?? "."));
   return { type: "stdio", command: expandHome(program), args: words, env: { ...locations, ...env }, cwd };
 }

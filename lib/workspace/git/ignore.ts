@@ -2,11 +2,11 @@
 
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { expandHome, readTextIfPresent } from "../../support/files.ts";
+import { expandHome, readTextIfPresent, relativeName } from "../../support/files.ts";
 import { isTooRecent } from "../tree.ts";
-import { gitFolderOf } from "../workspace.ts";
+import { gitFolderOf, userGitFolder } from "../workspace.ts";
 import { openIndex, type TrackedNames } from "./index-file.ts";
 
 const parsedFiles = new Map<string, { ctimeMs: number; patterns: Ignore }>();
@@ -25,7 +25,7 @@ function patternsIn(file: string): Ignore | undefined {
 function repositoryWideFiles(root: string): string[] {
   const gitFolder = existsSync(join(root, ".git")) ? gitFolderOf(root) : join(root, ".git");
   const common = resolve(gitFolder, readTextIfPresent(join(gitFolder, "commondir"))?.trim() ?? "");
-  const userFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+  const userFolder = userGitFolder();
   const configured = [join(common, "config"), join(homedir(), ".gitconfig"), join(userFolder, "config")]
     .map((file) => /^\s*excludesfile\s*=\s*"?(.*?)"?\s*$/im.exec(readTextIfPresent(file) ?? "")?.[1])
     .find(Boolean);
@@ -80,7 +80,7 @@ export function readIgnoreRules(root: string): IgnoreRules {
 
   function tracks(path: string, isFolder: boolean): boolean {
     const { workTree } = rulesIn(dirname(path));
-    const name = relative(workTree.root, path).replaceAll(sep, "/");
+    const name = relativeName(workTree.root, path);
     return isFolder ? workTree.tracked.hasFolder(name) : workTree.tracked.hasFile(name);
   }
   return {

@@ -34,7 +34,7 @@ const lowered = (byte: number): number => (isUpper(byte) ? byte + 32 : byte);
  * Makes `parse`, `parses`, `parsed` and `parsing` one term, in place, and gives its length.
  * Both a file and a query are cut alike, so it need not be a word.
  */
-export function stem(word: Uint8Array, length: number): number {
+function stem(word: Uint8Array, length: number): number {
   if (length < 4) return length;
   const last = word[length - 1];
   if ((last === s || last === d) && word[length - 2] === e && word[length - 3] === i) {

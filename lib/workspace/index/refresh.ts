@@ -1,7 +1,6 @@
 import { existsSync, type Stats, statSync } from "node:fs";
-import { relative, sep } from "node:path";
 import { CadetError } from "../../support/errors.ts";
-import { isWithin } from "../../support/files.ts";
+import { isWithin, relativeName } from "../../support/files.ts";
 import { formatCount } from "../../support/text.ts";
 import { sleep } from "../../support/time.ts";
 import { openScope, walkFiles } from "../search/scope.ts";
@@ -28,7 +27,7 @@ export function prefixOf({ workspace }: Project, folder = workspace.cwd): string
   if (!isWithin(workspace.root, folder)) {
     throw new CadetError(`${folder} is outside the project, and the index covers only that. Run cadet there instead.`);
   }
-  return folder === workspace.root ? "" : `${relative(workspace.root, folder).replaceAll(sep, "/")}/`;
+  return folder === workspace.root ? "" : `${relativeName(workspace.root, folder)}/`;
 }
 
 function statsOf(path: string): Stats | undefined {

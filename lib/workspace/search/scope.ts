@@ -1,8 +1,9 @@
 /* lib/workspace/search finds files and lines with ripgrep. This file decides which files a search covers. */
 
 import { statSync } from "node:fs";
-import { basename, dirname, relative, sep } from "node:path";
+import { basename, dirname } from "node:path";
 import { CadetError } from "../../support/errors.ts";
+import { relativeName } from "../../support/files.ts";
 import type { Project } from "../text-file.ts";
 import { displayPath, findProject } from "../workspace.ts";
 import { excludeFilter, folderFilter, includeFilter } from "./filters.ts";
@@ -71,7 +72,7 @@ export function openScope(project: Project, target: string, options: WalkOptions
     ripgrep({ home: workspace.home, folder, args: [...args, ...flags, ...extra], signal });
 
   async function passes(): Promise<SearchPass[]> {
-    const start = folder === root ? "" : `${relative(root, folder).replaceAll(sep, "/")}/`;
+    const start = folder === root ? "" : `${relativeName(root, folder)}/`;
     const all = isRepository && folder === target ? await trackedButIgnored(workspace, root, start, signal) : [];
     const tracked = new Set(all.map((name) => name.slice(start.length)));
     if (tracked.size === 0) return [{ run: runWith([]), covers }];

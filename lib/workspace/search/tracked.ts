@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isWithin, readTextIfPresent, sha256, writeAtomic } from "../../support/files.ts";
 import { readVersioned, writeVersioned } from "../../support/json.ts";
-import { gitFolderOf, realPath, statInPlace, statName, type Workspace } from "../workspace.ts";
+import { gitFolderOf, realPath, statInPlace, statName, userGitFolder, type Workspace } from "../workspace.ts";
 import { foldersOf } from "./folders.ts";
 
 /* ripgrep reads git's ignore rules but not its index, so it passes over a tracked file that a rule matches. */
@@ -50,7 +50,7 @@ const ignoredOnly = ["--ignored", "--exclude-standard"];
 async function askAndNoteSources(workspace: Workspace, root: string, signal?: AbortSignal): Promise<CachedNames> {
   const { askGit } = await import("../git/git.ts");
   const place = { root, home: workspace.home };
-  const userFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+  const userFolder = userGitFolder();
   const index = join(gitFolderOf(root), "index");
   const indexTime = changeTime(index);
   const [all, repositoryRules = "", userRules = join(userFolder, "ignore")] = await Promise.all([
