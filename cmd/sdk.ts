@@ -1,3 +1,5 @@
+// The library's entry point: an agent that a program drives. Its runs and tools are in sdk/.
+
 import { entriesOf } from "../lib/commands/lookup.ts";
 import { submit } from "../lib/dispatch/submit.ts";
 import type { Approval, ApprovalRequest, Asker, CadetEvent, Emit, Mode } from "../lib/events.ts";

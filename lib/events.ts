@@ -1,3 +1,5 @@
+// The events that the library emits and every front consumes, and the questions that a front answers.
+
 import type { FailureReason, Status } from "./support/errors.ts";
 
 export interface Usage {

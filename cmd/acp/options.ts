@@ -11,7 +11,7 @@ import type { Context, Runtime } from "../../lib/runtime/context.ts";
 import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
 import { scoped } from "../../lib/support/scoped.ts";
 import { within } from "../../lib/support/time.ts";
-import { connectionOf } from "../providers/shared.ts";
+import { connectionOf } from "../providers/setup.ts";
 import { quietly } from "./sign-in.ts";
 
 export const availableModes: acp.SessionMode[] = [

@@ -1,3 +1,5 @@
+// This folder owns the Agent Client Protocol, through which an editor uses cadet.
+
 import { isAbsolute } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
 import type { Context } from "../../lib/runtime/context.ts";

@@ -36,13 +36,13 @@ export interface EditorSession {
   close(): Promise<void>;
 }
 
-interface Turn {
+interface EditorTurn {
   interrupt: AbortController;
   inbox: WaitingMessage[];
   response: Promise<acp.PromptResponse>;
 }
 
-type Prompt = Awaited<ReturnType<typeof readPrompt>>;
+type EditorPrompt = Awaited<ReturnType<typeof readPrompt>>;
 
 /** What the person and the model said. */
 function replayed(messages: readonly Message[]): acp.SessionUpdate[] {
@@ -78,7 +78,7 @@ export async function openSession(
   const { id, messages } = currentSession(runtime);
   for (const update of replay ? replayed(messages) : []) await post(update);
 
-  let turn: Turn | undefined;
+  let turn: EditorTurn | undefined;
 
   async function announce(): Promise<void> {
     if (!held) return;
@@ -112,7 +112,7 @@ export async function openSession(
   }
 
   async function takeTurn(
-    { line, images }: Prompt,
+    { line, images }: EditorPrompt,
     inbox: WaitingMessage[],
     signal: AbortSignal,
   ): Promise<acp.PromptResponse> {
@@ -125,7 +125,7 @@ export async function openSession(
   }
 
   /** Steers a running turn with a prompt. Gives that turn's response, unless the prompt still needs a turn of its own. */
-  async function join(running: Turn, { line, images }: Prompt): Promise<acp.PromptResponse | undefined> {
+  async function join(running: EditorTurn, { line, images }: EditorPrompt): Promise<acp.PromptResponse | undefined> {
     const message = { text: line.replace(/^\//, ""), images };
     const isCommand = /^\/(?!\/)/.test(line);
     if (!isCommand) running.inbox.push(message);

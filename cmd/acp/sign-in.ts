@@ -7,7 +7,7 @@ import { authState } from "../../lib/providers/connectors/status.ts";
 import { findCandidates } from "../../lib/providers/discovery.ts";
 import type { Context, Front, Runtime } from "../../lib/runtime/context.ts";
 import { closeRuntime } from "../../lib/runtime/runtime.ts";
-import { activeSelection, setupOf } from "../providers/shared.ts";
+import { activeSelection, setupOf } from "../providers/setup.ts";
 
 const inTerminal: acp.AuthMethod = {
   type: "terminal",

@@ -3,7 +3,7 @@ import { carryOutProposal, requireProposal } from "../../lib/agent/chat.ts";
 import { asTask } from "../../lib/agent/task.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { switchMode } from "../../lib/runtime/mode.ts";
-import { resumeSession, sessionWithPlan, stateOf } from "../../lib/runtime/sessions.ts";
+import { resumeSession, sessionStateOf, sessionWithPlan } from "../../lib/runtime/sessions.ts";
 
 export default defineCommand({
   input: type({ "instructions?": "string", "force?": "boolean" }),
@@ -13,7 +13,7 @@ export default defineCommand({
   },
   about: "On the command line it is the project's latest plan. Changes and commands still need their own approval.",
   access({ force }, { runtime }) {
-    const { text } = requireProposal(stateOf(runtime, sessionWithPlan(runtime)));
+    const { text } = requireProposal(sessionStateOf(runtime, sessionWithPlan(runtime)));
     return [
       { kind: "consent", question: "Carry out this plan?", detail: text, forced: force || runtime.options.executePlan },
     ];

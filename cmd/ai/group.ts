@@ -1,3 +1,5 @@
+// The commands that give a model a task. Their logic is in lib/agent.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 import { workerConcurrency } from "../../lib/settings/sections/agent.ts";
 

@@ -68,8 +68,6 @@ function requireRun({ runtime }: Context): WorkerRun {
 }
 
 const status = defineCommand({
-  input: type({}),
-  args: {},
   about: "Who has finished and who is still going, in this run or the last",
   access: () => [],
   run(_input, { runtime }) {
@@ -125,8 +123,6 @@ const verbs = {
     },
   }),
   stop: defineCommand({
-    input: type({}),
-    args: {},
     about: "End them, and keep what finished",
     access: () => [],
     async run(_input, context) {

@@ -14,13 +14,17 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { expandHome } from "../../lib/support/files.ts";
 import { parseDuration } from "../../lib/support/time.ts";
 
-type Option = OptionTable[string] & {
+type GlobalOption = OptionTable[string] & {
   /** The setting that it overrides: with the option's own value, or with the one given here. */
   sets?: [SettingName, unknown?];
 };
 
-const flag = (description: string, more?: Partial<Option>): Option => ({ type: "boolean", description, ...more });
-const value = (valueHint: string, description: string, more?: Partial<Option>): Option => ({
+const flag = (description: string, more?: Partial<GlobalOption>): GlobalOption => ({
+  type: "boolean",
+  description,
+  ...more,
+});
+const value = (valueHint: string, description: string, more?: Partial<GlobalOption>): GlobalOption => ({
   type: "string",
   valueHint,
   description,
@@ -94,7 +98,7 @@ export const globalOptions = {
   "base-dir": value("dir", "Folder for all state but the settings", { grants: true, sets: ["baseDir"] }),
   help: flag("Show this help", { alias: ["h"] }),
   version: flag("Show the version", { alias: ["V"] }),
-} satisfies Record<string, Option>;
+} satisfies Record<string, GlobalOption>;
 
 export type GivenOptions = FoundOption["values"];
 
@@ -150,7 +154,7 @@ function overrideFor([option, given]: GivenOptions[number]): Override[] {
     const [name = "", ...text] = String(given).split("=");
     return [{ name, value: text.length > 0 ? text.join("=") : "true", origin: `-D${name}` }];
   }
-  const [name, fixed] = (globalOptions as Record<string, Option>)[option]?.sets ?? [];
+  const [name, fixed] = (globalOptions as Record<string, GlobalOption>)[option]?.sets ?? [];
   if (!name || given === false) return [];
   if (option === "allow" || option === "deny" || option === "fallback-model" || option === "add-dir")
     return [{ name, value: [given], origin, adds: true }];

@@ -50,7 +50,7 @@ const optionAdvice: Advice = [
   ["--skip-git-repo-check", "Leave it out: cadet works outside a repository too."],
 ];
 
-/** These are no English, or no task, whatever follows them. */
+/** These never begin a task, whatever follows them. */
 const commandAdvice: Advice = [
   ["exec e", runsTask],
   ["mcp-server app-server", "Editors connect with `cadet acp`. Programs use --json or the SDK."],

@@ -5,7 +5,7 @@ import type { SplitWords } from "../../lib/commands/arguments.ts";
 import { quote, type Word } from "../../lib/commands/words.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 
-/** Words that belong in a sentence, and make no file's content, commit message or goal. */
+/** Words that are common in a sentence, and unlikely as a file's whole content, a commit message or a goal. */
 const fillers = new Set(
   `again all an changes everything forever it more my now our please some that the them these this those your`.split(
     " ",
@@ -14,7 +14,7 @@ const fillers = new Set(
 
 const isFiller = (word = ""): boolean => fillers.has(word.toLowerCase());
 const isLoose = (words: string[]): boolean => words.length > 1 || isFiller(words[0]);
-const isPlainWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);
+const isProseWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);
 
 /** Whether a file holds more than one word, so that a word in its place is unlikely to be meant. */
 function holdsText(path: string): boolean {
@@ -22,7 +22,7 @@ function holdsText(path: string): boolean {
   return stats?.isFile() === true && (stats.size > 100 || /\S\s+\S/.test(readFileSync(path, "utf8")));
 }
 
-interface Reading {
+interface CommandWords {
   /** The command's arguments that are not options. */
   words: string[];
   /** Whether this option of the command was given, which shows that the command was meant. */
@@ -30,18 +30,18 @@ interface Reading {
 }
 
 /** For each command that would do harm with a sentence, whether these arguments may be one. */
-const mayBeSentence: Record<string, (reading: Reading) => boolean> = {
+const mayBeSentence: Record<string, (reading: CommandWords) => boolean> = {
   write: ({ words: [path = "", ...content], has }) =>
     isLoose(content) ||
     isFiller(path) ||
     (path === "a" && /^(test|readme|script|summary)$/i.test(content[0] ?? "")) ||
-    (isPlainWord(content[0] ?? "") && !has("force") && holdsText(path)),
+    (isProseWord(content[0] ?? "") && !has("force") && holdsText(path)),
   replace: ({ words: [, old] }) => ["with", "by", "using"].includes(old ?? ""),
   config: ({ words: [, ...value] }) => value.length > 1 && ["to", "as", "="].includes(value[0] ?? ""),
   commit: ({ words }) => isLoose(words),
   loop: ({ words, has }) => isLoose(words) && !has("times"),
   loopfresh: ({ words, has }) => isLoose(words) && !has("times"),
-  workers: ({ words }) => words.filter(isPlainWord).length > 1,
+  workers: ({ words }) => words.filter(isProseWord).length > 1,
 };
 
 const line = (words: Word[]): string => words.map(({ text }) => text).join(" ");
@@ -49,7 +49,7 @@ const line = (words: Word[]): string => words.map(({ text }) => text).join(" ");
 /** Whether the words hold nothing that a sentence would not: no option, no quotes, and two plain words at least. */
 export function readsAsSentence(words: Word[]): boolean {
   const texts = words.map(({ text }) => text);
-  return !texts.some((text) => /^-|\s/.test(text)) && texts.filter(isPlainWord).length > 1;
+  return !texts.some((text) => /^-|\s/.test(text)) && texts.filter(isProseWord).length > 1;
 }
 
 export const asQuotedTask = (words: Word[]): string => `cadet ${quote(line(words))}`;

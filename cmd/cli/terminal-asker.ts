@@ -2,7 +2,7 @@ import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import type { Approval, Asker } from "../../lib/events.ts";
 import { errorCode } from "../../lib/support/errors.ts";
 import { columns, showControlCharacters } from "../../lib/support/text.ts";
-import type { Style } from "../output/style.ts";
+import type { OutputStyle } from "../output/style.ts";
 
 const [inputDevice, outputDevice] =
   process.platform === "win32" ? ["\\\\.\\CONIN$", "\\\\.\\CONOUT$"] : ["/dev/tty", "/dev/tty"];
@@ -54,7 +54,7 @@ async function readLine(
 }
 
 /** Asks on the controlling terminal. `undefined` when the process has none. */
-export function terminalAsker(style: () => Style): Asker | undefined {
+export function terminalAsker(style: () => OutputStyle): Asker | undefined {
   let output: number;
   try {
     closeSync(openSync(inputDevice, "r"));

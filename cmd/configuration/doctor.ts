@@ -1,5 +1,4 @@
 import { accessSync, constants } from "node:fs";
-import { type } from "arktype";
 import { launcherFor } from "../../lib/actions/confining.ts";
 import { whyScanning } from "../../lib/actions/interception-limits.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
@@ -78,8 +77,6 @@ const checks: Record<string, Check> = {
 };
 
 export default defineCommand({
-  input: type({}),
-  args: {},
   about: "It sends the model one request of a few tokens.",
   access: () => [],
   async run(_input, person) {

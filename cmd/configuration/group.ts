@@ -1,3 +1,5 @@
+// The commands that show and change how cadet is set up, and its help.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const configuration: CommandGroup = {

@@ -5,8 +5,6 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { columns } from "../../lib/support/text.ts";
 
 const list = defineCommand({
-  input: type({}),
-  args: {},
   about: 'Show what "don\'t ask again" has allowed',
   access: () => [],
   run(_input, { runtime }) {

@@ -31,8 +31,6 @@ function readAll({ workspace }: Context) {
 }
 
 const list = defineCommand({
-  input: type({}),
-  args: {},
   access: () => [],
   async run(_input, context) {
     if (context.caller === "person") writeExamples(context.workspace);
@@ -87,8 +85,6 @@ const reset = defineCommand({
 });
 
 const reload = defineCommand({
-  input: type({}),
-  args: {},
   about: "Read the overrides now, and report a broken one. Every task reads them afresh",
   access: () => [],
   run: async (_input, context) => ({

@@ -1,12 +1,9 @@
-import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { switchCommand } from "./switch.ts";
 
 const setTo = (value?: boolean) => switchCommand("ai.uberMode", "Uber mode", value);
 
 const status = defineCommand({
-  input: type({}),
-  args: {},
   access: () => [],
   run: (_input, { settings }) => ({
     text: `Uber mode is ${settings["ai.uberMode"] ? "on" : "off"}.`,

@@ -1,4 +1,6 @@
-import { type } from "arktype";
+import { jsonTokens, totalTokens } from "../../lib/agent/compaction/measure.ts";
+import { messageBudget } from "../../lib/agent/compaction/requester.ts";
+import { createAgent } from "../../lib/agent/task.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { loadGuidance } from "../../lib/extensions/lifecycle.ts";
 import type { Message } from "../../lib/providers/model.ts";
@@ -10,16 +12,9 @@ const barCells = 20;
 
 export default defineCommand({
   about: "Show what fills the model's window",
-  input: type({}),
-  args: {},
   access: () => [],
   async run(_input, context) {
     const { runtime, settings } = context;
-    const [{ createAgent }, { messageBudget }, { jsonTokens, totalTokens }] = await Promise.all([
-      import("../../lib/agent/task.ts"),
-      import("../../lib/agent/compaction/requester.ts"),
-      import("../../lib/agent/compaction/measure.ts"),
-    ]);
     const conversation = impliedSessionId(runtime) ? impliedSession(runtime) : scratchConversation();
     const agent = await createAgent(context, { template: "chat", conversation });
     const { window } = agent.model;

@@ -1,3 +1,5 @@
+// The commands that manage instructions, skills, MCP servers, plugins and trust. Their logic is in lib/extensions.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const extensions: CommandGroup = {

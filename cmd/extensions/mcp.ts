@@ -1,16 +1,11 @@
 import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { reloadExtensions } from "../../lib/extensions/lifecycle.ts";
+import { type RemoteAddress, serverAddress } from "../../lib/extensions/mcp/address.ts";
 import { parseToolInput } from "../../lib/extensions/mcp/command.ts";
 import { type Server, serverName } from "../../lib/extensions/mcp/definition.ts";
 import { forgetSignIn } from "../../lib/extensions/mcp/oauth.ts";
-import {
-  addressOf,
-  configuredServers,
-  findServer,
-  type RemoteAddress,
-  targetOf,
-} from "../../lib/extensions/mcp/servers.ts";
+import { configuredServers, findServer, targetOf } from "../../lib/extensions/mcp/servers.ts";
 import type { ServerTool } from "../../lib/extensions/mcp/tool-cache.ts";
 import { cachedListing } from "../../lib/extensions/mcp/tool-cache.ts";
 import { plainToolName, toolName } from "../../lib/extensions/mcp/tools.ts";
@@ -34,7 +29,7 @@ function enabledServer(runtime: Runtime, name: string): Server {
 }
 
 function remoteAddress(runtime: Runtime, server: Server): RemoteAddress {
-  const address = addressOf(runtime, server);
+  const address = serverAddress(runtime, server);
   if (address.type === "stdio") throw new CadetError(`${server.name} is a local program, which has no sign-in.`);
   return address;
 }

@@ -5,7 +5,7 @@ import { addNote, memoryNotes, memoryPath, removeNote } from "../../lib/prompts/
 import type { Context } from "../../lib/runtime/context.ts";
 import { columns } from "../../lib/support/text.ts";
 
-/** A model knows of its own change, so its prompt, and the provider's cache of it, can stay. */
+/** Only a person's change reloads the prompt. A model knows its own, and a reload would lose the provider's cache. */
 function changed({ caller, runtime }: Context, text: string) {
   if (caller === "person") reloadExtensions(runtime);
   return { text };
@@ -13,8 +13,6 @@ function changed({ caller, runtime }: Context, text: string) {
 
 const list = defineCommand({
   about: "List the notes, which every task in this project is given",
-  input: type({}),
-  args: {},
   access: () => [],
   run(_, { workspace }) {
     const notes = memoryNotes(workspace);

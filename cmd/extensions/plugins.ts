@@ -9,8 +9,6 @@ import { setSwitch, switchVerbs } from "./switch.ts";
 
 const list = defineCommand({
   about: "List your plugins and the project's",
-  input: type({}),
-  args: {},
   access: () => [],
   run(_, { runtime }) {
     const data = installedPlugins(runtime).map((plugin) => {

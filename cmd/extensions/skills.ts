@@ -38,8 +38,6 @@ function bundledFile({ name, path: skillFile, source }: PromptFile, file: string
 
 const list = defineCommand({
   about: "List the skills and workflows, which run as /name, and the sub-agents",
-  input: type({}),
-  args: {},
   access: () => [],
   run(_, context) {
     const { runtime, workspace } = context;

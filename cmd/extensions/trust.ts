@@ -14,7 +14,7 @@ import { columns, plural, showControlCharacters } from "../../lib/support/text.t
 const input = type({ "force?": "boolean" });
 
 /** `shown` is read once, so that what is accepted is what the person saw. */
-type Input = typeof input.infer & { shown?: GatedFile[] };
+type TrustInput = typeof input.infer & { shown?: GatedFile[] };
 
 const nothingGated = "This project has no settings, hooks, MCP servers or plugins that need trust.";
 
@@ -34,18 +34,18 @@ const accept = defineCommand({
   about: "Show the files that are new or changed, and ask whether to use them",
   input,
   args: { force: { help: "Accept them without asking", alias: "f" } },
-  prepare: (given: Input, context): Input => ({
+  prepare: (given: TrustInput, context): TrustInput => ({
     ...given,
     shown: allGatedFiles(context).filter(({ state }) => state !== "trusted"),
   }),
-  access({ force, shown = [] }: Input) {
+  access({ force, shown = [] }: TrustInput) {
     const detail = shown
       .map(({ path, state, text }) => showControlCharacters(`── ${path} (${state})\n${text.trim()}`))
       .join("\n\n");
     const question = "These files can run programs as you and change what needs approval. Trust them?";
     return shown.length > 0 ? [{ kind: "consent", question, detail, forced: force }] : [];
   },
-  async run({ shown = [] }: Input, context) {
+  async run({ shown = [] }: TrustInput, context) {
     const { workspace, runtime } = context;
     if (shown.length === 0)
       return { text: allGatedFiles(context).length > 0 ? "This project is trusted." : nothingGated };
@@ -61,8 +61,6 @@ const accept = defineCommand({
 
 const list = defineCommand({
   about: "List the files that need trust, and their state",
-  input: type({}),
-  args: {},
   access: () => [],
   run(_, context) {
     const data = allGatedFiles(context).map(({ path, state }) => ({ path, state }));
@@ -73,8 +71,6 @@ const list = defineCommand({
 
 const revoke = defineCommand({
   about: "Withdraw trust from all of this project's files",
-  input: type({}),
-  args: {},
   access: () => [{ kind: "setup" }],
   run(_, { workspace, runtime }) {
     revokeTrust(workspace);

@@ -1,3 +1,5 @@
+// The commands that commit and push with the user's own git.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const git: CommandGroup = {

@@ -8,7 +8,7 @@ import { commitId, currentBranch, requireRepository } from "../../lib/workspace/
 import type { Workspace } from "../../lib/workspace/workspace.ts";
 
 const input = type({ "branch?": "string > 0", "force?": "boolean", "setUpstream?": "boolean" });
-type Input = typeof input.infer;
+type PushInput = typeof input.infer;
 
 interface Route {
   remote: string;
@@ -17,7 +17,7 @@ interface Route {
   target: string;
 }
 
-type Routed = Input & { route: Route };
+type Routed = PushInput & { route: Route };
 
 async function routeOf(workspace: Workspace, named: string | undefined): Promise<Route> {
   const branch = named ?? (await currentBranch(workspace));
@@ -48,7 +48,7 @@ async function routeOf(workspace: Workspace, named: string | undefined): Promise
   return { remote, branch, target };
 }
 
-const flagsOf = ({ force, setUpstream }: Input) => [...(force ? ["--force"] : []), ...(setUpstream ? ["-u"] : [])];
+const flagsOf = ({ force, setUpstream }: PushInput) => [...(force ? ["--force"] : []), ...(setUpstream ? ["-u"] : [])];
 
 export default defineCommand({
   input,

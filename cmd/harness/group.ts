@@ -1,3 +1,5 @@
+// `agent`, and the commands that read its records. Their logic is in lib/harness.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const harness: CommandGroup = {

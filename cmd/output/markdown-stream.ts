@@ -1,11 +1,11 @@
 import { splitMarkdown } from "../../lib/support/markdown.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Stream } from "./streams.ts";
-import type { Style } from "./style.ts";
+import type { OutputStyle } from "./style.ts";
 
 const frameMs = 30;
 
-export function renderMarkdown(text: string, { color, width }: Style): string {
+export function renderMarkdown(text: string, { color, width }: OutputStyle): string {
   const columns = width || 80;
   const rendered = Bun.markdown.ansi(stripControlCharacters(text), { colors: color, columns });
   // An entity such as `&#27;` is a control character again once rendered.
@@ -22,7 +22,7 @@ export interface MarkdownStream {
 }
 
 /** Draws Markdown on a terminal as it arrives. Only the block being written is ever redrawn. */
-export function streamMarkdown(stream: Stream, style: Style): MarkdownStream {
+export function streamMarkdown(stream: Stream, style: OutputStyle): MarkdownStream {
   let open = "";
   let shown: string[] = [];
   let timer: Timer | undefined;

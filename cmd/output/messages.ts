@@ -1,7 +1,7 @@
 import { type ConsolaInstance, createConsola, LogLevels, type LogObject } from "consola/core";
 import { stripControlCharacters } from "../../lib/support/text.ts";
 import type { Stream } from "./streams.ts";
-import type { Style } from "./style.ts";
+import type { OutputStyle } from "./style.ts";
 
 /** consola's levels for `ui.verbosityLevel`: problems only, progress, everything. */
 const levels = [LogLevels.warn, LogLevels.info, LogLevels.debug];
@@ -15,7 +15,7 @@ const appearances = {
   ready: { marker: "iteration", role: "muted" },
 } as const;
 
-function format({ type, args }: LogObject, { markers, width, paint, plain }: Style): string {
+function format({ type, args }: LogObject, { markers, width, paint, plain }: OutputStyle): string {
   const text = plain(stripControlCharacters(args.join(" ")));
   const appearance = appearances[type as keyof typeof appearances];
   const marker = appearance ? `${markers[appearance.marker]} ` : "";
@@ -29,7 +29,7 @@ function format({ type, args }: LogObject, { markers, width, paint, plain }: Sty
 }
 
 /** cadet's own messages, marked, wrapped and filtered by verbosity. */
-export function createMessages(stream: Stream, style: Style, verbosity: number): ConsolaInstance {
+export function createMessages(stream: Stream, style: OutputStyle, verbosity: number): ConsolaInstance {
   return createConsola({
     level: levels[verbosity],
     // Two steps may well print the same line.

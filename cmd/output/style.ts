@@ -13,7 +13,7 @@ const asciiMarkers = {
   fenced: "[i]",
 };
 
-export interface Style {
+export interface OutputStyle {
   markers: typeof unicodeMarkers;
   color: boolean;
   /** Columns to wrap cadet's own messages to, or 0. */
@@ -30,7 +30,7 @@ export function hasUnicode({ LC_ALL, LC_CTYPE, LANG, TERM }: NodeJS.ProcessEnv):
   return TERM !== "linux" && (locale ? /utf-?8/i.test(locale) : true);
 }
 
-export function styleFor(settings: Settings, isTerminal: boolean): Style {
+export function styleFor(settings: Settings, isTerminal: boolean): OutputStyle {
   const { env } = process;
   const color = isTerminal && settings["ui.colorEnabled"] && !env.NO_COLOR && env.TERM !== "dumb";
   const unicode = hasUnicode(env);

@@ -1,13 +1,10 @@
-import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { setUpConnection } from "../../lib/providers/setup/flow.ts";
 import { forgetModels } from "../../lib/runtime/model.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import { changesSetup, interviewOf, switchProvider, warnIfOverridden } from "./shared.ts";
+import { changesSetup, interviewOf, switchProvider, warnIfOverridden } from "./setup.ts";
 
 export default defineCommand({
-  input: type({}),
-  args: {},
   about: "Asks for the provider, its address, a key or a sign-in, and the model. Nothing is saved until you confirm.",
   access: changesSetup,
   async run(_input, context) {

@@ -9,7 +9,7 @@ import { type AnswerOrBack, type Interview, pick, step, withModel } from "../../
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { didYouMean } from "../../lib/support/suggest.ts";
-import { connectionOf, interviewOf, setupOf, switchProvider, warnIfOverridden } from "./shared.ts";
+import { connectionOf, interviewOf, setupOf, switchProvider, warnIfOverridden } from "./setup.ts";
 
 export async function authStates(context: Context) {
   const setup = setupOf(context);

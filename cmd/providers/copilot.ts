@@ -1,27 +1,30 @@
-import { type } from "arktype";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { connectionTo, connectorNamed } from "../../lib/providers/connectors/connection.ts";
 import { authState } from "../../lib/providers/connectors/status.ts";
-import type { Command } from "../../lib/runtime/context.ts";
-import { changesSetup, readsOnly, setupOf } from "./shared.ts";
-import { logIn, logOut } from "./signing.ts";
+import { changesSetup, readsOnly, setupOf } from "./setup.ts";
+import { logIn, logOut } from "./sign-in.ts";
 
 const copilot = connectorNamed("github-copilot");
 
-function verb(about: string, access: Command["access"], run: Command["run"]): Command {
-  return defineCommand({ input: type({}), args: {}, about, access, run });
-}
+const login = defineCommand({
+  about: "Sign in with a code, in any browser",
+  access: changesSetup,
+  run: (_input, context) => logIn(copilot, false, context),
+});
 
-export default defineVerbs(
-  {
-    login: verb("Sign in with a code, in any browser", changesSetup, (_input, context) =>
-      logIn(copilot, false, context),
-    ),
-    status: verb("Show whether you are signed in", readsOnly, async (_input, context) => {
-      const { text, ready } = await authState(connectionTo(copilot, setupOf(context)));
-      return { text: `${copilot.name}: ${text}`, data: { auth: text, ready } };
-    }),
-    logout: verb("Remove the saved token", changesSetup, (_input, context) => logOut(copilot, context)),
+const status = defineCommand({
+  about: "Show whether you are signed in",
+  access: readsOnly,
+  async run(_input, context) {
+    const { text, ready } = await authState(connectionTo(copilot, setupOf(context)));
+    return { text: `${copilot.name}: ${text}`, data: { auth: text, ready } };
   },
-  "status",
-);
+});
+
+const logout = defineCommand({
+  about: "Remove the saved token",
+  access: changesSetup,
+  run: (_input, context) => logOut(copilot, context),
+});
+
+export default defineVerbs({ login, status, logout }, "status");

@@ -4,8 +4,8 @@ import { connectorNamed } from "../../lib/providers/connectors/connection.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns } from "../../lib/support/text.ts";
 import { authStates, chooseProvider } from "./choosing.ts";
-import { changesSetup, interviewOf, readsOnly } from "./shared.ts";
-import { logIn, logOut } from "./signing.ts";
+import { changesSetup, interviewOf, readsOnly } from "./setup.ts";
+import { logIn, logOut } from "./sign-in.ts";
 
 const to = defineCommand({
   input: type({ "provider?": "string", "keyStdin?": "boolean" }),
@@ -26,8 +26,6 @@ const to = defineCommand({
 });
 
 const status = defineCommand({
-  input: type({}),
-  args: {},
   about: "Show which credential each provider would use",
   access: readsOnly,
   async run(_input, context) {

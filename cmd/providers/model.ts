@@ -12,7 +12,7 @@ import { askerOf } from "../../lib/runtime/context.ts";
 import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { adviceOn, chooseModel } from "./choosing.ts";
-import { activeSelection, changesSetup, setupOf, switchProvider } from "./shared.ts";
+import { activeSelection, changesSetup, setupOf, switchProvider } from "./setup.ts";
 
 const fullName = ({ connector, model }: Required<ModelSelection>): string => `${connector.id}/${model}`;
 

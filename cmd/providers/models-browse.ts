@@ -13,7 +13,7 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { writeAtomic } from "../../lib/support/files.ts";
 import { columns, plural } from "../../lib/support/text.ts";
 import { authStates } from "./choosing.ts";
-import { changesSetup, connectionOf, readsOnly, setupOf } from "./shared.ts";
+import { changesSetup, connectionOf, readsOnly, setupOf } from "./setup.ts";
 
 const schemes = {
   google: "Google ADC",
@@ -71,8 +71,6 @@ export const list = defineCommand({
 });
 
 export const providers = defineCommand({
-  input: type({}),
-  args: {},
   about: "Show each connector's protocol, authentication, retention and variables",
   access: readsOnly,
   run(_input, context) {
@@ -125,8 +123,6 @@ export const find = defineCommand({
 });
 
 export const refresh = defineCommand({
-  input: type({}),
-  args: {},
   about: "Download the catalog now",
   access: changesSetup,
   async run(_input, { settings, workspace, signal }) {

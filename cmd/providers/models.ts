@@ -13,7 +13,7 @@ import { CadetError } from "../../lib/support/errors.ts";
 import { columns, formatCount } from "../../lib/support/text.ts";
 import { activate, chooseModel } from "./choosing.ts";
 import { find, list, providers, refresh } from "./models-browse.ts";
-import { activeSelection, changesSetup, connectionOf, readsOnly, setupOf } from "./shared.ts";
+import { activeSelection, changesSetup, connectionOf, readsOnly, setupOf } from "./setup.ts";
 
 const maxWindow = 100_000_000;
 
@@ -49,8 +49,6 @@ function chosen<T>(choice: T | undefined): T {
 }
 
 const current = defineCommand({
-  input: type({}),
-  args: {},
   about: "Show the active model, its window and its credential",
   access: readsOnly,
   async run(_input, context) {
@@ -118,8 +116,6 @@ const use = defineCommand({
 });
 
 const select = defineCommand({
-  input: type({}),
-  args: {},
   about: "Choose the provider and the model from lists, and save them",
   access: changesSetup,
   run: async (_input, context) => activate(chosen(await chooseModel(context)), context),

@@ -25,7 +25,7 @@ export function shortLine(context: Context, line: string, at = 0, width = maxLin
   return `…${shorten(shownLead + text.slice(lead.length), width)}`;
 }
 
-/** As much of a listing as is worth a model's context. `advice` is given when some is left out. */
+/** The start of a listing, within the limits for a model. `advice` is given when some is left out. */
 export function boundedLines(context: Context, lines: string[], advice: string): CommandResult {
   const shown: string[] = [];
   let room = Math.min(maxChars, roomFor(context));

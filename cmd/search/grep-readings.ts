@@ -6,7 +6,7 @@ import { InvalidPattern } from "../../lib/workspace/search/grep.ts";
 import { hasFiles, openScope } from "../../lib/workspace/search/scope.ts";
 import { type GrepRequest, reportMatches } from "./grep-report.ts";
 
-interface Reading {
+interface OtherReading {
   change: Partial<GrepRequest>;
   /** Completes "There are matches …". */
   meaning: string;
@@ -20,7 +20,7 @@ function mayBeText(pattern: string): boolean {
   return !isPlainlyAnExpression && /[[\](){}^$+?*\\]/.test(pattern.replace(/\.[*+]/g, ""));
 }
 
-function otherReadings({ pattern, fixed, invert }: GrepRequest): Reading[] {
+function otherReadings({ pattern, fixed, invert }: GrepRequest): OtherReading[] {
   if (fixed || invert || pattern.includes("\n")) return [];
   if (mayBeText(pattern)) {
     return [{ change: { fixed: true }, meaning: "for the pattern as plain text", advice: "Add -F to see them." }];
@@ -30,7 +30,7 @@ function otherReadings({ pattern, fixed, invert }: GrepRequest): Reading[] {
   return pattern.includes("\\|") ? [{ change, meaning: 'with \\| read as "or"', advice: "Write | for that." }] : [];
 }
 
-const anyCase: Reading = {
+const anyCase: OtherReading = {
   change: { anyCase: true },
   meaning: "in files whose names differ from the glob in letter case",
   advice: "Change the glob's case to see them.",
@@ -39,7 +39,7 @@ const anyCase: Reading = {
 const nothing = (note: string): CommandResult => ({ text: "", note, data: [] });
 
 /** A model gets another reading's matches. A person is only told of them, since a script may rely on empty output. */
-async function tryReading(context: Context, request: GrepRequest, { change, meaning, advice }: Reading) {
+async function tryReading(context: Context, request: GrepRequest, { change, meaning, advice }: OtherReading) {
   const isModel = context.caller === "model";
   const found = await reportMatches(context, { ...request, ...change, ...(!isModel && { output: "files" }) }).catch(
     unlessInvalid,

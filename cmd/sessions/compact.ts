@@ -1,25 +1,22 @@
 import { type } from "arktype";
 import { chooseSetting } from "../../lib/actions/settings.ts";
+import { compact } from "../../lib/agent/compaction/compactor.ts";
+import { messageBudget } from "../../lib/agent/compaction/requester.ts";
+import { createAgent } from "../../lib/agent/task.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import type { Command } from "../../lib/runtime/context.ts";
 import { impliedSession, impliedSessionId } from "../../lib/runtime/sessions.ts";
+import { scratchConversation } from "../../lib/session/conversation.ts";
 import { type SettingName, schema } from "../../lib/settings/schema.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { columns, formatCount } from "../../lib/support/text.ts";
 import { switchCommand } from "../configuration/switch.ts";
 
 const status = defineCommand({
-  input: type({}),
-  args: {},
   about: "The thresholds, and the budget that they are shares of",
   access: () => [],
   async run(_input, context) {
     const { settings } = context;
-    const [{ createAgent }, { messageBudget }, { scratchConversation }] = await Promise.all([
-      import("../../lib/agent/task.ts"),
-      import("../../lib/agent/compaction/requester.ts"),
-      import("../../lib/session/conversation.ts"),
-    ]);
     const quiet = { ...context, settings: { ...settings, "ui.interactivePrompts": false } };
     const budget = await createAgent(quiet, { template: "chat", conversation: scratchConversation() }).then(
       messageBudget,
@@ -52,18 +49,11 @@ const status = defineCommand({
 });
 
 const now = defineCommand({
-  input: type({}),
-  args: {},
   about: "Summarise the older turns of the conversation",
   access: () => [{ kind: "setup" }],
   async run(_input, context) {
     if (!impliedSessionId(context.runtime)) throw new CadetError("There is no conversation to compact.");
     const session = impliedSession(context.runtime);
-    const [{ createAgent }, { messageBudget }, { compact }] = await Promise.all([
-      import("../../lib/agent/task.ts"),
-      import("../../lib/agent/compaction/requester.ts"),
-      import("../../lib/agent/compaction/compactor.ts"),
-    ]);
     const before = session.offset;
     const agent = await createAgent(context, { template: "chat" });
     await compact(agent, messageBudget(agent), true);

@@ -4,6 +4,7 @@ import { writePlanned } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { impliedSessionId } from "../../lib/runtime/sessions.ts";
+import { asMarkdown, exportSession } from "../../lib/session/export.ts";
 import { findSession, sessionFile } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { readBytesIfPresent } from "../../lib/support/files.ts";
@@ -15,7 +16,6 @@ const input = type({ "id?": "string > 0", "format?": "'markdown' | 'md' | 'json'
 async function exported({ id, format, output }: typeof input.infer, { runtime, workspace }: Context) {
   const source = id ? findSession(workspace, id) : impliedSessionId(runtime);
   if (!source) throw new CadetError("There is no session to export. A task starts one.");
-  const { asMarkdown, exportSession } = await import("../../lib/session/export.ts");
   // An export is made to be shared, and a value may have become a known secret since it was logged.
   runtime.secrets.refresh("anything");
   const data = mapStrings(exportSession(sessionFile(workspace, source)), runtime.secrets.redact);

@@ -1,3 +1,5 @@
+// The commands that work on saved conversations. Their logic is in lib/session.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const sessions: CommandGroup = {

@@ -2,7 +2,9 @@ import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
+import { listRuns } from "../../lib/harness/record/store.ts";
 import type { PruneRule, Pruning } from "../../lib/session/prune.ts";
+import { planPruning, prune } from "../../lib/session/prune.ts";
 import { findSession } from "../../lib/session/session.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { namesInFolder } from "../../lib/support/files.ts";
@@ -21,10 +23,10 @@ const input = type({
   "force?": "boolean",
 });
 
-type Input = typeof input.infer;
-type Planned = Input & { plans: { workspace: Workspace; pruning: Pruning }[] };
+type PruneInput = typeof input.infer;
+type Planned = PruneInput & { plans: { workspace: Workspace; pruning: Pruning }[] };
 
-function ruleOf({ ids, olderThan, keep, all }: Input, workspace: Workspace): PruneRule {
+function ruleOf({ ids, olderThan, keep, all }: PruneInput, workspace: Workspace): PruneRule {
   if ([ids, all, olderThan ?? keep].filter((given) => given !== undefined).length > 1)
     throw new CadetError("Give sessions' ids, or --all, or --older-than and --keep, but only one of the three.");
   if (ids) return { ids: ids.map((id) => findSession(workspace, id)) };
@@ -67,8 +69,6 @@ export const pruneVerb = defineCommand({
   about: "Remove sessions for good, with their saved input, archives and run records",
   async prepare(given, context): Promise<Planned> {
     const workspace = mainCheckout(context.workspace);
-    const { planPruning } = await import("../../lib/session/prune.ts");
-    const { listRuns } = await import("../../lib/harness/record/store.ts");
     const rule = ruleOf(given, workspace);
     const plans = [workspace, ...(given.allProjects ? otherProjects(workspace) : [])].map((each) => ({
       workspace: each,
@@ -96,7 +96,6 @@ export const pruneVerb = defineCommand({
     if (isEmpty) return { text: "There is nothing to remove.", note, data };
     if (given.dryRun)
       return { text: [`Would remove ${what}:`, ...data.sessions, ...data.files].join("\n"), note, data };
-    const { prune } = await import("../../lib/session/prune.ts");
     for (const { workspace, pruning } of (given as Planned).plans) prune(workspace, pruning);
     return { text: `Removed ${what}.`, note, data };
   },

@@ -48,8 +48,6 @@ const run = defineCommand({
 });
 
 const show = defineCommand({
-  input: type({}),
-  args: {},
   about: "Say what would be carried on",
   access: () => [],
   run(_input, { runtime }) {
@@ -64,8 +62,6 @@ const show = defineCommand({
 });
 
 const discard = defineCommand({
-  input: type({}),
-  args: {},
   about: "Forget the interrupted run",
   access: () => [],
   run(_input, { runtime }) {

@@ -27,8 +27,6 @@ const force = { help: "Do not ask first", alias: "f" };
 const noSession = "There is no session yet. A task starts one.";
 
 const status = defineCommand({
-  input: type({}),
-  args: {},
   access: () => [],
   run(_input, { runtime, workspace }) {
     const id = impliedSessionId(runtime);
@@ -78,8 +76,6 @@ const rename = defineCommand({
 });
 
 const cost = defineCommand({
-  input: type({}),
-  args: {},
   about: "The tokens and money that the current session has used",
   access: () => [],
   run(_input, { runtime }) {
@@ -140,8 +136,6 @@ const fork = defineCommand({
 });
 
 const history = defineCommand({
-  input: type({}),
-  args: {},
   about: `The latest ${historyLength} tasks. Going on from one opens a branch`,
   access: () => [],
   async run(_input, context) {

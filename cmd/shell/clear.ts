@@ -1,10 +1,7 @@
-import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { requireLastingEffect } from "../../lib/runtime/sessions.ts";
 
 export default defineCommand({
-  input: type({}),
-  args: {},
   about: "The model still remembers. `session new` starts a new conversation.",
   access: () => [],
   run(_input, context) {

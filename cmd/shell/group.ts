@@ -1,3 +1,5 @@
+// This folder connects the full-screen shell in tui/ to a runtime, and holds the commands that concern it.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const shell: CommandGroup = {

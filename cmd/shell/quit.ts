@@ -1,9 +1,6 @@
-import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 
 export default defineCommand({
-  input: type({}),
-  args: {},
   about: "A model's quit ends only its own run.",
   access: () => [],
   run(_input, { runtime, caller, emit }) {

@@ -1,11 +1,8 @@
-import { type } from "arktype";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 
 /** `cadet shell` opens the shell before any command is looked up, so this runs only where that cannot be done. */
 export default defineCommand({
-  input: type({}),
-  args: {},
   about: "The same as cadet -i.",
   access: () => [],
   run(_input, { runtime }) {

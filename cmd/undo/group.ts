@@ -1,3 +1,5 @@
+// The commands that show and take back past tasks. Their logic is in lib/undo.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const undo: CommandGroup = {

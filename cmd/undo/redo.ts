@@ -1,6 +1,6 @@
 import { defineCommand } from "../../lib/commands/command.ts";
 import { reversalOfLastUndo } from "../../lib/undo/restore/take-back.ts";
-import { byConsent } from "../git/proposal.ts";
+import { byConsent } from "./proposal.ts";
 import { nothingTo, proposeRestore, type RestoreInput, restoreArgs, restoreInput } from "./take-back.ts";
 
 export default defineCommand({

@@ -10,7 +10,7 @@ import { headline } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
 import { reversalSince } from "../../lib/undo/restore/take-back.ts";
 import { findTask, type Moment, momentsOf, type PastTask, pastTasks } from "../../lib/undo/tasks.ts";
-import { byConsent, type Proposal } from "../git/proposal.ts";
+import { byConsent, type Proposal } from "./proposal.ts";
 import { continueHint, gitArg, proposeRestore, restoreArgs, restoreInput } from "./take-back.ts";
 
 const input = restoreInput.and({
@@ -19,7 +19,7 @@ const input = restoreInput.and({
   "checkpoint?": "string > 0",
   "scope?": "'files-only' | 'task-only' | 'files-and-task'",
 });
-type Input = typeof input.infer;
+type CheckpointInput = typeof input.infer;
 
 const scopes: Choice[] = [
   { value: "files-only", label: "Files only", hint: "the conversation stays as it is" },
@@ -39,7 +39,7 @@ async function choose(context: Context, what: string, choices: Choice[]): Promis
 }
 
 /** Asks for whatever was not named. */
-async function complete(given: Input, context: Context): Promise<Input> {
+async function complete(given: CheckpointInput, context: Context): Promise<CheckpointInput> {
   if (given.task && given.checkpoint) return given;
   const { workspace } = context;
   const chooseTask = () =>
@@ -56,11 +56,11 @@ async function complete(given: Input, context: Context): Promise<Input> {
   const task = given.task ? named : findTask(workspace, await chooseTask());
   const moments = momentsOf(workspace, task).map(({ id, label, effect }) => ({ value: id, label, hint: effect }));
   const checkpoint = await choose(context, "checkpoint", moments);
-  const scope = given.scope ?? (task.saved && ((await choose(context, "scope", scopes)) as Input["scope"]));
+  const scope = given.scope ?? (task.saved && ((await choose(context, "scope", scopes)) as CheckpointInput["scope"]));
   return { ...given, task: task.id, checkpoint, scope };
 }
 
-function proposeFiles(task: PastTask, moment: Moment, given: Input, context: Context): Promise<Proposal> {
+function proposeFiles(task: PastTask, moment: Moment, given: CheckpointInput, context: Context): Promise<Proposal> {
   const { journal } = task;
   if (!journal) {
     throw new CadetError(`Task ${task.id} has no checkpoint of files: they were off, or have expired. Use task-only.`);
@@ -77,7 +77,7 @@ function proposeFiles(task: PastTask, moment: Moment, given: Input, context: Con
   return proposeRestore(wanted, given, context);
 }
 
-async function propose(given: Input, context: Context): Promise<Proposal> {
+async function propose(given: CheckpointInput, context: Context): Promise<Proposal> {
   const { workspace, runtime } = context;
   const { scope = "files-only" } = given;
   await settleRecordings(context);
@@ -121,5 +121,5 @@ export default defineCommand({
     ...restoreArgs,
   },
   prepare: complete,
-  ...byConsent<Input>(propose),
+  ...byConsent<CheckpointInput>(propose),
 });

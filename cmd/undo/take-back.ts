@@ -12,7 +12,7 @@ import type { Obstacle, RestoreStep } from "../../lib/undo/restore/plan.ts";
 import { planTakeBack, type RestoreChoices, type Reversal, type TakeBack } from "../../lib/undo/restore/take-back.ts";
 import { isFolder } from "../../lib/undo/version.ts";
 import { displayPath, type Workspace } from "../../lib/workspace/workspace.ts";
-import { forceArg, type Proposal } from "../git/proposal.ts";
+import { forceArg, type Proposal } from "./proposal.ts";
 
 export const restoreInput = type({ "force?": "boolean", "conflicts?": "'skip' | 'overwrite'" });
 export type RestoreInput = typeof restoreInput.infer;

@@ -20,7 +20,7 @@ import { megabyte } from "../../lib/undo/version.ts";
 import { requireRepository } from "../../lib/workspace/git/repository.ts";
 import type { Workspace } from "../../lib/workspace/workspace.ts";
 import { displayPath, resolvePath } from "../../lib/workspace/workspace.ts";
-import { byConsent, type Proposal } from "../git/proposal.ts";
+import { byConsent, type Proposal } from "./proposal.ts";
 import { gitArg, nothingTo, proposeRestore, restoreArgs, restoreInput, table } from "./take-back.ts";
 
 const input = restoreInput.and({
@@ -31,7 +31,7 @@ const input = restoreInput.and({
   "commit?": "boolean",
   "edits?": "boolean",
 });
-type Input = typeof input.infer;
+type UndoInput = typeof input.infer;
 
 function namedJournal(workspace: Workspace, written: string): Journal {
   const { id, journal } = findTask(workspace, written);
@@ -56,7 +56,7 @@ function proposeNothing(last: Journal, context: Context): Proposal {
   return { question: `Pass over ${header.title}?`, detail: "It changed nothing.", changesFiles: true, carryOut };
 }
 
-async function proposeUndo(given: Input, context: Context): Promise<Proposal> {
+async function proposeUndo(given: UndoInput, context: Context): Promise<Proposal> {
   const { workspace } = context;
   await settleRecordings(context);
   const last = given.task ? namedJournal(workspace, given.task) : tasksInEffect(workspace).find(() => true);
@@ -70,7 +70,7 @@ async function proposeUndo(given: Input, context: Context): Promise<Proposal> {
   return proposeReversal(reversalOfTask(journal), isEmpty ? "The last task changed nothing. " : "", given, context);
 }
 
-async function proposeSessionUndo(given: Input, context: Context): Promise<Proposal> {
+async function proposeSessionUndo(given: UndoInput, context: Context): Promise<Proposal> {
   if (given.task) throw new CadetError("Name a task, or pass --session, not both.");
   await settleRecordings(context);
   const session = impliedSessionId(context.runtime);
@@ -79,7 +79,7 @@ async function proposeSessionUndo(given: Input, context: Context): Promise<Propo
   return proposeReversal(reversalOfSession(journals), "", given, context);
 }
 
-function proposeReversal(reversal: Reversal, preface: string, given: Input, context: Context): Promise<Proposal> {
+function proposeReversal(reversal: Reversal, preface: string, given: UndoInput, context: Context): Promise<Proposal> {
   const { workspace } = context;
   const { title } = reversal.header;
   const question = `${preface}Undo ${title}?`;
@@ -122,7 +122,7 @@ export default defineCommand({
     edits: { help: "Discard all uncommitted changes to tracked files, yours too", alias: "e" },
     ...restoreArgs,
   },
-  ...byConsent<Input>((given, context) => {
+  ...byConsent<UndoInput>((given, context) => {
     if (!given.commit && !given.edits) return (given.session ? proposeSessionUndo : proposeUndo)(given, context);
     if (given.task || given.path || given.session || given.git)
       throw new CadetError("-c and -e reset git as a whole. They take no task, --path, --session or --git.");

@@ -1,3 +1,5 @@
+// The commands that fetch and search the web. Their logic is in lib/web.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const web: CommandGroup = {

@@ -1,3 +1,5 @@
+// The commands that run shell lines, jobs and scripts, and keep timers and the todo list.
+
 import type { CommandGroup } from "../../lib/runtime/context.ts";
 
 export const work: CommandGroup = {

@@ -26,8 +26,6 @@ const create = defineCommand({
 });
 
 const list = defineCommand({
-  input: type({}),
-  args: {},
   access: () => [],
   run(_input, { actor }) {
     const timers = timersOf(actor);

@@ -1,11 +1,8 @@
-import { type } from "arktype";
 import { formatTodos } from "../../lib/agent/todos.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { impliedState } from "../../lib/runtime/sessions.ts";
 
 export default defineCommand({
-  input: type({}),
-  args: {},
   access: () => [],
   run(_input, { runtime }) {
     const { todos = [] } = impliedState(runtime);

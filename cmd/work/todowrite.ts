@@ -60,8 +60,6 @@ const remove = defineCommand({
 });
 
 const clear = defineCommand({
-  input: type({}),
-  args: {},
   access: () => [],
   run: (_input, context) => change(context, () => []),
 });

@@ -13,7 +13,7 @@ import { devices, gitFolders, makeMissingCaches, writablePaths } from "../securi
 import { isUnder, makePrivateDir } from "../support/files.ts";
 import { openListener } from "../undo/intercept/listener.ts";
 
-export interface Profile {
+export interface SandboxProfile {
   /** `frozen` programs cannot write in the project, and a `reader` can write nowhere. */
   confinement: "none" | "project" | "frozen" | "reader";
   /** For a `reader`: it was approved, and so may read outside the project. */
@@ -43,7 +43,7 @@ type Owner = Pick<Context, "runtime" | "settings" | "workspace">;
 
 function rulesFor(
   context: Owner,
-  { confinement, readsElsewhere }: Profile,
+  { confinement, readsElsewhere }: SandboxProfile,
 ): Pick<KernelGuard, "confinement"> & { sandbox: Sandbox } {
   const { workspace, settings } = context;
   const isReader = confinement === "reader";
@@ -79,7 +79,7 @@ function rulesFor(
   };
 }
 
-async function open(context: Owner, profile: Profile): Promise<ProfileLauncher> {
+async function open(context: Owner, profile: SandboxProfile): Promise<ProfileLauncher> {
   const { workspace, settings } = context;
   const { sandbox, confinement } = rulesFor(context, profile);
   const isReader = profile.confinement === "reader";
@@ -98,7 +98,7 @@ async function open(context: Owner, profile: Profile): Promise<ProfileLauncher> 
   return { ...launcher, closed: [...sandbox.unreadable, ...(confinement?.closed ?? [])] };
 }
 
-export function launcherFor(context: Owner, profile: Profile): Promise<ProfileLauncher> {
+export function launcherFor(context: Owner, profile: SandboxProfile): Promise<ProfileLauncher> {
   const { runtime, settings, workspace } = context;
   const { current, all } = stateOf(runtime);
   const rules = (["addDirs", "autoApprove", "deny", "network"] as const).map((name) => settings[`security.${name}`]);

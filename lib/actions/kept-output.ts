@@ -8,7 +8,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 
 export const maxKeptChars = 8_000_000;
 
-/** For each project. The oldest go first. */
+/** How many are kept for a project. The oldest go first. */
 const maxFiles = 50;
 
 function newFile({ artifactsDir }: Workspace): string {

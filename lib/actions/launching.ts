@@ -14,7 +14,7 @@ import type { WatchReport } from "../undo/intercept/messages.ts";
 import type { Recording } from "../undo/recorder.ts";
 import { noStore } from "../undo/store/no-store.ts";
 import { explainBlocks, howToAsk } from "./blocked-hints.ts";
-import { launcherFor, type Profile, prepareForBuilds, warnUnconfined } from "./confining.ts";
+import { launcherFor, prepareForBuilds, type SandboxProfile, warnUnconfined } from "./confining.ts";
 import { delegating, gainsPrivileges, privilegeRefused, privilegesOf, whyScanning } from "./interception-limits.ts";
 import { checkpointed, recorderOf } from "./recording.ts";
 
@@ -22,24 +22,24 @@ export interface ProgramLaunch {
   spawn: Spawn;
   /** Once the program has ended: what the kernel kept it from, and what would allow that. */
   explain(output: string, failed: boolean): Promise<string | undefined>;
-  /** Why a change of its was refused for want of room in undo's store, as far as has been reported. */
+  /** Set once a write of the program's has been refused because undo could not save the file. */
   storeFailure(): string | undefined;
   /** Records what it changes from now on as part of a later action, such as one that types at its terminal. */
   recordFor(recording: Recording | undefined): Promise<void>;
 }
 
-function confinementOf(context: ActionContext): Profile["confinement"] {
+function confinementOf(context: ActionContext): SandboxProfile["confinement"] {
   if (context.needsReaderSandbox) return "reader";
   if (!context.confined || !context.settings["security.isolation"] || context.runtime.options.fullAccess) return "none";
   return readOnlyReason(context) ? "frozen" : "project";
 }
 
-function profileOf(context: ActionContext, line: string): Profile {
+function profileOf(context: ActionContext, line: string): SandboxProfile {
   const { runtime, settings, caller, recording } = context;
   const confinement = confinementOf(context);
   const checkFiles = caller === "model" ? checkScriptsOf(context) : [];
-  const dependsOnIt = confinement === "reader" || !settings["security.network"];
-  const hasUseForIt = recording !== undefined || confinement !== "none" || checkFiles.length > 0;
+  const needsInterception = confinement === "reader" || !settings["security.network"];
+  const isUseful = recording !== undefined || confinement !== "none" || checkFiles.length > 0;
   const wouldBreak =
     confinement === "none" &&
     process.getuid?.() !== 0 &&
@@ -49,13 +49,13 @@ function profileOf(context: ActionContext, line: string): Profile {
     confinement,
     readsElsewhere: confinement === "reader" && (!context.confined || approvesAll(context)),
     checkFiles,
-    intercepts: dependsOnIt ? isPossible : hasUseForIt && !wouldBreak && !whyScanning(context),
+    intercepts: needsInterception ? isPossible : isUseful && !wouldBreak && !whyScanning(context),
   };
 }
 
 const thinkingMs = 150;
 
-/** Begins what a first command would have to wait for. */
+/** Starts the launcher and the listener, or the first snapshot, so that the first command does not wait for them. */
 export function prepareLaunching(context: Context): void {
   if (process.platform === "linux") prepareLauncher();
   if (!whyScanning(context)) openListener();
@@ -77,9 +77,9 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
   const profile = profileOf(context, line);
   if (profile.confinement === "project" && !context.readOnly) prepareForBuilds(context);
   const launcher = await launcherFor(context, profile);
-  const isHeld = process.platform === "linux" ? launcher.calls !== undefined : launcher.confines;
-  if (!isHeld && !settings["security.network"]) throw cannotLimitNetwork();
-  if (profile.confinement === "reader" && !(isHeld && launcher.confines)) {
+  const isEnforced = process.platform === "linux" ? launcher.calls !== undefined : launcher.confines;
+  if (!isEnforced && !settings["security.network"]) throw cannotLimitNetwork();
+  if (profile.confinement === "reader" && !(isEnforced && launcher.confines)) {
     throw new CadetError(
       "This command runs unasked only in a sandbox for reading, which could not be set up. Name its files.",
     );

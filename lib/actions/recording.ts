@@ -11,7 +11,7 @@ import type { Change } from "../undo/version.ts";
 import { sameVersion } from "../undo/version.ts";
 import { actionLabel } from "./label.ts";
 import { describeChanges } from "./step-changes.ts";
-import { isLogFile, journalOf, takeIn, unrecorded, warnOnce } from "./task-changes.ts";
+import { addToTask, isLogFile, journalOf, unrecorded, warnOnceInTask } from "./task-changes.ts";
 
 const recordersOf = defineService(
   "undo",
@@ -36,7 +36,7 @@ export async function settleRecordings({ runtime }: Pick<Context, "runtime">): P
     for (const recorder of recordersOf(runtime).values()) await (await recorder).settle();
 }
 
-interface Checkpoint {
+interface CheckpointRequest {
   label: string;
   /** The files that the work itself writes. */
   paths?: string[];
@@ -57,7 +57,7 @@ export interface Checkpointed<T> {
  */
 export async function checkpointed<T, Given extends Context & Pick<ActionContext, "step">>(
   context: Given,
-  { label, paths = [], isCheck }: Checkpoint,
+  { label, paths = [], isCheck }: CheckpointRequest,
   work: (context: Given & Pick<ActionContext, "recording">) => Promise<T>,
 ): Promise<Checkpointed<T>> {
   const { runtime, task, step, settings } = context;
@@ -78,11 +78,11 @@ export async function checkpointed<T, Given extends Context & Pick<ActionContext
       if (!hasEnded) for (const change of more) changes.push(change);
       const isWork = ({ path, before, after }: Change) => !sameVersion(before, after) && !(hasEnded && isLogFile(path));
       if (more.some(isWork) || (changedMore && !hasEnded)) noteChange();
-      takeIn(context, more);
+      addToTask(context, more);
     },
     onGap(reason) {
       noteChange();
-      warnOnce(
+      warnOnceInTask(
         context,
         `What shell commands change cannot be undone: ${reason}. What the file tools change still can.`,
       );

@@ -37,7 +37,7 @@ export function journalOf({ task, workspace, runtime }: Context): JournalFile {
 export const versionBefore = (task: Task, path: string): Version | undefined =>
   taskRecordOf(task).firstVersions.get(path);
 
-/** What a running program keeps writing to as a matter of course. */
+/** Files that a background program keeps writing, and that are no part of its work. */
 export const isLogFile = (path: string): boolean => /\.(log|pid)$|[\\/]nohup\.out$/.test(path);
 
 /** Makes this the last task for `undo`, even if it goes on to change nothing, or never reaches its model. */
@@ -49,7 +49,7 @@ export function registerTask(context: Context): void {
   }
 }
 
-export function warnOnce(context: Context, text: string): void {
+export function warnOnceInTask(context: Context, text: string): void {
   const { warnings } = taskRecordOf(context.task);
   if (!warnings.has(text)) notify(context, "warning", text);
   warnings.add(text);
@@ -64,7 +64,7 @@ function acceptAsSeen(context: Context, path: string): void {
 }
 
 /** Brings the task up to date with changes, whenever they become known. */
-export function takeIn(context: Context, changes: Change[]): void {
+export function addToTask(context: Context, changes: Change[]): void {
   const { task, workspace, runtime } = context;
   const { firstVersions } = taskRecordOf(task);
   const real = changes.filter(({ before, after }) => !sameVersion(before, after));
@@ -77,13 +77,16 @@ export function takeIn(context: Context, changes: Change[]): void {
   }
   for (const { path } of real) acceptAsSeen(context, path);
   for (const { path } of real.filter(isGitConfiguration)) {
-    warnOnce(context, `A command changed git's configuration, ${displayPath(workspace, path)}. \`undo\` restores it.`);
+    warnOnceInTask(
+      context,
+      `A command changed git's configuration, ${displayPath(workspace, path)}. \`undo\` restores it.`,
+    );
   }
   for (const [reason, lost] of Map.groupBy(
     real.filter(({ before }) => before?.unsaved),
     ({ before }) => before?.unsaved,
   )) {
-    warnOnce(
+    warnOnceInTask(
       context,
       `Undo cannot restore ${someOf(lost.map(({ path }) => displayPath(workspace, path)))}: ${reason}.`,
     );

@@ -23,9 +23,9 @@ export interface Supervisor {
   /** Stands in front of the dispatch path, for each call that passed screening. */
   gate?: Gate;
   afterCalls?(calls: ToolCall[], results: CommandResult[]): Awaitable<Verdict>;
-  /** The answer that a reply's calls amount to, if they do. It is judged as one given in words is. */
+  /** An answer that the model gave through a call, such as `finish`. It is judged like any other. */
   claim?(): string | undefined;
-  /** The model claims to be done. The first supervisor with a verdict has the word. */
+  /** The model claims to be done. The first supervisor that has a verdict decides. */
   onAnswer?(answer: string): Awaitable<Verdict>;
 }
 

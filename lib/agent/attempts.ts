@@ -27,7 +27,7 @@ export interface AttemptOrders {
   atomic: boolean;
 }
 
-/** Takes back the given tasks, git's state too. Gives the reason if one cannot be taken back whole, and leaves it then. */
+/** Takes back the given tasks, git's state too. One that cannot be taken back whole is left, and the reason given. */
 async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | undefined> {
   const { workspace } = runtime;
   const workers = await planWorkersRemoval(runtime);
@@ -54,7 +54,7 @@ async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | und
 
 const accountChars = { diff: 1500, output: 1500, answer: 500 };
 
-/** Enough for the next attempt not to repeat this one, and too little to draw it down the same path. */
+/** Describes a failed attempt to the next one. It is short, so that the model does not copy the same approach. */
 function accountOf(number: number, { workspace, secrets }: Runtime, task: Task, result: ResultEvent): string {
   const journal = findJournal(workspace, task.id);
   const files = diffChanges(workspace, journal ? ownChanges(journal) : [], 100_000);

@@ -4,7 +4,7 @@ import type { Agent, Supervisor } from "./agent.ts";
 
 const warnAtShare = 0.8;
 
-/** A run that ends by surprise has spent its whole budget for nothing, so the model is told once when each is low. */
+/** Tells the model once when each budget is low, so that it can finish before it is cut off. */
 export function budgetSupervisor({ context, maxSteps }: Agent): Supervisor {
   const { settings, task } = context;
   const warned = new Set<number>();

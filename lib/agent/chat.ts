@@ -27,7 +27,9 @@ function takeTurn(context: Context, request: UserRequest): Promise<Outcome> {
   );
 }
 
-export function requireProposal({ proposal }: SessionState): NonNullable<SessionState["proposal"]> {
+type PlanProposal = NonNullable<SessionState["proposal"]>;
+
+export function requireProposal({ proposal }: SessionState): PlanProposal {
   if (proposal) return proposal;
   throw new CadetError("There is no plan to carry out. Make one with `plan <description>`.");
 }
@@ -50,10 +52,8 @@ export async function carryOutProposal(context: Context, instructions = ""): Pro
   }
 }
 
-type Proposal = NonNullable<SessionState["proposal"]>;
-
 /** A later turn in Plan mode may revise the plan, question it or only agree, so it is added and replaces nothing. */
-function withTurn(earlier: Proposal | null | undefined, request: string, reply: string): Proposal {
+function withTurn(earlier: PlanProposal | null | undefined, request: string, reply: string): PlanProposal {
   if (!earlier) return { request, text: reply };
   const turn = `Later the user said this. Where the turn changes the plan, it counts.\n\n> ${request.replaceAll("\n", "\n> ")}`;
   return { ...earlier, text: [earlier.text, "---", turn, reply].filter(Boolean).join("\n\n") };

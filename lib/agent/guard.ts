@@ -4,7 +4,7 @@ import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
 
 const longestCycle = 8;
-const barrenLimit = 10;
+const nothingNewLimit = 10;
 const strikeLimit = 3;
 /** A result that differs only in its times gets more tries than an identical one, since the times may be the point. */
 const repeatLimits = { identical: 2, alike: 4 };
@@ -25,7 +25,7 @@ export interface LoopGuard {
   isStuck(): boolean;
 }
 
-interface Surroundings {
+interface TaskActivity {
   workspaceState(): Hash;
   /** Moves on with every change, also one that a job, a worker or a hook makes between two calls. */
   revision(): number;
@@ -90,7 +90,7 @@ function watchFailures() {
 }
 
 /** Recognises a timing that is taken again after the files have changed, as when two versions are compared in turn. */
-function watchMeasurements({ workspaceState }: Surroundings) {
+function watchMeasurements({ workspaceState }: TaskActivity) {
   const last = new Map<Hash, { exact: Hash; changes: number }>();
   let state = workspaceState();
   let changes = 0;
@@ -104,39 +104,39 @@ function watchMeasurements({ workspaceState }: Surroundings) {
 }
 
 /** Notices files that keep going back to an earlier state, as when an edit is made and unmade in turn. */
-function watchReturns({ workspaceState }: Surroundings) {
+function watchReverts({ workspaceState }: TaskActivity) {
   let state = workspaceState();
   const visits = new Map([[state, 1]]);
   let strikes = 0;
   let hasLearned = false;
   return {
-    /** True when the call that has just run was such a return. */
+    /** True when the call that has just run was such a revert. */
     record(showedSomethingNew: boolean): boolean {
       hasLearned ||= showedSomethingNew;
       if (workspaceState() === state) return false;
       state = workspaceState();
       const count = (visits.get(state) ?? 0) + 1;
       visits.set(state, count);
-      // Comparing two states, as with `git stash`, is honest for as long as each round shows something.
+      // Comparing two states, as with `git stash`, is useful while each round prints something new.
       if (count === 1) strikes = 0;
       else if (count > 2) strikes += hasLearned ? 1 / 4 : 1;
-      const isIdleReturn = count > 2 && !hasLearned;
+      const isPointlessRevert = count > 2 && !hasLearned;
       hasLearned = false;
-      return isIdleReturn;
+      return isPointlessRevert;
     },
     isStuck: () => strikes >= strikeLimit,
   };
 }
 
-export function createLoopGuard(surroundings: Surroundings): LoopGuard {
+export function createLoopGuard(activity: TaskActivity): LoopGuard {
   const repeats = new Map<Hash, Repeat>();
   const seen = new Set<Hash>();
-  const returns = watchReturns(surroundings);
+  const reverts = watchReverts(activity);
   const failures = watchFailures();
-  const isMeasurement = watchMeasurements(surroundings);
-  let afterLastCall = { revision: surroundings.revision(), wasWaiting: false, hasSlept: false };
+  const isMeasurement = watchMeasurements(activity);
+  let afterLastCall = { revision: activity.revision(), wasWaiting: false, hasSlept: false };
   let recent: { call: Hash; step: Hash }[] = [];
-  let barren = 0;
+  let callsWithNothingNew = 0;
   let refusals = 0;
   let polls = 0;
 
@@ -154,7 +154,7 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
     if (polls >= pollLimit) return false;
     if (sleeps(call) || afterLastCall.hasSlept) return true;
     const looks = repeats.get(callKey(call))?.onlyLooks || /\b(curl|wget|sleep|nc)\b/.test(call.arguments);
-    return looks && surroundings.isWaiting();
+    return looks && activity.isWaiting();
   }
 
   /** What gave the same result before may give another now. */
@@ -164,9 +164,9 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
     recent = [];
   }
 
-  function hasWorldMoved(): boolean {
+  function hasChangedMeanwhile(): boolean {
     const { revision, wasWaiting } = afterLastCall;
-    return revision !== surroundings.revision() || (wasWaiting && !surroundings.isWaiting());
+    return revision !== activity.revision() || (wasWaiting && !activity.isWaiting());
   }
 
   function objection(call: ToolCall): string | undefined {
@@ -178,14 +178,14 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
       return `It gave the same result ${alikeTimes} times, but for times and temporary names.`;
     if (failures.isHopeless(key)) return `It has failed ${failureLimit} times, with nothing done to mend it.`;
     if (wouldRepeatCycle(key)) return "It would start a sequence that has already run twice with the same results.";
-    if (barren < barrenLimit) return undefined;
-    barren = 0;
-    return `Your last ${barrenLimit} calls showed nothing new.`;
+    if (callsWithNothingNew < nothingNewLimit) return undefined;
+    callsWithNothingNew = 0;
+    return `Your last ${nothingNewLimit} calls showed nothing new.`;
   }
 
   return {
     refusal(call) {
-      if (hasWorldMoved()) forgetResults();
+      if (hasChangedMeanwhile()) forgetResults();
       const reason = isPoll(call) ? undefined : objection(call);
       if (!reason) return undefined;
       refusals++;
@@ -195,27 +195,27 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
       const followsSleep = afterLastCall.hasSlept;
       const isLookWhileWaiting = isPoll(call);
       afterLastCall = {
-        revision: surroundings.revision(),
-        wasWaiting: surroundings.isWaiting(),
+        revision: activity.revision(),
+        wasWaiting: activity.isWaiting(),
         hasSlept: sleeps(call),
       };
       if (result.waited) {
         forgetResults();
-        barren = 0;
+        callsWithNothingNew = 0;
         return undefined;
       }
       const key = callKey(call);
       const { exact, alike } = hashesOf(call, result);
       const measures = isMeasurement(key, exact, succeeded(result)) && exact !== alike;
-      const gist = measures ? exact : alike;
-      const step = Bun.hash(`${key} ${gist}`);
+      const comparedHash = measures ? exact : alike;
+      const step = Bun.hash(`${key} ${comparedHash}`);
       // Two different changes often print the same thing, or nothing, and are progress all the same.
-      const novelty = mayHaveChanged ? step : gist;
+      const novelty = mayHaveChanged ? step : comparedHash;
       const isNew = !seen.has(novelty);
       const wasPoll = !isNew && isLookWhileWaiting;
       seen.add(novelty);
-      if (isNew) [barren, refusals, polls] = [0, 0, 0];
-      else if (!wasPoll) barren++;
+      if (isNew) [callsWithNothingNew, refusals, polls] = [0, 0, 0];
+      else if (!wasPoll) callsWithNothingNew++;
       // A sleep and the look after it are one poll.
       else if (sleeps(call) || !followsSleep) polls++;
       failures.record(key, !succeeded(result) && !isLookWhileWaiting, mayHaveChanged);
@@ -226,12 +226,12 @@ export function createLoopGuard(surroundings: Surroundings): LoopGuard {
       repeats.set(key, { exact, alike, identicalTimes, alikeTimes, onlyLooks: !mayHaveChanged });
       recent = [...recent.slice(1 - 2 * longestCycle), { call: key, step }];
 
-      if (returns.record(isNew && call.name === "bash" && result.text !== ""))
+      if (reverts.record(isNew && call.name === "bash" && result.text !== ""))
         return "The files are back in a state that they have been in twice before. Try something different, or finish.";
-      return wasPoll && surroundings.isWaiting()
+      return wasPoll && activity.isWaiting()
         ? "Nothing new yet. To wait for a job, use `job wait` instead of asking again."
         : undefined;
     },
-    isStuck: () => refusals >= strikeLimit || returns.isStuck(),
+    isStuck: () => refusals >= strikeLimit || reverts.isStuck(),
   };
 }

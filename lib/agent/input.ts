@@ -46,7 +46,7 @@ async function pipedImage(bytes: Uint8Array): Promise<Image> {
   }
 }
 
-/** How many characters of a text fit some room. Room is in bytes, which follow tokens in every script. */
+/** How many characters of a text fit in `maxBytes`. Bytes estimate tokens better than characters do outside English. */
 export function charsWithin(text: string, maxBytes: number): number {
   const bytes = Buffer.byteLength(text);
   return bytes <= maxBytes ? text.length : Math.floor((text.length * maxBytes) / bytes);
@@ -72,7 +72,7 @@ export function inlineOrFile(text: string, maxBytes: number, context: Context): 
 
 export const stdinBlock = (piped: string): string => `<stdin>\n${piped}\n</stdin>`;
 
-/** What was piped, for work that repeats it in many conversations and in its resume point. A long text is filed once. */
+/** What was piped, for work that repeats it in many conversations and in its resume point. A long text is saved to one file. */
 export async function sharedInput({ piped }: UserRequest, context: Context): Promise<string | undefined> {
   if (!piped) return undefined;
   const { window } = await modelOf(context);

@@ -11,7 +11,7 @@ import { guardOf, runCalls } from "./steps.ts";
 // lib/agent runs a model on a task. This file is the one loop; all that varies comes in as supervisors.
 
 /** How many unusable replies in a row, or blocked replies with no change between them, end a run. */
-const patience = 4;
+const maxBadReplies = 4;
 
 interface LoopState {
   unusable: number;
@@ -53,7 +53,8 @@ async function runReplyCalls(agent: Agent, { message, stop }: Reply, run: LoopSt
   const blocked = results.find(({ status }) => status === "blocked");
   const { revision } = agent.context.task;
   if (blocked) run.blockedAt.push(revision);
-  if (blocked && run.blockedAt.at(-patience) === revision) return { end: { text: blocked.text, status: "blocked" } };
+  if (blocked && run.blockedAt.at(-maxBadReplies) === revision)
+    return { end: { text: blocked.text, status: "blocked" } };
   const ending = results.find(({ endsRun }) => endsRun);
   if (ending) return { end: ending };
   if (guardOf(agent).isStuck())
@@ -77,13 +78,13 @@ async function answer(agent: Agent, { message, stop }: Reply, run: LoopState): P
   if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim(), "gave_up");
   const text = run.answerSoFar + message.text;
   run.answerSoFar = stop === "length" ? text : "";
-  const flaw = whyUnusable(agent, text, stop);
-  run.unusable = flaw ? run.unusable + 1 : 0;
-  return flaw ? { tell: flaw } : judgeAnswer(agent, text);
+  const problem = whyUnusable(agent, text, stop);
+  run.unusable = problem ? run.unusable + 1 : 0;
+  return problem ? { tell: problem } : judgeAnswer(agent, text);
 }
 
 async function judgeAnswer(agent: Agent, text: string): Promise<Verdict> {
-  // The user has said more since this request went out, so its reply is not the last word.
+  // The user has said more since this request went out, so this reply cannot be the final answer.
   if (hasWaitingMessages(agent)) return void agent.context.emit({ type: "commentary", text });
   const verdict = await firstVerdict(agent, (supervisor) => supervisor.onAnswer?.(text));
   if (verdict && "tell" in verdict) agent.context.emit({ type: "commentary", text });
@@ -106,9 +107,9 @@ async function iterate(agent: Agent, run: LoopState): Promise<Outcome> {
 
     const verdict = await (calls.length > 0 ? runReplyCalls : answer)(agent, reply, run);
     if (verdict && "end" in verdict) return verdict.end;
-    if (run.unusable >= patience)
+    if (run.unusable >= maxBadReplies)
       return failed(
-        `The model's last ${patience} replies were empty, cut short or malformed. Raise ai.maxTokens, or try another model.`,
+        `The model's last ${maxBadReplies} replies were empty, cut short or malformed. Raise ai.maxTokens, or try another model.`,
         "stuck",
       ).end;
     if (verdict) tell(agent, verdict.tell);

@@ -8,7 +8,7 @@ export interface NoticeSource {
   take(): string[];
   /** What to ask, once, of an agent that claims to be done while what it started in this task is still going. */
   unfinished?(task: Task): string | undefined;
-  /** Whether it has work under way, which a model may honestly be waiting for. */
+  /** Whether it has work under way, so that a model which polls is not taken for stuck. */
   isRunning?(): boolean;
   /** Resolves when the work that it does for this task is over, if that is work with an end. */
   finished?(task: Task): Promise<void> | undefined;

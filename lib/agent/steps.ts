@@ -20,7 +20,7 @@ export const guardOf = scoped(({ context }: Agent) =>
   }),
 );
 
-/** Gives a value that is the same at two moments just when the task has done the same to the files. */
+/** Gives a hash of the task's changed files and their contents, worked out once for each revision. */
 function workspaceStateOf(task: Task): () => number | bigint {
   let known = { revision: -1, state: 0 as number | bigint };
   return () => {

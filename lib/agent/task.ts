@@ -29,7 +29,7 @@ import { isUber, uberSupervisor } from "./uber.ts";
 import { failedEditSupervisor } from "./verdict/failed-edits.ts";
 import { adoptCheck, conclude, withOwnDenials } from "./verdict/verdict.ts";
 
-/** All that tells `chat`, `agent`, a worker and a one-shot AI command apart. */
+/** What differs between `chat`, `agent`, a worker and a one-shot AI command. */
 export interface Assignment {
   request: UserRequest;
   template: TemplateName;
@@ -37,7 +37,7 @@ export interface Assignment {
   material?(maxChars: number): Promise<string>;
   /** The session's when absent. */
   conversation?: Conversation;
-  /** Goes on with the request, after telling the model this. It is put again only if it is not the latest. */
+  /** For a resumed run: what to tell the model. The request is then sent again only if another has come since. */
   continuation?: string;
   /** Narrows or extends the commands that the model would be offered. */
   commands?(offered: CommandEntry[]): CommandEntry[];
@@ -180,7 +180,7 @@ export async function withDeadline(
 /** A longer request is saved only in its message. */
 const maxSavedRequestChars = 20_000;
 
-/** Frames a person's task, whatever runs inside it: its time budget, its events, and its place in the session and history. */
+/** Runs work as a person's task: under its time budget, between its events, and recorded in the session and history. */
 export async function asTask(
   context: Context,
   work: (context: Context) => Promise<Outcome>,

@@ -12,19 +12,19 @@ export interface Timer extends SavedTimer {
   dueAt: number;
 }
 
-/** Nothing ticks. A timer is only a time, looked at before each of its own agent's requests. */
-const registerOf = scoped((actor: Actor) => {
-  const register = { timers: [] as Timer[], created: 0, onChange: () => {} };
+/** No clock runs. Each timer's due time is checked before its agent's requests. */
+const timerStateOf = scoped((actor: Actor) => {
+  const state = { timers: [] as Timer[], created: 0, onChange: () => {} };
   noticeSources(actor).add({ take: () => takeFirings(actor) });
-  return register;
+  return state;
 });
 
-export const timersOf = (actor: Actor): readonly Timer[] => registerOf(actor).timers;
+export const timersOf = (actor: Actor): readonly Timer[] => timerStateOf(actor).timers;
 
 function setTimers(actor: Actor, timers: Timer[]): void {
-  const register = registerOf(actor);
-  register.timers = timers;
-  register.onChange();
+  const state = timerStateOf(actor);
+  state.timers = timers;
+  state.onChange();
 }
 
 /** A notice for each timer that is due. However many firings it missed, it gives one. */
@@ -48,16 +48,16 @@ export function createTimer(
   { actor, runtime }: Context,
   wanted: Omit<SavedTimer, "id" | "fired"> & Partial<SavedTimer>,
 ): Timer {
-  const register = registerOf(actor);
+  const state = timerStateOf(actor);
   if (wanted.everyMs < shortestMs || wanted.everyMs > longestMs)
     throw new CadetError("A timer's interval must be from 5 seconds to 24 hours.");
-  if (register.timers.length >= maxTimers)
+  if (state.timers.length >= maxTimers)
     throw new CadetError(`There are ${maxTimers} timers, which is the limit. Cancel one first.`);
   if (actor === runtime.mainActor)
-    register.onChange = () => runtime.front.emit({ type: "background", kind: "timers", count: register.timers.length });
-  register.created = Math.max(register.created + 1, Number(wanted.id?.slice(1) ?? 0));
-  const timer = { id: `t${register.created}`, fired: 0, ...wanted, dueAt: Date.now() + wanted.everyMs };
-  setTimers(actor, [...register.timers, timer]);
+    state.onChange = () => runtime.front.emit({ type: "background", kind: "timers", count: state.timers.length });
+  state.created = Math.max(state.created + 1, Number(wanted.id?.slice(1) ?? 0));
+  const timer = { id: `t${state.created}`, fired: 0, ...wanted, dueAt: Date.now() + wanted.everyMs };
+  setTimers(actor, [...state.timers, timer]);
   return timer;
 }
 

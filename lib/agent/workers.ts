@@ -62,7 +62,7 @@ export async function asSubAgent(
   return { text, status: outcome.status, lostProvider: outcome.lostProvider };
 }
 
-const slotOf = defineService(
+const workerStateOf = defineService(
   "workers",
   (runtime: Runtime): { run?: WorkerRun } => {
     noticeSources(runtime.mainActor).add(workerNotices(runtime));
@@ -71,7 +71,7 @@ const slotOf = defineService(
   ({ run }) => run?.stop(),
 );
 
-export const currentWorkers = (runtime: Runtime): WorkerRun | undefined => slotOf(runtime).run;
+export const currentWorkers = (runtime: Runtime): WorkerRun | undefined => workerStateOf(runtime).run;
 
 const savedFile = ({ workspace }: Runtime): string => join(mainCheckout(workspace).stateDir, "workers.json");
 
@@ -152,7 +152,7 @@ export function startWorkers(
   const stoppable = { ...parent, signal: AbortSignal.any([parent.signal, stopper.signal]) };
   const queue = reports.filter(({ status }) => status === "waiting");
 
-  async function lane(context: Context): Promise<void> {
+  async function workThroughQueue(context: Context): Promise<void> {
     for (let report = queue.shift(); report; report = queue.shift()) {
       // What all share comes first, so that a provider can serve it from its cache.
       const request = briefing ? `Briefing:\n${briefing}\n\nYour task:\n${report.task}` : report.task;
@@ -169,7 +169,7 @@ export function startWorkers(
   async function runAll(): Promise<void> {
     // They may outlast the task that started them, and its time budget with it.
     await withDeadline(stoppable, settings["agent.maxSeconds"], async (context) => {
-      await Promise.all(Array.from({ length: workerConcurrency(settings) }, () => lane(context)));
+      await Promise.all(Array.from({ length: workerConcurrency(settings) }, () => workThroughQueue(context)));
       return { text: "" };
     });
     run.isOver = true;
@@ -179,7 +179,7 @@ export function startWorkers(
     return run.finished;
   };
   const run: WorkerRun = { reports, task: parent.task.id, finished: runAll(), isOver: false, collected: false, stop };
-  slotOf(runtime).run = run;
+  workerStateOf(runtime).run = run;
   return run;
 }
 

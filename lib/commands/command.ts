@@ -1,16 +1,19 @@
 // How a command is declared. This folder turns a declaration into argv parsing, lookup, validation and help.
 // The `Command` type itself is in runtime/context.ts, because it and `Context` refer to each other.
 
-import type { Type } from "arktype";
+import { type Type, type } from "arktype";
 import type { ArgSpec, Command, Verbs } from "../runtime/context.ts";
 
-interface CommandDefinition<Input> extends Omit<Command<Input>, "input" | "args"> {
+interface CommandInput<Input> {
   input: Pick<Type, "toJsonSchema"> & { (data: unknown): unknown; infer: Input };
   args: NoInfer<Record<keyof Input, ArgSpec>>;
 }
 
-export function defineCommand<Input>(definition: CommandDefinition<Input>): Command<Input> {
-  return definition;
+/** A command that takes nothing leaves out both `input` and `args`. */
+export function defineCommand<Input>(
+  definition: Omit<Command<Input>, "input" | "args"> & (CommandInput<Input> | { input?: never; args?: never }),
+): Command<Input> {
+  return { ...definition, input: definition.input ?? type({}), args: definition.args ?? {} };
 }
 
 export function defineVerbs(verbs: Record<string, Command>, otherwise?: string): Verbs {

@@ -77,7 +77,7 @@ export function readOption(table: OptionTable, word: string, next: string | unde
   };
 }
 
-/** An option that no table has. The command line knows more of what may have been meant, and words it again. */
+/** An option that no table has. `cmd/cli/habits.ts` rewords it when the option is another agent's. */
 export class UnknownOption extends CadetError {
   constructor(
     readonly option: string,

@@ -12,14 +12,14 @@ export function listCommands(groups: CommandGroup[]): string {
   return shown.map(({ title, commands }) => [title, ...lines.splice(0, commands.length)].join("\n")).join("\n\n");
 }
 
-async function describeUsage(name: string, command: Command): Promise<string> {
+async function describeArguments(name: string, command: Command): Promise<string> {
   const { required } = schemaOf(command);
   const options = { ...optionsOf(command) };
   const positionals: ArgsDef = {};
   const synopsis = [name];
   for (const field of positionalsOf(command)) {
     const { help, alias, positional } = command.args[field] as ArgSpec;
-    // The space keeps its name apart from that of the option, which is listed too when it has a letter.
+    // The space makes the key differ from the option's, which is listed too when it has an alias.
     positionals[`${optionName(field)} `] = { type: "positional", description: help, required: false };
     if (!alias) delete options[optionName(field)];
     const slot = positional === true ? field : `${field}...`;
@@ -36,7 +36,7 @@ export async function describeCommand(entry: CommandEntry): Promise<string> {
   const forms = "verbs" in declared ? Object.entries(declared.verbs) : [["", declared] as const];
   const usages = forms.map(([verb, command]) => {
     const optional = "verbs" in declared && declared.otherwise === verb;
-    return describeUsage(`${entry.name} ${optional ? `[${verb}]` : verb}`.trim(), command);
+    return describeArguments(`${entry.name} ${optional ? `[${verb}]` : verb}`.trim(), command);
   });
   return [`${entry.summary}.`, ...(await Promise.all(usages))].join("\n\n");
 }

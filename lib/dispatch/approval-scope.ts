@@ -12,7 +12,7 @@ export interface ApprovalScope extends Omit<Grant, "lasts"> {
   description: string;
 }
 
-/** More than this would not be read before they were agreed to. */
+/** Nobody would read a longer list of grants before agreeing to it. */
 const mostScopes = 4;
 
 const setOf = (words: string): Set<string> => new Set(words.split(" "));
@@ -29,21 +29,21 @@ const singlePurpose = setOf("pytest jest vitest mocha rspec phpunit ctest tsc my
 const launchers = setOf("npx bunx uvx");
 const launchingWords = setOf("run exec x dlx task -m");
 
-const isPlainWord = (word = ""): boolean => /^[\w./][\w./:@+-]*$/.test(word);
+const isBareName = (word = ""): boolean => /^[\w./][\w./:@+-]*$/.test(word);
 
 /** The leading words that name a kind of work, such as `make test`. `undefined` when only the whole command does. */
 function commandStart([program = "", ...args]: string[]): string[] | undefined {
   const name = basename(program);
-  if (!isPlainWord(program) || takeNoSubcommand.has(name)) return undefined;
+  if (!isBareName(program) || takeNoSubcommand.has(name)) return undefined;
   if (singlePurpose.has(name)) return [program];
   const [first = ""] = args;
-  if (!launchers.has(name) && !launchingWords.has(first)) return isPlainWord(first) ? [program, first] : undefined;
+  if (!launchers.has(name) && !launchingWords.has(first)) return isBareName(first) ? [program, first] : undefined;
 
   const launcher = launchers.has(name) ? [program] : [program, first];
   const launched = args.slice(launcher.length - 1);
   const [target = ""] = launched;
   const runsAnything = interpreters.test(basename(target)) || takeNoSubcommand.has(basename(target));
-  const start = runsAnything || !isPlainWord(target) ? commandStart(launched) : [target];
+  const start = runsAnything || !isBareName(target) ? commandStart(launched) : [target];
   return start && [...launcher, ...start];
 }
 

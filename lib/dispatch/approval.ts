@@ -8,9 +8,11 @@ import { CadetError } from "../support/errors.ts";
 import { headline } from "../support/text.ts";
 import { describeChange, type PlannedChange } from "../workspace/changes.ts";
 
-type Answer = { seenByPerson: boolean } | { declined: CommandResult };
+type ApprovalOutcome = { seenByPerson: boolean } | { declined: CommandResult };
 
-const stopped: Answer = { declined: { text: "Declined, so nothing was done.", status: "stopped", endsRun: true } };
+const stopped: ApprovalOutcome = {
+  declined: { text: "Declined, so nothing was done.", status: "stopped", endsRun: true },
+};
 
 async function shownInFull(
   questions: Question[],
@@ -32,7 +34,7 @@ export async function obtainApproval(
   action: Action,
   planned: PlannedChange[] | undefined,
   context: Context,
-): Promise<Answer> {
+): Promise<ApprovalOutcome> {
   const { runtime, settings, caller, signal, emit } = context;
   const { questions } = action;
   const question = questions.find(({ needs }) => needs !== "approval") ?? questions[0];
@@ -43,7 +45,7 @@ export async function obtainApproval(
   if (needs === "approval") {
     if (approvesAll(context)) return { seenByPerson: false };
     if (caller === "model" && settings["security.commandApproval"] === "auto") {
-      await (await import("./judge.ts")).judge(action, question, context);
+      await (await import("./automatic-approval.ts")).approveByModel(action, question, context);
       return { seenByPerson: false };
     }
   }

@@ -21,7 +21,7 @@ import type { PlannedChange } from "../workspace/changes.ts";
 import { obtainApproval } from "./approval.ts";
 import { denied } from "./denials.ts";
 
-interface ScreenedAction extends Action {
+interface DecidedAction extends Action {
   /** What its output may show, and so where secrets are looked for. */
   exposes: Exposure;
   shows: NonNullable<Decision["shows"]>[];
@@ -37,7 +37,7 @@ function combine(exposures: Exposure[]): Exposure {
 }
 
 /** Validates an invocation and decides its access. It asks nobody and changes nothing. */
-async function screen(invocation: Invocation, context: Context): Promise<ScreenedAction> {
+async function decideAccess(invocation: Invocation, context: Context): Promise<DecidedAction> {
   const { command, name, tool } = invocation;
   const valid = validateInput(invocation);
   const input = (await command.prepare?.(valid, context)) ?? valid;
@@ -81,7 +81,7 @@ async function execute(action: Action, context: ActionContext): Promise<CommandR
   }));
 }
 
-async function perform(action: ScreenedAction, context: Context): Promise<CommandResult> {
+async function approveAndRun(action: DecidedAction, context: Context): Promise<CommandResult> {
   const { command, input } = action;
   const planned = await command.plan?.(input, context);
   refuseStaleWrites(context, planned ?? []);
@@ -122,7 +122,7 @@ export function chain<Given extends Context>(interceptors: Interceptor<Given>[])
 }
 
 /** What a model may be told of a result: no secrets, and no more than it has room for. */
-function presentable(result: CommandResult, context: Context, exposed?: Exposure): CommandResult {
+function resultForCaller(result: CommandResult, context: Context, exposed?: Exposure): CommandResult {
   const { caller, runtime, workspace } = context;
   if (caller === "person") return result;
   if (exposed) runtime.secrets.refresh(exposed, result.text);
@@ -155,13 +155,16 @@ export async function dispatch(
   const context = deriveContext(caller);
   const failed = (error: unknown) => failure(error, context);
   try {
-    const action = await screen(invocation, context);
+    const action = await decideAccess(invocation, context);
     if (action.refusal)
-      return presentable(denied(action, { text: `Refused: ${action.refusal}`, status: "failed" }, context), context);
+      return resultForCaller(
+        denied(action, { text: `Refused: ${action.refusal}`, status: "failed" }, context),
+        context,
+      );
     return await gate(action, context, async () =>
-      presentable(await perform(action, context).catch(failed), context, action.exposes),
+      resultForCaller(await approveAndRun(action, context).catch(failed), context, action.exposes),
     );
   } catch (error) {
-    return presentable(failed(error), context);
+    return resultForCaller(failed(error), context);
   }
 }

@@ -24,7 +24,7 @@ type Waiting = typeof savedWaiting.infer;
 /** How long closing waits for a commit that a timer has begun, before it stops it. */
 const finishMs = 10_000;
 
-const schedule = defineService(
+const commitStateOf = defineService(
   "autoCommit",
   (_runtime: Runtime) => ({
     running: 0,
@@ -40,9 +40,9 @@ const schedule = defineService(
 );
 
 function commitByTimer(context: ActionContext): void {
-  const { running, closing } = schedule(context.runtime);
+  const { running, closing } = commitStateOf(context.runtime);
   // A task that is running when the time comes makes the commit at its end.
-  if (running === 0) void attempt({ ...context, signal: closing.signal }, []);
+  if (running === 0) void tryCommit({ ...context, signal: closing.signal }, []);
 }
 
 function messageFor({ settings }: Context, titles: string[]): string {
@@ -106,7 +106,7 @@ function readWaiting(file: string): Waiting {
 async function commitWhenDue(context: ActionContext, finished: string[]): Promise<void> {
   const { workspace, settings, runtime } = context;
   const file = join(workspace.stateDir, "auto-commit.json");
-  const state = schedule(runtime);
+  const state = commitStateOf(runtime);
   const due = await withLock(file, () => {
     const waiting = readWaiting(file);
     waiting.tasks.push(...finished);
@@ -121,9 +121,9 @@ async function commitWhenDue(context: ActionContext, finished: string[]): Promis
 }
 
 /** A commit that fails leaves the work in place, and does not fail the task. */
-function attempt(context: ActionContext, finished: string[]): Promise<void> {
+function tryCommit(context: ActionContext, finished: string[]): Promise<void> {
   const { settings, runtime } = context;
-  const state = schedule(runtime);
+  const state = commitStateOf(runtime);
   const commit = settings["git.commitTrigger"] === "interval" ? commitWhenDue : commitTasks;
   state.committing = state.committing
     .then(() => (settings["git.autoCommitEnabled"] && !readOnlyReason(context) ? commit(context, finished) : undefined))
@@ -143,7 +143,7 @@ export async function withAutoCommit<T extends CommandResult>(context: Context, 
     );
     return work();
   }
-  const state = schedule(runtime);
+  const state = commitStateOf(runtime);
   await state.committing;
   state.running++;
   const outcome = await work().finally(() => state.running--);
@@ -151,6 +151,6 @@ export async function withAutoCommit<T extends CommandResult>(context: Context, 
   const unattended: ActionContext = { ...context, caller: "model", confined: true };
   await settleRecordings(context);
   if (!context.signal.aborted)
-    await attempt(unattended, succeeded(outcome) && task.changedFiles.size > 0 ? [task.id] : []);
+    await tryCommit(unattended, succeeded(outcome) && task.changedFiles.size > 0 ? [task.id] : []);
   return outcome;
 }

@@ -1,5 +1,5 @@
 // The front matter of a skill, a workflow or a sub-agent that runs programs, allows something or picks a provider.
-// In a project it counts only once the user trusts that file. What restricts counts at once.
+// In a project it counts only once the user trusts that file. Front matter that only restricts needs no trust.
 
 import { dirname } from "node:path";
 import { nestedField, textField } from "../prompts/front-matter.ts";
@@ -68,5 +68,9 @@ export async function startOwnHooks(runtime: Runtime, file: PromptFile, actor?: 
       `The hooks in ${path} are not YAML (${describeError(error)}). Correct them, or pass --no-hooks.`,
     );
   }
-  (await startHooks(runtime)).add({ path, text, scope: source.scope, folder: runtime.workspace.root, plugin }, actor);
+  (await startHooks(runtime)).add(
+    runtime,
+    { path, text, scope: source.scope, folder: runtime.workspace.root, plugin },
+    actor,
+  );
 }

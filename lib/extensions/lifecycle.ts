@@ -9,21 +9,22 @@ import { applyClaudePermissions } from "../security/claude-settings.ts";
 import type { Conversation } from "../session/conversation.ts";
 import { factsOf } from "./actors.ts";
 import { applyClaudeSettings, claudeSettingsOf, forgetClaudeSettings } from "./claude-setup.ts";
+import { folderInstructions } from "./folder-instructions.ts";
 import { readGuidance } from "./guidance.ts";
-import type { Hooks } from "./hooks/hooks.ts";
 import type { Attachments } from "./mentions.ts";
-import { createNearby } from "./nearby.ts";
 import type { SetupFile } from "./setup-files.ts";
 import { hostServers, setupFiles } from "./setup-files.ts";
 import { announceUnsupported } from "./unsupported.ts";
 import { noteUnsupportedSettings } from "./unsupported-settings.ts";
+
+type Hooks = typeof import("./hooks/hooks.ts");
 
 interface Extensions {
   guidance: string;
   agents: string;
 }
 
-interface State {
+interface ExtensionState {
   withInstructions: boolean;
   /** Read when a task first needs it, and then kept, so that every request begins with the same bytes. */
   loading?: Promise<Extensions>;
@@ -36,15 +37,16 @@ interface State {
 
 const stateOf = defineService(
   "extensions",
-  (_runtime: Runtime): State => ({ withInstructions: true, tools: { title: "MCP tools", commands: [] } }),
+  (_runtime: Runtime): ExtensionState => ({ withInstructions: true, tools: { title: "MCP tools", commands: [] } }),
 );
 
 export const activeHooks = (runtime: Runtime): Hooks | undefined => stateOf(runtime).hooks;
 
 export async function startHooks(runtime: Runtime): Promise<Hooks> {
-  const { attachHooks } = await import("./hooks/hooks.ts");
-  stateOf(runtime).hooks ??= attachHooks(runtime);
-  return stateOf(runtime).hooks as Hooks;
+  const hooks = await import("./hooks/hooks.ts");
+  hooks.attach(runtime);
+  stateOf(runtime).hooks = hooks;
+  return hooks;
 }
 
 const mayHoldHooks = ({ path, text }: SetupFile): boolean => /hooks/i.test(basename(path) + text);
@@ -55,17 +57,17 @@ function hasServers(runtime: Runtime): boolean {
 }
 
 /** Hooks and the MCP code load only for someone who has configured them. */
-async function load({ runtime, settings, signal }: Context, state: State): Promise<Extensions> {
+async function load({ runtime, settings, signal }: Context, state: ExtensionState): Promise<Extensions> {
   applyClaudeSettings(runtime);
   noteUnsupportedSettings(runtime);
   const guidance = readGuidance(runtime, state);
   const hookFiles = settings["hooks.enabled"] ? setupFiles(runtime, "hooks").filter(mayHoldHooks) : [];
-  if (hookFiles.length > 0 || state.hooks) (await startHooks(runtime)).configure(hookFiles);
+  if (hookFiles.length > 0 || state.hooks) (await startHooks(runtime)).configure(runtime, hookFiles);
   const mcp = hasServers(runtime) ? await (await import("./mcp/tools.ts")).offerTools(runtime, signal) : undefined;
 
   state.tools.commands = mcp?.entries ?? [];
   if (mcp && !runtime.groups.includes(state.tools)) runtime.groups.push(state.tools);
-  runtime.interceptors.instructions = state.withInstructions ? createNearby(runtime, guidance) : undefined;
+  runtime.interceptors.instructions = state.withInstructions ? folderInstructions(runtime, guidance) : undefined;
   announceUnsupported(runtime);
   return { guidance: [guidance.text, mcp?.guidance].filter(Boolean).join("\n\n"), agents: guidance.agents };
 }
@@ -82,7 +84,7 @@ function extensionsOf(context: Context): Promise<Extensions> {
 }
 
 /** Makes the next task read instructions, skills, memory, hooks and MCP servers afresh. */
-export function reloadExtensions(runtime: Runtime, change?: Pick<State, "withInstructions">): void {
+export function reloadExtensions(runtime: Runtime, change?: Pick<ExtensionState, "withInstructions">): void {
   Object.assign(stateOf(runtime), change, { loading: undefined });
   forgetClaudeSettings(runtime);
 }
@@ -118,15 +120,8 @@ export async function attachmentsFor(request: string, context: Context): Promise
 }
 
 /** Runs an agent's hooks that belong to no tool: it passes on what they have to add, and their objections to an answer. */
-export function hookSupervisor({
-  context,
-  conversation,
-  model,
-}: {
-  context: Context;
-  conversation: Conversation;
-  model: Model;
-}) {
+export function hookSupervisor(agent: { context: Context; conversation: Conversation; model: Model }) {
+  const { context, conversation, model } = agent;
   Object.assign(factsOf(context.actor), { conversation, model: model.id });
   const told = (text: string | undefined) => (text ? { tell: text } : undefined);
   return {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { version as release } from "../../package.json";
 import { describeAgents, findAgentFiles, readAgents } from "../prompts/agents.ts";
 import type { PromptFile } from "../prompts/prompt-file.ts";
-import { stampOf } from "../prompts/prompt-file.ts";
+import { promptFileStamp } from "../prompts/prompt-file.ts";
 import { describeSkills, findSkillFiles, isManual, readSkills } from "../prompts/skills.ts";
 import type { Runtime } from "../runtime/context.ts";
 import { denial } from "../security/policy.ts";
@@ -34,7 +34,7 @@ export function promptLists(runtime: Runtime): Lists {
   const files = [...skillFiles, ...agentFiles];
   if (files.length === 0) return { skills: "", agents: "" };
   const access = Object.entries(settings).filter(([name]) => name.startsWith("security."));
-  const stamp = sha256(JSON.stringify([release, access, files.map(stampOf)]));
+  const stamp = sha256(JSON.stringify([release, access, files.map(promptFileStamp)]));
   const path = join(workspace.stateDir, "prompt-lists.json");
   const kept = readVersioned<Lists & { stamp: string }>(path);
   if (kept?.stamp === stamp) return kept;

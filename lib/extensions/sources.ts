@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { PluginFolder } from "../prompts/source.ts";
-import { namesIn, type Source, type Sources } from "../prompts/source.ts";
+import { type Source, type Sources, visibleNamesIn } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
 import { fieldsOf } from "../security/claude-settings.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
@@ -114,7 +114,7 @@ export function installedPlugins(runtime: Runtime): Plugin[] {
   const scopes: SetupScope[] = shared ? ["user"] : ["user", "project"];
   const own = scopes.flatMap((scope) => {
     const [source, folder] = [sourcesOf(runtime)[scope], pluginsFolder(workspace, scope)];
-    return (existsSync(folder) ? namesIn({ source, folder }) : []).map((name) =>
+    return (existsSync(folder) ? visibleNamesIn({ source, folder }) : []).map((name) =>
       describe(name, join(folder, name), scope),
     );
   });

@@ -45,7 +45,7 @@ function commandsFor(written: string, entries: CommandEntry[]): string[] {
     .filter((name) => patterns.some((pattern) => matchesWildcards(pattern, name.toLowerCase())));
 }
 
-/** The tools of MCP servers are not known until a task starts, so they are taken on trust. */
+/** The tools of MCP servers are not known until a task starts, so their names are not checked. */
 export function noteUnsupportedOfAgent(runtime: Runtime, { page, path }: PromptFile): void {
   const entries = entriesOf(runtime.groups);
   const listed = toolsField(page, "tools").filter((tool) => !tool.startsWith("mcp__"));

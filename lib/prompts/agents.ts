@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { describeForPrompt, type FoundFile, type PromptFile, readPromptFiles } from "./prompt-file.ts";
-import { type Locations, markdownUnder, type Sources, shelvesOf } from "./source.ts";
+import { type Locations, markdownUnder, promptFoldersOf, type Sources } from "./source.ts";
 
 const locations: Locations = { own: ["agents"], project: [".claude/agents"], home: [".claude/agents"] };
 
 const agentFields = ["tools", "disallowedtools", "model", "effort", "maxturns", "permissionmode", "skills", "hooks"];
 
 export function findAgentFiles(sources: Sources): FoundFile[] {
-  return shelvesOf(sources, locations)
-    .flatMap((shelf) => markdownUnder(shelf).map(({ path, name }) => ({ ...shelf, path, name: basename(name) })))
+  return promptFoldersOf(sources, locations)
+    .flatMap((place) => markdownUnder(place).map(({ path, name }) => ({ ...place, path, name: basename(name) })))
     .filter(({ name }) => name.toLowerCase() !== "readme");
 }
 

@@ -5,7 +5,7 @@ import { absolutePath } from "../support/files.ts";
 import { findMentions } from "./mentions.ts";
 import { type Document, foldersDownTo, type Source, type Sources } from "./source.ts";
 
-/** Each inner list is one file, under the names that it goes by. */
+/** Each inner list is the spellings of one file. The first that exists is used. */
 const ownNames = [
   ["CADET.md", "cadet.md", "Cadet.md"],
   ["AGENTS.override.md", "AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"],

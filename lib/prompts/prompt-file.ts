@@ -34,7 +34,7 @@ const descriptiveFields = "name description license metadata compatibility versi
 );
 
 /** It changes whenever the file does, or another takes its place. */
-export function stampOf({ path }: FoundFile): string {
+export function promptFileStamp({ path }: FoundFile): string {
   const { ino, size, ctimeMs } = statSync(path);
   return `${path} ${ino} ${size} ${ctimeMs}`;
 }

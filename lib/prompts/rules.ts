@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { isWithin, relativeName } from "../support/files.ts";
 import { flagField, listField, parsePage, textField } from "./front-matter.ts";
-import { type Document, type Locations, markdownUnder, type Sources, shelvesOf } from "./source.ts";
+import { type Document, type Locations, markdownUnder, promptFoldersOf, type Sources } from "./source.ts";
 
 export interface InstructionRule extends Document {
   /** Always, when a file that matches `globs` is touched, or when the model finds `description` relevant. */
@@ -20,10 +20,10 @@ const locations: Locations = {
 
 export function loadRules(sources: Sources): InstructionRule[] {
   const { root, cwd } = sources.workspace;
-  return shelvesOf(sources, locations).flatMap((shelf) => {
-    const owner = dirname(dirname(shelf.folder));
+  return promptFoldersOf(sources, locations).flatMap((place) => {
+    const owner = dirname(dirname(place.folder));
     const base = isWithin(root, owner) && isWithin(owner, cwd) ? owner : root;
-    const documents = markdownUnder(shelf).flatMap(({ path }) => shelf.source.read(path) ?? []);
+    const documents = markdownUnder(place).flatMap(({ path }) => place.source.read(path) ?? []);
     return documents.flatMap(({ path, text }): InstructionRule | [] => {
       const page = parsePage(text);
       const globs = ["paths", "globs", "applyto"].flatMap((name) => listField(page, name));

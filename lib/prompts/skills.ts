@@ -3,7 +3,14 @@ import { basename, dirname, join } from "node:path";
 import { headline } from "../support/text.ts";
 import { flagField } from "./front-matter.ts";
 import { describeForPrompt, type FoundFile, type PromptFile, readPromptFiles } from "./prompt-file.ts";
-import { filesUnder, type Locations, namesIn, type Shelf, type Sources, shelvesOf } from "./source.ts";
+import {
+  type Locations,
+  type PromptFolder,
+  promptFoldersOf,
+  type Sources,
+  visibleFilesUnder,
+  visibleNamesIn,
+} from "./source.ts";
 
 const locations: Locations = {
   own: ["skills"],
@@ -36,20 +43,20 @@ const skillFileIn = (folder: string): string | undefined =>
   [`${folder}/SKILL.md`, `${folder}/skill.md`].find(existsSync);
 
 /** The skills in a folder, and in the folders that group them one level down. */
-function skillFilesIn(shelf: Shelf, nested = false): FoundFile[] {
-  const { source, folder, plugin } = shelf;
+function skillFilesIn(place: PromptFolder, nested = false): FoundFile[] {
+  const { source, folder, plugin } = place;
   // A plugin's manifest may name a skill's own folder.
   const own = plugin && !nested ? skillFileIn(folder) : undefined;
   if (own) return [{ source, plugin, path: own, name: basename(folder) }];
-  return namesIn(shelf).flatMap((name) => {
+  return visibleNamesIn(place).flatMap((name) => {
     const path = skillFileIn(`${folder}/${name}`);
     if (path) return { source, plugin, path, name };
-    return nested ? [] : skillFilesIn({ ...shelf, folder: join(folder, name) }, true);
+    return nested ? [] : skillFilesIn({ ...place, folder: join(folder, name) }, true);
   });
 }
 
 export function findSkillFiles(sources: Sources): FoundFile[] {
-  return shelvesOf(sources, locations).flatMap((shelf) => skillFilesIn(shelf));
+  return promptFoldersOf(sources, locations).flatMap((place) => skillFilesIn(place));
 }
 
 export const readSkills = (files: FoundFile[]): PromptFile[] => readPromptFiles(files, invocationFields);
@@ -65,7 +72,7 @@ export function describeSkills(skills: PromptFile[]): string {
 /** How to reach the files that come with a skill. Empty when it has none. */
 export function bundledFilesNote({ name, source, path }: PromptFile): string {
   const folder = dirname(path);
-  const files = filesUnder({ source, folder }).filter((file) => file.toLowerCase() !== "skill.md");
+  const files = visibleFilesUnder({ source, folder }).filter((file) => file.toLowerCase() !== "skill.md");
   if (files.length === 0) return "";
   const listed = headline(files.join(", "), maxFileListLength);
   return `This skill's files are in ${folder}, and \`skills show ${name} <file>\` prints one: ${listed}`;

@@ -34,7 +34,8 @@ export interface PluginFolder {
   manifest: Record<string, unknown>;
 }
 
-export interface Shelf {
+/** A folder of skills, rules, workflows or sub-agents, and whose it is. */
+export interface PromptFolder {
   source: Source;
   folder: string;
   plugin?: PluginFolder;
@@ -75,13 +76,16 @@ export function manifestPaths({ folder, manifest }: PluginFolder, key: string): 
   return paths.filter((path) => isWithin(folder, path));
 }
 
-function pluginShelves(plugin: PluginFolder, names: string[]): Shelf[] {
+function pluginPromptFolders(plugin: PluginFolder, names: string[]): PromptFolder[] {
   const folders = names.flatMap((name) => [join(plugin.folder, name), ...manifestPaths(plugin, name)]);
   return [...new Set(folders)].map((folder) => ({ source: plugin.source, folder, plugin }));
 }
 
 /** The locations that exist, nearest to the work first: the project, the user, then plugins. */
-export function shelvesOf({ workspace, user, project, plugins }: Sources, { own, ...others }: Locations): Shelf[] {
+export function promptFoldersOf(
+  { workspace, user, project, plugins }: Sources,
+  { own, ...others }: Locations,
+): PromptFolder[] {
   const under = (source: Source, base: string, names: string[]) =>
     names.map((name) => ({ source, folder: join(base, name) }));
   const inProject = [...own.map((name) => `.cadet/${name}`), ...others.project];
@@ -92,12 +96,12 @@ export function shelvesOf({ workspace, user, project, plugins }: Sources, { own,
       .flatMap((folder) => under(project, folder, inProject)),
     ...under(user, workspace.home, own),
     ...under(user, homedir(), others.home),
-    ...plugins().flatMap((plugin) => pluginShelves(plugin, own)),
+    ...plugins().flatMap((plugin) => pluginPromptFolders(plugin, own)),
   ].filter(({ folder }) => existsSync(folder));
 }
 
 /** A folder's visible entries, in an order that is the same on every machine. */
-export function namesIn({ source, folder }: Shelf): string[] {
+export function visibleNamesIn({ source, folder }: PromptFolder): string[] {
   try {
     const names = readdirSync(folder).filter((name) => !name.startsWith(".") && !regenerableNames.includes(name));
     if (names.length > maxFolderEntries) source.warn(`Only the first ${maxFolderEntries} entries of ${folder} count.`);
@@ -109,13 +113,13 @@ export function namesIn({ source, folder }: Shelf): string[] {
 }
 
 /** The files under a folder, as paths from it. */
-export function filesUnder({ source, folder }: Shelf): string[] {
+export function visibleFilesUnder({ source, folder }: PromptFolder): string[] {
   const files: string[] = [];
   // A folder that is reached again by a link is not entered again.
   const entered = new Set([statSync(folder).ino]);
   function list(parent: string): { folders: string[] } {
     const folders: string[] = [];
-    for (const name of namesIn({ source, folder: join(folder, parent) })) {
+    for (const name of visibleNamesIn({ source, folder: join(folder, parent) })) {
       const path = parent + name;
       const stats = existsSync(join(folder, path)) ? statSync(join(folder, path)) : undefined;
       if (stats?.isFile()) files.push(path);
@@ -133,12 +137,12 @@ export function filesUnder({ source, folder }: Shelf): string[] {
   return files;
 }
 
-/** The Markdown files under a shelf, or the one that it is. `name` is a file's path from the shelf, without its extension. */
-export function markdownUnder(shelf: Shelf): { path: string; name: string }[] {
-  const isFile = statSync(shelf.folder).isFile();
-  return (isFile ? [basename(shelf.folder)] : filesUnder(shelf)).flatMap((file) => {
+/** The Markdown files under a folder, or the one file that a manifest named. `name` is the path from it, with no extension. */
+export function markdownUnder(place: PromptFolder): { path: string; name: string }[] {
+  const isFile = statSync(place.folder).isFile();
+  return (isFile ? [basename(place.folder)] : visibleFilesUnder(place)).flatMap((file) => {
     const name = file.replace(/\.(md|mdc|markdown)$/i, "");
-    return name === file ? [] : { path: isFile ? shelf.folder : join(shelf.folder, file), name };
+    return name === file ? [] : { path: isFile ? place.folder : join(place.folder, file), name };
   });
 }
 

@@ -1,7 +1,7 @@
 import type { PromptFile } from "./prompt-file.ts";
 import { readPromptFiles } from "./prompt-file.ts";
 import { invocationFields } from "./skills.ts";
-import { type Locations, markdownUnder, type Sources, shelvesOf } from "./source.ts";
+import { type Locations, markdownUnder, promptFoldersOf, type Sources } from "./source.ts";
 
 const locations: Locations = {
   own: ["workflows", "commands"],
@@ -11,8 +11,8 @@ const locations: Locations = {
 
 /** A workflow in a subfolder is named `folder:file`. */
 export function loadWorkflows(sources: Sources): PromptFile[] {
-  const files = shelvesOf(sources, locations).flatMap((shelf) =>
-    markdownUnder(shelf).map(({ path, name }) => ({ ...shelf, path, name: name.replaceAll("/", ":") })),
+  const files = promptFoldersOf(sources, locations).flatMap((place) =>
+    markdownUnder(place).map(({ path, name }) => ({ ...place, path, name: name.replaceAll("/", ":") })),
   );
   return readPromptFiles(files, invocationFields, { usesOwnName: false }).filter(({ page }) => page.body);
 }

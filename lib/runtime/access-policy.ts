@@ -14,7 +14,7 @@ const changePeriodsOf = scoped((_runtime: Runtime): NonNullable<AccessPolicy["ch
 /** The lines that the reader sandbox has stopped. Given again, they are asked about. */
 export const linesThatNeedMore = scoped((_runtime: Runtime) => new Set<string>());
 
-/** Held while an action may change files. What appears meanwhile counts as the run's own work. A job has no end. */
+/** Marks the time in which an action may change files, so that new files count as the run's own. A job's never ends. */
 export function changePeriod(runtime: Runtime, outlivesStep: boolean): Disposable {
   const period = { start: Date.now(), end: Number.POSITIVE_INFINITY };
   changePeriodsOf(runtime).push(period);

@@ -179,7 +179,7 @@ export interface ActionContext extends Context {
   confined: boolean;
   /** It is proved to change nothing. */
   readOnly?: boolean;
-  /** It counts as read-only only because the kernel will hold it to that. */
+  /** It counts as read-only only if it runs in the reader sandbox. */
   needsReaderSandbox?: boolean;
   /** Where its changes are recorded for undo. Absent when it changes nothing, or checkpoints are off. */
   recording?: Recording;

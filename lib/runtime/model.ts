@@ -22,7 +22,7 @@ export async function modelOf(context: Context, name?: string): Promise<Model> {
 function connect(context: Context, name?: string): Promise<Model> {
   const { runtime, settings, workspace, emit, signal } = context;
   const model = name ?? ((runtime.mode === "plan" && settings["ai.planModel"]) || undefined);
-  // Settings change during a session, and a connection is only as good as those it was made with.
+  // Settings change during a session, so connections are cached by the settings that they were made with.
   const keyNow = () =>
     JSON.stringify([model, Object.entries(settings).filter(([setting]) => setting.startsWith("ai."))]);
   const key = keyNow();

@@ -1,13 +1,12 @@
 // Text leaves cadet in three ways, and is redacted at each: to a model and to events here, and to disk by the
-// writers of sessions, logs and records. Other code redacts only before it cuts a text, since half a secret is hard to know.
+// writers of sessions, logs and records. Other code redacts only before it cuts a text, since half a secret is hard to recognise.
 
 import type { CadetEvent } from "../events.ts";
 import type { Message, ModelRequest } from "../providers/model.ts";
 import type { Secrets } from "../security/secrets.ts";
 import { mapStrings } from "../support/json.ts";
+import type { Redact } from "../support/placeholder.ts";
 import { scoped } from "../support/scoped.ts";
-
-type Redact = Secrets["redact"];
 
 /** A message with no known secret in it. It is the same object when it had none. */
 export function redactMessage<Kind extends Message>(message: Kind, redact: Redact): Kind {

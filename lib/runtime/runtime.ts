@@ -40,7 +40,7 @@ export interface RuntimeRequest {
   autoApprove?: boolean;
   /** A session to go on with: its id, or `true` for the project's latest. */
   resume?: string | true;
-  /** The one command that will run. Nobody is warned of what they are about to put right. */
+  /** The one command that will run. `trust` and `config` get no warning about what they are there to fix. */
   command?: string;
   /** Gives the workspace to work in, in place of the one whose settings were loaded. */
   relocate?(workspace: Workspace, settings: Settings): Promise<Workspace>;

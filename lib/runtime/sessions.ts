@@ -93,12 +93,12 @@ export function impliedSessionId(runtime: Runtime): string | undefined {
 }
 
 /** A session's state, read without taking the session from a process that has it open. */
-export function stateOf({ session, workspace }: Runtime, id: string | undefined): SessionState {
+export function sessionStateOf({ session, workspace }: Runtime, id: string | undefined): SessionState {
   if (id === undefined) return {};
   return id === session?.id ? session.state : readSession(sessionFile(workspace, id)).state;
 }
 
-export const impliedState = (runtime: Runtime): SessionState => stateOf(runtime, impliedSessionId(runtime));
+export const impliedState = (runtime: Runtime): SessionState => sessionStateOf(runtime, impliedSessionId(runtime));
 
 const latestPlanFile = ({ workspace }: Runtime): string => join(mainCheckout(workspace).stateDir, "latest-plan.json");
 
@@ -113,7 +113,8 @@ export function setProposal(runtime: Runtime, proposal: SessionState["proposal"]
 export function sessionWithPlan(runtime: Runtime): string | undefined {
   const implied = impliedSessionId(runtime);
   // A session that is not the latest was asked for by its id.
-  if (!isOneShot(runtime) || implied !== latestSessionId(runtime) || stateOf(runtime, implied).proposal) return implied;
+  if (!isOneShot(runtime) || implied !== latestSessionId(runtime) || sessionStateOf(runtime, implied).proposal)
+    return implied;
   const id = readVersioned<{ session: string }>(latestPlanFile(runtime))?.session;
   return id && existsSync(sessionFile(runtime.workspace, id)) ? id : implied;
 }

@@ -7,7 +7,7 @@ import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { historyFile, sessionFile } from "./session.ts";
 
-/** A task in a project's history, which exists so that listing sessions never has to open them. */
+/** A task in a project's history file, from which sessions are listed without opening their logs. */
 export interface SavedTask {
   id: string;
   session: string;

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { CadetError, describeError } from "../support/errors.ts";
 import { namesInFolder, readTextIfPresent, timestampedId } from "../support/files.ts";
 import { mapStrings } from "../support/json.ts";
+import type { Redact } from "../support/placeholder.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { claimSession } from "./claim.ts";
@@ -33,8 +34,6 @@ export interface Mark {
   session: string;
   offset?: number;
 }
-
-type Redact = (text: string) => string;
 
 export const sessionsDir = ({ home }: Workspace): string => join(home, "sessions");
 

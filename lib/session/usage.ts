@@ -24,7 +24,7 @@ export function recordUsage(home: string, record: UsageRecord): void {
     if (!existsSync(file)) makePrivateDir(usageFolder(home));
     appendJsonLine(file, { version: 1, ...record });
   } catch {
-    // A reply that has been paid for is worth more than its line in the accounts.
+    // A failure to record usage must not lose a reply that has been paid for.
   }
 }
 

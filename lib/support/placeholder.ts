@@ -5,3 +5,6 @@ export const placeholder = "***redacted***";
 export const aboutPlaceholder =
   `${placeholder} is not in the file: cadet shows it in place of a secret value. ` +
   "Leave it out: match only the text before or after it, and the secret stays as it is.";
+
+/** Puts the placeholder in place of each known secret. */
+export type Redact = (text: string) => string;

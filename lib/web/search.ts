@@ -61,7 +61,7 @@ async function askExa(service: URL, query: string, count: number, signal: AbortS
   });
 }
 
-function isUnder(domains: string[], address: string): boolean {
+function isInDomains(domains: string[], address: string): boolean {
   const host = URL.parse(address)?.hostname ?? "";
   return domains
     .flatMap((list) => list.split(","))
@@ -81,7 +81,7 @@ export async function searchWeb(
     ? askExa(service, query, wanted, signal)
     : askSearxng(service, query, signal));
   return found
-    .filter(({ url }) => (allow.length === 0 || isUnder(allow, url)) && !isUnder(block, url))
+    .filter(({ url }) => (allow.length === 0 || isInDomains(allow, url)) && !isInDomains(block, url))
     .slice(0, count)
     .map((result) => ({
       ...result,

@@ -65,7 +65,7 @@ export function existingSpelling(workspace: Workspace, written: string): string 
   return written;
 }
 
-/** For an absolute path that may be new. Letter case makes another file, but no twin is made that looks the same. */
+/** For an absolute path that may be new. It becomes an existing name that looks the same, but not one in another letter case. */
 export function withoutLookalike(path: string): string {
   return respell(path, [visibleForm]);
 }

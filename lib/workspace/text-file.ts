@@ -56,7 +56,7 @@ export function isLegacyText(bytes: Uint8Array): boolean {
   return !isUtf16(bytes) && !isUtf8(bytes);
 }
 
-/** The way out of every refusal to change such a file. */
+/** The advice that ends every refusal to change such a file. */
 export const convertFirst = "To change it freely, convert it first: iconv -f ITS-ENCODING -t UTF-8.";
 
 /** In `EditableText`, a byte that is not ASCII. */

@@ -29,7 +29,7 @@ export interface Workspace {
   worktree?: { name: string; main: Workspace };
 }
 
-/** Whose trust, settings, memory and sessions count. Only what describes its files is a worktree's own. */
+/** The checkout whose trust, settings, memory and sessions apply. A worktree keeps its own undo history and index. */
 export const mainCheckout = (workspace: Workspace): Workspace => workspace.worktree?.main ?? workspace;
 
 /** Where a path in a worktree has its counterpart in the main checkout. Any other path stays as it is. */

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { hooksIn } from "../../lib/extensions/hooks/config.ts";
-import { expandVariables } from "../../lib/extensions/mcp/servers.ts";
+import { expandVariables } from "../../lib/extensions/mcp/address.ts";
 import { toolName } from "../../lib/extensions/mcp/tools.ts";
 import { flagField, listField, parsePage, textField } from "../../lib/prompts/front-matter.ts";
 import { findMentions } from "../../lib/prompts/mentions.ts";

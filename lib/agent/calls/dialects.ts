@@ -122,7 +122,7 @@ function translateBash(given: Fields, cwd: string): Translation {
   };
 }
 
-/** Several globs in one string. A comma between braces, or a space in a name, parts nothing. */
+/** Several globs in one string. A comma between braces, or a space in a name, does not separate two. */
 function globsIn(value: unknown): unknown[] {
   return [value].flat().flatMap((glob) => {
     if (!isText(glob)) return [glob];

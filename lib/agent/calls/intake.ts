@@ -48,7 +48,7 @@ function withWrittenCalls(agent: Agent, reply: Reply): Reply {
   return { ...reply, message: withDistinctIds({ role: "assistant", text, calls }, agent.conversation.messages) };
 }
 
-export function takeIn(agent: Agent, received: Reply): Reply {
+export function withRepairedCalls(agent: Agent, received: Reply): Reply {
   const reply = withWrittenCalls(agent, received);
   const repair = (call: ToolCall) => repairCall(call, agent.tools, agent.context.workspace.cwd);
   return { ...reply, message: { ...reply.message, calls: reply.message.calls.map(repair) } };

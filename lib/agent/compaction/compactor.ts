@@ -24,7 +24,7 @@ const stateOf = scoped((_conversation: Conversation) => ({
   archived: new WeakSet<Message>(),
 }));
 
-function adopt(agent: Agent, tier: "trim" | "summary" | "drop", shorter: Message[] | undefined): void {
+function replaceHistory(agent: Agent, tier: "trim" | "summary" | "drop", shorter: Message[] | undefined): void {
   if (!shorter) return;
   const { conversation, context } = agent;
   const kept = new Set(shorter);
@@ -63,7 +63,7 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
     if (!now && size() <= trigger) return;
     const count = tailOf(agent, target);
     const turns = conversation.messages.slice(0, count);
-    adopt(agent, "trim", trimmed(conversation.messages, count));
+    replaceHistory(agent, "trim", trimmed(conversation.messages, count));
     if (!now && size() <= lowEnough) return;
     if (hooks && !(await hooks.beforeSummary(cause, context))) return;
     const worthwhile = count > 1 && (now || totalTokens(conversation.messages.slice(0, count)) > target / 2);
@@ -82,17 +82,17 @@ export async function compact(agent: Agent, budget: number, now = false): Promis
   const summary = await untilAborted(text, context.signal);
   state.pending = undefined;
   const summarised = summary ? withSummary(agent, summary, count, target) : undefined;
-  adopt(agent, "summary", summarised);
+  replaceHistory(agent, "summary", summarised);
   if (summary !== undefined) await hooks?.afterSummary(cause, summary, context);
   // Turns are dropped only when the model has had its chance to summarise them.
   if (begunEarlier && (summarised || summary === undefined)) return compact(agent, budget, now);
-  if (size() > lowEnough) adopt(agent, "drop", withoutMiddle(agent, target));
+  if (size() > lowEnough) replaceHistory(agent, "drop", withoutMiddle(agent, target));
 
   // All that is left to shorten is the latest results.
   for (let chars = Math.floor(target * charsPerToken); size() > budget && chars > 200; chars >>= 1) {
-    adopt(agent, "trim", trimmed(conversation.messages, conversation.messages.length, chars));
+    replaceHistory(agent, "trim", trimmed(conversation.messages, conversation.messages.length, chars));
   }
   // The latest reply can itself be too long, as when it writes a large file.
   const bare = size() > budget ? withoutMiddle(agent, target, conversation.messages.length) : undefined;
-  if (bare && totalTokens(bare) <= budget) adopt(agent, "drop", bare);
+  if (bare && totalTokens(bare) <= budget) replaceHistory(agent, "drop", bare);
 }

@@ -4,7 +4,7 @@ import { askModel } from "../../runtime/model.ts";
 import { CadetError } from "../../support/errors.ts";
 import { charsPerToken, formatCount } from "../../support/text.ts";
 import type { Agent } from "../agent.ts";
-import { takeIn } from "../calls/intake.ts";
+import { withRepairedCalls } from "../calls/intake.ts";
 import { jsonTokens, totalTokens } from "./measure.ts";
 
 const overflowRetries = 3;
@@ -58,7 +58,7 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
         });
         if (!reply.usage.estimated) density = Math.max(density, Math.min(2, reply.usage.inputTokens / estimatedTokens));
         agent.model = activeModel(context, model);
-        return takeIn(agent, reply);
+        return withRepairedCalls(agent, reply);
       } catch (error) {
         agent.model = activeModel(context, model);
         const overflowed = error instanceof ProviderError && error.kind === "overflow";

@@ -34,11 +34,11 @@ function workingState({ context }: Agent, maxTokens: number): string {
   const { runtime, actor, workspace } = context;
   const todos = actor === runtime.mainActor ? (runtime.session?.state.todos ?? []) : [];
   const parts = todos.length > 0 ? [`Your todo list:\n${formatTodos(todos)}`] : [];
-  // These copies do not count as read: they may be refused, and an older reading may follow them in the history.
-  const onlooker = { ...context, actor: { seen: new Map() } };
+  // These copies must not count as seen: the summary may be rejected, or an older copy may follow them in the history.
+  const throwaway = { ...context, actor: { seen: new Map() } };
   let room = maxTokens * charsPerToken;
   for (const path of [...actor.seen.keys()].slice(-filesRestored).reverse()) {
-    const block = Bun.file(path).size <= room ? filesForModel(onlooker, [path], room) : "";
+    const block = Bun.file(path).size <= room ? filesForModel(throwaway, [path], room) : "";
     room -= Buffer.byteLength(block);
     parts.push(block || `You were also working in ${displayPath(workspace, path)}.`);
   }
@@ -46,7 +46,7 @@ function workingState({ context }: Agent, maxTokens: number): string {
 }
 
 /** The messages that stand for those removed: a note, then the current request and its steering, if among them. */
-function bridge(agent: Agent, note: UserMessage, removed: readonly Message[], target: number): Message[] {
+function standInsFor(agent: Agent, note: UserMessage, removed: readonly Message[], target: number): Message[] {
   const request = latestRequest(agent.conversation.messages);
   const state = workingState(agent, target / 4);
   const pointer = `The removed turns are in ${archivePath(agent)}. Only the latest request is current; earlier ones are finished.`;
@@ -99,7 +99,7 @@ export function withSummary(agent: Agent, summary: string, count: number, target
     text: `Notes on the conversation so far:\n${agent.context.runtime.secrets.redact(summary)}`,
   };
   const removed = messages.slice(0, count);
-  const standIns = bridge(agent, note, removed, target);
+  const standIns = standInsFor(agent, note, removed, target);
   return totalTokens(standIns) < totalTokens(removed) ? [...standIns, ...messages.slice(count)] : undefined;
 }
 
@@ -112,7 +112,7 @@ export function withoutMiddle(agent: Agent, target: number, tail = tailOf(agent,
     role: "user",
     text: `[${plural(removed.length, "message")} omitted here to fit the context window.]`,
   };
-  const standIns = bridge(agent, note, removed, target);
+  const standIns = standInsFor(agent, note, removed, target);
   return totalTokens(standIns) < totalTokens(removed)
     ? [...messages.slice(0, head), ...standIns, ...messages.slice(tail)]
     : undefined;

@@ -17,32 +17,12 @@ import { contextsOf, objectionIn, reasonsOf, withVerdict } from "./reply.ts";
 import { fire, hookStateOf, hooksFor, newsFor, runAll, wakingNewsFor } from "./run.ts";
 import { afterTool, reviewAction } from "./tools.ts";
 
-export interface Hooks {
-  /** Sets the hooks from the setup's files. */
-  configure(files: SetupFile[]): void;
-  /** Adds those of a skill, or of one sub-agent. */
-  add(file: SetupFile, actor?: Actor): void;
-  /** Gives what the hooks add to the request. Throws when one blocks it. */
-  onPrompt(prompt: string, context: Context): Promise<string>;
-  /** A person typed a skill's or a workflow's name. Throws when a hook blocks it. */
-  beforeCommand(name: string, typed: string, context: Context): Promise<void>;
-  /** Gives the objection to a command inside a skill, if there is one. */
-  beforeInlineCommand(name: string, command: string, context: Context): Promise<string | undefined>;
-  /** Gives what the hooks have to tell an agent. */
-  beforeRequest(context: Context): Promise<string>;
-  /** Whether the conversation may be summarised. */
-  beforeSummary(trigger: Trigger, context: Context): Promise<boolean>;
-  afterSummary(trigger: Trigger, summary: string, context: Context): Promise<void>;
-  /** Text that comes back sends the agent on with it. */
-  onAnswer(answer: string, context: Context): Promise<string | undefined>;
-}
-
 type Trigger = "manual" | "auto";
 
 /** How often in a row the hooks may send an agent back to work. */
 const maxObjections = 8;
 
-/** `count` is of the objections in a row after which the agent only answered again. */
+/** `count` is how many times in a row the hooks have objected with no step in between. */
 const progressOf = scoped((_: Actor) => ({ hasStarted: false, task: "", count: 0, steps: 0 }));
 
 const tagged = (text: string): string => text && `<hook>\n${text}\n</hook>`;
@@ -69,7 +49,8 @@ async function startSession(context: Context): Promise<HookReply[]> {
   return fire("SessionStart", { source }, context, [source]);
 }
 
-async function onPrompt(prompt: string, context: Context): Promise<string> {
+/** Gives what the hooks add to the request. Throws when one blocks it. */
+export async function onPrompt(prompt: string, context: Context): Promise<string> {
   const started = await startSession(context);
   const replies = await fire("UserPromptSubmit", { prompt }, context);
   const objection = objectionIn([...withVerdict(started, "stop"), ...replies], "A hook blocked this request.");
@@ -77,7 +58,8 @@ async function onPrompt(prompt: string, context: Context): Promise<string> {
   return tagged(contextsOf([...started, ...replies]));
 }
 
-async function beforeCommand(name: string, typed: string, context: Context): Promise<void> {
+/** A person typed a skill's or a workflow's name. Throws when a hook blocks it. */
+export async function beforeCommand(name: string, typed: string, context: Context): Promise<void> {
   const fields = {
     expansion_type: "slash_command",
     command_name: name,
@@ -90,7 +72,12 @@ async function beforeCommand(name: string, typed: string, context: Context): Pro
   newsFor(context.actor).push(tagged(contextsOf(replies)));
 }
 
-async function beforeInlineCommand(name: string, command: string, context: Context): Promise<string | undefined> {
+/** Gives the objection to a command inside a skill, if there is one. */
+export async function beforeInlineCommand(
+  name: string,
+  command: string,
+  context: Context,
+): Promise<string | undefined> {
   const call = { name: "Bash", aliases: [name], input: { command } };
   const fields = {
     tool_name: call.name,
@@ -101,7 +88,8 @@ async function beforeInlineCommand(name: string, command: string, context: Conte
   return objectionIn(await fire("PreSkillShellCommand", fields, context, call), "A hook blocked it.");
 }
 
-async function beforeRequest(context: Context): Promise<string> {
+/** Gives what the hooks have to tell an agent. */
+export async function beforeRequest(context: Context): Promise<string> {
   const { actor } = context;
   const progress = progressOf(actor);
   if (actor.worker !== undefined && !progress.hasStarted) {
@@ -111,14 +99,15 @@ async function beforeRequest(context: Context): Promise<string> {
   return [...newsFor(actor).splice(0), ...wakingNewsFor(actor).splice(0)].filter(Boolean).join("\n\n");
 }
 
-async function beforeSummary(trigger: Trigger, context: Context): Promise<boolean> {
+/** Whether the conversation may be summarised. */
+export async function beforeSummary(trigger: Trigger, context: Context): Promise<boolean> {
   const replies = await fire("PreCompact", { trigger, custom_instructions: null }, context, [trigger]);
   const objection = objectionIn(replies, "A hook blocked the compaction.");
   if (objection) notify(context, "warning", objection);
   return objection === undefined;
 }
 
-async function afterSummary(trigger: Trigger, summary: string, context: Context): Promise<void> {
+export async function afterSummary(trigger: Trigger, summary: string, context: Context): Promise<void> {
   await fire("PostCompact", { trigger, compact_summary: summary }, context, [trigger]);
   if (context.actor.worker !== undefined) return;
   newsFor(context.actor).push(
@@ -133,7 +122,8 @@ async function lateObjections({ runtime, actor, signal }: Context): Promise<stri
   return wakingNewsFor(actor).splice(0);
 }
 
-async function onAnswer(answer: string, context: Context): Promise<string | undefined> {
+/** Text that comes back sends the agent on with it. */
+export async function onAnswer(answer: string, context: Context): Promise<string | undefined> {
   const { actor, task } = context;
   const progress = progressOf(actor);
   const wasSentBack = progress.task === task.id;
@@ -153,29 +143,26 @@ async function onAnswer(answer: string, context: Context): Promise<string | unde
 }
 
 /** Makes the runtime's actions pass the hooks. */
-export function attachHooks(runtime: Runtime): Hooks {
-  const state = hookStateOf(runtime);
+export function attach(runtime: Runtime): void {
   runtime.reviewer = reviewAction;
   runtime.interceptors.hooks = afterTool;
-  return {
-    configure(files) {
-      Object.assign(state, { configured: readHooks(runtime, files), added: state.added.filter(({ actor }) => actor) });
-    },
-    add(file, actor) {
-      const own = (hook: Hook): Hook => ({
-        ...hook,
-        actor,
-        event: actor && hook.event === "Stop" ? "SubagentStop" : hook.event,
-      });
-      const others = state.added.filter((hook) => hook.file.path !== file.path || hook.actor !== actor);
-      state.added = [...others, ...readHooks(runtime, [file]).map(own)];
-    },
-    onPrompt,
-    beforeCommand,
-    beforeInlineCommand,
-    beforeRequest,
-    beforeSummary,
-    afterSummary,
-    onAnswer,
-  };
+}
+
+/** Sets the hooks from the setup's files. Of those that were added, only the sub-agents' stay. */
+export function configure(runtime: Runtime, files: SetupFile[]): void {
+  const state = hookStateOf(runtime);
+  state.configured = readHooks(runtime, files);
+  state.added = state.added.filter(({ actor }) => actor);
+}
+
+/** Adds the hooks of a skill, or of one sub-agent. */
+export function add(runtime: Runtime, file: SetupFile, actor?: Actor): void {
+  const state = hookStateOf(runtime);
+  const own = (hook: Hook): Hook => ({
+    ...hook,
+    actor,
+    event: actor && hook.event === "Stop" ? "SubagentStop" : hook.event,
+  });
+  const others = state.added.filter((hook) => hook.file.path !== file.path || hook.actor !== actor);
+  state.added = [...others, ...readHooks(runtime, [file]).map(own)];
 }

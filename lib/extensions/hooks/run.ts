@@ -128,7 +128,7 @@ async function ask(hook: Hook, input: Fields, context: Context): Promise<HookRep
       verdict: isGuard(hook) ? "block" : "pass",
       reason: `cadet cannot run the ${hook.target} hook in ${hook.file.path}.`,
     };
-  const { askEndpoint, askMcpTool, askModelHook, isJudging } = await import("./services.ts");
+  const { askEndpoint, askMcpTool, askModelHook, isJudging } = await import("./other-types.ts");
   if (hook.type === "http") return askEndpoint(hook, input, context);
   if (hook.type === "mcp_tool") return askMcpTool(hook, input, context);
   return isJudging() ? { verdict: "pass", reason: "" } : askModelHook(hook, input, context);

@@ -18,7 +18,7 @@ import { fire } from "./run.ts";
 import type { HookedCall } from "./tool-calls.ts";
 import { hookedCalls, responseText, rewrittenInput, toolResponse } from "./tool-calls.ts";
 
-type Review = Awaited<ReturnType<Reviewer>>;
+type ReviewOutcome = Awaited<ReturnType<Reviewer>>;
 type ReviewContext = Parameters<Reviewer>[1];
 
 /** The guards' replies to a call that they rewrote, by its new input. They do not run again on what they wrote. */
@@ -64,7 +64,7 @@ async function outcomeOf(
   calls: HookedCall[],
   replies: HookReply[],
   context: ReviewContext,
-): Promise<Review | undefined> {
+): Promise<ReviewOutcome | undefined> {
   const text = objectionIn(replies, "A hook blocked this.");
   if (text) return { result: { text, status: "failed", endsRun: withVerdict(replies, "stop").length > 0 } };
   const { updatedInput } = replies.findLast((reply) => reply.updatedInput) ?? {};

@@ -23,14 +23,14 @@ import { httpFetch } from "../../support/http.ts";
 import type { Fields } from "../../support/json.ts";
 import { keepEnds, stripControlCharacters } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
+import { type LocalAddress, type RemoteAddress, serverAddress } from "./address.ts";
 import { allowsTool, callTimeoutMs, isCodexServer, type Server, startupWaitMs } from "./definition.ts";
 import { elicit } from "./elicitation.ts";
 import { silentLogger, storedSignIn } from "./oauth.ts";
 import { isSendable } from "./schema-check.ts";
-import { addressOf, type LocalAddress, type RemoteAddress } from "./servers.ts";
 import { exitGraceMs, type StdioTransport, stdioTransport } from "./stdio.ts";
 import type { ServerTool } from "./tool-cache.ts";
-import { type Listing, saveListing } from "./tool-cache.ts";
+import { saveListing, type ToolListing } from "./tool-cache.ts";
 
 const maxTools = 2000;
 const maxPages = 200;
@@ -74,7 +74,7 @@ function localTransport(runtime: Runtime, server: Server, { command, args, cwd, 
   return stdioTransport(runtime, { argv: [command, ...args], cwd, env: { ...inherited, ...env } });
 }
 
-async function hangUp(transport: Transport | undefined): Promise<void> {
+async function closeTransport(transport: Transport | undefined): Promise<void> {
   if (transport instanceof StreamableHTTPClientTransport) {
     await within(exitGraceMs, transport.terminateSession()).catch(() => {});
   }
@@ -82,7 +82,7 @@ async function hangUp(transport: Transport | undefined): Promise<void> {
 }
 
 export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthClientProvider): McpConnection {
-  const address = addressOf(runtime, server);
+  const address = serverAddress(runtime, server);
   const provider = address.type === "stdio" ? undefined : (signIn ?? storedSignIn(runtime, address));
   const client = new Client(
     { name: "cadet", version },
@@ -112,7 +112,7 @@ export function openConnection(runtime: Runtime, server: Server, signIn?: OAuthC
       await start();
     }),
     close: () => {
-      closing ??= hangUp(transport);
+      closing ??= closeTransport(transport);
       return closing;
     },
   };
@@ -206,7 +206,7 @@ function toolFrom({ name, title, description, inputSchema }: Fields): ServerTool
 }
 
 /** Asks a server for its tools, and stores them for later sessions. */
-export function listTools(runtime: Runtime, server: Server): Promise<Listing> {
+export function listTools(runtime: Runtime, server: Server): Promise<ToolListing> {
   return withConnection(runtime, server, async ({ client }) => {
     const listed = await listedBy(client, callTimeoutMs(runtime, server));
     const named = listed.filter(({ name }) => typeof name === "string" && name !== "" && allowsTool(server, name));

@@ -42,7 +42,7 @@ const knownOauthKeys = [
   "scopes",
 ];
 
-/** Of Codex's approval modes, cadet keeps the one that restricts. */
+/** Of Codex's approval modes, only `prompt` is used, since the others would allow more. */
 function isUsed(key: string, value: unknown, known: string[]): boolean {
   const isEmpty = Array.isArray(value) && value.length === 0;
   return known.includes(key) || isEmpty || (key.endsWith("approval_mode") && value === "prompt");

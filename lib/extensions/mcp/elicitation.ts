@@ -3,7 +3,7 @@ import type { Asker } from "../../events.ts";
 import { askerOf, type Context } from "../../runtime/context.ts";
 import { stripControlCharacters } from "../../support/text.ts";
 
-type Answer = NonNullable<ElicitResult["content"]>[string];
+type FieldValue = NonNullable<ElicitResult["content"]>[string];
 
 /** One field's value. `undefined` leaves it to its default. */
 async function askField(
@@ -11,7 +11,7 @@ async function askField(
   name: string,
   field: PrimitiveSchemaDefinition,
   signal: AbortSignal,
-): Promise<Answer | undefined> {
+): Promise<FieldValue | undefined> {
   const label = stripControlCharacters(field.description ?? field.title ?? name);
   if (field.type === "boolean") return asker.confirm(label, { byDefault: field.default }, signal);
   const options =
@@ -40,7 +40,7 @@ export async function elicit(server: string, params: ElicitRequestParams, contex
   const question = `The MCP server ${server} has a question. Answer it?`;
   if (!(await asker.confirm(question, { detail: stripControlCharacters(params.message) }, signal)))
     return { action: "decline" };
-  const content: Record<string, Answer> = {};
+  const content: Record<string, FieldValue> = {};
   for (const [name, field] of Object.entries(params.requestedSchema.properties)) {
     const answer = await askField(asker, name, field, signal);
     if (answer !== undefined) content[name] = answer;

@@ -5,11 +5,11 @@ import { CadetError, describeError } from "../../support/errors.ts";
 import { httpFetch } from "../../support/http.ts";
 import { headline, stripControlCharacters } from "../../support/text.ts";
 import { within } from "../../support/time.ts";
+import type { RemoteAddress } from "./address.ts";
 import { disconnect, openConnection } from "./connection.ts";
 import type { Server } from "./definition.ts";
 import { callTimeoutMs } from "./definition.ts";
 import { loadSignIn, oauthProvider, type SignIn, type SignInStore, saveSignIn } from "./oauth.ts";
-import type { RemoteAddress } from "./servers.ts";
 
 /** Uses the server without a token. Its refusal says where to sign in, and for which scope. */
 async function provokeChallenge(runtime: Runtime, server: Server, provider: OAuthClientProvider): Promise<void> {

@@ -10,7 +10,7 @@ import type {
 import type { Runtime } from "../../runtime/context.ts";
 import { sha256 } from "../../support/files.ts";
 import { readVersioned, writeVersioned } from "../../support/json.ts";
-import type { RemoteAddress } from "./servers.ts";
+import type { RemoteAddress } from "./address.ts";
 
 export interface SignIn {
   redirectUrl: string;

@@ -10,7 +10,7 @@ import { type Fields, isRecord } from "../../support/json.ts";
 import { parseSetup, userServerFile } from "../setup-files.ts";
 import type { SetupScope } from "../sources.ts";
 import { type Server, serverName } from "./definition.ts";
-import { definitionsIn } from "./servers.ts";
+import { serversIn } from "./servers.ts";
 
 /** The file of each scope that cadet writes. Other agents' files are only read. */
 const fileOf = ({ workspace }: Runtime, scope: SetupScope): string =>
@@ -23,7 +23,7 @@ async function edit(runtime: Runtime, scope: SetupScope, name: string, definitio
     withLock(userServerFile(runtime.workspace), () => {
       const text = readTextIfPresent(path)?.trim() || '{\n  "mcpServers": {}\n}';
       const content = parseSetup({ path, text });
-      const present = Object.keys(definitionsIn({ path, text, scope, folder: dirname(path) })).find(
+      const present = Object.keys(serversIn({ path, text, scope, folder: dirname(path) })).find(
         (key) => serverName(key) === name,
       );
       if (definition && present) throw new CadetError(`${path} already has ${name}. Run \`mcp remove ${name}\` first.`);

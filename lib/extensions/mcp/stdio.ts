@@ -28,7 +28,7 @@ export interface StdioTransport extends Transport, Pick<ServerLaunch, "recordFor
   failure?: CadetError;
 }
 
-/** Servers print logs among their messages, and bend the protocol. An answer that the client dropped would be waited for. */
+/** Skips log lines and repairs malformed messages. The client would drop such an answer, and then wait for it. */
 function messageIn(line: string): JSONRPCMessage | undefined {
   const { id, method, params, result, error, jsonrpc } = parseObject(line.trim()) ?? {};
   if (!jsonrpc) return undefined;

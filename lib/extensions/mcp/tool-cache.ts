@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Runtime } from "../../runtime/context.ts";
 import { sha256 } from "../../support/files.ts";
 import { mapStrings, readVersioned, writeVersioned } from "../../support/json.ts";
+import { serverAddress } from "./address.ts";
 import type { Server } from "./definition.ts";
-import { addressOf } from "./servers.ts";
 
 export interface ServerTool {
   name: string;
@@ -14,7 +14,7 @@ export interface ServerTool {
 }
 
 /** What a server offered when it was last asked. Without `tools`, it has not yet answered in time. */
-export interface Listing {
+export interface ToolListing {
   askedAt: number;
   tools?: ServerTool[];
   instructions?: string;
@@ -25,15 +25,15 @@ function cachePath(runtime: Runtime, server: Server): string {
   return join(
     runtime.workspace.stateDir,
     "mcp",
-    `${sha256(JSON.stringify([server.definition, addressOf(runtime, server)])).slice(0, 32)}.json`,
+    `${sha256(JSON.stringify([server.definition, serverAddress(runtime, server)])).slice(0, 32)}.json`,
   );
 }
 
-export function cachedListing(runtime: Runtime, server: Server): Listing | undefined {
+export function cachedListing(runtime: Runtime, server: Server): ToolListing | undefined {
   return readVersioned(cachePath(runtime, server));
 }
 
-export function saveListing(runtime: Runtime, server: Server, listing: Omit<Listing, "askedAt">): void {
+export function saveListing(runtime: Runtime, server: Server, listing: Omit<ToolListing, "askedAt">): void {
   const clean = mapStrings(listing, runtime.secrets.redact);
   writeVersioned(cachePath(runtime, server), { ...clean, askedAt: Date.now() });
 }

@@ -9,7 +9,7 @@ import { pluginNamesOf } from "../setup-files.ts";
 import { warnOnce } from "../sources.ts";
 import { alwaysAsks, type Server, serverName, startupWaitMs } from "./definition.ts";
 import { configuredServers } from "./servers.ts";
-import { cachedListing, type Listing, type ServerTool, saveListing } from "./tool-cache.ts";
+import { cachedListing, type ServerTool, saveListing, type ToolListing } from "./tool-cache.ts";
 
 /** OpenAI takes 128 tools, cadet's own among them. */
 const maxOfferedTools = 100;
@@ -64,8 +64,8 @@ const clientOf = defineService(
 );
 
 /** A server's tools. Only a server never seen before is waited for, and only briefly. */
-async function listingOf(runtime: Runtime, server: Server, signal: AbortSignal): Promise<Listing | undefined> {
-  function ask(): Promise<Listing> {
+async function listingOf(runtime: Runtime, server: Server, signal: AbortSignal): Promise<ToolListing | undefined> {
+  function ask(): Promise<ToolListing> {
     return clientOf(runtime).then(({ listTools }) => listTools(runtime, server));
   }
   const cached = cachedListing(runtime, server);

@@ -1,3 +1,5 @@
+// This folder owns what cadet reads from and asks of git. This file runs the user's git.
+
 import { join } from "node:path";
 import { exec, setupEnvironment } from "dugite";
 import { CadetError } from "../../support/errors.ts";

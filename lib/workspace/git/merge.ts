@@ -9,18 +9,18 @@ import { blobHash } from "./blob.ts";
 import { git, gitList, tryGit } from "./git.ts";
 
 /** What is at a path. `undefined` stands for nothing. */
-interface Version {
+interface FileContent {
   bytes: Buffer;
   isLink: boolean;
   isExecutable: boolean;
 }
 
 /** The checkout's files as they would be after the merges so far. */
-export type Overlay = Map<string, Version | undefined>;
+export type Overlay = Map<string, FileContent | undefined>;
 
 const submoduleMode = "160000";
 
-function versionAt(path: string): Version | undefined {
+function versionAt(path: string): FileContent | undefined {
   const stats = statInPlace(path);
   if (stats?.isSymbolicLink()) return { bytes: readlinkSync(path, "buffer"), isLink: true, isExecutable: false };
   return stats?.isFile()
@@ -28,10 +28,11 @@ function versionAt(path: string): Version | undefined {
     : undefined;
 }
 
-const hasSameContent = (a?: Version, b?: Version): boolean =>
+const hasSameContent = (a?: FileContent, b?: FileContent): boolean =>
   a && b ? a.isLink === b.isLink && a.bytes.equals(b.bytes) : a === b;
 
-const isSame = (a?: Version, b?: Version): boolean => hasSameContent(a, b) && a?.isExecutable === b?.isExecutable;
+const isSame = (a?: FileContent, b?: FileContent): boolean =>
+  hasSameContent(a, b) && a?.isExecutable === b?.isExecutable;
 
 /** A changed file. It has no old name if it is new, and no new name if it was deleted. */
 interface Entry {
@@ -69,7 +70,7 @@ async function extract(checkout: Workspace, tree: string, names: string[], folde
 }
 
 /** Both sides' changes to a text file in one, or `undefined` when they clash. */
-async function mergeText(checkout: Workspace, scratch: string, versions: Version[]): Promise<Buffer | undefined> {
+async function mergeText(checkout: Workspace, scratch: string, versions: FileContent[]): Promise<Buffer | undefined> {
   const files = versions.map(({ bytes }, index) => {
     const file = join(scratch, `side-${index}`);
     writeFileSync(file, bytes);
@@ -82,8 +83,8 @@ async function mergeText(checkout: Workspace, scratch: string, versions: Version
 async function mergeVersions(
   checkout: Workspace,
   scratch: string,
-  [ours, base, theirs]: (Version | undefined)[],
-): Promise<Version | undefined | "conflict"> {
+  [ours, base, theirs]: (FileContent | undefined)[],
+): Promise<FileContent | undefined | "conflict"> {
   if (isSame(ours, base) || isSame(ours, theirs)) return theirs;
   if (!ours || !theirs) return hasSameContent(ours, base) ? theirs : "conflict";
   const isExecutable = theirs.isExecutable === base?.isExecutable ? ours.isExecutable : theirs.isExecutable;

@@ -32,7 +32,7 @@ const lowered = (byte: number): number => (isUpper(byte) ? byte + 32 : byte);
 
 /**
  * Makes `parse`, `parses`, `parsed` and `parsing` one term, in place, and gives its length.
- * Both a file and a query are cut alike, so it need not be a word.
+ * Files and queries are stemmed alike, so the result need not be a real word.
  */
 function stem(word: Uint8Array, length: number): number {
   if (length < 4) return length;

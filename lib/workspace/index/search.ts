@@ -33,7 +33,7 @@ export interface SearchHit {
 
 interface Query {
   words: string[];
-  /** How rare each term is, and so how much finding it says. */
+  /** Each term's inverse document frequency, as in BM25. */
   rarity: Map<string, number>;
 }
 

@@ -55,7 +55,7 @@ function withExecutable(mode: number, gitMode: string): number {
   return gitMode.endsWith("755") ? mode | ((mode & 0o444) >> 2) : mode & ~0o111;
 }
 
-/** A folder counts as nothing here: the diff may empty it and put a file in its place. */
+/** A folder counts as no file here: the diff may empty it and put a file in its place. */
 function unchanged(project: Project, path: string): PlannedChange {
   const stats = statInPlace(path);
   if (!stats || stats.isDirectory()) return { path };

@@ -34,7 +34,7 @@ function scriptRunBy(line: string, context: Context): string | undefined {
 }
 
 /** Puts an action to the model in a request of its own. Anything but a clear yes is thrown as a refusal. */
-export async function judge(action: Action, question: Question, context: Context): Promise<void> {
+export async function approveByModel(action: Action, question: Question, context: Context): Promise<void> {
   // In the project, what the file tools do can be undone. Outside it, their questions give a reason.
   const isFileTool = action.access.every(({ kind }) => kind === "read" || kind === "write");
   if (isFileTool && action.questions.every(({ reason }) => !reason)) return;

@@ -11,7 +11,7 @@ import type { CommandResult } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText } from "../../lib/support/files.ts";
 import { activate, chooseModel } from "./choosing.ts";
-import { interviewOf, setupOf, signInUiOf } from "./shared.ts";
+import { interviewOf, setupOf, signInUiOf } from "./setup.ts";
 
 async function readKey(connector: Connector, fromStdin: boolean, context: Context): Promise<string> {
   if (fromStdin) {

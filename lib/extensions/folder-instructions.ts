@@ -12,10 +12,10 @@ import { type Guidance, renderDocuments } from "./guidance.ts";
 import { sourcesOf } from "./sources.ts";
 
 /** What one agent has been given. */
-interface Given {
+interface GivenInstructions {
   /** The history that holds it. A compaction or a new session replaces that, and it must be given again. */
   history?: object;
-  /** For each file, the reply in whose results it was given. */
+  /** For each instruction file, the reply whose tool results carried it. */
   replies: Map<string, string>;
 }
 
@@ -23,10 +23,10 @@ interface Given {
  * Gives a model the instructions of a subfolder, and the rules for a file, when it first touches a file that they
  * cover. A read gets them with its result. A write is held back, because it was made without them.
  */
-export function createNearby(runtime: Runtime, { documents, waiting }: Guidance): Interceptor {
+export function folderInstructions(runtime: Runtime, { documents, waiting }: Guidance): Interceptor {
   const inPrompt = documents.map(({ path }) => path);
   const byFolder = new Map<string, Document[]>();
-  const givenTo = scoped((_: Actor): Given => ({ replies: new Map() }));
+  const givenTo = scoped((_: Actor): GivenInstructions => ({ replies: new Map() }));
 
   function instructionsOf(folder: string): Document[] {
     return byFolder.getOrInsertComputed(folder, () =>
@@ -45,7 +45,7 @@ export function createNearby(runtime: Runtime, { documents, waiting }: Guidance)
     ]);
     return [...new Map(found.map((document) => [document.path, document])).values()];
   }
-  function repliesOf({ actor }: Context): Given["replies"] {
+  function repliesOf({ actor }: Context): GivenInstructions["replies"] {
     const given = givenTo(actor);
     const history = actor === runtime.mainActor ? runtime.session?.messages : undefined;
     if (given.history !== history) Object.assign(given, { history, replies: new Map() });
