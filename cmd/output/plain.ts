@@ -46,16 +46,15 @@ export function plainPrinter(stdout: Stream, stderr: Stream, settings: Settings)
   let shownLive = false;
   let onPlan = false;
 
-  function printOutput({ text, format }: ResultEvent): void {
-    const onTerminal = () =>
-      format === "markdown"
-        ? renderMarkdown(text, outStyle)
-        : format === "diff"
-          ? outStyle.paintDiff(stripControlCharacters(text))
-          : format === "colors"
-            ? outStyle.paintColors(stripControlCharacters(text))
-            : stripControlCharacters(text);
-    const output = stdout.isTerminal ? onTerminal() : text;
+  function forTerminal({ text, format }: ResultEvent): string {
+    if (format === "markdown") return renderMarkdown(text, outStyle);
+    const safe = stripControlCharacters(text);
+    if (format === "diff") return outStyle.paintDiff(safe);
+    return format === "colors" ? outStyle.paintColors(safe) : safe;
+  }
+
+  function printOutput(result: ResultEvent): void {
+    const output = stdout.isTerminal ? forTerminal(result) : result.text;
     if (output) stdout.write(output.endsWith("\n") ? output : `${output}\n`);
   }
 

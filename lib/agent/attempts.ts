@@ -102,6 +102,26 @@ function withSentence(result: ResultEvent, sentence: string): ResultEvent {
     : { ...result, error: `${result.error}\n${sentence}` };
 }
 
+/** The result of a run that had attempts left, and was interrupted or ran out of budget before the next. */
+function cutShort(result: ResultEvent, signal: AbortSignal): ResultEvent {
+  const { text, status = result.status, reason } = failure(outOfBudget("none is left for another attempt"), { signal });
+  return { ...withSentence(result, text), status, reason, exitCode: exitCodes[status] };
+}
+
+/** Ends the result of a run whose every attempt was taken back, by saying so. */
+function afterLastAttempt(whole: ResultEvent, last: ResultEvent, count: number, { workspace }: Runtime): ResultEvent {
+  const tried = count > 1 ? `None of ${plural(count, "attempt")} succeeded. ` : "";
+  // A worktree that is left unchanged is removed, and its checkpoints with it.
+  const pointer = workspace.worktree ? "" : ` \`cadet task diff ${last.task}\` shows them.`;
+  const fate =
+    last.changedFiles.length > 0
+      ? `The run's changes were taken back.${pointer}`
+      : "The project's files are as they were.";
+  // An interrupted run's note offers to carry on from work that is now gone.
+  const note = last.status === "stopped" ? undefined : whole.note;
+  return withSentence({ ...whole, note }, tried + fate);
+}
+
 export async function runAttempts(
   runtime: Runtime,
   orders: AttemptOrders,
@@ -161,19 +181,6 @@ export async function runAttempts(
     }
     // A script's `|| cadet undo -f` must not go on to the task before this run.
     startJournal(runtime.workspace, { id: uniqueId(), title: `${task?.title} (taken back)`, kind: "task" });
-    const cutShort = wouldGoOn && failure(outOfBudget("none is left for another attempt"), { signal });
-    const ended = cutShort
-      ? { ...withSentence(whole, cutShort.text), status: cutShort.status ?? status, reason: cutShort.reason }
-      : whole;
-    const tried = number > 1 ? `None of ${plural(number, "attempt")} succeeded. ` : "";
-    // A worktree that is left unchanged is removed, and its checkpoints with it.
-    const pointer = runtime.workspace.worktree ? "" : ` \`cadet task diff ${result.task}\` shows them.`;
-    const fate =
-      changedFiles.length > 0
-        ? `The run's changes were taken back.${pointer}`
-        : "The project's files are as they were.";
-    // An interrupted run's note offers to carry on from work that is now gone.
-    const note = status === "stopped" ? undefined : ended.note;
-    return withSentence({ ...ended, note, exitCode: exitCodes[ended.status] }, tried + fate);
+    return afterLastAttempt(wouldGoOn ? cutShort(whole, signal) : whole, result, number, runtime);
   }
 }

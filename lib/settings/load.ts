@@ -4,21 +4,18 @@ import { parseDocument, type SettingsFiles, settingsVersion } from "./files.ts";
 import { defaultSettings, type SettingName, type Settings, schema, settingNames } from "./schema.ts";
 import { findSetting, parseValue, requireSetting, type SettingPath, validateSetting } from "./values.ts";
 
-/** A value that someone chose, already validated. */
-export interface Chosen {
-  name: SettingName;
+/** A setting given for one run, by `-D` or by the flag named in `origin`. Text is parsed as the setting requires. */
+export interface Override {
+  name: string;
   value: unknown;
   origin: string;
   /** It adds to a list, where other values replace it. */
   adds?: boolean;
 }
 
-/** A setting given for one run, by `-D` or by the flag named in `origin`. Text is parsed as the setting requires. */
-export interface Override {
-  name: string;
-  value: unknown;
-  origin: string;
-  adds?: boolean;
+/** A value that someone chose, in a file or for one run, already validated. */
+interface Chosen extends Override {
+  name: SettingName;
 }
 
 async function chosenAt(path: SettingPath, given: unknown, origin: string): Promise<Chosen> {

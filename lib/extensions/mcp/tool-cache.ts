@@ -1,14 +1,12 @@
 import { join } from "node:path";
+import type { ToolSpec } from "../../providers/model.ts";
 import type { Runtime } from "../../runtime/context.ts";
 import { sha256 } from "../../support/files.ts";
 import { mapStrings, readVersioned, writeVersioned } from "../../support/json.ts";
 import { serverAddress } from "./address.ts";
 import type { Server } from "./definition.ts";
 
-export interface ServerTool {
-  name: string;
-  description: string;
-  parameters: Record<string, unknown>;
+export interface ServerTool extends ToolSpec {
   /** A provider might refuse its schema, so it is never put in a request. */
   isOdd?: boolean;
 }
