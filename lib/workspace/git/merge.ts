@@ -104,7 +104,7 @@ interface Merge {
   scratch: string;
 }
 
-function ourVersion({ checkout, overlay }: Merge, name: string): Version | undefined {
+function ourVersion({ checkout, overlay }: Merge, name: string): FileContent | undefined {
   const path = join(checkout.root, name);
   return overlay.has(path) ? overlay.get(path) : versionAt(path);
 }
