@@ -12,7 +12,7 @@ import { setAutoApprove, switchMode } from "../../lib/runtime/mode.ts";
 import { scoped } from "../../lib/support/scoped.ts";
 import { within } from "../../lib/support/time.ts";
 import { connectionOf } from "../providers/setup.ts";
-import { quietly } from "./sign-in.ts";
+import { backgroundContext } from "./sign-in.ts";
 
 export const availableModes: acp.SessionMode[] = [
   { id: "agent", name: "Agent", description: "Asks before changes and commands" },
@@ -71,7 +71,7 @@ async function modelOptions(context: Context): Promise<acp.SessionConfigOption[]
 
 export async function configOptions(runtime: Runtime): Promise<acp.SessionConfigOption[]> {
   const modes = availableModes.map(({ id, name, description }) => ({ value: id, name, description }));
-  return [select("mode", "Mode", "mode", modeOf(runtime), modes), ...(await quietly(runtime, modelOptions))];
+  return [select("mode", "Mode", "mode", modeOf(runtime), modes), ...(await modelOptions(backgroundContext(runtime)))];
 }
 
 /** The choice lasts for the session, and is not saved. */

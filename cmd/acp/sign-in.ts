@@ -1,7 +1,7 @@
 // How an editor's user gives cadet a provider, and the error that sends them there.
 
 import * as acp from "@agentclientprotocol/sdk";
-import { asPerson } from "../../lib/dispatch/submit.ts";
+import { personContext } from "../../lib/dispatch/submit.ts";
 import { connectionTo } from "../../lib/providers/connectors/connection.ts";
 import { authState } from "../../lib/providers/connectors/status.ts";
 import { findCandidates } from "../../lib/providers/discovery.ts";
@@ -28,15 +28,9 @@ export function authMethodsFor(capabilities?: acp.ClientCapabilities): acp.AuthM
   return capabilities?.auth?.terminal ? [inTerminal, alreadySaved] : [alreadySaved];
 }
 
-/** Runs work on an editor's behalf that is no task, and so is neither shown nor saved. */
-export async function quietly<T>(runtime: Runtime, work: (context: Context) => Promise<T>): Promise<T> {
-  const outcome = Promise.withResolvers<T>();
-  await asPerson(runtime, "", { signal: new AbortController().signal }, async (context) => {
-    await work(context).then(outcome.resolve, outcome.reject);
-    return { text: "" };
-  });
-  return outcome.promise;
-}
+/** For work on an editor's behalf that is no task, and so is neither shown nor saved. */
+export const backgroundContext = (runtime: Runtime): Context =>
+  personContext(runtime, "", { signal: new AbortController().signal });
 
 /** Why no model could answer, as far as that can be told without asking one. */
 async function missingSetup(context: Context): Promise<string | undefined> {
@@ -53,7 +47,7 @@ async function missingSetup(context: Context): Promise<string | undefined> {
 
 /** Throws the protocol's "authentication required", on which an editor offers the methods above. */
 export async function requireProvider(runtime: Runtime): Promise<void> {
-  const problem = await quietly(runtime, missingSetup);
+  const problem = await missingSetup(backgroundContext(runtime));
   if (problem) throw acp.RequestError.authRequired(undefined, problem);
 }
 

@@ -10,7 +10,7 @@ import { displayPath, resolvePath } from "../workspace/workspace.ts";
 import { charsWithin } from "./input.ts";
 
 /** A file as it is put in front of a model, under the rules for a model's own reading, and cut at a line. */
-export function fileForModel(person: Context, path: string, maxBytes = Number.POSITIVE_INFINITY): string {
+export function fileForModel(person: Context, path: string, maxBytes: number): string {
   const context = deriveContext(person, { caller: "model" });
   const shown = displayPath(context.workspace, path);
   const refusal = modelReadRefusal(context, path);

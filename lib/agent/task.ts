@@ -181,11 +181,7 @@ export async function withDeadline(
 const maxSavedRequestChars = 20_000;
 
 /** Runs work as a person's task: under its time budget, between its events, and recorded in the session and history. */
-export async function asTask(
-  context: Context,
-  work: (context: Context) => Promise<Outcome>,
-  seconds = context.settings["agent.maxSeconds"],
-): Promise<Outcome> {
+export async function asTask(context: Context, work: (context: Context) => Promise<Outcome>): Promise<Outcome> {
   const { runtime, task, workspace, emit } = context;
   registerTask(context);
   // A run that cannot reach a model should leave no empty session for --continue to find.
@@ -200,6 +196,7 @@ export async function asTask(
 
   // Workers may start before any agent does, and must find the check's scripts protected.
   if (runtime.mode === "agent") await adoptCheck(context);
+  const seconds = context.settings["agent.maxSeconds"];
   const run = () => withDeadline(context, seconds, async (bounded) => conclude(await work(bounded), bounded));
   const outcome = context.settings["git.autoCommitEnabled"]
     ? await (await import("../extensions/auto-commit.ts")).withAutoCommit(context, run)

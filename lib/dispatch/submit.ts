@@ -82,13 +82,12 @@ export function resultEvent(result: CommandResult, context?: Pick<Context, "runt
   };
 }
 
-/** Does one thing that a person asked for, as a task of its own, and gives its result. */
-export async function asPerson(
+/** The context of one thing that a person asked for, with a task of its own. */
+export function personContext(
   runtime: Runtime,
   request: string,
   { signal, images = [], inbox = [] }: Submission,
-  work: (context: Context) => Promise<CommandResult>,
-): Promise<ResultEvent> {
+): Context {
   const { settings, workspace, front, mainActor, secrets } = runtime;
   secrets.markStale();
   const task = {
@@ -106,16 +105,17 @@ export async function asPerson(
     images,
     inbox,
   };
-  const context: Context = {
-    runtime,
-    settings,
-    workspace,
-    caller: "person",
-    actor: mainActor,
-    task,
-    signal,
-    emit: front.emit,
-  };
+  return { runtime, settings, workspace, caller: "person", actor: mainActor, task, signal, emit: front.emit };
+}
+
+/** Does one thing that a person asked for, and gives its result. */
+export async function asPerson(
+  runtime: Runtime,
+  request: string,
+  submission: Submission,
+  work: (context: Context) => Promise<CommandResult>,
+): Promise<ResultEvent> {
+  const context = personContext(runtime, request, submission);
   return resultEvent(await work(context).catch((error) => failure(error, context)), context);
 }
 

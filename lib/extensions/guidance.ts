@@ -41,7 +41,7 @@ export function renderDocuments(runtime: Runtime, documents: Document[]): string
     .join("\n\n");
 }
 
-export function readGuidance(runtime: Runtime, { withInstructions = true } = {}): Guidance {
+export function readGuidance(runtime: Runtime, { withInstructions }: { withInstructions: boolean }): Guidance {
   const { workspace } = runtime;
   const sources = sourcesOf(runtime);
   const rules = withInstructions ? loadRules(sources) : [];

@@ -3,7 +3,7 @@
 
 import { diffArrays } from "diff";
 
-interface Line {
+interface NumberedLine {
   text: string;
   /** Its place in its own version, from 0. */
   index: number;
@@ -15,13 +15,13 @@ const maxEditLength = 400;
 /** Fewer unique lines than this may be ones that were moved, and would pull all the others out of step. */
 const fewestAnchors = 8;
 
-function minimalMatches(before: Line[], after: Line[]): Match[] | undefined {
-  const texts = (lines: Line[]) => lines.map(({ text }) => text);
+function minimalMatches(before: NumberedLine[], after: NumberedLine[]): Match[] | undefined {
+  const texts = (lines: NumberedLine[]) => lines.map(({ text }) => text);
   let [from, to] = [0, 0];
   return diffArrays(texts(before), texts(after), { maxEditLength })?.flatMap(({ added, removed, count }) => {
     const match = (_: unknown, offset: number): Match => [
-      (before[from + offset] as Line).index,
-      (after[to + offset] as Line).index,
+      (before[from + offset] as NumberedLine).index,
+      (after[to + offset] as NumberedLine).index,
     ];
     const matches = added || removed ? [] : Array.from({ length: count }, match);
     if (!added) from += count;
@@ -31,7 +31,7 @@ function minimalMatches(before: Line[], after: Line[]): Match[] | undefined {
 }
 
 /** Each text's position among these lines, or -1 if it occurs several times. */
-function positionsOf(lines: Line[]): Map<string, number> {
+function positionsOf(lines: NumberedLine[]): Map<string, number> {
   const positions = new Map<string, number>();
   for (const [position, { text }] of lines.entries()) positions.set(text, positions.has(text) ? -1 : position);
   return positions;
@@ -57,7 +57,7 @@ function longestIncreasing(matches: Match[]): Match[] {
 }
 
 /** Where to cut both sides: before some of the lines that occur once in each, or else in the middle. */
-function cutsOf(before: Line[], after: Line[]): Match[] {
+function cutsOf(before: NumberedLine[], after: NumberedLine[]): Match[] {
   const inAfter = positionsOf(after);
   const unique = [...positionsOf(before)].map(([text, position]): Match => [position, inAfter.get(text) ?? -1]);
   const anchors = longestIncreasing(unique.filter((match) => !match.includes(-1)));
@@ -66,12 +66,12 @@ function cutsOf(before: Line[], after: Line[]): Match[] {
 }
 
 /** A line that only one side has cannot match. Leaving those out is all that most large changes need. */
-function alsoIn(lines: Line[], others: Line[]): Line[] {
+function alsoIn(lines: NumberedLine[], others: NumberedLine[]): NumberedLine[] {
   const texts = new Set(others.map(({ text }) => text));
   return lines.filter(({ text }) => texts.has(text));
 }
 
-function matchesOf(allBefore: Line[], allAfter: Line[]): Match[] {
+function matchesOf(allBefore: NumberedLine[], allAfter: NumberedLine[]): Match[] {
   const isSmall = allBefore.length + allAfter.length <= maxEditLength;
   const [before, after] = isSmall ? [allBefore, allAfter] : [alsoIn(allBefore, allAfter), alsoIn(allAfter, allBefore)];
   if (before.length === 0 || after.length === 0) return [];

@@ -50,13 +50,10 @@ export const regenerableNames = ["node_modules", "site-packages", "__pycache__",
 /** What marks a cache (https://bford.info/cachedir/), a virtual environment and a conda one, whatever their names. */
 export const regenerableMarkers = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 
-/** Whether a tool can make this folder again. Given the folder's listing, it does not look at the disk. */
-export function isRegenerable(folder: string, listing?: FolderListing): boolean {
+/** Whether a tool can make this folder again. */
+export function isRegenerable(folder: string): boolean {
   if (regenerableNames.includes(basename(folder))) return true;
-  const holds = (name: string) => {
-    const path = join(folder, name);
-    return listing ? listing.files.includes(path) || listing.folders.includes(path) : existsSync(path);
-  };
+  const holds = (name: string) => existsSync(join(folder, name));
   // `python -m venv .` leaves its marker in a project, which is still somebody's work.
   return regenerableMarkers.some(holds) && !holds(".git");
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
-import { filesUnder, isRegenerable, listFolder, msUntilSettled } from "../../lib/workspace/tree.ts";
+import { filesUnder, isRegenerable, msUntilSettled } from "../../lib/workspace/tree.ts";
 import { tempProject } from "../support/project.ts";
 
 test("a walk goes nearest first, follows no link, and finds nothing in a missing folder", () => {
@@ -22,7 +22,7 @@ test.each([
 ])("whether a tool can make %s again, when it holds %s", (name, held, expected) => {
   using project = tempProject(Object.fromEntries(held.split(" ").map((file) => [`${name}/${file}`, ""])));
   const folder = join(project.root, name);
-  expect([isRegenerable(folder), isRegenerable(folder, listFolder(folder))]).toEqual([expected, expected]);
+  expect(isRegenerable(folder)).toBe(expected);
 });
 
 test("a time settles after one tick, which is longer where times are whole seconds", () => {

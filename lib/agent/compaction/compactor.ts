@@ -47,7 +47,7 @@ function replaceHistory(agent: Agent, tier: "trim" | "summary" | "drop", shorter
  * Brings a conversation that has passed the trigger back down, by the cheapest tier that does.
  * `budget` is the tokens that its messages may take. `now` compacts whatever its size, and waits for the summary.
  */
-export async function compact(agent: Agent, budget: number, now = false): Promise<void> {
+export async function compact(agent: Agent, budget: number, now: boolean): Promise<void> {
   const { conversation, context, model } = agent;
   const state = stateOf(conversation);
   const size = () => totalTokens(conversation.messages);

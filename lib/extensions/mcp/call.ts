@@ -6,18 +6,14 @@ import { fieldsOf } from "../../security/claude-settings.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { isLoopback } from "../../support/http.ts";
 import { type Fields, parseJson } from "../../support/json.ts";
-import { scoped } from "../../support/scoped.ts";
 import { untilAborted } from "../../support/time.ts";
 import { fitImage } from "../../workspace/image.ts";
-import type { McpConnection } from "./connection.ts";
 import { anyResult, listTools, withConnection } from "./connection.ts";
 import type { Server } from "./definition.ts";
 import { allowsTool, callTimeoutMs } from "./definition.ts";
 import { targetOf } from "./servers.ts";
 
 const maxImages = 8;
-
-const refreshed = scoped((_: McpConnection) => ({ done: false }));
 
 async function imageText(data: string, images: Image[]): Promise<string> {
   if (images.length >= maxImages) return "[image not shown]";
@@ -78,8 +74,8 @@ export async function callTool(
     if (connection.local) await connection.local.recordFor(context.recording);
     else if (isOnThisMachine(server)) await context.recording?.scan();
     // While the server is up anyway, bring its stored tool list up to date.
-    if (!refreshed(connection).done) listTools(runtime, server).catch(() => {});
-    refreshed(connection).done = true;
+    if (!connection.hasRefreshedTools) listTools(runtime, server).catch(() => {});
+    connection.hasRefreshedTools = true;
     const params = { name, arguments: input };
     const options: RequestOptions = {
       signal,

@@ -41,6 +41,7 @@ export interface McpConnection {
   ready: Promise<void>;
   /** The call that the server's questions belong to. */
   caller?: Context;
+  hasRefreshedTools?: boolean;
   /** Set for a local server. */
   local?: StdioTransport;
   close(): Promise<void>;

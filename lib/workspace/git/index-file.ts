@@ -19,8 +19,8 @@ function startsEntry(bytes: Buffer, at: number): boolean {
   return bytes[at - 1] === 0 || bytes[at - 1] === ((bytes.indexOf(0, at) - at) & 0xff);
 }
 
-function findEntry(bytes: Buffer, start: string, from = 0): number {
-  let at = bytes.indexOf(start, from);
+function findEntry(bytes: Buffer, start: string): number {
+  let at = bytes.indexOf(start);
   while (at !== -1 && !startsEntry(bytes, at)) at = bytes.indexOf(start, at + 1);
   return at;
 }

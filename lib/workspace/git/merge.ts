@@ -35,7 +35,7 @@ const isSame = (a?: FileContent, b?: FileContent): boolean =>
   hasSameContent(a, b) && a?.isExecutable === b?.isExecutable;
 
 /** A changed file. It has no old name if it is new, and no new name if it was deleted. */
-interface Entry {
+interface ChangedFile {
   oldName?: string;
   newName?: string;
   isSubmodule: boolean;
@@ -44,9 +44,9 @@ interface Entry {
 const emptyBlobs = [blobHash(Buffer.of()), blobHash(Buffer.of(), "sha256")];
 
 /** Reads what a diff prints with `--raw -z`. */
-function parseEntries(output: string): Entry[] {
+function parseEntries(output: string): ChangedFile[] {
   const records = output.matchAll(/:(\d+) (\d+) (\w+) \w+ (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0/g);
-  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]): Entry | Entry[] => {
+  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]): ChangedFile | ChangedFile[] => {
     const oldName = Number(oldMode) ? (renamedFrom ?? name) : undefined;
     const newName = Number(newMode) ? name : undefined;
     const isSubmodule = [oldMode, newMode].includes(submoduleMode);
@@ -96,7 +96,7 @@ async function mergeVersions(
 }
 
 /** One merge of the changes since the tree `from`. */
-interface Merge {
+interface MergeState {
   checkout: Workspace;
   overlay: Overlay;
   from: string;
@@ -104,13 +104,16 @@ interface Merge {
   scratch: string;
 }
 
-function ourVersion({ checkout, overlay }: Merge, name: string): FileContent | undefined {
+function ourVersion({ checkout, overlay }: MergeState, name: string): FileContent | undefined {
   const path = join(checkout.root, name);
   return overlay.has(path) ? overlay.get(path) : versionAt(path);
 }
 
 /** The new name of each file that the checkout has renamed, whether or not git has been told. */
-async function ourRenames(merge: Merge, entries: Entry[]): Promise<Map<string | undefined, string | undefined>> {
+async function ourRenames(
+  merge: MergeState,
+  entries: ChangedFile[],
+): Promise<Map<string | undefined, string | undefined>> {
   const { checkout, overlay, from, scratch } = merge;
   function has(name: string): boolean {
     const path = join(checkout.root, name);
@@ -142,7 +145,11 @@ async function ourRenames(merge: Merge, entries: Entry[]): Promise<Map<string | 
 }
 
 /** Merges one file into the overlay, unless it conflicts. `ourName` is given if the checkout has renamed it. */
-async function mergeEntry(merge: Merge, { oldName, newName, isSubmodule }: Entry, ourName?: string): Promise<boolean> {
+async function mergeEntry(
+  merge: MergeState,
+  { oldName, newName, isSubmodule }: ChangedFile,
+  ourName?: string,
+): Promise<boolean> {
   const { checkout, overlay, scratch } = merge;
   if (isSubmodule || (ourName && newName !== oldName)) return false;
   const target = ourName ?? newName ?? (oldName as string);

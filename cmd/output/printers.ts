@@ -153,3 +153,8 @@ export function answerPrinter(stdout: Stream, stderr: Stream, settings: Settings
     (isDirect ? printAside : print)(event);
   };
 }
+
+/** Prints for programs: each event as one line of JSON. */
+export function jsonPrinter(stdout: Stream): Emit {
+  return (event) => stdout.write(`${JSON.stringify(event)}\n`);
+}
