@@ -35,7 +35,7 @@ const isSame = (a?: FileContent, b?: FileContent): boolean =>
   hasSameContent(a, b) && a?.isExecutable === b?.isExecutable;
 
 /** A changed file. It has no old name if it is new, and no new name if it was deleted. */
-interface ChangedFile {
+interface TreeChange {
   oldName?: string;
   newName?: string;
   isSubmodule: boolean;
@@ -44,9 +44,9 @@ interface ChangedFile {
 const emptyBlobs = [blobHash(Buffer.of()), blobHash(Buffer.of(), "sha256")];
 
 /** Reads what a diff prints with `--raw -z`. */
-function parseEntries(output: string): ChangedFile[] {
+function parseEntries(output: string): TreeChange[] {
   const records = output.matchAll(/:(\d+) (\d+) (\w+) \w+ (?:R\d+\0([^\0]+)|\w)\0([^\0]+)\0/g);
-  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]): ChangedFile | ChangedFile[] => {
+  return [...records].flatMap(([, oldMode, newMode, oldBlob = "", renamedFrom, name]): TreeChange | TreeChange[] => {
     const oldName = Number(oldMode) ? (renamedFrom ?? name) : undefined;
     const newName = Number(newMode) ? name : undefined;
     const isSubmodule = [oldMode, newMode].includes(submoduleMode);
@@ -112,7 +112,7 @@ function ourVersion({ checkout, overlay }: MergeState, name: string): FileConten
 /** The new name of each file that the checkout has renamed, whether or not git has been told. */
 async function ourRenames(
   merge: MergeState,
-  entries: ChangedFile[],
+  entries: TreeChange[],
 ): Promise<Map<string | undefined, string | undefined>> {
   const { checkout, overlay, from, scratch } = merge;
   function has(name: string): boolean {
@@ -147,7 +147,7 @@ async function ourRenames(
 /** Merges one file into the overlay, unless it conflicts. `ourName` is given if the checkout has renamed it. */
 async function mergeEntry(
   merge: MergeState,
-  { oldName, newName, isSubmodule }: ChangedFile,
+  { oldName, newName, isSubmodule }: TreeChange,
   ourName?: string,
 ): Promise<boolean> {
   const { checkout, overlay, scratch } = merge;
