@@ -9,8 +9,11 @@ const section = (title: string, text: string) => `${"=".repeat(80)}\n${title}\n$
 
 function packageSection(folder: string): string {
   const { name, version, license = "see below" } = JSON.parse(read(join(folder, "package.json")));
+  // Data from Unicode has terms of its own, which a package keeps beside that data.
+  const unicode = new Bun.Glob("src/UNICODE-LICENSE*").scanSync(resolve(root, folder));
   const texts = readdirSync(resolve(root, folder))
     .filter((file) => /^(licen[cs]e|copying|notice|patents|authors)|-source\.md$/i.test(file))
+    .concat([...unicode])
     .sort()
     .map((file) => `--- ${file} ---\n\n${read(join(folder, file))}`);
   return section(`${name} ${version} (${license})`, texts.join("\n\n") || "The package holds no licence file.");
