@@ -122,6 +122,9 @@ export async function commitWork(context: Context, worktree: Worktree, work: Wor
 export const uncommittedIn = ({ root, uncommitted }: Worktree): string[] =>
   uncommitted.filter((name) => statName(join(root, name)));
 
+const branchNote = ({ name, branch }: Worktree): string =>
+  `The work is on the branch ${branch}. \`cadet worktree apply ${name}\` brings it into your checkout.`;
+
 /** Lets go of a worktree whose work was committed. One that has none is removed. */
 export async function leaveWorktree(
   main: Workspace,
@@ -136,7 +139,7 @@ export async function leaveWorktree(
   }
   saveWorktree({ ...worktree, time: Date.now(), pid: undefined });
   const notes = [
-    hasCommits && `The work is on the branch ${branch}. \`cadet worktree apply ${name}\` brings it into your checkout.`,
+    hasCommits && branchNote(worktree),
     left.length > 0 && `Not committed, as ignored or holding credentials: ${someOf(left)}, in ${root}.`,
   ];
   return { worktree: { name, path: root, branch }, note: notes.filter(Boolean).join("\n") };
@@ -196,11 +199,14 @@ export async function planWorkersRemoval(runtime: Runtime) {
       tip && tip === commits.get(worktree.root) && (await treeOf(main, worktree)) === (await treeId(main, tip));
     if (!isAsLeft || isInUse(worktree)) changed.push(worktree);
   }
-  async function carryOut(): Promise<void> {
+  /** Removes them, and corrects the workers' answers in the run's result, which point to the branches. */
+  async function carryOut(result: { text: string }): Promise<void> {
     for (const worktree of worktrees) {
       await removeWorktree(main, worktree);
       const commit = commits.get(worktree.root)?.slice(0, 12);
-      notify(runtime.front, "warning", `Removed the branch ${worktree.branch}, whose last commit was ${commit}.`);
+      const removed = `Removed the branch ${worktree.branch}, whose last commit was ${commit}.`;
+      notify(runtime.front, "warning", removed);
+      result.text = result.text.replace(branchNote(worktree), removed);
     }
   }
   return { changed, carryOut };

@@ -28,7 +28,7 @@ export interface AttemptOrders {
 }
 
 /** Takes back the given tasks, git's state too. One that cannot be taken back whole is left, and the reason given. */
-async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | undefined> {
+async function takeBack(runtime: Runtime, tasks: string[], result: ResultEvent): Promise<string | undefined> {
   const { workspace } = runtime;
   const workers = await planWorkersRemoval(runtime);
   if (workers.changed.length > 0) {
@@ -48,7 +48,7 @@ async function takeBack(runtime: Runtime, tasks: string[]): Promise<string | und
     if (reasons.length > 0)
       return `Its changes could not be taken back (${someOf(reasons, 3)}). \`cadet undo ${id}\` shows the choices.`;
   }
-  await workers.carryOut();
+  await workers.carryOut(result);
   return undefined;
 }
 
@@ -112,7 +112,8 @@ function cutShort(result: ResultEvent, signal: AbortSignal): ResultEvent {
 function afterLastAttempt(whole: ResultEvent, last: ResultEvent, count: number, { workspace }: Runtime): ResultEvent {
   const tried = count > 1 ? `None of ${plural(count, "attempt")} succeeded. ` : "";
   // A worktree that is left unchanged is removed, and its checkpoints with it.
-  const pointer = workspace.worktree ? "" : ` \`cadet task diff ${last.task}\` shows them.`;
+  const journal = workspace.worktree ? undefined : findJournal(workspace, last.task ?? "");
+  const pointer = journal?.changes.length ? ` \`cadet task diff ${last.task}\` shows them.` : "";
   const fate =
     last.changedFiles.length > 0
       ? `The run's changes were taken back.${pointer}`
@@ -151,7 +152,7 @@ export async function runAttempts(
 
     // An interrupted attempt stays, so that `resume` can carry it on.
     const stays = result.status === "done" || (result.status === "stopped" && !atomic);
-    const problem = stays ? undefined : await takeBack(runtime, recorded).catch(describeError);
+    const problem = stays ? undefined : await takeBack(runtime, recorded, result).catch(describeError);
     const takenBack = !stays && !problem;
     const { status, reason, model, changedFiles } = result;
     attempts.push({ task: result.task, status, reason, model, changedFiles, takenBack });

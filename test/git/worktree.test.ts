@@ -338,6 +338,7 @@ test.each([false, true])(
     const oneByOne = ["-y", "--atomic", "-Dperformance.workerConcurrency=1"];
     const { result } = await project.runJson([...oneByOne, "workers", "--worktree", "edit 1", "give up"], { provider });
     expect([result.status, result.takenBack]).toEqual(["failed", !meddles]);
+    expect([result.text.includes("worktree apply"), result.error.includes("task diff")]).toEqual([meddles, false]);
     expect([branches(project).length, (await states(project)).length]).toEqual(meddles ? [4, 3] : [2, 1]);
   },
 );

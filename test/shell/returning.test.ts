@@ -58,6 +58,7 @@ test("a resumed session shows each step's diff without secrets, and a failure wr
   await using provider = scriptedProvider([
     callTools(call("edit", { path: "a.txt", old_string: "old", new_string: "new" }), call("read", { path: "a.txt" })),
     callTool("bash", { command: "echo made > b.txt" }),
+    callTool("bash", { command: "seq 100000 > large" }),
     callTool("bash", { command: "printf 'unbreakable %.0s' $(seq 20); false" }),
     say("Fine."),
   ]);
@@ -65,7 +66,7 @@ test("a resumed session shows each step's diff without secrets, and a failure wr
   await using shell = openShellProcess(project, ["-c"], { provider });
   await shell.waitFor("conversation of 1 request");
   expect(shell.frame()).toMatch(/1 - old \*+redacted\*+\s+1 \+ new [^+]*read a\.txt\s+▸ bash[^✗]*1 \+ made/);
-  expect(shell.frame()).toMatch(/(\s+unbreakable){20}/);
+  expect(shell.frame()).toMatch(/> large +1 file changed[\s\S]*(\s+unbreakable){20}/);
   expect(JSON.stringify(provider.requests)).not.toContain("@@ -");
 });
 

@@ -67,6 +67,8 @@ const liveRows = 5;
 
 export function counts(changes: Pick<FileChange, "added" | "removed">[]): Span[] {
   const total = (side: "added" | "removed") => changes.reduce((sum, change) => sum + change[side], 0);
+  // The lines of a binary or very large file are not counted, and "+0 -0" would say that it is unchanged.
+  if (total("added") + total("removed") === 0) return [];
   return [span(`  +${total("added")}`, "success"), span(` -${total("removed")}`, "error")];
 }
 
@@ -101,10 +103,12 @@ const lastRows = (text: string, count: number, width: number): Row[] =>
 
 function stepHeader({ label, outcome, output, decision }: Step, { width, open, focused }: Layout): Row {
   const [, name = "", subject = ""] = /^(\S*)(.*)$/.exec(oneLine(label)) ?? [];
-  const edits = outcome?.changes.length ? counts(outcome.changes) : [];
+  const changes = outcome?.changes ?? [];
+  const edits = counts(changes);
   const lines = countLines(output);
   const record = [
     outcome?.ok && (edits.length === 0 || isCommand(label)) && lines > 1 && plural(lines, "line"),
+    edits.length === 0 && changes.length > 0 && `${plural(changes.length, "file")} changed`,
     outcome?.held && "held",
     outcome && outcome.durationMs > 1000 && formatDuration(outcome.durationMs),
     decision,
