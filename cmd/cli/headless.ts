@@ -90,11 +90,12 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     };
     const command = withoutSlash(line[0]?.text ?? "");
     // An editor keeps its server for as long as it likes, and each of its tasks has the limit.
-    if (command !== "acp") startTimeLimit(given, deadline);
+    const endsAt = command === "acp" ? undefined : startTimeLimit(given, deadline);
     const retrying = attemptOptions(given);
     if (retrying && ["undo", "redo"].includes(command))
       throw new CadetError(`--atomic and --attempts cannot take back \`${command}\`. Leave them out.`);
     const runtime = await openRun(given, front, line);
+    runtime.options.deadline = endsAt;
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];
     startPrinting();
     const request = line.map(({ text }) => text).join(" ");

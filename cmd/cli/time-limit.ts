@@ -9,12 +9,16 @@ import { type GivenOptions, textOption } from "./global-options.ts";
 const graceMs = 5000;
 const longestTimerMs = 2 ** 31 - 1;
 
-/** Aborts `deadline` when the time is up, and kills the process if it is still there after the grace period. */
-export function startTimeLimit(given: GivenOptions, deadline: AbortController): void {
+/**
+ * Aborts `deadline` when the time is up, and kills the process if it is still there after the grace period.
+ * Gives the time of the abort, on the clock of `performance.now`.
+ */
+export function startTimeLimit(given: GivenOptions, deadline: AbortController): number | undefined {
   const limitMs = parseDuration(textOption(given, "max-time") ?? "0");
-  if (limitMs === 0 || limitMs + graceMs > longestTimerMs) return;
+  if (limitMs === 0 || limitMs + graceMs > longestTimerMs) return undefined;
   const leftMs = Math.max(0, limitMs - performance.now());
   const reason = outOfBudget(`the run is not finished after ${formatDuration(limitMs)}`);
   setTimeout(() => deadline.abort(reason), leftMs);
   startThread("lib/process/watchdog.thread.ts").postMessage(leftMs + graceMs);
+  return limitMs;
 }

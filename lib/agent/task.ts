@@ -171,7 +171,10 @@ export async function withDeadline(
   const reason = () => outOfBudget(`the task is not finished after ${formatDuration(seconds * 1000)}`);
   const timer =
     seconds > 0 ? setTimeout(() => deadline.abort(reason()), Math.min(seconds * 1000, 2 ** 31 - 1)) : undefined;
-  const bounded = timer ? { ...context, signal: AbortSignal.any([context.signal, deadline.signal]) } : context;
+  const end = Math.min(context.deadline ?? Infinity, performance.now() + seconds * 1000);
+  const bounded = timer
+    ? { ...context, signal: AbortSignal.any([context.signal, deadline.signal]), deadline: end }
+    : context;
   return work(bounded)
     .catch((error) => failure(error, bounded))
     .finally(() => clearTimeout(timer));

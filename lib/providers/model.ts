@@ -78,6 +78,8 @@ export interface ModelRequest {
   /** The same for every request of one conversation, for providers that route or cache by it. */
   conversation: string;
   signal: AbortSignal;
+  /** When the time budget ends, on the clock of `performance.now`. No retry is waited for that would come later. */
+  deadline?: number;
   /** Receives `text_delta`, `reasoning`, `reasoning_delta`, `retry` and `notice`. */
   emit: Emit;
 }

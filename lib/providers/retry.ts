@@ -47,15 +47,30 @@ export function createRetrier(endpoint: Endpoint, settings: Settings) {
     return { delayMs, reason: cause };
   }
 
-  return async function retrying<T>(attempt: () => Promise<T>, { signal, emit }: ModelRequest): Promise<T> {
-    const announce = (attempt: number, wait: { delayMs: number; reason: string }) =>
+  /** To sleep until the time is up would only lose the time in which a fallback model could work. */
+  function requireTimeForPause({ deadline = Infinity }: ModelRequest): void {
+    if (pause.until < deadline) return;
+    const [wait, left] = [pause.until, deadline].map((time) => formatDuration(Math.max(0, time - performance.now())));
+    const summary = `${pause.reason} The wait before another try is ${wait}, and the time limit ends in ${left}.`;
+    throw new ProviderError(summary, "transient", "Try again later, raise --max-time, or name a --fallback-model.");
+  }
+
+  return async function retrying<T>(attempt: () => Promise<T>, request: ModelRequest): Promise<T> {
+    const { signal, emit } = request;
+    function announce(attempt: number, wait: { delayMs: number; reason: string }): void {
+      requireTimeForPause(request);
       emit({ type: "retry", attempt, ...wait, until: Date.now() + wait.delayMs });
+    }
     const waitLeft = Math.round(pause.until - performance.now());
     if (waitLeft > 0) announce(0, { delayMs: waitLeft, reason: pause.reason });
     active++;
     try {
       for (let attempts = 1; ; attempts++) {
-        while (pause.until > performance.now()) await sleep(pause.until - performance.now(), signal);
+        // Another request's failure may lengthen the pause.
+        while (pause.until > performance.now()) {
+          requireTimeForPause(request);
+          await sleep(pause.until - performance.now(), signal);
+        }
         const failuresBefore = failures;
         try {
           const result = await attempt().catch((error) => {

@@ -33,6 +33,8 @@ export interface RuntimeOptions {
   appendSystemPrompt?: string;
   /** `--full-access`: the machine is disposable. It is no setting, so that no file or variable can turn it on. */
   fullAccess?: boolean;
+  /** When `--max-time` ends the whole process, on the clock of `performance.now`. */
+  deadline?: number;
 }
 
 /** What a front (the command line, the shell, an editor, the SDK) gives the runtime. */
@@ -168,6 +170,8 @@ export interface Context {
   actor: Actor;
   task: Task;
   signal: AbortSignal;
+  /** When a time budget will abort the signal, on the clock of `performance.now`. */
+  deadline?: number;
   emit: Emit;
 }
 
@@ -311,8 +315,8 @@ export type Gate = Interceptor<Context>;
 
 /** A task's context with some fields replaced. Given an action's context, it leaves the action's own fields behind. */
 export function deriveContext(parent: Context, changes: Partial<Context> = {}): Context {
-  const { runtime, settings, workspace, caller, actor, task, signal, emit } = parent;
-  return { runtime, settings, workspace, caller, actor, task, signal, emit, ...changes };
+  const { runtime, settings, workspace, caller, actor, task, signal, deadline, emit } = parent;
+  return { runtime, settings, workspace, caller, actor, task, signal, deadline, emit, ...changes };
 }
 
 export function notify(

@@ -55,7 +55,7 @@ export function forgetModels(runtime: Runtime): void {
   connections(runtime).clear();
 }
 
-export interface Prompt extends Omit<ModelRequest, "signal" | "emit"> {
+export interface Prompt extends Omit<ModelRequest, "signal" | "deadline" | "emit"> {
   iteration: number;
   estimatedTokens: number;
   /** A request on the side, such as a summary. Its text is no part of the transcript. */
@@ -109,6 +109,7 @@ export async function askModel(context: Context, chosen: Model, prompt: Prompt):
   const { estimatedTokens } = request;
   const model = activeModel(context, chosen);
   enforceCostLimit(context, model);
+  const deadline = Math.min(context.deadline ?? Infinity, runtime.options.deadline ?? Infinity);
   const forward = emitterFor(context, aside);
   let hasStreamed = false;
   const emit: Emit = (event) => {
@@ -119,7 +120,7 @@ export async function askModel(context: Context, chosen: Model, prompt: Prompt):
   for (;;) {
     const started = performance.now();
     try {
-      const reply = await model.complete({ ...redactRequest(request, runtime.secrets), signal, emit });
+      const reply = await model.complete({ ...redactRequest(request, runtime.secrets), signal, deadline, emit });
       noteAuthored(reply.message, runtime.secrets);
       task.usage = addUsage(task.usage, reply.usage);
       runtime.usage = addUsage(runtime.usage, reply.usage);

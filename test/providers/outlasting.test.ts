@@ -13,15 +13,47 @@ describe("a rate limit", () => {
     ["Slow down", { "retry-after": "600" }, 600_000],
     ["Rate limit reached. Please try again in 1m2.5s. Visit…", {}, 62_500],
     ["Please retry after 30 seconds.", {}, 30_000],
-  ])("%s %j is a wait with an end, which --max-time cuts short", async (message, headers, delayMs) => {
-    using project = tempProject();
-    await using provider = scriptedProvider([httpError(429, message, headers)]);
+  ])("%s %j is a wait with an end", async (message, headers, delayMs) => {
+    await using provider = wire("chat", [refusal(429, message, headers)]);
     const started = Date.now();
-    const { result, events } = await project.runJson(["--max-time", "2s", "Say hello"], { provider });
-    const [retry] = ofType(events, "retry");
+    const interrupt = new AbortController();
+    const failure = provider.failure(undefined, { signal: interrupt.signal });
+    await until(() => provider.emitted("retry").length === 1);
+    interrupt.abort();
+    await failure;
+    const [retry] = provider.emitted("retry");
     expect(retry).toMatchObject({ attempt: 1, delayMs });
-    expect(retry.until - delayMs).toBeWithin(started, Date.now());
-    expect(result).toMatchObject({ exitCode: 1, text: expect.stringContaining("Out of budget") });
+    expect(retry.until - delayMs).toBeWithin(started, Date.now() + 1);
+  });
+
+  const longWait = () => httpError(429, "Slow down", { "retry-after": "300" });
+  test.each([
+    ["--max-time=4m", [], 69],
+    ["--max-time=4m", [callTool("glob", { pattern: "*" })], 1],
+    ["-Dagent.maxSeconds=240", [], 69],
+  ])("that is longer than %s ends the run with no wait", async (limit, work, exitCode) => {
+    using project = tempProject();
+    await using provider = scriptedProvider([...work, longWait]);
+    const { result, events } = await project.runJson([limit, "Say hello"], { provider });
+    expect(result).toMatchObject({ exitCode, reason: "provider", text: expect.stringMatching(/Slow.*5m.*time limit/) });
+    expect(ofType(events, "retry")).toEqual([]);
+  });
+
+  test("that is longer than --max-time moves to a fallback, and one that fits is waited for", async () => {
+    using project = tempProject();
+    const shortWait = httpError(429, "Soon", { "retry-after-ms": "20" });
+    await using provider = scriptedProvider([shortWait, longWait, say("Hello.")]);
+    const { result } = await project.runJson(["--max-time=4m", "--fallback-model=b", "Say hello"], { provider });
+    expect(provider.requests.map(({ model }) => model)).toEqual(["m", "m", "b"]);
+    expect(result).toMatchObject({ exitCode: 0, fallbacks: [{ reason: expect.stringContaining("time limit") }] });
+  });
+
+  test("that is longer than --max-time also ends a command that is no task", async () => {
+    using project = tempProject({ "a.txt": "apple\n" }, { git: true });
+    project.write("a.txt", "pear\n");
+    await using provider = scriptedProvider([longWait]);
+    const run = await project.run(["--max-time=4m", "-y", "commit", "-a"], { provider });
+    expect(run).toMatchObject({ code: 69, stderr: expect.stringContaining("time limit") });
   });
 
   test("is announced to a request that joins it", async () => {
@@ -34,6 +66,8 @@ describe("a rate limit", () => {
       await failure;
     }
     expect(provider.emitted("retry")[1]).toMatchObject({ attempt: 0, reason: expect.stringContaining("Slow down") });
+    const late = await provider.failure(undefined, { deadline: performance.now() + 30_000 });
+    expect(late).toMatchObject({ kind: "transient", message: expect.stringContaining("time limit") });
     expect(provider.sent).toHaveLength(1);
   });
 });
