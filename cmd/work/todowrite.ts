@@ -1,5 +1,5 @@
 import { type } from "arktype";
-import { formatTodos } from "../../lib/agent/todos.ts";
+import { formatTodos, parseTodo } from "../../lib/agent/todos.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import type { Todo } from "../../lib/events.ts";
 import type { Context } from "../../lib/runtime/context.ts";
@@ -64,4 +64,15 @@ const clear = defineCommand({
   run: (_input, context) => change(context, () => []),
 });
 
-export default defineVerbs({ add, update, remove, clear }, "add");
+const setAll = defineCommand({
+  input: type({ items: "(string > 0)[] >= 1" }),
+  args: {
+    items: { help: 'Each in quotes. "[x] " in front marks it completed, and "[~] " in progress', positional: "rest" },
+  },
+  about: "Replace the whole list",
+  access: () => [],
+  run: ({ items }, context) =>
+    change(context, () => items.map((item, index) => ({ id: index + 1, ...parseTodo(item) }))),
+});
+
+export default defineVerbs({ add, update, remove, clear, "set-all": setAll }, "add");

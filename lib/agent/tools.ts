@@ -17,6 +17,7 @@ import { CadetError, describeError } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Agent } from "./agent.ts";
+import { dialectOf } from "./calls/repair.ts";
 
 /** The tool through which a model runs every command that has no tool of its own. */
 const catalogTool = "cadet";
@@ -104,9 +105,14 @@ export async function invocationFor(call: ToolCall, { commands, tools, context }
     const { default: command } = await permitted(entry).load();
     return { name: entry.name, tool: call.name, command: command as Command, input: parseCallInput(call) };
   }
+  const missing = `There is no tool "${call.name}".`;
+  const named = findEntry(commands, call.name)?.name;
+  const general = { usage: named && `${named} <arguments>`, note: `\`help ${named}\` lists the arguments.` };
+  const { usage, note = "" } = dialectOf(call.name) ?? general;
+  if (usage) {
+    permitted(requireEntry(known, usage.split(" ", 1)[0] ?? "", ""));
+    throw new CadetError(`${missing} Call the cadet tool with ${JSON.stringify({ command: usage })}. ${note}`.trim());
+  }
   const names = tools.map(({ name }) => name);
-  const hint = findEntry(commands, call.name)
-    ? ` Run ${call.name} through the cadet tool.`
-    : didYouMean(call.name, names);
-  throw new CadetError(`There is no tool "${call.name}".${hint} The tools are: ${names.join(", ")}.`);
+  throw new CadetError(`${missing}${didYouMean(call.name, names)} The tools are: ${names.join(", ")}.`);
 }

@@ -99,6 +99,128 @@ test("a call whose meaning is not certain is rejected, and changes nothing", asy
   expect(project.read("a.ts")).toBe(files["a.ts"]);
 });
 
+test("other agents' todo calls keep cadet's list", async () => {
+  using project = tempProject();
+  const todo = (content, status, more = {}) => ({ content, status, ...more });
+  const cases = [
+    [
+      "TodoWrite",
+      { todos: [todo("It's --done", "completed", { activeForm: "A" }), todo("-b", "in_progress")] },
+      "1. [x] It's --done\n2. [~] -b",
+    ],
+    [
+      "todowrite",
+      { todos: JSON.stringify([todo("a", "cancelled"), todo("b", "pending", { priority: "high" })]) },
+      "1. [ ] b (high)",
+    ],
+    ["update_plan", { explanation: "Why", plan: [{ step: "c", status: "in_progress" }] }, "1. [~] c"],
+    ["TaskCreate", { subject: "d", description: "e", activeForm: "D" }, "1. [~] c\n2. [ ] d: e"],
+    ["TaskUpdate", { taskId: "2", status: "completed" }, "1. [~] c\n2. [x] d: e"],
+    ["TaskUpdate", { taskId: 1, status: "deleted" }, "2. [x] d: e"],
+    ["TaskList", {}, "2. [x] d: e"],
+    ["TodoWrite", { todos: [] }, "(no output)"],
+  ];
+  const { results, history } = await ran(project, callTools(...cases.map(([name, input]) => call(name, input))), []);
+  expect(results).toEqual(cases.map(([, , list]) => list));
+  expect(new Set(history.map(({ name }) => name))).toEqual(new Set(["cadet"]));
+});
+
+test.each([
+  ["Task", { description: "Make", subagent_type: "general-purpose", model: "haiku" }, true],
+  ["task", { description: "Make", subagent_type: "general" }, true],
+  ["Agent", { description: "Make", run_in_background: false }, true],
+  ["Agent", { description: "Look", subagent_type: "Explore" }, false],
+])("%s %j starts a sub-agent of that kind", async (name, input, mayWrite) => {
+  using project = tempProject();
+  const prompt = "Make 'new.txt'.\nUse --max-steps 1";
+  await using provider = scriptedProvider([
+    callTools(call(name, { ...input, prompt })),
+    callTools(call("write", { path: "new.txt", content: "x" })),
+    say("Report."),
+    say("Done."),
+  ]);
+  await project.run(["-y", "Do it"], { provider });
+  expect(provider.requests[1].messages[1].content).toContain(prompt);
+  expect([provider.lastToolResult(), project.exists("new.txt")]).toEqual([
+    expect.stringContaining("Report."),
+    mayWrite,
+  ]);
+});
+
+test("other agents' calls drive a job at a terminal", async () => {
+  using project = tempProject();
+  const { results } = await ran(
+    project,
+    callTools(
+      call("exec_command", {
+        cmd: "read -p '> ' a; echo \"$a\" > got.txt; read -p '> ' b",
+        tty: true,
+        shell: "/bin/bash",
+      }),
+      call("write_stdin", { session_id: 1, chars: "echo " }),
+      call("write_stdin", { session_id: 1, chars: "'Up'\n", yield_time_ms: 500 }),
+      call("write_stdin", { session_id: 1, chars: "" }),
+      call("write_stdin", { session_id: 1, chars: "\x03" }),
+      call("Bash", { command: "sleep 50", run_in_background: true }),
+      call("BashOutput", { bash_id: "j2" }),
+      call("TaskStop", { task_id: "j2" }),
+    ),
+  );
+  expect(project.read("got.txt")).toBe("echo 'Up'\n");
+  expect([results[3], results[4], results[6], results[7]]).toEqual(
+    [/j1 running/, /j1 (?!running)/, /j2 running/, /j2 was stopped/].map((pattern) => expect.stringMatching(pattern)),
+  );
+});
+
+test("other agents' calls reach notebooks, skills and folders", async () => {
+  const cell = (id) => ({ id, cell_type: "code", metadata: {}, outputs: [], execution_count: null, source: [id] });
+  using project = tempProject({
+    ...files,
+    "n.ipynb": JSON.stringify({ nbformat: 4, nbformat_minor: 5, metadata: {}, cells: [cell("a"), cell("b")] }),
+  });
+  project.write(`${project.home}/.claude/skills/tidy/SKILL.md`, "---\ndescription: Tidy\n---\nSort the imports.\n");
+  const { results } = await ran(
+    project,
+    callTools(
+      call("Skill", { skill: "tidy" }),
+      call("LS", { path: ".", ignore: ["*.py", "sub"] }),
+      call("NotebookEdit", { notebook_path: "n.ipynb", cell_id: "b", new_source: "-x\nprint('y')" }),
+      call("NotebookEdit", { notebook_path: "n.ipynb", cell_id: "a", new_source: "", edit_mode: "delete" }),
+      call("NotebookEdit", { notebook_path: "n.ipynb", new_source: "# T", cell_type: "markdown", edit_mode: "insert" }),
+    ),
+  );
+  expect(results.slice(0, 2)).toEqual([expect.stringContaining("Sort the imports"), "a.ts\nn.ipynb"]);
+  expect(JSON.parse(project.read("n.ipynb")).cells.map(({ source }) => source.join(""))).toEqual([
+    "# T",
+    "-x\nprint('y')",
+  ]);
+});
+
+test("a call that cannot be translated is told the line to send, or why there is none", async () => {
+  using project = tempProject();
+  const cases = [
+    ["TodoWrite", { todos: [{ content: "a", status: "blocked" }] }, 'cadet tool with {"command":"todowrite set-all '],
+    ["todo_write", { todos: [{ content: "a", status: "pending" }], merge: true }, '{"command":"todowrite set-all '],
+    ["Agent", { prompt: "a", isolation: "worktree" }, "--worktree"],
+    ["task", { prompt: "Go on", task_id: "1" }, "starts afresh"],
+    ["spawn_agent", { message: "a" }, '{"command":"workers start '],
+    ["NotebookEdit", { notebook_path: "n", cell_id: "a", new_source: "", edit_mode: "insert" }, "before the one named"],
+    ["AskUserQuestion", { questions: [{ question: "a" }, { question: "b" }] }, "Nobody can answer"],
+    ["request_user_input", { questions: [{ question: "a", options: [{ label: "b" }] }] }, "Nobody can answer"],
+    ["stat", { path: "a" }, '{"command":"stat '],
+  ];
+  const { results, history } = await ran(project, callTools(...cases.map(([name, input]) => call(name, input))));
+  expect(results).toEqual(cases.map(([, , advice]) => expect.stringContaining(advice)));
+  expect(history[0]).toEqual(call(...cases[0]));
+});
+
+test("an XML answer is not taken for a call of another agent's tool", async () => {
+  using project = tempProject();
+  const text = "<task>\n<name>build</name>\n</task>";
+  await using provider = scriptedProvider([say(text)]);
+  expect(await project.run(["Write the XML"], { provider })).toMatchObject({ code: 0, stdout: `${text}\n` });
+});
+
 test("a repaired call needs the same approval", async () => {
   using project = tempProject(files);
   const { code } = await ran(project, callTools(call("Write", { file_path: "new.txt", content: "x" })), []);

@@ -26,7 +26,7 @@ test("malformed arguments, unknown tools and wrong fields come back as errors to
   expect(misnamed).toContain("Its fields are path, offset, limit");
   expect(extra).toContain('no field "user"');
   expect(array).toContain("one JSON object");
-  expect(listed).toContain("through the cadet tool");
+  expect(listed).toContain("Call the cadet tool with");
   expect(coerced).toBe("2\ttwo");
 });
 

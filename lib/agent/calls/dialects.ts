@@ -1,17 +1,19 @@
 // The one table of what models write for cadet's tools, having learned those of Claude Code, Codex, opencode, pi and
 // Gemini CLI. A field that is in no list here stays in the call, which is then rejected: dropping it could change the result.
 
-import { resolve } from "node:path";
-import { quote } from "../../commands/words.ts";
-import { expandHome } from "../../support/files.ts";
-import { type Fields, isRecord } from "../../support/json.ts";
-import { listIn } from "./values.ts";
-
-export interface Translation {
-  /** Set when the call belongs to another tool. */
-  tool?: string;
-  input: Fields;
-}
+import type { Fields } from "../../support/json.ts";
+import {
+  asCommand,
+  type Translation,
+  translateCellEdit,
+  translateDelegation,
+  translateKeystrokes,
+  translateNewTodo,
+  translateQuestion,
+  translateTodos,
+  translateTodoUpdate,
+} from "./to-commands.ts";
+import { translateBash, translateEdit, translateGlob, translateGrep, translateRead } from "./to-tools.ts";
 
 export interface Dialect {
   /** Other names of the tool. Here and in `fields`, letter case and underscores do not count. */
@@ -20,170 +22,24 @@ export interface Dialect {
   fields: Record<string, string[]>;
   /** Fields that change nothing in what the call does. */
   ignored?: string[];
-  /** Fields in which an empty string is a value. Elsewhere it means that the field is left out. */
+  /** Fields in which an empty string or list is a value. Elsewhere it means that the field is left out. */
   mayBeEmpty?: string[];
   /** Reads arguments that are not JSON. */
   fromText?(text: string): Fields | undefined;
-  /** What renaming cannot do. */
-  translate?(input: Fields, cwd: string): Translation;
+  /** What renaming cannot do. It gives `undefined` when the meaning is not certain. */
+  translate?(input: Fields, cwd: string): Translation | undefined;
+  /** For a command that has no tool of its own: the line that a model is told to send, if its call was not translated. */
+  usage?: string;
+  /** What the model is told after that line. */
+  note?: string;
 }
 
 const path = ["file_path", "file", "filename", "absolute_path", "target_file"];
 const folder = ["dir", "directory", "dir_path", "target_directory", "file_path"];
 const remarks = ["description", "explanation", "justification", "reason", "instruction"];
+const jobId = ["bash_id", "shell_id", "task_id", "session_id"];
 const oldText = ["old_text", "old_str", "old"];
 const newText = ["new_text", "new_str", "new"];
-
-const isText = (value: unknown): value is string => typeof value === "string";
-const isTrue = (value: unknown) => /^true$/i.test(String(value));
-
-/** A line for the `cadet` tool. With a field left over, or a word missing, the call stays as it is and is rejected. */
-function asCommand(input: Fields, leftOver: Fields, command: string, ...words: unknown[]): Translation {
-  if (Object.keys(leftOver).length > 0 || !words.every(isText)) return { input };
-  const line = [command, ...(words.some((word) => word.startsWith("-")) ? ["--"] : []), ...words.map(quote)];
-  return { tool: "cadet", input: { command: line.join(" ") } };
-}
-
-function translateRead({ end_line, view_range, ...input }: Fields): Translation {
-  const [first = input.offset, last = end_line] = Array.isArray(view_range) ? view_range : [];
-  const limit = Number(last) > 0 ? Number(last) - Math.max(1, Number(first ?? 1)) + 1 : input.limit;
-  const { offset: _offset, limit: _limit, ...rest } = input;
-  return {
-    input: {
-      ...rest,
-      ...(first !== undefined && { offset: first }),
-      ...(limit !== undefined && limit !== 0 && { limit }),
-    },
-  };
-}
-
-function replacementOf(edit: unknown): Fields {
-  const fields = isRecord(edit) ? edit : {};
-  return {
-    old_string: fields.old_string ?? fields.oldText ?? fields.oldString,
-    new_string: fields.new_string ?? fields.newText ?? fields.newString,
-    replace_all: fields.replace_all ?? fields.replaceAll,
-  };
-}
-
-function translateEdit(input: Fields): Translation {
-  const { path: file, edits, ...rest } = input;
-  const list = (isText(edits) ? listIn(edits) : edits && [edits].flat()) as unknown[] | undefined;
-  if (!list || Object.keys(rest).length > 0) return { input };
-  if (list.length === 1) return { input: { path: file, ...replacementOf(list[0]) } };
-  return asCommand(input, rest, "multiedit", file, JSON.stringify(list.map(replacementOf)));
-}
-
-const maxTimeoutMs = 600_000;
-
-/** pi and OpenHands count in seconds. Nobody means a limit of 30 ms, or of 120 ms. */
-function timeoutMs(timeout: number): number {
-  const isSeconds = timeout < 100 || (timeout < 1000 && timeout % 60 === 0);
-  return Math.min(maxTimeoutMs, isSeconds ? timeout * 1000 : timeout);
-}
-
-/** Codex gives a command as its words, often those of `bash -lc LINE`. */
-function shellLine(command: unknown): unknown {
-  const words = isText(command) && /^\[\s*"/.test(command) ? (listIn(command) ?? command) : command;
-  if (!Array.isArray(words) || !words.every(isText)) return words;
-  const [program = "", flag = "", line] = words;
-  if (words.length === 1) return program;
-  if (words.length === 2 && program === "apply_patch") return `apply_patch <<EOF\n${flag}\nEOF`;
-  return words.length === 3 && /(^|\/)(ba|z)?sh$/.test(program) && /^-l?c$/.test(flag)
-    ? line
-    : words.map(quote).join(" ");
-}
-
-const patchInShell =
-  /^\s*apply_?patch\s*<<-?\s*['"]?\w+['"]?\n(\*\*\* Begin Patch\n[\s\S]*\n\*\*\* End Patch)\s*\w+\s*$/;
-
-function translateBash(given: Fields, cwd: string): Translation {
-  const { command: written, workdir = ".", timeout, timeout_seconds: seconds, background, ...rest } = given;
-  const line = shellLine(written);
-  if (!isText(line) || !isText(workdir)) return { input: given };
-  const isElsewhere = resolve(cwd, workdir) !== cwd;
-  const diff = patchInShell.exec(line)?.[1];
-  if (diff && !isElsewhere) return { tool: "patch", input: { diff } };
-
-  // The braces keep every part of a list from running in the wrong folder, should the `cd` fail.
-  const grouped = /[;\n]|\|\||(?<![&>])&(?![&>])/.test(line) ? `{ ${line}\n}` : line;
-  const command = isElsewhere ? `cd ${quote(expandHome(workdir))} && ${grouped}` : line;
-  if (isTrue(background)) {
-    const { description: _description, ...leftOver } = rest;
-    return asCommand(given, leftOver, "job start", command);
-  }
-  const limit = seconds === undefined ? timeout : Number(seconds) * 1000;
-  return {
-    input: {
-      command,
-      ...rest,
-      ...(limit !== undefined && limit !== 0 && { timeout: typeof limit === "number" ? timeoutMs(limit) : limit }),
-    },
-  };
-}
-
-/** Several globs in one string. A comma between braces, or a space in a name, does not separate two. */
-function globsIn(value: unknown): unknown[] {
-  return [value].flat().flatMap((glob) => {
-    if (!isText(glob)) return [glob];
-    // Brackets around all of it, with a star inside, are a list and not a set of characters.
-    const items = /^\[([^[\]]*\*[^[\]]*)\]$/.exec(glob.trim())?.[1] ?? glob;
-    const globs = items.split(/,(?![^{]*\})\s*|[\s|;]+(?=!?\*)/).filter(Boolean);
-    return listIn(glob) ?? globs.map((each) => each.trim().replace(/^(["'])(.*)\1$/, "$2"));
-  });
-}
-
-/** ripgrep's names for kinds of file, as far as they are certain. */
-const globByFileType: Record<string, string> = {
-  c: "*.{c,h}",
-  cpp: "*.{cc,cpp,cxx,h,hh,hpp,hxx,inl}",
-  csharp: "*.cs",
-  css: "*.{css,scss}",
-  go: "*.go",
-  html: "*.{htm,html}",
-  java: "*.java",
-  js: "*.{js,jsx,mjs,cjs,vue}",
-  json: "*.json",
-  kotlin: "*.{kt,kts}",
-  markdown: "*.{md,markdown,mdx}",
-  md: "*.{md,markdown,mdx}",
-  php: "*.php",
-  py: "*.{py,pyi}",
-  python: "*.{py,pyi}",
-  ruby: "*.rb",
-  rust: "*.rs",
-  swift: "*.swift",
-  ts: "*.{ts,tsx,mts,cts}",
-  typescript: "*.{ts,tsx,mts,cts}",
-  yaml: "*.{yaml,yml}",
-};
-
-const fieldsByOutputMode: Record<string, Fields> = {
-  content: {},
-  files_with_matches: { files_only: true },
-  count: { count: true },
-};
-
-function translateGrep({ ...input }: Fields): Translation {
-  const { type, output_mode: mode, case_sensitive: isCaseSensitive } = input;
-  const ofType = globByFileType[String(type)];
-  if (isText(ofType) && input.include === undefined) Object.assign(input, { type: undefined, include: [ofType] });
-  else if (input.include !== undefined) input.include = globsIn(input.include);
-  if (input.exclude !== undefined) input.exclude = globsIn(input.exclude);
-  const ofMode = fieldsByOutputMode[String(mode)];
-  if (isRecord(ofMode)) Object.assign(input, { output_mode: undefined }, ofMode);
-  if (isCaseSensitive !== undefined)
-    Object.assign(input, { case_sensitive: undefined, ignore_case: !isTrue(isCaseSensitive) });
-  if (Array.isArray(input.path) && input.path.length === 1) input.path = input.path[0];
-  if (input.offset === 0) input.offset = undefined;
-  return { input };
-}
-
-function translateGlob(input: Fields): Translation {
-  const patterns = isText(input.pattern) ? listIn(input.pattern) : input.pattern;
-  if (!Array.isArray(patterns) || !patterns.every(isText)) return { input };
-  return { input: { ...input, pattern: patterns.length === 1 ? patterns[0] : `{${patterns.join(",")}}` } };
-}
 
 /** By the name of cadet's tool, or of the command that the `cadet` tool runs for it. */
 export const dialects: Record<string, Dialect> = {
@@ -196,7 +52,7 @@ export const dialects: Record<string, Dialect> = {
       end_line: ["line_end"],
       view_range: [],
     },
-    ignored: [...remarks, "detail"],
+    ignored: [...remarks, "detail", "allow_large"],
     translate: translateRead,
   },
   edit: {
@@ -238,6 +94,7 @@ export const dialects: Record<string, Dialect> = {
       timeout_seconds: ["timeout_sec"],
       workdir: ["cwd", "working_directory", "directory", "dir_path"],
       background: ["run_in_background", "is_background"],
+      tty: [],
     },
     // What a command may do is not the model's choice, so its requests for more are dropped.
     ignored: [
@@ -279,21 +136,128 @@ export const dialects: Record<string, Dialect> = {
   cadet: { names: [], fields: { command: ["cmd", "line"] }, ignored: remarks },
   ls: {
     names: ["list", "list_dir", "list_directory", "list_files"],
-    fields: { path: folder },
+    fields: { path: folder, ignore: [], depth: ["max_depth"] },
     ignored: [...remarks, "limit"],
-    translate: ({ path: listed = ".", ...rest }) => asCommand({ path: listed, ...rest }, rest, "ls", listed),
+    translate: ({ path = ".", ignore, depth, ...rest }) =>
+      asCommand("ls", [path], rest, { ignore, "max-depth": depth }),
+    usage: "ls [path] [-a -l -R]",
   },
   webfetch: {
     names: ["fetch"],
     fields: { url: [], prompt: ["question"] },
     ignored: ["format", "timeout"],
-    translate: ({ url, prompt, ...rest }) =>
-      asCommand({ url, prompt, ...rest }, rest, "webfetch", url, ...(prompt ? [prompt] : [])),
+    translate: ({ url, prompt = [], ...rest }) => asCommand("webfetch", [url, prompt].flat(), rest),
+    usage: "webfetch <url> [question]",
   },
   websearch: {
     names: ["google_web_search"],
-    fields: { query: [] },
+    fields: { query: [], allow: ["allowed_domains"], block: ["blocked_domains"] },
     ignored: ["num_results"],
-    translate: ({ query, ...rest }) => asCommand({ query, ...rest }, rest, "websearch", query),
+    translate: ({ query, allow, block, ...rest }) => asCommand("websearch", [query], rest, { allow, block }),
+    usage: "websearch <query>",
   },
+  notebookread: {
+    names: [],
+    fields: { path: ["notebook_path", ...path], cell: ["cell_id"] },
+    translate: ({ path, cell, ...rest }) => asCommand("notebookread", [path], rest, { cell }),
+    usage: "notebookread <file> [-c cell]",
+  },
+  notebookedit: {
+    names: [],
+    fields: {
+      path: ["notebook_path", ...path],
+      cell: ["cell_id"],
+      source: ["new_source"],
+      mode: ["edit_mode"],
+      type: ["cell_type"],
+    },
+    mayBeEmpty: ["source"],
+    translate: translateCellEdit,
+    usage: "notebookedit <file> <cell> '<source>' [-m insert|delete] [-t code|markdown]",
+    note: "A new cell goes before the one named, or last for `end`.",
+  },
+  todoread: {
+    names: ["task_list", "task_get"],
+    fields: {},
+    ignored: ["task_id"],
+    translate: (rest) => asCommand("todoread", [], rest),
+    usage: "todoread",
+  },
+  todowrite: {
+    names: ["update_plan", "write_todos"],
+    fields: { todos: ["plan"] },
+    ignored: remarks,
+    mayBeEmpty: ["todos"],
+    translate: translateTodos,
+    usage: "todowrite set-all '[x] <done>' '[~] <in progress>' '[ ] <to do>'",
+  },
+  "todowrite add": {
+    names: ["task_create"],
+    fields: { subject: [], description: [] },
+    ignored: ["active_form"],
+    translate: translateNewTodo,
+    usage: "todowrite add <text>",
+  },
+  "todowrite update": {
+    names: ["task_update"],
+    fields: { id: ["task_id"], subject: [], status: [] },
+    ignored: ["active_form"],
+    translate: translateTodoUpdate,
+    usage: "todowrite update <id> [text] [-s pending|in_progress|completed]",
+  },
+  delegate: {
+    names: ["task", "agent"],
+    fields: { prompt: [], agent: ["subagent_type"] },
+    // The user chooses the model that is paid for. opencode's `command` only says what led to the call.
+    ignored: ["description", "model", "effort", "command"],
+    translate: translateDelegation,
+    usage: "delegate --agent general-purpose '<the whole job>'",
+    note: "Each sub-agent starts afresh. `workers start '<job>'` runs one in the background, and `--worktree` gives it a worktree.",
+  },
+  "workers start": {
+    names: ["spawn_agent", "resume_agent", "send_input", "send_message"],
+    fields: {},
+    usage: "workers start '<the whole job>' ['<another job>' ...]",
+    note: "A worker starts afresh, and takes no further message. `workers wait` gives the answers.",
+  },
+  "workers wait": { names: ["wait_agent"], fields: {}, usage: "workers wait [seconds]" },
+  "workers status": { names: ["list_agents"], fields: {}, usage: "workers status" },
+  "workers stop": { names: ["close_agent"], fields: {}, usage: "workers stop", note: "It ends all of them." },
+  "job start": { names: ["monitor"], fields: {}, usage: "job start <command>", note: "`job output <id>` reads it." },
+  "job output": {
+    names: ["bash_output", "task_output"],
+    fields: { id: jobId },
+    // The reply says whether the job still runs, and a model can then use `job wait`.
+    ignored: ["block", "timeout"],
+    translate: ({ id, ...rest }) => asCommand("job output", [id], rest),
+    usage: "job output <id>",
+  },
+  "job send": {
+    names: ["write_stdin"],
+    fields: { id: jobId, text: ["chars"] },
+    ignored: ["yield_time_ms", "max_output_tokens"],
+    translate: translateKeystrokes,
+    usage: "job send <id> <text or Ctrl+C>",
+  },
+  "job stop": {
+    names: ["kill_shell", "kill_bash", "task_stop"],
+    fields: { id: jobId },
+    translate: ({ id, ...rest }) => asCommand("job stop", [id], rest),
+    usage: "job stop <id>",
+  },
+  "timer create": { names: ["schedule_wakeup", "cron_create"], fields: {}, usage: "timer create --every 2m <note>" },
+  "skills show": {
+    names: ["skill"],
+    fields: { name: ["skill"] },
+    translate: ({ name, ...rest }) => asCommand("skills show", [name], rest),
+    usage: "skills show <name>",
+  },
+  askuser: {
+    names: ["ask_user_question", "request_user_input", "question"],
+    fields: { questions: [] },
+    translate: translateQuestion,
+    usage: "askuser '<question>' '<choice>' '<choice>'",
+    note: "It takes one question, and gives one answer.",
+  },
+  help: { names: ["tool_search"], fields: {}, usage: "help [command]", note: "Every tool is loaded already." },
 };

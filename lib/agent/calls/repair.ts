@@ -1,6 +1,6 @@
 import type { ToolCall, ToolSpec } from "../../providers/model.ts";
 import { type Fields, isRecord, parseJson } from "../../support/json.ts";
-import { type Dialect, dialects, type Translation } from "./dialects.ts";
+import { type Dialect, dialects } from "./dialects.ts";
 import { decodeArguments, fitToSchema, unwrapped } from "./values.ts";
 
 /** `filePath`, `file_path` and `FilePath` are one name. */
@@ -20,7 +20,14 @@ function findTool(written: string, tools: readonly ToolSpec[]): { name: string; 
   return name ? { name, dialect } : undefined;
 }
 
-export const isKnownTool = (name: string, tools: readonly ToolSpec[]): boolean => findTool(name, tools) !== undefined;
+/** These name tools of other agents, but in a reply's text they are more likely the tags of an XML document. */
+const ordinaryWords = /^(task|agent|skill|question|monitor|help|delegate)$/i;
+
+export const isKnownTool = (name: string, tools: readonly ToolSpec[]): boolean =>
+  !ordinaryWords.test(name) && findTool(name, tools) !== undefined;
+
+/** What the table knows of a tool that is not offered. */
+export const dialectOf = (name: string): Dialect | undefined => findTool(name, [])?.dialect;
 
 const isEmpty = (value: unknown) => value === null || value === "" || (Array.isArray(value) && value.length === 0);
 
@@ -31,7 +38,7 @@ function renamed(input: Fields, { fields, ignored = [], mayBeEmpty = [] }: Diale
   for (const [field, value] of Object.entries(input).sort(([a], [b]) => isOwn(b) - isOwn(a))) {
     const isSame = (name: string) => folded(name) === folded(field);
     const own = Object.keys(fields).find((name) => isSame(name) || fields[name]?.some(isSame));
-    if (isEmpty(value) && !(value === "" && own && mayBeEmpty.includes(own))) continue;
+    if (isEmpty(value) && !(value !== null && own && mayBeEmpty.includes(own))) continue;
     if (!own && (value === false || ignored.some(isSame))) continue;
     out[own && (!(own in out) || out[own] === value) ? own : field] = value;
   }
@@ -44,14 +51,15 @@ export function repairCall(call: ToolCall, tools: readonly ToolSpec[], cwd: stri
   if (!found) return call;
   const { name, dialect } = found;
   const decoded = decodeArguments(call.arguments) ?? dialect?.fromText?.(call.arguments);
-  if (!decoded) return name === call.name ? call : { ...call, name };
+  if (!decoded) return name === call.name || dialect?.usage ? call : { ...call, name };
 
   const schema = tools.find((tool) => tool.name === name)?.parameters ?? {};
   const given = unwrapped(decoded, schema);
   const fitted = fitToSchema(dialect ? renamed(given, dialect) : given, schema);
   const input = isRecord(fitted) ? fitted : given;
-  const result: Translation = dialect?.translate?.(input, cwd) ?? { input };
-  const { tool = name } = result;
-  if (tool === call.name && Bun.deepEquals(result.input, parseJson(call.arguments))) return call;
-  return { ...call, name: tool, arguments: JSON.stringify(result.input) };
+  const translation = dialect?.translate?.(input, cwd);
+  if (!translation && dialect?.usage) return call;
+  const { tool = name, input: repaired = input } = translation ?? {};
+  if (tool === call.name && Bun.deepEquals(repaired, parseJson(call.arguments))) return call;
+  return { ...call, name: tool, arguments: JSON.stringify(repaired) };
 }

@@ -1,6 +1,9 @@
 // Repairs that follow from JSON and a tool's schema alone, so they serve every tool, those of MCP servers included.
 import { type Fields, isRecord, jsonEnd, parseJson, parseLenientJson } from "../../support/json.ts";
 
+export const isText = (value: unknown): value is string => typeof value === "string";
+export const isTrue = (value: unknown): boolean => /^true$/i.test(String(value));
+
 /** An object that a stream sent again, or after an empty one, or with a model's closing token after it. */
 function repeatedObject(text: string): unknown {
   const objects = new Set<string>();
