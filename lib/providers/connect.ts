@@ -106,7 +106,7 @@ function endpointOf(connection: Connection, baseUrl: string, credential: Credent
     },
     renewable: credential.renewable,
     credentialHint: credential.credentialHint,
-    quirks: quirksOf(connector, id),
+    quirks: { ...quirksOf(connector, id), ...details.quirks },
     retention: connector.retention,
     pdfs:
       !connector.quirks?.noPdfs &&

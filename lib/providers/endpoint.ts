@@ -30,7 +30,14 @@ export interface Quirks {
   /** Chat: a reply that has only calls goes back with "" as its content, and not null. */
   noNullContent?: boolean;
   /** Chat: how an effort is asked for, when not by `reasoning_effort` alone. `effortFields` has each form. */
-  effortForm?: "nested" | "thinking" | "keptThinking" | "enableThinking" | "enabled" | "listedOnly";
+  effortForm?:
+    | "nested"
+    | "thinking"
+    | "keptThinking"
+    | "enableThinking"
+    | "enabled"
+    | "listedOnly"
+    | "templateArguments";
   /** Chat: calls are streamed only under `tool_stream`. */
   toolStream?: boolean;
   /** Reasoning is never sent back. */

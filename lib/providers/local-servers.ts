@@ -1,4 +1,4 @@
-import { addressOf } from "./endpoint.ts";
+import { addressOf, type Quirks } from "./endpoint.ts";
 import type { GuardedInit } from "./http.ts";
 import { requestJson } from "./json-request.ts";
 
@@ -10,6 +10,9 @@ export interface LoadedModel {
   /** llama.cpp silently drops tools when the model's template has no place for them. */
   toolCalling?: boolean;
   images?: boolean;
+  /** The levels of effort that its template knows. */
+  efforts?: string[];
+  quirks?: Quirks;
 }
 
 /** A server that identified itself. */
@@ -42,9 +45,21 @@ function loadedModel(id: unknown, window: unknown): LocalServer["loaded"] {
   return [{ id, window: typeof window === "number" && window > 0 ? window : undefined }];
 }
 
+/** llama.cpp's own `reasoning_effort` can only turn thinking off. Anything else has to reach the model's template. */
+function thinkingOf(props: unknown): Pick<LoadedModel, "efforts" | "quirks"> {
+  const levels = at(props, "chat_template_caps", "reasoning_effort_levels");
+  const quirks: Quirks = { effortForm: "templateArguments" };
+  if (Array.isArray(levels) && levels.length > 0) return { quirks, efforts: ["none", ...levels.map(String)] };
+  return String(at(props, "chat_template")).includes("enable_thinking") ? { quirks } : {};
+}
+
 function llamaModel(id: string, props: unknown): LoadedModel[] {
   const flag = (...path: string[]) => [true, false].find((value) => value === at(props, ...path));
-  const can = { toolCalling: flag("chat_template_caps", "supports_tools"), images: flag("modalities", "vision") };
+  const can = {
+    toolCalling: flag("chat_template_caps", "supports_tools"),
+    images: flag("modalities", "vision"),
+    ...thinkingOf(props),
+  };
   return loadedModel(id, at(props, "default_generation_settings", "n_ctx")).map((model) => ({ ...model, ...can }));
 }
 

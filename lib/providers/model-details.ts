@@ -5,7 +5,7 @@ import { formatCount } from "../support/text.ts";
 import type { Credential } from "./accounts/credential.ts";
 import type { ModelFacts } from "./catalog/catalog.ts";
 import { baseUrlOf, type Connection, isLocalServer } from "./connectors/connection.ts";
-import type { Price } from "./endpoint.ts";
+import type { Price, Quirks } from "./endpoint.ts";
 import { NetworkError } from "./http.ts";
 import { learnedWindow } from "./learned-windows.ts";
 import type { LocalServer } from "./local-servers.ts";
@@ -20,6 +20,8 @@ export interface ModelDetails extends ModelFacts {
   assumed?: boolean;
   /** Present when a local server gave the window. */
   server?: LocalServer;
+  /** What a local server revealed of how to ask this model. */
+  quirks?: Quirks;
 }
 
 export interface ModelLookup {
@@ -134,7 +136,7 @@ async function statedDetails(
   const chosen = chosenWindow(settings, name);
   // A window given for the whole run also skips probing the server.
   const local = settings["ai.contextTokens"] ? undefined : await localFacts(lookup, ask, id, !chosen);
-  if (chosen) return { id, toolCalling: local?.toolCalling, images: local?.images, ...published, ...chosen };
+  if (chosen) return { id, ...local, server: undefined, ...published, ...chosen };
   if (local?.window) return { ...local, window: local.window };
   if (published?.window) return { ...published, ...publishedWindow(published.window, published.price, name) };
 

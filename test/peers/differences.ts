@@ -15,6 +15,8 @@ export const differences = [
   { where: /^(zai|qwen) /, lines: /address = /, why: "pi has only the subscription plan's address. This connector is the one that is paid by use." },
   { where: /^azure deepseek/, lines: /header (api-key|authorization) /, why: "Azure's v1 path takes the key in either header. pi uses api-key for its other models." },
   { where: /^opencode/, lines: /^cadet header authorization /, why: "OpenCode documents a Bearer key, so cadet sends that beside the protocol's own header." },
+  { where: /openai-codex$/, lines: /address = |^pi header (chatgpt-account-id|originator|openai-beta|content-encoding) /, why: "pi's openai-codex signs in as Codex, and uses Codex's backend with its headers. cadet uses OpenAI's sign-in for other apps, whose tokens are for the public API. pi's openai provider does the same, and is compared too." },
+  { where: /openai-codex$/, lines: /^pi (text\.verbosity|max_output_tokens|tool_choice = "auto"|parallel_tool_calls = true)/, why: "pi sends these to Codex's backend alone. The sign-in that cadet uses refuses a limit, and the last two are the defaults." },
 
   // Retention
   { lines: /^cadet (provider\.zdr|store|header cf-aig-collect-log-payload) /, why: "ai.zeroDataRetention is on by default." },
@@ -28,8 +30,10 @@ export const differences = [
 
   // Output limit
   { lines: /(max_(completion_|output_)?tokens|maxTokens) = /, where: /^(amazon-bedrock openai\.gpt-oss|cloudflare|fireworks|huggingface|mistral mistral-small|moonshot|opencode|openrouter|together|vercel|xai)/, why: "Where the model's limit does not fit beside the input, cadet lowers it by halves. It names the field max_tokens, which every Chat host but OpenAI documents." },
+  { where: /^local/, lines: /^pi max_tokens = /, why: "With no limit, llama.cpp writes until the window is full. pi asks for about that." },
 
   // Thinking
+  { where: /^local qwen3.8$/, lines: /^pi chat_template_kwargs\./, why: "Without --effort, cadet leaves a local model's thinking as its server was started." },
   { lines: /^pi .*thinking\.display = /, why: "Summaries are the default before Claude 4.7, and other families have no such field." },
   { lines: /header anthropic-beta = .*(message-threads|mid-conversation|fine-grained)|^pi (thread\.type|.*block_binding|.*thinking-binding)/, why: "pi opts into betas that change effort and tools in mid-conversation. cadet drops old reasoning when the prompt's start changes." },
   { where: /haiku-4.5$/, lines: /^cadet header anthropic-beta = "interleaved-thinking/, why: "pi sends this beta too, in a longer list." },
@@ -41,11 +45,12 @@ export const differences = [
 
   // Tools
   { lines: /(\.strict = |functionCallingConfig\.mode)/, why: "pi has its four tools' schemas enforced. That makes optional fields required, and hosts limit how many tools may be strict. cadet repairs and validates calls itself." },
+  { where: /^chatgpt/, lines: /^(cadet (tools\[namespace\]|input\[function_call\]\.namespace)|pi (input\[developer\]\.(tools|type)|turn developer follows developer))/, why: "OpenAI documents two forms for a plan's tools. cadet uses a namespace, and pi an additional_tools item." },
   { lines: /^cadet tools\[custom\]/, why: "cadet offers apply_patch. pi has no patch tool." },
   { where: /gpt-6\.[12]-sol|claude-sonnet-5.[56]$/, lines: /^(pi (input\[developer\]\.(tools|type)|tools\[\]\.defer_loading|turn developer follows developer)|cadet tools\[function\])/, why: "pi declares tools inside the conversation, so that they can change. cadet's stay the same for a task." },
 
   // The shape of the history
-  { lines: /^(cadet (instructions |turn user follows nothing)|pi (input\[(developer|system)\]\.content |turn (developer|system) follows nothing|turn user follows (developer|system)))/, where: /gpt/, why: "Responses takes the system prompt in either place, and a ChatGPT plan only as instructions." },
+  { where: /gpt-4/, lines: /^(cadet (instructions |turn user follows nothing)|pi (input\[system\]\.content |turn system follows nothing|turn user follows system))/, why: "Responses takes the system prompt in either place. Only from GPT-6.2 does the place affect caching." },
   { lines: /image|inlineData|\[(tool_result|tool|function_call_output)\]\.(content|output)|^cadet turn (user follows (user|function_call_output|assistant)|assistant follows tool)/, why: "cadet puts a result's image in a user message after the results, on every protocol. pi does that only where a result cannot hold one." },
   { where: /^mistral/, lines: /^cadet messages\[assistant\]\.content = <text>/, why: "Mistral needs a reply between the results and that user message." },
   { lines: /messages\[user\]\.content(\[text\]\.text)? = <text>/, why: "Plain text is a string or one text part. The two mean the same." },

@@ -1,24 +1,37 @@
 // `bun run test:peers`. pi is known to work against the live providers, so cadet's requests are held against pi's.
 // Every difference must have a reason in the table of differences, and every row there must still be needed.
 import { beforeAll, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
-import { connectors } from "../../lib/providers/connectors/table.ts";
+import { readdirSync } from "node:fs";
+import { connectors, findConnector } from "../../lib/providers/connectors/table.ts";
 import { install, installed } from "../bench/peers.ts";
 import { cadetRequest, piRequest } from "./conversation.ts";
 import { differences } from "./differences.ts";
 import { factsOf } from "./facts.ts";
 
+/** pi's providers for a connector, where the name differs. It has two ways to use a ChatGPT plan. */
 const piNames = {
-  "fireworks-ai": "fireworks",
-  togetherai: "together",
-  "zai-coding-plan": "zai",
-  qwen: "qwen-token-plan",
+  chatgpt: ["openai", "openai-codex"],
+  "fireworks-ai": ["fireworks"],
+  togetherai: ["together"],
+  "zai-coding-plan": ["zai"],
+  qwen: ["qwen-token-plan"],
+  local: ["llama.cpp"],
 };
+
+const onlyInCadet = ["deepinfra", "perplexity", "commandcode"];
+
+// biome-ignore format: a list. Other vendors, and other regions or subscriptions of those that cadet has.
+const onlyInPi = [
+  "ant-ling", "meta", "nvidia", "radius", "typesafe", "xiaomi", "xiaomi-token-plan-ams", "xiaomi-token-plan-cn", "xiaomi-token-plan-sgp",
+  "google-ai-ultra", "kimi-coding", "minimax-cn", "moonshotai-cn", "qwen-token-plan-cn", "qwen-token-plan-individual",
+  "qwen-token-plan-individual-cn", "zai-coding-cn",
+];
 
 // biome-ignore format: a table. Each connector, and a model for each of its protocols and families. After a space, an effort.
 const models = {
   anthropic: ["claude-sonnet-5-6", "claude-opus-4-6", "claude-haiku-4-5", "claude-haiku-4-5 none"],
   openai: ["gpt-6.2-sol", "gpt-5.5", "gpt-4.1"],
+  chatgpt: ["gpt-6.2-sol", "gpt-5.6-sol high"],
   google: ["gemini-pro-latest", "gemini-2.5-flash"],
   "google-vertex": ["gemini-4-argon"],
   openrouter: ["anthropic/claude-sonnet-5.6", "anthropic/claude-fable-5:batch", "moonshotai/kimi-k2.7-code", "deepseek/deepseek-v4-pro"],
@@ -44,13 +57,17 @@ const models = {
   "opencode-go": ["kimi-k3", "deepseek-v4-pro", "minimax-m3"],
   "cloudflare-ai-gateway": ["anthropic/claude-sonnet-5-5", "openai/gpt-5.5", "workers-ai/@cf/zai-org/glm-5.3"],
   "cloudflare-workers-ai": ["@cf/zai-org/glm-5.3", "@cf/deepseek-ai/deepseek-v4.1-flash-1017"],
+  local: ["qwen3.8", "qwen3.8 high", "qwen3.8 none"],
 };
 
 const cases = Object.entries(models).flatMap(([provider, entries]) =>
-  entries.map((entry) => {
+  entries.flatMap((entry) => {
     const [model, effort] = entry.split(" ");
     const piModel = provider === "cloudflare-ai-gateway" ? model.replace(/^(anthropic|openai)\//, "") : model;
-    return [`${provider} ${entry}`, { provider, model, effort, piProvider: piNames[provider], piModel }];
+    return (piNames[provider] ?? [provider]).map((piProvider) => [
+      `${provider} ${entry}${piProvider === "openai-codex" ? " against openai-codex" : ""}`,
+      { provider, model, effort, piProvider, piModel },
+    ]);
   }),
 );
 
@@ -58,15 +75,16 @@ const usedRows = new Set();
 
 beforeAll(() => install("pi"));
 
-test("every connector that pi has too is compared", () => {
-  const isShared = ({ id }) =>
-    existsSync(installed("pi", `@earendil-works/pi-ai/dist/providers/data/${piNames[id] ?? id}.json`));
-  expect(Object.keys(models).sort()).toEqual(
-    connectors
-      .filter(isShared)
-      .map(({ id }) => id)
-      .sort(),
-  );
+test("every connector of either agent is compared, or is listed as one that the other lacks", () => {
+  const compared = (field) => [...new Set(cases.map(([, target]) => target[field]))];
+  const inCatalog = readdirSync(installed("pi", "@earendil-works/pi-ai/dist/providers/data"))
+    .filter((file) => /^\w.*\.json$/.test(file))
+    .map((file) => file.replace(".json", ""));
+  // A built-in extension adds llama.cpp.
+  const inPi = [...inCatalog, "llama.cpp"];
+  expect([...compared("provider"), ...onlyInCadet].sort()).toEqual(connectors.map(({ id }) => id).sort());
+  expect([...compared("piProvider"), ...onlyInPi].sort()).toEqual(inPi.sort());
+  expect([...onlyInCadet, ...onlyInPi].filter((id) => inPi.includes(id) && findConnector(id))).toEqual([]);
 });
 
 test.each(cases)("%s", async (name, target) => {
@@ -76,7 +94,8 @@ test.each(cases)("%s", async (name, target) => {
     ...[...theirs.difference(ours)].map((fact) => `pi ${fact}`),
   ];
   const limits = [ours, theirs].map((facts) => Number(/max\w*tokens = (\d+)/i.exec([...facts].join())?.[1] ?? 1));
-  expect(Math.max(...limits) / Math.min(...limits)).toBeLessThanOrEqual(2);
+  // To these two cadet sends no limit, and the table says why.
+  if (!/^(chatgpt|local) /.test(name)) expect(Math.max(...limits) / Math.min(...limits)).toBeLessThanOrEqual(2);
   const unexplained = lines.filter((line) => {
     const row = differences.find(({ where = /./, lines }) => where.test(name) && lines.test(line));
     usedRows.add(row);

@@ -219,6 +219,11 @@ describe("Chat", () => {
 });
 
 describe("Responses", () => {
+  test("GPT's system prompt opens the input, where the cache holds it", async () => {
+    const body = await bodyFor("responses", called, { endpoint: { model: "gpt-6.2-sol" } });
+    expect([body.instructions, body.input[0].role]).toEqual([undefined, "developer"]);
+  });
+
   test("a ChatGPT plan streams, with tools in a namespace and no limits", async () => {
     const settings = { "ai.stream": false, "ai.temperature": 1, "ai.maxTokens": 99 };
     const body = await bodyFor("responses", called, {

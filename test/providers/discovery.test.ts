@@ -146,6 +146,24 @@ describe("a local server", () => {
     expect(await run.endpoint()).toMatchObject({ toolCalling: false, images: true });
   });
 
+  const withLevels = { chat_template_caps: { reasoning_effort_levels: ["low", "xhigh"] } };
+  test.each([
+    [withLevels, "high", { enable_thinking: true, reasoning_effort: "xhigh" }],
+    [withLevels, "none", { enable_thinking: false }],
+    [{ chat_template: "{% if enable_thinking %}" }, "high", { enable_thinking: true }],
+    [withLevels, undefined, undefined],
+  ])("that is llama.cpp with %j gets the effort %p through its template", async (props, effort, sent) => {
+    await using server = jsonServer({ "/props": { default_generation_settings: { n_ctx: 16_384 }, ...props } });
+    using run = session({
+      "ai.provider": "local",
+      "ai.localEndpoint": `${server.origin}/v1`,
+      "ai.model": "m",
+      "ai.effort": effort,
+    });
+    await failure(ask(await run.connect()));
+    expect(server.to("/v1/chat/completions")[0].body.chat_template_kwargs).toEqual(sent);
+  });
+
   test("of another kind gives the window in its model list, else 8,192 is assumed", async () => {
     await using server = jsonServer({
       "/v1/models": { data: [{ id: "big", max_model_len: 50_000 }, { id: "plain" }] },

@@ -115,6 +115,8 @@ export function effortFields({ effort, quirks, endpoint }: RequestPlan): object 
       return { thinking: { type, clear_thinking: isOn ? false : undefined }, ...level };
     case "enableThinking":
       return { enable_thinking: isOn, ...level };
+    case "templateArguments":
+      return { chat_template_kwargs: { enable_thinking: isOn, ...level } };
     case "enabled":
       return { reasoning: { enabled: isOn }, ...level };
     case "listedOnly":

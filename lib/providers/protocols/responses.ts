@@ -177,8 +177,11 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-/** This is the form that is known to work for Grok. A ChatGPT plan takes only `instructions`. */
-const takesSystemAsInput = ({ endpoint }: RequestPlan) => endpoint.model.includes("grok");
+/**
+ * pi found that GPT-6.2 puts `instructions` after the input, where no cache can hold them. A developer message is the
+ * form that is known to work for Grok too.
+ */
+const takesSystemAsInput = ({ endpoint }: RequestPlan) => /grok|gpt-(?!oss|[34])/.test(endpoint.model);
 
 export const protocol: Protocol<ResponsesEvent, WholeReply> = {
   title: "OpenAI Responses",
