@@ -107,12 +107,14 @@ export async function invocationFor(call: ToolCall, { commands, tools, context }
   }
   const missing = `There is no tool "${call.name}".`;
   const named = findEntry(commands, call.name)?.name;
-  const general = { usage: named && `${named} <arguments>`, note: `\`help ${named}\` lists the arguments.` };
+  const general = named ? { usage: `${named} <arguments>`, note: `\`help ${named}\` lists the arguments.` } : {};
   const { usage, note = "" } = dialectOf(call.name) ?? general;
   if (usage) {
     permitted(requireEntry(known, usage.split(" ", 1)[0] ?? "", ""));
     throw new CadetError(`${missing} Call the cadet tool with ${JSON.stringify({ command: usage })}. ${note}`.trim());
   }
   const names = tools.map(({ name }) => name);
-  throw new CadetError(`${missing}${didYouMean(call.name, names)} The tools are: ${names.join(", ")}.`);
+  throw new CadetError(
+    `${missing}${note ? ` ${note}` : didYouMean(call.name, names)} The tools are: ${names.join(", ")}.`,
+  );
 }

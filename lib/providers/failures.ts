@@ -66,7 +66,9 @@ const anyOf = (...wordings: RegExp[]) => RegExp(wordings.map(({ source }) => sou
 export const exceedsWindow = anyOf(
   /prompt (is )?too long|prompt exceeds max length|input is too long|reduce the length of the messages/,
   /context.?(length|window|size).?(has been )?exceeded|context window exceeds limit/,
-  /exceeds? (the )?(available )?context (window|limit|size)|than the (model's )?context length|configured context size is/,
+  /exceed(s|ed)? (the |this )?(available |model )?context (window|limit|size)|configured context size is/,
+  /than the (model's context|context|maximum model) length|loaded with context length of only/,
+  /\b(input|prompt|total) tokens\b[^.]{0,40}\bexceed|`inputs` tokens \+|(?<!(daily|monthly|output) )token limit exceeded/,
   /maximum (context|prompt|allowed input) length|range of input length|exceeded model token limit|too large for model with/,
   /input token count.*exceeds the maximum|prompt token count of.*exceeds the limit/,
 );
@@ -76,6 +78,8 @@ const exceedsBytes = /\brequest_too_large|decoded body exceeds/i;
 const spent = anyOf(
   /insufficient_quota|credit_balance_exhausted|credit balance is too low|"quota_exceeded"/,
   /_spend_limit_(exceeded|reached)|_usage_limit_exceeded|usage_limit_reached|usage_not_included|monthly usage limit reached/,
+  /reached your (specified )?(workspace )?(API )?usage limit/, // Anthropic, Kimi
+  /used all available credits|key limit exceeded|budget_exceeded/, // xAI, OpenRouter, LiteLLM
   /"quotaId":"[^"]*(PerDay|Daily)|(Go|Free)UsageLimitError/, // Google, OpenCode
   /"code":"?(1113|1308)\b|exceeded_current_quota_error|insufficient.balance|"Arrearage"/, // Z.ai, Moonshot, MiniMax, Qwen
 );

@@ -51,7 +51,7 @@ const numbersAfter = (pattern: RegExp, text: string): number[] =>
   [...text.matchAll(pattern)].map((match) => Number(match.slice(1).join("").replaceAll(",", "")));
 
 const statedWindow =
-  /> (\d+)|(?:(?:context|prompt|input) (?:length|size|window)|limit|allowed|n_ctx)(?: is| of| should be \[1,)?["\\: (]+(\d[\d,]{3,})(?![\d,]* \+)|with (\d+) maximum/gi;
+  /> (\d+)|(?:(?:context|prompt|input|model) (?:length|size|window)|limit|allowed|n_ctx|must be <=)(?: is| of| of only| should be \[1,)?["\\: (]+(\d[\d,]{3,})(?![\d,]* \+)|with (\d+) maximum/gi;
 
 /** The size that an overflow names as the most that is allowed. */
 function limitIn({ evidence }: ErrorReply): number | undefined {

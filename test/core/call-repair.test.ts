@@ -37,6 +37,9 @@ test("other agents' reading calls, and misencoded ones, give the right result wi
     ["Grep", { pattern: "two", type: "py", output_mode: "files_with_matches", head_limit: 5 }, /^b\.py(?!.*two)/s],
     ["grep", { pattern: "TWO", case_sensitive: false }, /a\.ts/],
     ["find", { pattern: '["*.ts","*.py"]' }, /a\.ts.*b\.py/s],
+    ["glob", { pattern: "*.ts, *.py" }, /a\.ts.*b\.py/s],
+    ["glob", { pattern: "'*.txt'", path: '["sub"]' }, /c\.txt/],
+    ["grep", { pattern: "inner", path: '["sub"]' }, /c\.txt/],
     ["LS", { path: "sub" }, /c\.txt/],
     ["bash", { cmd: "cat c.txt", workdir: "sub" }, /^inner/],
     ["shell", { command: ["bash", "-lc", "ls; cat c.txt"], workdir: "sub", timeout_ms: 9000 }, /c\.txt\ninner/],
@@ -130,11 +133,12 @@ test.each([
   ["task", { description: "Make", subagent_type: "general" }, true],
   ["Agent", { description: "Make", run_in_background: false }, true],
   ["Agent", { description: "Look", subagent_type: "Explore" }, false],
+  ["delegate", {}, false],
 ])("%s %j starts a sub-agent of that kind", async (name, input, mayWrite) => {
   using project = tempProject();
   const prompt = "Make 'new.txt'.\nUse --max-steps 1";
   await using provider = scriptedProvider([
-    callTools(call(name, { ...input, prompt })),
+    callTools(call(name, { ...input, [name === "delegate" ? "question" : "prompt"]: prompt })),
     callTools(call("write", { path: "new.txt", content: "x" })),
     say("Report."),
     say("Done."),
@@ -207,6 +211,7 @@ test("a call that cannot be translated is told the line to send, or why there is
     ["NotebookEdit", { notebook_path: "n", cell_id: "a", new_source: "", edit_mode: "insert" }, "before the one named"],
     ["AskUserQuestion", { questions: [{ question: "a" }, { question: "b" }] }, "Nobody can answer"],
     ["request_user_input", { questions: [{ question: "a", options: [{ label: "b" }] }] }, "Nobody can answer"],
+    ["ExitPlanMode", { plan: "a" }, "as your answer"],
     ["stat", { path: "a" }, '{"command":"stat '],
   ];
   const { results, history } = await ran(project, callTools(...cases.map(([name, input]) => call(name, input))));

@@ -11,6 +11,7 @@ export const differences = [
 
   // Addresses and keys
   { where: /^openrouter anthropic\/claude-sonnet/, lines: /./, why: "pi reaches most Claude models through OpenRouter's Messages route. cadet keeps to Chat, where zero retention can be asked for. The :batch model compares Claude on Chat." },
+  { where: /^fireworks-ai .*ultramarine/, lines: /./, why: "pi reaches some of Fireworks' models through its Messages route. cadet uses Chat, Fireworks' main API, for all of them." },
   { where: /^github-copilot/, lines: /address = api\.(individual\.)?githubcopilot\.com/, why: "Both take the host from a real token. These are their defaults." },
   { where: /^(zai|qwen) /, lines: /address = /, why: "pi has only the subscription plan's address. This connector is the one that is paid by use." },
   { where: /^azure deepseek/, lines: /header (api-key|authorization) /, why: "Azure's v1 path takes the key in either header. pi uses api-key for its other models." },

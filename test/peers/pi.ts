@@ -43,7 +43,7 @@ const models = {
   mistral: ["mistral-large-4", "mistral-small-latest"],
   groq: ["openai/gpt-oss-120b"],
   cerebras: ["gpt-oss-120b"],
-  "fireworks-ai": ["accounts/fireworks/models/kimi-k3"],
+  "fireworks-ai": ["accounts/fireworks/models/kimi-k3", "accounts/fireworks/models/ultramarine-1-flash-us"],
   togetherai: ["moonshotai/Kimi-K3"],
   baseten: ["moonshotai/Kimi-K3"],
   zai: ["glm-5.3"],

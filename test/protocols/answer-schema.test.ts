@@ -93,7 +93,7 @@ describe("--schema", () => {
     expect(run).toMatchObject({ code: 0, stdout: `${answers[1].text}\n` });
     const { text, input } = server.sent[0].body;
     expect(text.format).toMatchObject({ strict: true, schema: { properties: { owner: person } } });
-    expect(input[0].content[0].text).toContain(JSON.stringify(person).slice(1));
+    expect(input[1].content[0].text).toContain(JSON.stringify(person).slice(1));
   });
 
   test.each([

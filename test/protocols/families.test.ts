@@ -159,3 +159,15 @@ describe("OpenAI's apply_patch", () => {
     expect(provider.sent.map(({ body }) => body.tools[0].type)).toEqual(["custom", "function"]);
   });
 });
+
+test("a tool keeps the fields of unions that are nested at its root", async () => {
+  const field = (name) => ({ properties: { [name]: { type: "string" } } });
+  const parameters = {
+    oneOf: [field("a"), { $ref: "#/$defs/b" }],
+    $defs: { b: { allOf: [field("b"), { $ref: "#/$defs/b" }] } },
+  };
+  const body = await bodyFor("messages", undefined, {
+    request: { tools: [{ name: "t", description: "", parameters }] },
+  });
+  expect(Object.keys(body.tools[0].input_schema.properties)).toEqual(["a", "b"]);
+});

@@ -230,21 +230,12 @@ describe("Responses", () => {
       endpoint: { quirks: { chatGptPlan: true, cacheKey: true } },
       settings,
     });
-    expect(Object.keys(body)).toEqual([
-      "model",
-      "stream",
-      "store",
-      "include",
-      "prompt_cache_key",
-      "tools",
-      "instructions",
-      "input",
-    ]);
+    expect(Object.keys(body)).toEqual(["model", "stream", "store", "include", "prompt_cache_key", "tools", "input"]);
     expect(body).toMatchObject({
       stream: true,
       tools: [{ type: "namespace", tools: [{ name: "read", strict: false }] }],
     });
-    expect(body.input[1].namespace).toBe(body.tools[0].name);
+    expect(body.input[2].namespace).toBe(body.tools[0].name);
   });
 
   test.each([signature, undefined])(

@@ -38,6 +38,13 @@ const published = {
 };
 
 describe("a downloaded catalog", () => {
+  test("may write a price tier in the older way", () => {
+    using project = tempProject();
+    const cost = { input: 1, output: 2, context_over_200k: { input: 3, output: 4 } };
+    project.write(cachePath(project.cadetHome), compactCatalog({ groq: { models: { m: { ...plain, cost } } } }, later));
+    expect(lookUpModel(groq, "m", project.cadetHome).price.tiers).toEqual([{ input: 3, output: 4, above: 200_000 }]);
+  });
+
   test("gives the facts of connectors' text models, and cannot name an address or a header", () => {
     using project = tempProject();
     const catalog = compactCatalog(published, later);

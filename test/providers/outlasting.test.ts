@@ -98,6 +98,20 @@ describe("a fallback model", () => {
   test.each([
     ["a spent quota", spent, 0, ["m", "mistral:7b"]],
     ["a wait of an hour", () => httpError(429, "Later", { "retry-after": "3600" }), 0, ["m", "mistral:7b"]],
+    ["a key's limit", () => httpError(403, "Key limit exceeded (total limit)."), 0, ["m", "mistral:7b"]],
+    [
+      "spent credits",
+      () => httpError(403, "Your team has either used all available credits or…"),
+      0,
+      ["m", "mistral:7b"],
+    ],
+    [
+      "a cap",
+      () => httpError(400, "You have reached your specified workspace API usage limits."),
+      0,
+      ["m", "mistral:7b"],
+    ],
+    ["a budget", () => refusal(400, { type: "budget_exceeded" }), 0, ["m", "mistral:7b"]],
     ["a wrong key", () => httpError(401, "Who?"), 69, ["m"]],
     ["a bad request", () => httpError(400, "Odd"), 1, ["m"]],
   ])("after %s", async (_, failure, code, asked) => {
@@ -133,6 +147,19 @@ describe("an overflow", () => {
     ["Prompt contains 150000 tokens, too large for model with 32768 maximum context length", 32_768],
     ["litellm.ContextWindowExceededError: Context Window exceeded for given call.", 135_000],
     ["invalid params, context window exceeds limit", 135_000],
+    ["Input tokens exceed the configured limit of 60000 tokens. Your messages resulted in 150000 tokens.", 60_000],
+    [
+      "`inputs` tokens + `max_new_tokens` must be <= 60000. Given: 150000 `inputs` tokens and 1024 `max_new_tokens`",
+      60_000,
+    ],
+    [
+      "The estimated number of input and maximum output tokens (150000) exceeded this model context window limit (60000).",
+      60_000,
+    ],
+    ["The decoder prompt (length 150000) is longer than the maximum model length of 60000.", 60_000],
+    ["However, the model is loaded with context length of only 60000 tokens, which is not enough.", 60_000],
+    ["Total tokens of image and text exceed max message tokens.", 135_000],
+    ["token limit exceeded", 135_000],
     ["request_too_large", 200_000],
   ])("%j leaves a window of %d", async (message, window) => {
     await using provider = wire("chat", [refusal(400, message)]);

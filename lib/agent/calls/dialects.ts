@@ -30,7 +30,7 @@ export interface Dialect {
   translate?(input: Fields, cwd: string): Translation | undefined;
   /** For a command that has no tool of its own: the line that a model is told to send, if its call was not translated. */
   usage?: string;
-  /** What the model is told after that line. */
+  /** What the model is told after that line, or in its place. */
   note?: string;
 }
 
@@ -260,4 +260,5 @@ export const dialects: Record<string, Dialect> = {
     note: "It takes one question, and gives one answer.",
   },
   help: { names: ["tool_search"], fields: {}, usage: "help [command]", note: "Every tool is loaded already." },
+  exit_plan_mode: { names: ["plan_exit"], fields: {}, note: "Give the plan as your answer, with no call." },
 };

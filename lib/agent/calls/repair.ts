@@ -50,15 +50,16 @@ export function repairCall(call: ToolCall, tools: readonly ToolSpec[], cwd: stri
   const found = findTool(call.name, tools);
   if (!found) return call;
   const { name, dialect } = found;
+  const isCommand = dialect?.usage !== undefined || dialect?.note !== undefined;
   const decoded = decodeArguments(call.arguments) ?? dialect?.fromText?.(call.arguments);
-  if (!decoded) return name === call.name || dialect?.usage ? call : { ...call, name };
+  if (!decoded) return name === call.name || isCommand ? call : { ...call, name };
 
   const schema = tools.find((tool) => tool.name === name)?.parameters ?? {};
   const given = unwrapped(decoded, schema);
   const fitted = fitToSchema(dialect ? renamed(given, dialect) : given, schema);
   const input = isRecord(fitted) ? fitted : given;
   const translation = dialect?.translate?.(input, cwd);
-  if (!translation && dialect?.usage) return call;
+  if (!translation && isCommand) return call;
   const { tool = name, input: repaired = input } = translation ?? {};
   if (tool === call.name && Bun.deepEquals(repaired, parseJson(call.arguments))) return call;
   return { ...call, name: tool, arguments: JSON.stringify(repaired) };

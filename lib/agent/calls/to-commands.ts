@@ -59,7 +59,10 @@ export function translateTodoUpdate({ id, subject = [], status, ...rest }: Field
 }
 
 /** Where no agent is named, the peers start one that may change files. opencode calls it `general`. */
-export function translateDelegation({ prompt, agent = "general", ...rest }: Fields): Translation | undefined {
+export function translateDelegation({ question, ...input }: Fields): Translation | undefined {
+  const { prompt, agent = "general", ...rest } = input;
+  // A question is the argument of cadet's own command, whose sub-agent only reads.
+  if (question !== undefined) return asCommand("delegate", [question], input);
   return asCommand("delegate", [prompt], rest, { agent: agent === "general" ? plainAgentType : agent });
 }
 

@@ -128,6 +128,12 @@ const fieldsByOutputMode: Record<string, Fields> = {
   count: { count: true },
 };
 
+/** A path that was written as a list of one. */
+function singlePath(path: unknown): unknown {
+  const list = isText(path) && /^\[\s*["']/.test(path) ? listIn(path) : path;
+  return Array.isArray(list) && list.length === 1 ? list[0] : path;
+}
+
 export function translateGrep({ ...input }: Fields): Translation {
   const { type, output_mode: mode, case_sensitive: isCaseSensitive } = input;
   const ofType = globByFileType[String(type)];
@@ -138,13 +144,17 @@ export function translateGrep({ ...input }: Fields): Translation {
   if (isRecord(ofMode)) Object.assign(input, { output_mode: undefined }, ofMode);
   if (isCaseSensitive !== undefined)
     Object.assign(input, { case_sensitive: undefined, ignore_case: !isTrue(isCaseSensitive) });
-  if (Array.isArray(input.path) && input.path.length === 1) input.path = input.path[0];
+  input.path = singlePath(input.path);
   if (input.offset === 0) input.offset = undefined;
   return { input };
 }
 
 export function translateGlob(input: Fields): Translation {
-  const patterns = isText(input.pattern) ? listIn(input.pattern) : input.pattern;
-  if (!Array.isArray(patterns) || !patterns.every(isText)) return { input };
-  return { input: { ...input, pattern: patterns.length === 1 ? patterns[0] : `{${patterns.join(",")}}` } };
+  const { pattern: written, path } = input;
+  const parts = globsIn(written);
+  // A part that has no star may be half of a name with a comma in it.
+  const isList = !isText(written) || listIn(written) || parts.every((part) => String(part).includes("*"));
+  const patterns = isList && parts.every(isText) ? parts : [written];
+  const pattern = patterns.length === 1 ? patterns[0] : `{${patterns.join(",")}}`;
+  return { input: { ...input, pattern, path: singlePath(path) } };
 }

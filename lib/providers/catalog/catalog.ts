@@ -94,7 +94,10 @@ function factsOf(id: string, model: CatalogModel): ModelFacts {
     maxOutput: limit.output || undefined,
     price: cost && {
       ...ratesOf(cost),
-      tiers: cost.tiers?.map((tier) => ({ ...ratesOf(tier), above: tier.tier.size })),
+      tiers:
+        cost.tiers?.map((tier) => ({ ...ratesOf(tier), above: tier.tier.size })) ??
+        // The catalog's older way to write a tier.
+        (cost.context_over_200k && [{ ...ratesOf(cost.context_over_200k), above: 200_000 }]),
     },
     toolCalling: model.tool_call,
     images: model.modalities?.input.includes("image"),

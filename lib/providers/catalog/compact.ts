@@ -13,7 +13,7 @@ const cost = type({
 const model = type({
   name: "string",
   limit: { context: "number.integer > 0", "input?": "number.integer >= 0", "output?": "number.integer >= 0" },
-  "cost?": cost.merge({ "tiers?": cost.merge({ tier: { size: "number" } }).array() }),
+  "cost?": cost.merge({ "tiers?": cost.merge({ tier: { size: "number" } }).array(), "context_over_200k?": cost }),
   "tool_call?": "boolean",
   "reasoning?": "boolean",
   "temperature?": "boolean",

@@ -24,7 +24,7 @@ interface Cost {
 export interface CatalogModel {
   name: string;
   limit: { context: number; input?: number; output?: number };
-  cost?: Cost & { tiers?: (Cost & { tier: { size: number } })[] };
+  cost?: Cost & { tiers?: (Cost & { tier: { size: number } })[]; context_over_200k?: Cost };
   tool_call?: boolean;
   reasoning?: boolean;
   temperature?: boolean;

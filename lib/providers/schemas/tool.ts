@@ -50,8 +50,14 @@ function withObjectRoot(root: Schema): Schema {
       .flat()
       .filter(isRecord)
       .map((branch) => dereferenced(branch, root));
+  // The depth is bounded, since a reference may lead back to its own branch.
+  const withNested = (branches: Schema[], depth = 4): Schema[] =>
+    branches.flatMap((branch) => [
+      branch,
+      ...(depth > 0 ? withNested(branchesOf(branch.anyOf, branch.oneOf, branch.allOf), depth - 1) : []),
+    ]);
   const variants = new Map<string, unknown[]>();
-  for (const { properties } of [schema, ...branchesOf(anyOf, oneOf, allOf)]) {
+  for (const { properties } of [schema, ...withNested(branchesOf(anyOf, oneOf, allOf))]) {
     for (const [name, property] of Object.entries(isRecord(properties) ? properties : {})) {
       const known = variants.getOrInsert(name, []);
       if (!known.some((other) => Bun.deepEquals(other, property))) known.push(property);
