@@ -1,5 +1,6 @@
+import { suffix } from "bun:ffi";
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { killAllGroups, stopAllGroups } from "../../lib/process/groups.ts";
 import type { Front, Runtime } from "../../lib/runtime/context.ts";
 import { defaultSettings } from "../../lib/settings/schema.ts";
@@ -22,12 +23,14 @@ export interface ShellOptions {
  * Left alone, Bun copies OpenTUI's embedded library to the temporary folder, which may forbid running it.
  */
 async function unpackedLibrary(home: string): Promise<string | undefined> {
-  const embedded = (Bun.embeddedFiles as File[]).find(({ name }) => /opentui.*\.(so|dylib|dll)$/.test(name));
-  if (!embedded) return undefined;
   // Containers on glibc and musl may share one home. The build fixes the variable's value.
   const build = `${devDependencies["@opentui/core"]}-${process.arch}-${process.env.OPENTUI_LIBC}`;
-  const path = join(home, "bin", `${build}-${basename(embedded.name)}`);
-  if (!existsSync(path)) writeAtomic(path, await embedded.bytes(), 0o700);
+  const path = join(home, "bin", `${build}-libopentui.${suffix}`);
+  // Listing the embedded files takes a millisecond, which only the first launch need pay.
+  if (existsSync(path)) return path;
+  const embedded = (Bun.embeddedFiles as File[]).find(({ name }) => /opentui.*\.(so|dylib|dll)$/.test(name));
+  if (!embedded) return undefined;
+  writeAtomic(path, await embedded.bytes(), 0o700);
   return path;
 }
 
