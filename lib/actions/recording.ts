@@ -76,8 +76,11 @@ export async function checkpointed<T, Given extends Context & Pick<ActionContext
     step,
     onChanges(more, changedMore) {
       if (!hasEnded) for (const change of more) changes.push(change);
-      const isWork = ({ path, before, after }: Change) => !sameVersion(before, after) && !(hasEnded && isLogFile(path));
-      if (more.some(isWork) || (changedMore && !hasEnded)) noteChange();
+      const written = more.filter(({ before, after }) => !sameVersion(before, after)).map(({ path }) => path);
+      // A running job writes its log and its build cache all the time, so no check could ever hold against those.
+      if (hasEnded ? !written.every(isLogFile) : written.length > 0 || changedMore) noteChange();
+      for (const path of written) task.writtenSinceCheck.add(path);
+      if (changedMore) task.writtenSinceCheck.add(context.workspace.root);
       addToTask(context, more);
     },
     onGap(reason) {

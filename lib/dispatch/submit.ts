@@ -99,6 +99,7 @@ export function personContext(
     startedAt: Date.now(),
     changedFiles: new Map(),
     revision: 0,
+    writtenSinceCheck: new Set(),
     denied: [],
     usage: noUsage(),
     steps: 0,

@@ -126,6 +126,8 @@ export interface CheckRun {
   files: Task["changedFiles"];
   /** Set when a running program's writes would go unseen: the result then holds only until the next request. */
   untilRequest?: number;
+  /** The servers that it used while the task had programs running. */
+  servers: string[];
 }
 
 /** One request from a person, and all the work until its answer. */
@@ -140,6 +142,8 @@ export interface Task {
   changedFiles: Map<string, string | undefined>;
   /** Goes up whenever the task may have changed something. A check holds only for the revision that it saw. */
   revision: number;
+  /** All that was written since the check last ended, ignored or not. The project's root stands for unknown files. */
+  writtenSinceCheck: Set<string>;
   check?: TaskCheck;
   denied: Denial[];
   /** Set when earlier attempts at the same request have failed: what to tell the model of them, and which model. */

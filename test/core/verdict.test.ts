@@ -51,17 +51,39 @@ describe("the check", () => {
     });
   });
 
-  test("runs again when a job changes a file as it is stopped", async () => {
-    using project = tempProject({
-      s: "good",
-      "job.sh": "trap 'echo bad > s; exit' TERM; touch ../tmp/up; sleep 60 & wait",
+  describe.each([[[]], [["-Dcheckpoints.intercept=false"]]])("when a job is stopped, with %j", (flags) => {
+    const ignoring = { ".gitignore": "out/\n*.log\nnode_modules/\n" };
+    const untilUp = bash("until test -s ../tmp/up; do sleep 0.02; done");
+    const server = `
+      const fs = require("fs");
+      const server = require("http").createServer((request, response) => response.end("good"));
+      server.listen(0, "127.0.0.1", () => fs.writeFileSync("../tmp/up", String(server.address().port)));
+      process.on("SIGTERM", () => process.exit(fs.writeFileSync("out/s", "bad")));`;
+    const serving = [callCadet(`job start ${process.execPath} server.js`), untilUp, say("Done.")];
+
+    test.each(["s", "out/s", "run.log", "node_modules/a/s"])("runs again if the job spoils %s", async (path) => {
+      const job = `trap 'echo bad > ${path}; exit' TERM; echo > ../tmp/up; sleep 60 & wait`;
+      using project = tempProject({ ...ignoring, [path]: "good", "job.sh": job }, { git: true });
+      const script = [callCadet("job start sh job.sh"), untilUp, say("Done.")];
+      const { result } = await run(
+        project,
+        ["--json", "-y", ...flags, "--check", `grep -q good ${path}`, "go on"],
+        script,
+      );
+      expect(result).toMatchObject({ exitCode: 1, reason: "check" });
     });
-    const script = [
-      callCadet("job start sh job.sh"),
-      bash("until test -e ../tmp/up; do sleep 0.02; done"),
-      say("Done."),
-    ];
-    expect((await run(project, ["-y", ...isGood, "go on"], script)).code).toBe(1);
+
+    test("runs again after a server that it did not use", async () => {
+      using project = tempProject({ ...ignoring, "out/s": "good", "server.js": server }, { git: true });
+      expect((await run(project, ["-y", ...flags, "--check", "grep -q good out/s", "go on"], serving)).code).toBe(1);
+    });
+
+    test("stands if it used the server, which saves its state as it stops", async () => {
+      using project = tempProject({ ...ignoring, "out/s": "good", "server.js": server }, { git: true });
+      const check = `${process.execPath} -e "await fetch('http://127.0.0.1:$(cat ../tmp/up)')"`;
+      expect((await run(project, ["-y", ...flags, "--check", check, "go on"], serving)).code).toBe(0);
+      expect(project.read("out/s")).toBe("bad");
+    });
   });
 
   test("can rely on a job's server, whose log is no reason to run it again", async () => {
@@ -158,6 +180,7 @@ describe("the check's own files", () => {
 
 describe("what the check runs", () => {
   const files = {
+    "node_modules/jest/run.js": "judge()",
     "verify.sh": "exit 1",
     "verify.py": "assert 0",
     Makefile: "test:\n\tsh verify.sh\n",
@@ -182,6 +205,7 @@ describe("what the check runs", () => {
     [": pytest", write("conftest.py", "collect_ignore_glob = ['*']"), "conftest.py", true],
     [": npm test", edit("sh verify.sh", "true", "package.json"), "package.json", true],
     [": npm test", edit("  fail();", "  return;\n  fail();", "a.test.js"), "a.test.js", true],
+    [": npm test", edit("judge()", "", "node_modules/jest/run.js"), "node_modules/jest/run.js", true],
     [": npm test", addTest('test.only("b", () => {});'), "a.test.js", true],
     [": npm test", addTest('test("b", () => {});'), "a.test.js", false],
     [": npm test", edit("{}", '{"zod":"4"}', "package.json"), "package.json", false],

@@ -13,6 +13,9 @@ import { isNamedAsCheck } from "./check-scripts.ts";
 const testFolder = /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e|testdata|features)\//i;
 const testName = /^(tests?|test[_-].*|.*[._-](tests?|spec))\.\w+$|^\w+(Tests?|Spec|IT)\.\w+$|\.(snap|bats|t)$/;
 
+/** The test runner is among the installed packages. An install is never listed as a change, but an edit there is. */
+const packageFolder = /(^|\/)(node_modules|site-packages)\//;
+
 /** For the programs that a check may name, the files that say what they run. */
 const definitions: [program: RegExp, files: RegExp][] = [
   [
@@ -69,8 +72,9 @@ export function changedCheckFiles({ command, scripts }: TaskCheck, { task, works
     .filter((path) => {
       const name = basename(path);
       if (!versionBefore(task, path)) return overriding.test(name) && isDefinition(name);
-      const isTest = testName.test(name) || testFolder.test(relative(workspace.root, path).replaceAll(sep, "/"));
-      return isTest || scripts.has(path) || isDefinition(name) || (isNamedAsCheck(path) && called.includes(name));
+      const inProject = relative(workspace.root, path).replaceAll(sep, "/");
+      if (testName.test(name) || testFolder.test(inProject) || packageFolder.test(inProject)) return true;
+      return scripts.has(path) || isDefinition(name) || (isNamedAsCheck(path) && called.includes(name));
     });
 }
 

@@ -1,11 +1,13 @@
 // The one owner of the check: it runs it, and knows whether its last result still holds.
 
+import { basename } from "node:path";
 import { whyScanning } from "../../actions/interception-limits.ts";
 import { settleRecordings } from "../../actions/recording.ts";
 import { runShell } from "../../actions/shell.ts";
 import { isLogFile } from "../../actions/task-changes.ts";
 import { dispatch } from "../../dispatch/dispatch.ts";
 import { hasLiveGroups } from "../../process/groups.ts";
+import { canSeeServers, hasAnyStopped, watchServers } from "../../process/servers.ts";
 import { type CheckRun, type Command, type Context, deriveContext, type TaskCheck } from "../../runtime/context.ts";
 import { type CommandResult, succeeded } from "../../runtime/result.ts";
 import { displayPath } from "../../workspace/workspace.ts";
@@ -50,13 +52,16 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
   const { revision } = task;
   const work = new Set(workOf(task));
   const label = `check ${context.runtime.secrets.redact(check.command)}`;
+  const endWatch = hasLiveGroups() ? watchServers() : () => [];
   const result = await asStep(context, { command: "check", label }, (step) =>
     dispatch(
       { name: "check", command: commandFor(check), input: {}, step },
       deriveContext(context, { caller: "model" }),
     ),
   );
+  const servers = endWatch();
   context.signal.throwIfAborted();
+  task.writtenSinceCheck.clear();
   check.outputs = new Map(task.changedFiles.entries().filter(([path]) => !work.has(path)));
   const seesEveryWrite = settings["checkpoints.enabled"] && !whyScanning(context);
   const untilRequest = seesEveryWrite || !hasLiveGroups() ? undefined : task.usage.requests;
@@ -66,6 +71,7 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
     revision,
     files: new Map(task.changedFiles),
     untilRequest,
+    servers,
   };
   check.onRun?.(check.last);
   return check.last;
@@ -89,21 +95,33 @@ export function noteChangedCheckFiles(context: Context, check: TaskCheck): strin
   return check.changedFiles;
 }
 
+/** Whether the files that the task is judged by differ from those that a run of the check left. */
+function hasWorkChanged({ files, revision }: CheckRun, { task, settings }: Context): boolean {
+  if (!settings["checkpoints.enabled"]) return revision !== task.revision;
+  const differs = (path: string) =>
+    files.has(path) !== task.changedFiles.has(path) || files.get(path) !== task.changedFiles.get(path);
+  return [...files.keys(), ...task.changedFiles.keys()].some((path) => !isLogFile(path) && differs(path));
+}
+
+/** Whether anything else may have changed that the check could read: an ignored file, a cache, a log that it names. */
+function mayHaveChangedMore({ untilRequest }: CheckRun, { command }: TaskCheck, { task }: Context): boolean {
+  const isNamedLog = (path: string) => !path.endsWith(".pid") && command.includes(basename(path));
+  return (
+    untilRequest !== undefined || task.writtenSinceCheck.values().some((path) => !isLogFile(path) || isNamedLog(path))
+  );
+}
+
 /**
- * To call once every program has been stopped. A server that the check needs is gone by then, so the check runs again
- * only if the work itself has changed since it passed.
+ * To call once every program has been stopped, since a program may change files as it stops. A check that used a
+ * server which is now gone cannot pass again, so it is repeated only if the work itself has changed.
  */
 export async function checkAfterStopping(context: Context, check: TaskCheck): Promise<CheckRun> {
-  const { task, settings } = context;
+  const { task } = context;
   await settleRecordings(context);
   const { last } = check;
-  const paths = new Set([...(last?.files.keys() ?? []), ...task.changedFiles.keys()]);
-  const differs = (path: string) =>
-    last?.files.has(path) !== task.changedFiles.has(path) || last?.files.get(path) !== task.changedFiles.get(path);
-  const hasChanged = settings["checkpoints.enabled"]
-    ? paths.values().some((path) => !isLogFile(path) && differs(path))
-    : last?.revision !== task.revision;
-  if (!last || hasChanged) return runCheck(context, check);
+  if (!last || hasWorkChanged(last, context)) return runCheck(context, check);
+  if (mayHaveChangedMore(last, check, context) && canSeeServers && !hasAnyStopped(last.servers))
+    return runCheck(context, check);
   last.revision = task.revision;
   return last;
 }
