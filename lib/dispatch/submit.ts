@@ -99,7 +99,7 @@ export function personContext(
     startedAt: Date.now(),
     changedFiles: new Map(),
     revision: 0,
-    writtenSinceCheck: new Set(),
+    writtenSinceCheck: new Set<string>(),
     denied: [],
     usage: noUsage(),
     steps: 0,
