@@ -37,9 +37,10 @@ export async function diffOfTasks(choice: DiffChoice, context: Context): Promise
   const { workspace, caller } = context;
   await settleRecordings(context);
   const changes = chosenJournals(choice, context).flatMap((journal) => ownChanges(journal));
-  const files = diffChanges(workspace, changes).filter(
-    ({ path }) => caller === "person" || !modelReadRefusal(context, path),
-  );
+  const files = diffChanges(workspace, changes)
+    .filter(({ path }) => caller === "person" || !modelReadRefusal(context, path))
+    .map((file) => ({ ...file, patch: choice.stat ? "" : file.patch() }))
+    .toArray();
   const omissions = [
     ...Map.groupBy(
       files.filter(({ withheld }) => withheld),
@@ -52,7 +53,7 @@ export async function diffOfTasks(choice: DiffChoice, context: Context): Promise
   const counts = () =>
     files.map(({ path, lines }) => [displayPath(workspace, path), lines ? `+${lines.added} -${lines.removed}` : ""]);
   return {
-    text: choice.stat ? columns(counts()) : files.map(({ patch }) => patch()).join(""),
+    text: choice.stat ? columns(counts()) : files.map(({ patch }) => patch).join(""),
     format: choice.stat ? "plain" : "diff",
     note: files.length === 0 ? "No file was changed." : omissions.join("\n") || undefined,
     data: files.map(({ path, kind, lines, hunks }) => ({

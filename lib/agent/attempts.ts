@@ -57,7 +57,7 @@ const accountChars = { diff: 1500, output: 1500, answer: 500 };
 /** Describes a failed attempt to the next one. It is short, so that the model does not copy the same approach. */
 function accountOf(number: number, { workspace, secrets }: Runtime, task: Task, result: ResultEvent): string {
   const journal = findJournal(workspace, task.id);
-  const files = diffChanges(workspace, journal ? ownChanges(journal) : [], 100_000);
+  const files = diffChanges(workspace, journal ? ownChanges(journal) : [], 100_000).toArray();
   // A secret that has been cut in two would no longer be recognised.
   const diff = secrets.redact(files.map(({ path, hunks }) => `${displayPath(workspace, path)}\n${hunks}`).join("\n"));
   const output = task.check?.last?.passed === false && task.check.last.output;

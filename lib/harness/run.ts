@@ -83,7 +83,7 @@ function changesOf({ context, environment, ledger }: HarnessRun): { files: FileS
   const own = new Set(ofType(ledger.entries, "outcome").flatMap(({ changed = [] }) => changed));
   const isOwn = ({ path }: { path: string }) => actor.worker === undefined || own.has(displayPath(workspace, path));
   const journal = findJournal(workspace, task.id);
-  const diffs = journal && diffChanges(workspace, ownChanges(journal), maxDiffChars).filter(isOwn);
+  const diffs = journal && diffChanges(workspace, ownChanges(journal), maxDiffChars).filter(isOwn).toArray();
   const files =
     diffs ?? [...task.changedFiles.keys()].map((path): FileSummary => ({ path, kind: "changed" })).filter(isOwn);
   const patch = diffs?.map((file) => (file.lines ? file.patch() : "")).join("");

@@ -3,10 +3,14 @@ import { isUnder } from "../support/files.ts";
 import { type IgnoreRules, readIgnoreRules } from "../workspace/git/ignore.ts";
 import { isRegenerable, listFolder, regenerableMarkers, regenerableNames } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
+import { statEntry } from "./version.ts";
 
 /** What Python's tools put at the top of a virtual environment. */
 const partOfEnvironment =
   /^(bin|scripts|lib|lib64|include|share|etc|man|pyvenv\.cfg|cachedir\.tag|\.gitignore|\.lock|\.ds_store)$/i;
+
+/** The folders of packages that this thread has seen renamed, by their new paths, with their times of birth. */
+const setAside = new Map<string, number>();
 
 /** Which of a program's writes are recorded: those under the roots, but for what a tool can make again. */
 export class Coverage {
@@ -36,13 +40,32 @@ export class Coverage {
     );
   }
 
-  /** To call before a path is made. A tool makes its folder first, and the marker in it second. */
-  noteCreation(path: string, root: string): void {
-    const folder = dirname(path);
-    if (!regenerableMarkers.includes(basename(path)) || folder === root || this.regenerableAround(folder, root)) return;
-    if (this.holdsWork(folder, root, basename(path))) return;
+  /**
+   * To call before a path is made in a folder that is not regenerable. A tool makes its folder first, and the marker in
+   * it second. Gives the folder if this path is that marker.
+   */
+  noteCreation(path: string, root: string): string | undefined {
+    const [folder, name] = [dirname(path), basename(path)];
+    if (!regenerableMarkers.includes(name) || folder === root || this.holdsWork(folder, root, name)) return undefined;
     for (const [known, found] of this.regenerable) if (!found) this.regenerable.delete(known);
     this.regenerable.set(folder, folder);
+    return folder;
+  }
+
+  /**
+   * To call before a rename. Says whether it moves a regenerable folder to a covered place, as in
+   * `mv node_modules old`, or moves such a folder back.
+   */
+  noteRename(from: string, to: string): boolean {
+    if (setAside.has(from) && regenerableNames.includes(basename(to)))
+      return setAside.get(from) === statEntry(from)?.birthtimeMs;
+    const [fromRoot, toRoot] = [this.rootOf(from), this.rootOf(to)];
+    if (toRoot === undefined || this.regenerableAround(dirname(to), toRoot)) return false;
+    const stats = statEntry(from);
+    if (!stats?.isDirectory() || !isRegenerable(from) || statEntry(to)) return false;
+    if (fromRoot !== undefined && !this.regenerableAround(from, fromRoot)) return false;
+    if (stats.birthtimeMs > 0) setAside.set(to, stats.birthtimeMs);
+    return true;
   }
 
   isIgnored(path: string, isFolder: boolean): boolean {

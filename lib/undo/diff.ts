@@ -1,6 +1,6 @@
 // What some changes did to each file, as counts, as hunks, and as a patch that `git apply` takes.
 
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { relative, sep } from "node:path";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { decodeText, isUnder } from "../support/files.ts";
@@ -53,7 +53,8 @@ interface Side {
 const isText = ({ bytes }: Side): boolean => isUtf8(bytes) && !looksBinary(bytes);
 const noFile: Side = { bytes: Buffer.alloc(0) };
 
-function patchOf(name: string, from: Side, to: Side): string {
+/** `knownHunks` saves comparing the two sides again. */
+function patchOf(name: string, from: Side, to: Side, knownHunks?: string): string {
   const [before, after] = [from.version, to.version];
   // Git has no change from a file to a link: one goes, and the other comes.
   if (before && after && isLink(before) !== isLink(after))
@@ -73,7 +74,7 @@ function patchOf(name: string, from: Side, to: Side): string {
   if (isText(from) && isText(to)) {
     const tab = name.includes(" ") ? "\t" : "";
     lines.push(`--- ${before ? oldName + tab : "/dev/null"}`, `+++ ${after ? newName + tab : "/dev/null"}`);
-    lines.push(diffHunks(from.bytes.toString(), to.bytes.toString()).text);
+    lines.push(knownHunks ?? diffHunks(from.bytes.toString(), to.bytes.toString()).text);
   } else lines.push("GIT binary patch", binaryHunk(to.bytes), binaryHunk(from.bytes));
   return `${lines.join("\n")}\n`;
 }
@@ -91,22 +92,38 @@ function diffOf(workspace: Workspace, change: Change, maxBytes: number): FileDif
   });
   if (!from || !to) return withhold("its content was not kept");
   const name = relative(workspace.root, path).replaceAll(sep, "/");
-  const patch = () => patchOf(name, from, to);
-  const isOutside = !isUnder(workspace.root, path);
-  const place = isOutside ? { withheld: "it is outside the project", patch: () => "" } : { patch };
-  if (looksBinary(from.bytes) || looksBinary(to.bytes)) return { path, kind, hunks: "", ...place };
-  const { text, added, removed } = diffHunks(decodeText(from.bytes), decodeText(to.bytes));
-  return { path, kind, lines: { added, removed }, hunks: text, ...place };
+  const isBinary = looksBinary(from.bytes) || looksBinary(to.bytes);
+  const diff = isBinary ? undefined : diffHunks(decodeText(from.bytes), decodeText(to.bytes));
+  const shown = {
+    path,
+    kind,
+    lines: diff && { added: diff.added, removed: diff.removed },
+    hunks: diff?.text ?? "",
+  } as const;
+  if (!isUnder(workspace.root, path)) return { ...shown, withheld: "it is outside the project", patch: () => "" };
+  // A patch must keep the byte order mark that is left out of the text for people.
+  const isAsStored = isAscii(from.bytes.subarray(0, 1)) && isAscii(to.bytes.subarray(0, 1));
+  return { ...shown, patch: () => patchOf(name, from, to, isAsStored ? diff?.text : undefined) };
 }
 
-/** The net effect on each file, by path. The content of files over `maxBytes` is not read. */
-export function diffChanges(workspace: Workspace, changes: Change[], maxBytes = Number.POSITIVE_INFINITY): FileDiff[] {
+/**
+ * The net effect on each file, by path. The content of files over `maxBytes` is not read. Each is read when its turn
+ * comes, and is held only as long as its `patch` is.
+ */
+export function diffChanges(
+  workspace: Workspace,
+  changes: Change[],
+  maxBytes = Number.POSITIVE_INFINITY,
+): IteratorObject<FileDiff> {
   return netChanges(changes)
     .filter(isVisible)
     .sort((a, b) => (a.path < b.path ? -1 : 1))
+    .values()
     .map((change) => diffOf(workspace, change, maxBytes));
 }
 
 export function summarize(workspace: Workspace, changes: Change[]): FileSummary[] {
-  return diffChanges(workspace, changes).map(({ path, kind, lines }) => ({ path, kind, lines }));
+  return diffChanges(workspace, changes)
+    .map(({ path, kind, lines }) => ({ path, kind, lines }))
+    .toArray();
 }

@@ -8,6 +8,7 @@ import { isUnder } from "../support/files.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { reachedDirectly } from "../workspace/workspace.ts";
 import { runningListener } from "./intercept/listener.ts";
+import { beforeTree } from "./program-writes.ts";
 import type { Scanned, Scanner } from "./scan/scanner.ts";
 import { appendRecord, type ConversationMark, type JournalFile } from "./store/journal.ts";
 import { noStore } from "./store/no-store.ts";
@@ -133,7 +134,7 @@ export class Recorder {
       const { log } = scanned;
       // The scan finds a new file by itself, unless git ignores it.
       const wanted = named.filter((path) => statEntry(path) || log.coverage.isIgnored(path, false));
-      saving(() => wanted.map((path) => log.beforeTree(path, "move")));
+      saving(() => wanted.map((path) => beforeTree(log, path)));
     };
 
     async function end(): Promise<void> {

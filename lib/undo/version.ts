@@ -1,7 +1,7 @@
-import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { basename, dirname } from "node:path";
+import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname, sep } from "node:path";
 import { errorCode } from "../support/errors.ts";
-import { pathToBytes } from "../support/path-bytes.ts";
+import { mayNotBeText, pathFromBytes, pathToBytes } from "../support/path-bytes.ts";
 import { blobHash } from "../workspace/git/blob.ts";
 import { reachedDirectly } from "../workspace/workspace.ts";
 
@@ -124,4 +124,33 @@ export function withFolders(paths: string[]): string[] {
   const all = new Set(paths);
   for (const path of all) all.add(dirname(path));
   return [...all];
+}
+
+/** The paths in a folder, exact even where a name is not UTF-8. */
+export function childrenOf(folder: string): string[] {
+  try {
+    const names = readdirSync(pathToBytes(folder));
+    // Names are read as bytes only if text cannot hold them, since that takes several times as long.
+    const isText = !names.some(mayNotBeText);
+    const exact = isText
+      ? names
+      : readdirSync(pathToBytes(folder), "buffer").map((name) => pathFromBytes(Buffer.from(name)));
+    return exact.map((name) => folder + sep + name);
+  } catch {
+    return [];
+  }
+}
+
+export const movedHere = "it was moved here from a place that undo does not cover";
+
+/** Stands as the earlier version of what came from outside. It may have no other copy, so undo must not delete it. */
+export function movedHereVersion({ mode, size }: Facts): Version {
+  return { mode, size, hash: "unknown", unsaved: movedHere };
+}
+
+/** File times come from a coarser clock than `Date.now()`. */
+const clockSlackMs = 50;
+
+export function wasBornBefore({ birthtimeMs }: Facts, time: number): boolean {
+  return birthtimeMs > 0 && birthtimeMs < time - clockSlackMs;
 }

@@ -1,22 +1,28 @@
 // Saves each path before it changes, and notes what it became afterwards. The file tools, the interception of a
 // program's writes and a restore all record through this, so a kill at any moment leaves a journal that can be undone.
 
-import { closeSync, openSync, readdirSync, type Stats, writeFileSync } from "node:fs";
-import { basename, dirname, sep } from "node:path";
-import type { FileOperation } from "../process/intercept/operations.ts";
+import { closeSync, openSync, type Stats, writeFileSync } from "node:fs";
 import { mayBeOpenForWriting } from "../process/intercept/writers.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import { errorCode } from "../support/errors.ts";
 import { jsonLine } from "../support/json-lines.ts";
-import { mayNotBeText, pathFromBytes, pathToBytes } from "../support/path-bytes.ts";
 import { formatBytes } from "../support/text.ts";
 import { blobHash } from "../workspace/git/blob.ts";
-import { isRegenerable, regenerableNames } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
 import { Coverage } from "./coverage.ts";
+import { namesOf } from "./hard-links.ts";
 import { ContentWriter } from "./store/content.ts";
 import type { JournalFile, JournalRecord, StorePlace } from "./store/journal.ts";
-import { type Change, capture, directStat, isFolder, megabyte, statEntry, type Version } from "./version.ts";
+import {
+  type Change,
+  capture,
+  directStat,
+  isFolder,
+  megabyte,
+  movedHereVersion,
+  statEntry,
+  type Version,
+} from "./version.ts";
 
 /** Where one action's changes are recorded. It is plain data, so that it can be sent to a thread. */
 export interface LogTarget {
@@ -45,48 +51,14 @@ interface Unsettled {
 
 /** Above this size, a file that is being removed is kept by a link and not copied. */
 const linkBytes = megabyte;
-export const movedHere = "it was moved here from a place that undo does not cover";
-/** File times come from a coarser clock than `Date.now()`. */
-const clockSlackMs = 50;
-/** A program can reach deeper, one folder at a time. */
-const maxPathBytes = 4095;
-
-/** The names that this thread has seen given to one file. A write through one of them changes them all. */
-const namesOfInode = new Map<number, Set<string>>();
-
-/** The folders of packages that this thread has seen renamed, by their new paths, with their times of birth. */
-const setAside = new Map<string, number>();
-
-const isSetAside = (path: string): boolean => setAside.has(path) && setAside.get(path) === statEntry(path)?.birthtimeMs;
-
-function namesOf(inode: number): Set<string> {
-  const names = namesOfInode.get(inode) ?? new Set();
-  // The number of a removed file is given to another.
-  for (const name of names) if (statEntry(name)?.ino !== inode) names.delete(name);
-  return names;
-}
 
 const stampOf = (stats?: Stats): string => (stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "");
 
-const losesName = (intent: Intent): boolean => intent === "remove" || intent === "move";
+export const losesName = (intent: Intent): boolean => intent === "remove" || intent === "move";
 
 /** A large file is not copied, so what was enough for one kind of change may not do for the next. */
 function needsSavingAgain(before: Version | undefined, intent: Intent): boolean {
   return before?.isPrefix ? intent !== "keep" : before?.unsaved !== undefined && losesName(intent);
-}
-
-export function childrenOf(folder: string): string[] {
-  try {
-    const names = readdirSync(pathToBytes(folder));
-    // Names are read as bytes only if text cannot hold them, since that takes several times as long.
-    const isText = !names.some(mayNotBeText);
-    const exact = isText
-      ? names
-      : readdirSync(pathToBytes(folder), "buffer").map((name) => pathFromBytes(Buffer.from(name)));
-    return exact.map((name) => folder + sep + name);
-  } catch {
-    return [];
-  }
 }
 
 export class WriteLog {
@@ -100,7 +72,7 @@ export class WriteLog {
   private journal?: number;
 
   constructor(
-    private readonly target: LogTarget,
+    readonly target: LogTarget,
     private readonly writer: Writer,
   ) {
     this.coverage = new Coverage(target.roots, target.place.home);
@@ -131,18 +103,6 @@ export class WriteLog {
     return hasNewMention;
   }
 
-  /** Saves what a program's call is about to change, and gives the paths. It throws if they cannot be saved. */
-  beforeOperation(operation: FileOperation): string[] {
-    const { kind, path } = operation;
-    if (kind === "read") return [];
-    if (kind === "remove") return this.beforeCovered(path, "remove");
-    if (kind === "write") return this.beforeCovered(path, "overwrite");
-    if (!("from" in operation)) return this.beforeCovered(path, "keep", kind === "create" || kind === "mkdir");
-    if (kind === "link") return this.beforeLink(operation.from, path);
-    const forth = this.beforeMove(operation.from, path, kind === "exchange" ? "move" : "remove");
-    return kind === "exchange" ? [...forth, ...this.beforeMove(path, operation.from, "move")] : forth;
-  }
-
   /** Saves one path, unless it is saved already, and gives its saved version. It throws if it cannot be saved. */
   beforeChange(path: string, intent: Intent, look = () => statEntry(path)): Version | undefined {
     const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
@@ -166,10 +126,9 @@ export class WriteLog {
     this.open(path, undefined);
   }
 
-  /** Saves a path with all that is under it, as far as that is covered. */
-  beforeTree(path: string, intent: Intent): void {
-    if (this.beforeCovered(path, intent).length === 0 || !statEntry(path)?.isDirectory()) return;
-    for (const child of childrenOf(path)) this.beforeTree(child, intent);
+  /** Notes that something is about to be moved to a path from a place that is not covered. */
+  beforeMovedHere(path: string, stats: Stats): void {
+    this.open(path, movedHereVersion(stats));
   }
 
   /**
@@ -239,64 +198,6 @@ export class WriteLog {
     if (this.journal !== undefined) closeSync(this.journal);
     this.journal = undefined;
     this.content.close();
-  }
-
-  /** Gives the path if it is covered, and was saved. */
-  private beforeCovered(path: string, intent: Intent, mustBeNew = false): string[] {
-    const root = this.coverage.rootOf(path);
-    if (root === undefined) return [];
-    if (!losesName(intent)) this.coverage.noteCreation(path, root);
-    let regenerable = this.coverage.regenerableAround(dirname(path), root);
-    const stats = regenerable ? undefined : statEntry(path);
-    if (stats?.isDirectory()) regenerable = this.coverage.regenerableAround(path, root);
-    if (mustBeNew && stats) return [];
-    if (regenerable) this.mention({ type: "regenerable", path: regenerable });
-    else if (Buffer.byteLength(path) > maxPathBytes && Buffer.byteLength(basename(path)) < 256) {
-      this.mention({ type: "gap", reason: "it changed files whose paths are too long to save" });
-    } else {
-      this.beforeChange(path, intent, () => stats);
-      return [path];
-    }
-    return [];
-  }
-
-  private beforeLink(from: string, to: string): string[] {
-    const made = this.beforeCovered(to, "keep", true);
-    const inode = made.length > 0 && this.coverage.rootOf(from) !== undefined ? statEntry(from)?.ino : undefined;
-    if (inode === undefined || splitAtGitFolder(to)) return made;
-    // A write through the new name, which is saved already, would change the old one unseen.
-    const names = [...made, ...this.beforeCovered(from, "move")];
-    for (const name of names) namesOfInode.getOrInsert(inode, new Set()).add(name);
-    return names;
-  }
-
-  private beforeMove(from: string, to: string, intentAtTarget: Intent): string[] {
-    if (regenerableNames.includes(basename(to)) && isSetAside(from)) {
-      this.mention({ type: "regenerable", path: to });
-      return [];
-    }
-    const source = this.beforeCovered(from, "move");
-    const root = this.coverage.rootOf(to);
-    const isTargetCovered = root !== undefined && !this.coverage.regenerableAround(dirname(to), root);
-    const stats = source.length > 0 || isTargetCovered ? statEntry(from) : undefined;
-    if (stats && source.length === 0 && !statEntry(to)) {
-      if (stats.isDirectory() && isRegenerable(from)) {
-        if (stats.birthtimeMs > 0) setAside.set(to, stats.birthtimeMs);
-        this.mention({ type: "regenerable", path: to });
-        return [];
-      }
-      // What is older than the task and comes from outside may have no other copy, so undo must not delete it.
-      if (stats.birthtimeMs > 0 && stats.birthtimeMs < this.target.taskStartedAt - clockSlackMs) {
-        this.open(to, { mode: stats.mode, size: stats.size, hash: "unknown", unsaved: movedHere });
-        return [to];
-      }
-    }
-    const target = this.beforeCovered(to, intentAtTarget);
-    const inside = stats?.isDirectory() ? childrenOf(from) : [];
-    return source.concat(
-      target,
-      inside.flatMap((child) => this.beforeMove(child, to + child.slice(from.length), "remove")),
-    );
   }
 
   private open(path: string, before: Version | undefined, wasToGo = false): void {

@@ -9,6 +9,7 @@ import { mayBeOpenForWriting } from "../../process/intercept/writers.ts";
 import { type Blocked, blockFor, type KernelGuard } from "../../security/kernel-guard.ts";
 import { errorCode } from "../../support/errors.ts";
 import { once } from "../../support/scoped.ts";
+import { beforeOperation } from "../program-writes.ts";
 import { describeStoreError } from "../store/journal.ts";
 import { type LogTarget, WriteLog } from "../write-log.ts";
 import type { WatchReport } from "./messages.ts";
@@ -74,7 +75,7 @@ export class Watched {
     if (!operation) return 0;
     const blocked = blockFor(guard, operation, () => programOf(call.thread) === "git");
     if (blocked) return this.refuse(blocked, blocked.rule === "outside" && operation.kind !== "chmod" ? 0 : EACCES);
-    const paths = this.log?.beforeOperation(operation) ?? [];
+    const paths = this.log ? beforeOperation(this.log, operation) : [];
     if (paths.length > 0) this.latestCalls.set(call.thread, { number: call.number, paths });
     return 0;
   }

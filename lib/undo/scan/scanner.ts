@@ -5,9 +5,8 @@ import { homedir } from "node:os";
 import { CadetError } from "../../support/errors.ts";
 import { isWithin } from "../../support/files.ts";
 import { realPath, type Workspace } from "../../workspace/workspace.ts";
-import { type Change, isFolder, megabyte } from "../version.ts";
+import { type Change, isFolder, megabyte, movedHere } from "../version.ts";
 import type { WriteLog } from "../write-log.ts";
-import { movedHere } from "../write-log.ts";
 import { readAllBorrowed } from "./borrowed.ts";
 import { noRoom, Snapshot } from "./snapshot.ts";
 

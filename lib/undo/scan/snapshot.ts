@@ -13,18 +13,20 @@ import { storeFolder } from "../store/journal.ts";
 import {
   type Change,
   capture,
+  childrenOf,
   directStat,
   type Facts,
   isFile,
   isFolder,
   megabyte,
+  movedHereVersion,
   sameVersion,
   statEntry,
   unreadVersion,
   type Version,
   versionOf,
+  wasBornBefore,
 } from "../version.ts";
-import { childrenOf, movedHere } from "../write-log.ts";
 import { indexEntries } from "./borrowed.ts";
 import { Scratch } from "./scratch.ts";
 import { StatPool } from "./stat-pool.ts";
@@ -145,9 +147,9 @@ export class Snapshot {
     await this.discover((path, stats) => {
       const created = this.update(path, stats, findings);
       // A file older than its name came from somewhere else, and this may be its only copy.
-      const isOlder = stats.birthtimeMs > 0 && stats.birthtimeMs < previousScan - 50;
+      const isOlder = wasBornBefore(stats, previousScan);
       if (created && isOlder && isFile(stats) && stats.nlink === 1 && !freedInodes.has(stats.ino)) {
-        created.before = { mode: stats.mode, size: stats.size, hash: "unknown", unsaved: movedHere };
+        created.before = movedHereVersion(stats);
       }
     });
     return findings;
