@@ -50,10 +50,14 @@ function hintFor({ workspace }: Context, rule: Blocked["rule"], subjects: string
         `This command was confined, and could not write ${named}. It can write only in the project, temporary folders and package caches. ` +
         `The user can pass --add-dir ${fromHome(nearestFolder(first))}, or --no-isolation.`
       );
-    case "credential":
+    case "credential": {
       if (isUnder(workspace.home, first))
         return `This command was confined, and could not open ${named}, which is cadet's own.`;
-      return `This command was confined, and could not open ${named}, which holds credentials. The user can pass --allow '${ruleToRead(first, closed)}'.`;
+      const others = subjects.filter((path) => !isUnder(workspace.home, path));
+      const flags = new Set(others.map((path) => `--allow '${ruleToRead(path, closed)}'`));
+      const holds = subjects.length > 1 ? "hold" : "holds";
+      return `This command was confined, and could not open ${named}, which ${holds} credentials. The user can pass ${[...flags].join(" ")}.`;
+    }
     case "hook":
       return `This command was confined, and could not write ${named}: a git hook would later run unconfined. The user can pass --no-isolation.`;
     case "setup":

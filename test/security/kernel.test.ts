@@ -15,6 +15,8 @@ const home = {
   "../home/.npmrc": "public",
 };
 
+const canMakeNamespace = Bun.which("unshare") && Bun.spawnSync(["unshare", "-rn", "true"]).success;
+
 /** Runs each line as a script of its own, and gives what the model is told. */
 async function scripts(project, lines, flags = []) {
   for (const [index, line] of lines.entries()) project.write(`${index}.sh`, line);
@@ -106,24 +108,21 @@ describe.if(canIntercept)("a confined script", () => {
     other.kill();
   });
 
-  test.each([[[]], [["--no-isolation"]]])("reaches only loopback under --no-network %j", async (flags) => {
-    using project = tempProject();
-    await using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("local") });
-    // Connecting a UDP socket sends nothing, so even a failure of this test reaches no other host.
-    const told = await scripts(
-      project,
-      [
-        `exec 3<>/dev/tcp/127.0.0.1/${server.port}; printf 'GET / HTTP/1.0\\r\\nHost: a\\r\\n\\r\\n' >&3; grep -o local <&3`,
-        "exec 3<>/dev/udp/192.0.2.1/9",
-        "exec 3<>/dev/udp/127.0.0.1/53",
-      ],
-      ["--no-network", ...flags],
-    );
-    expect(told).toEqual([
-      "local",
-      expect.stringContaining("could not reach 192.0.2.1:9"),
-      expect.stringContaining("127.0.0.1:53"),
-    ]);
+  describe.each([[[]], [["--no-isolation"]]])("under --no-network %j", (flags) => {
+    test("reaches loopback", async () => {
+      using project = tempProject();
+      await using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("local") });
+      const get = `exec 3<>/dev/tcp/127.0.0.1/${server.port}; printf 'GET / HTTP/1.0\\r\\nHost: a\\r\\n\\r\\n' >&3; grep -o local <&3`;
+      expect(await scripts(project, [get], ["--no-network", ...flags])).toEqual(["local"]);
+    });
+
+    // cadet runs in a network namespace with no interface, so even a failure of this test reaches nothing.
+    test.if(canMakeNamespace).each(["192.0.2.1:9", "127.0.0.1:53"])("does not reach %s", async (address) => {
+      using project = tempProject({ "send.sh": `exec 3<>/dev/udp/${address.replace(":", "/")}` });
+      const options = ["--no-network", "--check", "'bash send.sh'", ...flags].join(" ");
+      const { stdout, stderr } = await project.inShell(`unshare -rn "$@" ${options} ls`);
+      expect(stdout + stderr).toContain(`could not reach ${address}`);
+    });
   });
 });
 
