@@ -2,7 +2,7 @@
 // later brought into the checkout or thrown away. The git side of it is in lib/workspace/git/worktree.ts.
 
 import { cpSync, rmSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { WorktreeResult } from "../events.ts";
 import type { Context, Runtime } from "../runtime/context.ts";
 import { deriveContext, notify } from "../runtime/context.ts";
@@ -11,7 +11,7 @@ import { failure } from "../runtime/result.ts";
 import { isCredentialFile } from "../security/credential-files.ts";
 import type { Status } from "../support/errors.ts";
 import { CadetError, describeError } from "../support/errors.ts";
-import { isWithin, uniqueId } from "../support/files.ts";
+import { isWithin, relativeName, uniqueId } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline, someOf } from "../support/text.ts";
 import type { GitPlace } from "../workspace/git/git.ts";
@@ -114,7 +114,7 @@ export async function commitWork(context: Context, worktree: Worktree, work: Wor
   }
 
   const changed = [...work.changedFiles].filter((path) => isWithin(worktree.root, path) && statName(path));
-  const names = changed.map((path) => relative(worktree.root, path).replaceAll(sep, "/"));
+  const names = changed.map((path) => relativeName(worktree.root, path));
   const tracked = new Set(names.length > 0 ? await gitList(worktree, ["ls-files", "-z"]) : []);
   worktree.uncommitted = [...new Set([...uncommittedIn(worktree), ...names])].filter((name) => !tracked.has(name));
 }

@@ -6,17 +6,11 @@ import { commandName } from "../prompts/source.ts";
 import type { Runtime } from "../runtime/context.ts";
 import { notify } from "../runtime/context.ts";
 import type { ClaudeSettings } from "../security/claude-settings.ts";
-import {
-  applyClaudePermissions,
-  claudeHome,
-  fieldsOf,
-  readClaudeSettings,
-  stringsOf,
-} from "../security/claude-settings.ts";
+import { applyClaudePermissions, claudeHome, readClaudeSettings } from "../security/claude-settings.ts";
 import { isSecretName } from "../security/redaction/names.ts";
 import { CadetError } from "../support/errors.ts";
 import { readTextIfPresent } from "../support/files.ts";
-import { parseObject } from "../support/json.ts";
+import { fieldsOf, parseObject, stringsOf } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { mainCheckout } from "../workspace/workspace.ts";
 import { noteUnsupported } from "./unsupported.ts";

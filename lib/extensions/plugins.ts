@@ -2,11 +2,11 @@ import { cpSync, existsSync, lstatSync, readlinkSync, renameSync, rmSync, statSy
 import { basename, isAbsolute, join } from "node:path";
 import { commandName } from "../prompts/source.ts";
 import type { Context, Runtime } from "../runtime/context.ts";
-import { stringsOf } from "../security/claude-settings.ts";
 import { pluginFiles } from "../security/trust.ts";
 import { CadetError } from "../support/errors.ts";
 import { isWithin, makePrivateDir, readTextIfPresent, uniqueId } from "../support/files.ts";
 import type { Fields } from "../support/json.ts";
+import { stringsOf } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { realPath, resolvePath } from "../workspace/workspace.ts";
 import { parseSetup } from "./setup-files.ts";

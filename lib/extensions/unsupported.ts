@@ -2,9 +2,8 @@
 
 import { join } from "node:path";
 import { notify, type Runtime } from "../runtime/context.ts";
-import { fieldsOf } from "../security/claude-settings.ts";
 import { sha256 } from "../support/files.ts";
-import { readVersioned, writeVersioned } from "../support/json.ts";
+import { fieldsOf, readVersioned, writeVersioned } from "../support/json.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline, plural } from "../support/text.ts";
 import { displayPath } from "../workspace/workspace.ts";

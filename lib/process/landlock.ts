@@ -1,6 +1,7 @@
 import { ptr } from "bun:ffi";
-import { closeSync, constants, fstatSync, openSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { closeSync, constants, fstatSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { pathsInFolder } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import { forgoNewPrivileges, libc } from "./libc.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -24,14 +25,6 @@ export const landlockVersion = once(() =>
 /** Whether a confined command can signal only the processes that cadet started. */
 export const kernelScopesSignals = (): boolean => landlockVersion() >= 6;
 
-function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
-
 /** Landlock can only allow. So all but `closed` is allowed by naming the siblings of each folder on the way to it. */
 function everythingBut(closed: string[]): string[] {
   const onTheWay = new Set<string>();
@@ -42,7 +35,9 @@ function everythingBut(closed: string[]): string[] {
     }
   }
   const isInsideClosed = (path: string) => closed.some((each) => path === each || path.startsWith(`${each}/`));
-  return [...onTheWay].flatMap(entriesOf).filter((path) => !onTheWay.has(path) && !isInsideClosed(path));
+  return [...onTheWay]
+    .flatMap((folder) => pathsInFolder(folder) ?? [])
+    .filter((path) => !onTheWay.has(path) && !isInsideClosed(path));
 }
 
 function allow(ruleset: number, path: string, rights: { file: bigint; folder: bigint }): void {

@@ -30,7 +30,7 @@ export const commandsByClaudeTool: Record<string, string[]> = {
   KillShell: ["job"],
   TaskOutput: ["job"],
   TaskStop: ["job"],
-  AskUserQuestion: ["ask"],
+  AskUserQuestion: ["askuser"],
 };
 
 export interface ClaudeRule {

@@ -7,13 +7,12 @@ import { join, resolve } from "node:path";
 import type { Settings } from "../settings/schema.ts";
 import { describeError } from "../support/errors.ts";
 import { expandHome } from "../support/files.ts";
-import { isRecord } from "../support/json.ts";
+import type { Fields } from "../support/json.ts";
+import { fieldsOf, isRecord, stringsOf } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { type RuleHome, translateRule } from "./claude-rules.ts";
 import { hasOrigin, withOrigin } from "./rules.ts";
 import { claudeSettingsNames, setupFolders, smallFileText, trustedText } from "./trust.ts";
-
-type Fields = Record<string, unknown>;
 
 export interface ClaudeSettings extends RuleHome {
   scope: "user" | "project";
@@ -25,11 +24,6 @@ export interface ClaudeSettings extends RuleHome {
 }
 
 export const claudeHome = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
-
-export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
-
-/** A list's strings. A lone string counts as a list of one. */
-export const stringsOf = (value: unknown): string[] => [value].flat().filter((item) => typeof item === "string");
 
 function parsed(text: string): Pick<ClaudeSettings, "content" | "problem"> {
   try {

@@ -1,9 +1,9 @@
 // The paths that the kernel closes to a confined command: the home folder's credentials, and cadet's own state.
 
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { expandHome, isWithin } from "../support/files.ts";
+import { expandHome, isWithin, pathsInFolder } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import type { Project } from "../workspace/text-file.ts";
 import { isClosedCredential } from "./closed-files.ts";
@@ -15,15 +15,6 @@ import { sharedStateFolders } from "./protected-paths.ts";
 import { createScanner } from "./redaction/scan.ts";
 import { parseRule } from "./rules.ts";
 
-function entriesOf(folder: string): string[] | undefined {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    // A file, or a folder that cannot be listed, is closed whole.
-    return undefined;
-  }
-}
-
 /** Whether an allow rule's pattern starts inside this folder, and so may open a part of it. */
 function hasRuleInside({ settings }: Project, folder: string): boolean {
   return settings["security.autoApprove"]
@@ -33,7 +24,7 @@ function hasRuleInside({ settings }: Project, folder: string): boolean {
 
 function closedPartsOf(place: Project, path: string): string[] {
   if (!existsSync(path) || isOpenedByRule(place, path)) return [];
-  const entries = basename(path) === ".ssh" || hasRuleInside(place, path) ? entriesOf(path) : undefined;
+  const entries = basename(path) === ".ssh" || hasRuleInside(place, path) ? pathsInFolder(path) : undefined;
   if (!entries) return [realpathSync(path)];
   return entries.flatMap((entry) => (staysReadable(path, basename(entry)) ? [] : closedPartsOf(place, entry)));
 }

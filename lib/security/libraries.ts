@@ -56,7 +56,7 @@ function prefixes(): string[] {
 }
 
 /** The real paths of the folders of installed libraries and system headers that exist on this machine. */
-export const libraryFolders = once((): string[] => {
+const libraryFolders = once((): string[] => {
   const condas = ["/opt", homedir()].flatMap((parent) => condaNames.map((name) => join(parent, name)));
   const folders = [
     ...systemFolders,

@@ -1,7 +1,8 @@
 // How allow and deny rules apply to paths.
 
 import { homedir } from "node:os";
-import { dirname, extname, join, relative, sep } from "node:path";
+import { dirname, extname, join } from "node:path";
+import { relativeName } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
 import type { Project } from "../workspace/text-file.ts";
 import { realPath } from "../workspace/workspace.ts";
@@ -16,7 +17,7 @@ const homeSpellings = once(() => [...new Set([homedir(), realPath(homedir())])])
 
 /** The spellings of a path that a rule's pattern may use. */
 function pathSubjects({ workspace }: Project, path: string): string[] {
-  const from = (folder: string) => relative(folder, path).replaceAll(sep, "/");
+  const from = (folder: string) => relativeName(folder, path);
   const inProject = from(workspace.root);
   const inHome = homeSpellings().flatMap((home) => [`~/${from(home)}`, `~/${from(home)}/`]);
   return [path, `${path}/`, inProject, `./${inProject}`, `${inProject}/`, ...inHome];

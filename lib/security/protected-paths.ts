@@ -1,7 +1,7 @@
 // The paths that are protected by where they are: cadet's own setup, git's folder, the system and start-up files.
 
 import { dirname, join, relative, sep } from "node:path";
-import { isWithin } from "../support/files.ts";
+import { isWithin, relativeName } from "../support/files.ts";
 import { displayPath, realHome, type Workspace } from "../workspace/workspace.ts";
 import { needsTrust } from "./trust.ts";
 
@@ -56,8 +56,7 @@ export function writeRefusal(workspace: Workspace, path: string): string | undef
   }
   const inProject = isWithin(workspace.root, path) && dirname(workspace.root) !== workspace.root;
   if (systemFolder.test(path) && !inProject) return `${path} is a protected system path.`;
-  if (startupFile.test(relative(realHome(), path).replaceAll(sep, "/")))
-    return `${path} is a protected path: it runs at login.`;
+  if (startupFile.test(relativeName(realHome(), path))) return `${path} is a protected path: it runs at login.`;
   return undefined;
 }
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { foldersDownTo } from "../prompts/source.ts";
 import { CadetError } from "../support/errors.ts";
-import { decodeText, isWithin, sha256, withLock } from "../support/files.ts";
+import { decodeText, isWithin, relativeName, sha256, withLock } from "../support/files.ts";
 import { readVersioned, writeVersioned } from "../support/json.ts";
 import { formatBytes } from "../support/text.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -43,7 +43,7 @@ const maxFileBytes = 1024 * 1024;
 
 const recordsPath = (workspace: Workspace): string => join(mainCheckout(workspace).stateDir, "trust.json");
 
-const keyOf = ({ root }: Workspace, path: string): string => relative(root, resolve(root, path)).replaceAll(sep, "/");
+const keyOf = ({ root }: Workspace, path: string): string => relativeName(root, resolve(root, path));
 
 /** The digest of each accepted file. Records that cannot be read accept nothing. */
 function acceptedDigests(workspace: Workspace): Record<string, string> {

@@ -37,6 +37,15 @@ export function namesInFolder(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
+/** The paths in a folder. Nothing for a file, or for a folder that cannot be listed. */
+export function pathsInFolder(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch {
+    return undefined;
+  }
+}
+
 /** Makes a folder that only its owner can enter, as all of cadet's state is. */
 export function makePrivateDir(path: string): string {
   mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -10,6 +10,11 @@ export function isRecord(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
+
+/** A list's strings. A lone string counts as a list of one. */
+export const stringsOf = (value: unknown): string[] => [value].flat().filter((item) => typeof item === "string");
+
 /** What some keys lead to, one inside the other. */
 export function valueAt(document: unknown, route: string[]): unknown {
   return route.reduce((node, key) => (isRecord(node) ? node[key] : undefined), document);

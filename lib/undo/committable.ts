@@ -1,6 +1,5 @@
-import { relative, sep } from "node:path";
 import { isCredentialFile } from "../security/credential-files.ts";
-import { isWithin } from "../support/files.ts";
+import { isWithin, relativeName } from "../support/files.ts";
 import { toLf } from "../support/text.ts";
 import { blobHash } from "../workspace/git/blob.ts";
 import { gitList } from "../workspace/git/git.ts";
@@ -50,7 +49,7 @@ export async function findCommittable(
   const stat = directStat();
   const found: Committable = { names: [], untracked: [], leftOut: [] };
   for (const [path, history] of Map.groupBy(changes.filter(concernsFile), (change) => change.path)) {
-    const name = relative(workspace.root, path).replaceAll(sep, "/");
+    const name = relativeName(workspace.root, path);
     const head = committed?.get(name);
     // Ignored, in a submodule, outside the project, or made and removed again.
     if (!isWithin(workspace.root, path) || !(head || staged.has(name) || untracked.has(name))) continue;

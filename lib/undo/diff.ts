@@ -1,9 +1,8 @@
 // What some changes did to each file, as counts, as hunks, and as a patch that `git apply` takes.
 
 import { isAscii, isUtf8 } from "node:buffer";
-import { relative, sep } from "node:path";
 import { isCredentialFile } from "../security/credential-files.ts";
-import { decodeText, isUnder } from "../support/files.ts";
+import { decodeText, isUnder, relativeName } from "../support/files.ts";
 import { pathToBytes } from "../support/path-bytes.ts";
 import { diffHunks } from "../workspace/diff.ts";
 import { binaryHunk } from "../workspace/patch/binary.ts";
@@ -91,7 +90,7 @@ function diffOf(workspace: Workspace, change: Change, maxBytes: number): FileDif
     return bytes && { version, bytes };
   });
   if (!from || !to) return withhold("its content was not kept");
-  const name = relative(workspace.root, path).replaceAll(sep, "/");
+  const name = relativeName(workspace.root, path);
   const isBinary = looksBinary(from.bytes) || looksBinary(to.bytes);
   const diff = isBinary ? undefined : diffHunks(decodeText(from.bytes), decodeText(to.bytes));
   const shown = {

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { translateRule } from "../../lib/security/claude-rules.ts";
+import { groups } from "../../cmd/registry.ts";
+import { entriesOf, findEntry } from "../../lib/commands/lookup.ts";
+import { commandsByClaudeTool, translateRule } from "../../lib/security/claude-rules.ts";
 import { matchingRules, parseRule } from "../../lib/security/rules.ts";
 import { tempProject } from "../support/project.ts";
 import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
@@ -101,4 +103,11 @@ test("any text translates to rules that parse and keep their origin", () => {
     for (const rule of translateRule(text, home, restricts)) expect(parseRule(rule).origin).toBe(home.path);
   };
   fc.assert(fc.property(written, fc.boolean(), check), { seed: 18, numRuns: 500 });
+});
+
+test("each of Claude Code's tools stands for commands that exist", () => {
+  const missing = Object.values(commandsByClaudeTool)
+    .flat()
+    .filter((name) => !findEntry(entriesOf(groups), name));
+  expect(missing).toEqual([]);
 });

@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import { appendFileSync, existsSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { defaultSettings } from "../../lib/settings/schema.ts";
+import { namesInFolder } from "../../lib/support/files.ts";
 import { contentFolder } from "../../lib/undo/store/content.ts";
-import { journalFiles, namesIn, storeFolder } from "../../lib/undo/store/journal.ts";
+import { journalFiles, storeFolder } from "../../lib/undo/store/journal.ts";
 import { sweep } from "../../lib/undo/store/sweep.ts";
 import { tree, undoProject, write } from "./support.ts";
 
@@ -26,7 +27,7 @@ test("tasks past the age limit go, with their content", async () => {
   age(journalsOf(project)[2].path, 3);
   sweep(project.workspace(), { ...defaultSettings(), "checkpoints.maxAgeDays": 2 });
   expect(journalsOf(project).map(({ id }) => id)).toEqual(ids.slice(0, 2));
-  expect(namesIn(join(storeFolder(project.workspace()), "content"))).toHaveLength(2);
+  expect(namesInFolder(join(storeFolder(project.workspace()), "content"))).toHaveLength(2);
 });
 
 test("past the size limit the oldest tasks go, and the newest can still be undone", async () => {
@@ -53,7 +54,7 @@ test("a torn record and damaged content cost only what they held, and nothing is
   await project.task([write("a", "1"), write("b", "1"), write("new", "")]);
   const [journal] = journalsOf(project);
   const folder = contentFolder(project.workspace(), journal);
-  const pack = join(folder, namesIn(folder)[0]);
+  const pack = join(folder, namesInFolder(folder)[0]);
   writeFileSync(pack, readFileSync(pack).fill(0, 0, 20));
   appendFileSync(journal.path, '\n{"type":"chan');
   expect(await project.undo()).toMatchObject({

@@ -1,9 +1,10 @@
 // The files that a model may change, and through which it could make a check pass without doing the work.
 
 import { readFileSync } from "node:fs";
-import { basename, join, relative, sep } from "node:path";
+import { basename, join } from "node:path";
 import { versionBefore } from "../../actions/task-changes.ts";
 import type { Context, Task, TaskCheck } from "../../runtime/context.ts";
+import { relativeName } from "../../support/files.ts";
 import { parseObject } from "../../support/json.ts";
 import { contentOf } from "../../undo/contents.ts";
 import { diffHunks } from "../../workspace/diff.ts";
@@ -72,7 +73,7 @@ export function changedCheckFiles({ command, scripts }: TaskCheck, { task, works
     .filter((path) => {
       const name = basename(path);
       if (!versionBefore(task, path)) return overriding.test(name) && isDefinition(name);
-      const inProject = relative(workspace.root, path).replaceAll(sep, "/");
+      const inProject = relativeName(workspace.root, path);
       if (testName.test(name) || testFolder.test(inProject) || packageFolder.test(inProject)) return true;
       return scripts.has(path) || isDefinition(name) || (isNamedAsCheck(path) && called.includes(name));
     });

@@ -1,7 +1,6 @@
 // What a hook's exit code and output come to.
 
-import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
-import { type Fields, isRecord, parseObject } from "../../support/json.ts";
+import { type Fields, fieldsOf, isRecord, parseObject, stringsOf } from "../../support/json.ts";
 
 export interface HookOutput {
   exitCode: number;

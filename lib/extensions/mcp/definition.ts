@@ -2,9 +2,9 @@
 
 import { basename } from "node:path";
 import type { Runtime } from "../../runtime/context.ts";
-import { fieldsOf, stringsOf } from "../../security/claude-settings.ts";
 import { matchesWildcards } from "../../security/rules.ts";
 import type { Fields } from "../../support/json.ts";
+import { fieldsOf, stringsOf } from "../../support/json.ts";
 import { claudeSettingsOf } from "../claude-setup.ts";
 import type { SetupFile } from "../setup-files.ts";
 

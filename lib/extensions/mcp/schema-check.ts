@@ -1,7 +1,6 @@
 // A provider refuses a whole request for one tool whose schema it cannot read. This finds such schemas.
 
-import { fieldsOf } from "../../security/claude-settings.ts";
-import { type Fields, isRecord, jsonTypeNames } from "../../support/json.ts";
+import { type Fields, fieldsOf, isRecord, jsonTypeNames } from "../../support/json.ts";
 
 const maxDepth = 20;
 

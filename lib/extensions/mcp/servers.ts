@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import type { Runtime } from "../../runtime/context.ts";
-import { fieldsOf } from "../../security/claude-settings.ts";
 import { CadetError, describeError } from "../../support/errors.ts";
 import { absolutePath, readTextIfPresent } from "../../support/files.ts";
-import { type Fields, isRecord } from "../../support/json.ts";
+import { type Fields, fieldsOf, isRecord } from "../../support/json.ts";
 import { scoped } from "../../support/scoped.ts";
 import { didYouMean } from "../../support/suggest.ts";
 import { hostServers, parseSetup, type SetupFile, setupFiles } from "../setup-files.ts";

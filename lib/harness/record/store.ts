@@ -1,9 +1,8 @@
 // lib/harness/record is a run's record on disk: the hash-chained ledger, and the files that are views of it.
 
-import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CadetError } from "../../support/errors.ts";
-import { readTextIfPresent } from "../../support/files.ts";
+import { namesInFolder, readTextIfPresent } from "../../support/files.ts";
 import { parseObject } from "../../support/json.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { mainCheckout } from "../../workspace/workspace.ts";
@@ -34,7 +33,7 @@ export function readSummary({ path }: RunFolder): Summary | undefined {
 /** Newest first. A name tells only the second, so summaries decide within one. */
 export function listRuns(workspace: Workspace): RunFolder[] {
   const runs = runsFolders(workspace).flatMap((folder) =>
-    (existsSync(folder) ? readdirSync(folder) : [])
+    namesInFolder(folder)
       .filter((name) => /^\d{8}-\d{6}-\w+$/.test(name))
       .map((name) => ({ name, path: join(folder, name) })),
   );

@@ -1,3 +1,5 @@
+// lib/harness/world-model holds the agent's rules, runs them in a sandbox, and judges what they predicted.
+
 import { CadetError } from "../../support/errors.ts";
 import { headline } from "../../support/text.ts";
 import type { GatedAction, Prediction } from "../record/entries.ts";

@@ -57,10 +57,6 @@ export function replaceSpans(text: string, spans: SecretSpan[]): string {
   return result + text.slice(done);
 }
 
-export function replaceValues(text: string, values: Iterable<string>): string {
-  return replaceSpans(text, spansOf(text, values));
-}
-
 /** In JSON, a value can seem to start at the `n` of `\n`. A backslash left there would break the text. */
 function withoutOpenEscape(before: string): string {
   let slashes = 0;

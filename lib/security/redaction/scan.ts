@@ -1,16 +1,14 @@
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { sep } from "node:path";
+import { readFileSync, type Stats, statSync } from "node:fs";
+import { basename } from "node:path";
 import { decodeText } from "../../support/files.ts";
+import { isTooRecent, listFolder, walkTree } from "../../workspace/tree.ts";
 import { isCredentialFile } from "../credential-files.ts";
 
-/** Folders of other people's code and of git's data, which are large and hold no secret of the user's. */
+/** Other people's code and git's data. Not all that a tool can make again: a `.venv` may have a `pip.conf`. */
 const skipped = new Set(["node_modules", ".git", "site-packages", "__pycache__"]);
 
 const maxFileBytes = 4 * 1024 * 1024;
 const maxFolders = 100_000;
-
-/** A file's time has the grain of the kernel's tick, so a change this soon after the last may not move it. */
-const tickMs = 20;
 
 interface Listing {
   stamp: number;
@@ -40,18 +38,16 @@ function unlessForbidden<T>(read: () => T): T | undefined {
   }
 }
 
-const stampOf = ({ ctimeMs }: Stats): number => (Date.now() - ctimeMs < tickMs ? Number.NaN : ctimeMs);
+const stampOf = (stats: Stats): number => (isTooRecent(stats) ? Number.NaN : stats.ctimeMs);
 
 function list(path: string, stamp: number): Listing {
-  const entries: Dirent[] = unlessForbidden(() => readdirSync(path, { withFileTypes: true })) ?? [];
-  const listing: Listing = { stamp, size: entries.length, folders: [], credentialFiles: [] };
-  for (const entry of entries) {
-    const child = path + sep + entry.name;
-    if (entry.isDirectory()) {
-      if (!skipped.has(entry.name)) listing.folders.push(child);
-    } else if (isCredentialFile(child)) listing.credentialFiles.push(child);
-  }
-  return listing;
+  const { folders, files } = listFolder(path);
+  return {
+    stamp,
+    size: folders.length + files.length,
+    folders: folders.filter((folder) => !skipped.has(basename(folder))),
+    credentialFiles: files.filter((file) => isCredentialFile(file)),
+  };
 }
 
 export function createScanner(onFile: (path: string, text: string) => void): CredentialScanner {
@@ -81,13 +77,8 @@ export function createScanner(onFile: (path: string, text: string) => void): Cre
       for (const _ of scanner.tree(path));
     },
     *tree(path) {
-      const queue = [path];
-      for (const folder of queue) {
-        const listing = scanner.folder(folder);
-        if (!listing) continue;
-        for (const child of listing.folders) if (queue.length < maxFolders) queue.push(child);
-        yield listing;
-      }
+      const gone: Listing = { stamp: Number.NaN, size: 0, folders: [], credentialFiles: [] };
+      yield* walkTree(path, (folder) => scanner.folder(folder) ?? gone).take(maxFolders);
     },
   };
   return scanner;

@@ -1,10 +1,9 @@
 // A project's store holds `tasks/<name>.jsonl`, one journal for each task or restore, and `content/<name>/`, the file
 // content that it saved. Both are only appended to, so there is no lock for a killed process to leave behind.
 
-import { existsSync, readdirSync } from "node:fs";
 import { join, sep } from "node:path";
 import { describeError, errorCode } from "../../support/errors.ts";
-import { makePrivateDir } from "../../support/files.ts";
+import { makePrivateDir, namesInFolder } from "../../support/files.ts";
 import { appendJsonLine } from "../../support/json-lines.ts";
 import { noteProjectIdentity } from "../../workspace/identity.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
@@ -74,14 +73,10 @@ export function describeStoreError(error: unknown): string {
   return isFull ? "the disk that holds cadet's folder is full." : describeError(error);
 }
 
-export function namesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
-}
-
 /** Newest first. */
 export function* journalFiles(place: Pick<Workspace, "stateDir">): Generator<JournalFile> {
   const folder = join(storeFolder(place), "tasks");
-  for (const fileName of namesIn(folder).sort().reverse()) {
+  for (const fileName of namesInFolder(folder).sort().reverse()) {
     const [, name, sequence, id] = /^((\d+)-(.+))\.jsonl$/.exec(fileName) ?? [];
     if (name && id) yield { id, sequence: Number(sequence), name, path: folder + sep + fileName };
   }

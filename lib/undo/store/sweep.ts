@@ -1,11 +1,12 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Settings } from "../../settings/schema.ts";
+import { namesInFolder } from "../../support/files.ts";
 import { scoped } from "../../support/scoped.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { megabyte } from "../version.ts";
 import { contentFolder, objectsFolder } from "./content.ts";
-import { journalFiles, namesIn, storeFolder } from "./journal.ts";
+import { journalFiles, storeFolder } from "./journal.ts";
 
 const hour = 3_600_000;
 /** A journal that was written this lately may belong to a task that is still running. */
@@ -19,7 +20,7 @@ const stampOf = (stateDir: string) => join(storeFolder({ stateDir }), "swept");
 const remove = (path: string) => rmSync(path, { recursive: true, force: true });
 
 function sizeOf(folder: string): number {
-  return namesIn(folder).reduce((sum, name) => sum + (statOf(join(folder, name))?.size ?? 0), 0);
+  return namesInFolder(folder).reduce((sum, name) => sum + (statOf(join(folder, name))?.size ?? 0), 0);
 }
 
 /** Removes the oldest tasks until the store is within its age and size. The newest that saved anything stays. */
@@ -45,7 +46,7 @@ export function sweep(workspace: Workspace, settings: Settings): void {
 
   // A project that is never opened again would otherwise keep its store for good.
   const projects = dirname(workspace.stateDir);
-  for (const stateDir of namesIn(projects).map((name) => join(projects, name))) {
+  for (const stateDir of namesInFolder(projects).map((name) => join(projects, name))) {
     if (!statOf(stateDir)?.isDirectory()) continue;
     const lastUsedAge = Math.min(ageOf(stampOf(stateDir)), ageOf(join(storeFolder({ stateDir }), "tasks")));
     if (lastUsedAge > maxAgeMs + 2 * hour) remove(storeFolder({ stateDir }));

@@ -1,8 +1,8 @@
 // Works out how the difference between two trees changes the files of a checkout, as a merge would, and changes nothing.
 
 import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
-import { makePrivateDir } from "../../support/files.ts";
+import { dirname, join } from "node:path";
+import { makePrivateDir, relativeName } from "../../support/files.ts";
 import type { PlannedChange } from "../changes.ts";
 import { reachedDirectly, statInPlace, type Workspace } from "../workspace.ts";
 import { blobHash } from "./blob.ts";
@@ -127,7 +127,7 @@ async function ourRenames(
   const largest = gone.reduce((most, name) => Math.max(most, statInPlace(join(scratch, "gone", name))?.size ?? 0), 0);
   const names = new Set([
     ...(await gitList(checkout, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])),
-    ...overlay.keys().map((path) => relative(checkout.root, path).replaceAll(sep, "/")),
+    ...overlay.keys().map((path) => relativeName(checkout.root, path)),
   ]);
   for (const name of names.difference(oldNames).difference(new Set(entries.map(({ newName }) => newName)))) {
     // Git takes two files for one when they share half of the larger, so a much larger one need not be read.
