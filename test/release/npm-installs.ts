@@ -54,6 +54,7 @@ for (const [kind, source] of Object.entries(sources)) {
   const install = async (project, ...flags) => {
     const log = await succeed(["npm", "install", "--foreground-scripts", ...flags, await source()], project.root);
     expect(log).not.toMatch(/download-git|TAR_ENTRY_ERROR|EBADENGINE/);
+    return log;
   };
 
   test(`a ${kind} installs in a project, with the command and the SDK`, async () => {
@@ -73,6 +74,13 @@ for (const [kind, source] of Object.entries(sources)) {
   test(`a ${kind} installs globally`, async () => {
     using project = tempProject({}, { git: true });
     await install(project, "--global", `--prefix=${project.home}`);
+    await expectToRunTask([join(project.home, "bin/cadet")], project);
+  });
+
+  test(`a ${kind} installs with no warning, given the manual's option`, async () => {
+    using project = tempProject({}, { git: true });
+    const option = kind === "tarball" ? "--ignore-scripts" : `--allow-scripts=${await source()}`;
+    expect(await install(project, "--global", `--prefix=${project.home}`, option)).not.toContain("npm warn");
     await expectToRunTask([join(project.home, "bin/cadet")], project);
   });
 }
