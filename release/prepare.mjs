@@ -1,7 +1,7 @@
 // npm's `prepare` script. It runs on Node, before Bun or any package is there.
 //
 // `bundleDependencies` in package.json belongs with it. A package that bundles anything is prepared before npm unpacks
-// its dependencies, which a global install from git would otherwise delete while they are being written. The two that
+// its dependencies, which a global install from git would otherwise delete while they are being written. Those that
 // are bundled ask for a newer Node than users may have, which npm would warn of, although only Bun runs them.
 import { execSync } from "node:child_process";
 import { lstatSync, mkdirSync, unlinkSync } from "node:fs";
