@@ -3,13 +3,12 @@ import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { pathsInFolder } from "../support/files.ts";
 import { once } from "../support/scoped.ts";
-import { forgoNewPrivileges, libc } from "./libc.ts";
+import { forgoNewPrivileges, libc, openPathOnly } from "./libc.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 // From linux/landlock.h. The call numbers are the same on every architecture.
 const [createRuleset, addRule, restrictSelf] = [444, 445, 446];
 const [askVersion, pathBeneath, setDumpable] = [1, 1, 4];
-const openPathOnly = 0o10000000;
 const writeFile = 1n << 1n;
 const readFile = 1n << 2n;
 const makeAndRemove = 0b1_1111_1111n << 4n;

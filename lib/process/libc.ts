@@ -11,12 +11,16 @@ export const libc = once(
       ioctl: { args: ["i32", "u32", "i64"], returns: "i32" },
       pipe2: { args: ["ptr", "i32"], returns: "i32" },
       poll: { args: ["ptr", "i64", "i32"], returns: "i32" },
+      readlinkat: { args: ["i32", "ptr", "ptr", "i64"], returns: "i32" },
       getsid: { args: ["i32"], returns: "i32" },
       waitid: { args: ["i32", "i32", "ptr", "i32"], returns: "i32" },
       process_vm_readv: { args: ["i32", "ptr", "i64", "ptr", "i64", "i64"], returns: "i32" },
       __errno_location: { args: [], returns: "ptr" },
     }).symbols,
 );
+
+/** `O_PATH`, which `node:fs` has no name for. */
+export const openPathOnly = 0o10000000;
 
 const errnoAddress = once(() => libc().__errno_location());
 

@@ -87,20 +87,23 @@ function mayHoldProtected({ confinement, checkFiles, settings, workspace }: Kern
   return isHidden || holds(checkFiles) || holds(confinement?.closed) || settings["security.deny"].length > 0;
 }
 
-function* usesOf(guard: KernelGuard, operation: FileOperation): Generator<[Use, string]> {
-  const { kind, path } = operation;
-  yield [kind, path];
-  if (!("from" in operation)) return;
-  const { from } = operation;
+/** What forbids a link or a rename, besides its new name. */
+function blockAtSource(guard: KernelGuard, operation: FileOperation, isGit: () => boolean): Blocked | undefined {
+  if (!("from" in operation)) return undefined;
+  const { kind, from, path } = operation;
+  function blockOf(use: Use, subject: string): Blocked | undefined {
+    const rule = ruleAgainst(guard, use, subject, isGit);
+    return rule && { rule, subject };
+  }
   // A second name would be a way to write the file, or to read it. For a source elsewhere, Landlock has the word.
-  if (kind !== "link" || isUnderAny(guard.confinement?.writable ?? ["/"], from))
-    yield [kind === "rename" ? "remove" : kind, from];
-  if (kind === "link" || !(mayHoldProtected(guard, from) || mayHoldProtected(guard, path))) return;
-  for (const file of filesUnder(from))
-    yield* [
-      ["remove", file],
-      [kind, path + file.slice(from.length)],
-    ] as [Use, string][];
+  if (kind === "link") return isUnderAny(guard.confinement?.writable ?? ["/"], from) ? blockOf(kind, from) : undefined;
+  const atSource = blockOf(kind === "rename" ? "remove" : kind, from);
+  if (atSource || !(mayHoldProtected(guard, from) || mayHoldProtected(guard, path))) return atSource;
+  for (const file of filesUnder(from)) {
+    const carried = blockOf("remove", file) ?? blockOf(kind, path + file.slice(from.length));
+    if (carried) return carried;
+  }
+  return undefined;
 }
 
 /** Such a call must fail in its usual way: `mkdir -p` and `rm -f` count on it. */
@@ -111,9 +114,7 @@ function failsAnyway({ kind, path }: FileOperation): boolean {
 
 /** What forbids an operation, if anything does. `isGit` says whether git itself is the caller. */
 export function blockFor(guard: KernelGuard, operation: FileOperation, isGit: () => boolean): Blocked | undefined {
-  for (const [use, subject] of usesOf(guard, operation)) {
-    const rule = ruleAgainst(guard, use, subject, isGit);
-    if (rule) return failsAnyway(operation) ? undefined : { rule, subject };
-  }
-  return undefined;
+  const rule = ruleAgainst(guard, operation.kind, operation.path, isGit);
+  const blocked = rule ? { rule, subject: operation.path } : blockAtSource(guard, operation, isGit);
+  return blocked && !failsAnyway(operation) ? blocked : undefined;
 }

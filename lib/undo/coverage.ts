@@ -31,7 +31,8 @@ export class Coverage {
 
   /** The regenerable folder that this folder is, or lies in. The answer holds on while that folder is being removed. */
   regenerableAround(folder: string, root: string): string | undefined {
-    if (folder.length <= root.length || splitAtGitFolder(folder + sep)) return undefined;
+    const known = this.regenerable.get(folder);
+    if (known || folder.length <= root.length || splitAtGitFolder(folder + sep)) return known;
     return this.regenerable.getOrInsertComputed(
       folder,
       () =>

@@ -1,17 +1,20 @@
+import type { CallName } from "./calls.ts";
 import { type PausedCall, readMemory } from "./paused-call.ts";
 
 const [ipv4, ipv6] = [2, 10];
 const addressBytes = 24;
 /** The size of `struct mmsghdr`, and the most that one call takes. Like `struct msghdr`, it starts with its address. */
-const [messageBytes, maxMessages] = [64n, 1024];
+const [messageBytes, maxMessages] = [64, 1024];
 const namePort = 53;
 
-function pointerAt(call: PausedCall, address: bigint): bigint {
+export const networkCalls = new Set<CallName | undefined>(["connect", "sendto", "sendmsg", "sendmmsg"]);
+
+function pointerAt(call: PausedCall, address: number): number {
   const bytes = readMemory(call, address, 8);
-  return bytes.length === 8 ? bytes.readBigUInt64LE() : 0n;
+  return bytes.length === 8 ? bytes.readUIntLE(0, 6) + bytes.readUInt8(6) * 2 ** 48 : 0;
 }
 
-function socketAddresses(call: PausedCall): bigint[] {
+function socketAddresses(call: PausedCall): number[] {
   switch (call.name) {
     case "connect":
       return [call.address(1)];
@@ -21,7 +24,7 @@ function socketAddresses(call: PausedCall): bigint[] {
       return [pointerAt(call, call.address(1))];
     case "sendmmsg":
       return Array.from({ length: Math.min(call.integer(2) >>> 0, maxMessages) }, (_, index) =>
-        pointerAt(call, call.address(1) + BigInt(index) * messageBytes),
+        pointerAt(call, call.address(1) + index * messageBytes),
       );
     default:
       return [];
@@ -41,7 +44,7 @@ function hostOf(address: Buffer): string | undefined {
 /** Where a call would send data, if that is beyond this machine. A name server on loopback passes questions on. */
 export function remoteAddressOf(call: PausedCall): string | undefined {
   for (const pointer of socketAddresses(call)) {
-    const address = pointer === 0n ? undefined : readMemory(call, pointer, addressBytes);
+    const address = pointer === 0 ? undefined : readMemory(call, pointer, addressBytes);
     const host = address && hostOf(address);
     if (!address || !host) continue;
     const port = address.readUInt16BE(2);

@@ -1,8 +1,11 @@
-import { constants, existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { constants, existsSync, realpathSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { errorCode } from "../../support/errors.ts";
-import { pathFromBytes, pathFromText, pathToBytes } from "../../support/path-bytes.ts";
+import { pathFromBytes, pathToBytes } from "../../support/path-bytes.ts";
+import { openPathOnly } from "../libc.ts";
+import type { CallName } from "./calls.ts";
 import { writeFlags } from "./filter.ts";
+import { currentFolder, descriptorPath, targetOfLink } from "./links.ts";
 import { type PausedCall, readMemory, readPath } from "./paused-call.ts";
 
 /** What a paused call is about to do to files. Paths are real and absolute. */
@@ -11,13 +14,9 @@ export type FileOperation =
   | { kind: "read" | "write" | "append" | "create" | "mkdir" | "chmod" | "remove"; path: string }
   | { kind: "link" | "rename" | "exchange"; from: string; path: string };
 
-const currentFolder = -100;
 const [followLinks, removeFolder, exchangeNames] = [0x400, 0x200, 2];
-const openPathOnly = 0o10000000;
 const maxLinkHops = 40;
 
-const readLink = (path: string): string =>
-  pathFromText(readlinkSync(pathToBytes(path)), () => readlinkSync(pathToBytes(path), "buffer"));
 const realPathOf = (path: string): string => pathFromBytes(realpathSync.native(pathToBytes(path), "buffer"));
 const childOf = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`);
 
@@ -51,12 +50,13 @@ function asSeenBy(thread: number, path: string): string {
 /** Resolves a name against a real folder, as the kernel would. It throws where the kernel would fail the call. */
 function resolveIn(thread: number, folder: string, name: string, follows: boolean, hops = 0): string {
   let path = name.startsWith("/") ? asSeenBy(thread, name) : childOf(folder, name);
-  if (/(^|\/)\.\.?\/*$/.test(name)) return realPathOf(path);
-  if (name.includes("/")) path = childOf(realFolderOf(dirname(path)), basename(path));
-  const isLink = follows && lstatSync(pathToBytes(path), { throwIfNoEntry: false })?.isSymbolicLink();
-  if (!isLink || hops >= maxLinkHops) return path;
-  const target = /^\/proc\/.*\/fd\/\d+$/.test(path) ? requireName(readLink(path)) : readLink(path);
-  return resolveIn(thread, dirname(path), target, true, hops + 1);
+  const lastName = basename(name);
+  if (lastName === "." || lastName === "..") return realPathOf(path);
+  if (lastName !== name) path = childOf(realFolderOf(dirname(path)), basename(path));
+  const target = follows && hops < maxLinkHops ? targetOfLink(path) : undefined;
+  if (target === undefined) return path;
+  const isDescriptor = /^\/proc\/.*\/fd\/\d+$/.test(path);
+  return resolveIn(thread, dirname(path), isDescriptor ? requireName(target) : target, true, hops + 1);
 }
 
 /** A descriptor may be of a pipe, of memory or of a removed file. No path changes through those. */
@@ -66,18 +66,14 @@ function requireName(target: string): string {
   return target;
 }
 
-function descriptorPath({ thread }: PausedCall, descriptor: number): string {
-  return readLink(descriptor === currentFolder ? `/proc/${thread}/cwd` : `/proc/${thread}/fd/${descriptor}`);
-}
-
 /** The path that a call's argument names. `folder` is the descriptor that a relative name starts from. */
 function pathArgument(call: PausedCall, folder: number, index: number, follows = false): string {
   const name = readPath(call, call.address(index));
   if (name === undefined) throw Object.assign(new Error("The path is not in the caller's memory."), { code: "EFAULT" });
-  if (name === "") return descriptorPath(call, folder);
+  if (name === "") return descriptorPath(call.thread, folder);
   // Every shell opens one when it starts, and scripts open the other all the time. Neither is a link.
   if (name === "/dev/tty" || name === "/dev/null") return name;
-  return resolveIn(call.thread, name.startsWith("/") ? "/" : descriptorPath(call, folder), name, follows);
+  return resolveIn(call.thread, name.startsWith("/") ? "/" : descriptorPath(call.thread, folder), name, follows);
 }
 
 function opening(call: PausedCall, folder: number, index: number, flags: number): FileOperation | undefined {
@@ -111,9 +107,11 @@ export function fileOperationOf(call: PausedCall): FileOperation | undefined {
   }
 }
 
+const replacingCalls = new Set<CallName>(["rename", "renameat", "renameat2", "rmdir", "symlink", "symlinkat"]);
+
 /** A new link counts too, since the removal that made room for it may have been under way during the last look. */
 function mayReplaceFolder({ name = "open", integer }: PausedCall): boolean {
-  return /^(rename|rmdir|symlink)/.test(name) || (name === "unlinkat" && (integer(2) & removeFolder) !== 0);
+  return replacingCalls.has(name) || (name === "unlinkat" && (integer(2) & removeFolder) !== 0);
 }
 
 function operationOf(call: PausedCall): FileOperation | undefined {
@@ -137,7 +135,7 @@ function operationOf(call: PausedCall): FileOperation | undefined {
     // A file that was opened only to be appended to can still be cut short.
     case "ftruncate":
     case "ftruncate64":
-      return { kind: "write", path: requireName(descriptorPath(call, integer(0))) };
+      return { kind: "write", path: requireName(descriptorPath(call.thread, integer(0))) };
     case "rename":
       return { kind: "rename", from: plain(0), path: plain(1) };
     case "renameat":
@@ -171,7 +169,7 @@ function operationOf(call: PausedCall): FileOperation | undefined {
     case "chmod":
       return { kind: "chmod", path: plain(0, true) };
     case "fchmod":
-      return { kind: "chmod", path: requireName(descriptorPath(call, integer(0))) };
+      return { kind: "chmod", path: requireName(descriptorPath(call.thread, integer(0))) };
     case "fchmodat":
     case "fchmodat2":
       return { kind: "chmod", path: at(0, true) };

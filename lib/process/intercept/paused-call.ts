@@ -17,14 +17,13 @@ export interface PausedCall {
   name: CallName | undefined;
   /** An argument that is a C `int`. */
   integer(index: number): number;
-  address(index: number): bigint;
+  address(index: number): number;
 }
 
-// `struct seccomp_notif` and `struct seccomp_notif_resp`.
-const notification = new BigUint64Array(10);
-const fields = new Int32Array(notification.buffer);
-const response = new BigUint64Array(3);
-const responseFields = new Int32Array(response.buffer);
+// `struct seccomp_notif` and `struct seccomp_notif_resp`. Each array whose address is kept is made over a buffer,
+// since the engine moves the content of one that has none.
+const notification = new Int32Array(new ArrayBuffer(80));
+const response = new Int32Array(new ArrayBuffer(24));
 const [notificationAddress, responseAddress] = [ptr(notification), ptr(response)];
 const lastErrno = errnoReader();
 
@@ -33,26 +32,34 @@ export function shortenPauses(descriptor: number): void {
   libc().ioctl(descriptor, setFlagsRequest, wakeOnSameCpu);
 }
 
+const conventions = new Map(localConventions.map((convention) => [convention.audit | 0, convention]));
+const lowHalf = 2 ** 32;
+
+const integer = (index: number): number => notification[8 + 2 * index] as number;
+
+function address(index: number): number {
+  const is32Bit = conventions.get(notification[5] as number)?.is32Bit;
+  // On arm64 the top byte may be a tag.
+  const high = is32Bit ? 0 : (notification[9 + 2 * index] as number) & 0xffffff;
+  return high * lowHalf + (integer(index) >>> 0);
+}
+
 /** The next paused call. There is none if its caller was killed meanwhile. */
 export function receiveCall(descriptor: number): PausedCall | undefined {
-  notification.fill(0n);
+  notification.fill(0);
   if (libc().ioctl(descriptor, receiveRequest, notificationAddress) !== 0) return undefined;
-  const number = fields[4] as number;
-  const convention = localConventions.find(({ audit }) => audit === (fields[5] as number) >>> 0);
-  return {
-    thread: fields[2] as number,
-    number,
-    name: convention?.names.get(number),
-    integer: (index) => fields[8 + 2 * index] as number,
-    address: (index) => BigInt.asUintN(convention?.is32Bit ? 32 : 64, notification[4 + index] as bigint),
-  };
+  const number = notification[4] as number;
+  const name = conventions.get(notification[5] as number)?.names.get(number);
+  return { thread: notification[2] as number, number, name, integer, address };
 }
 
 /** Lets the last call that was received go on, or fails it with `errno`. */
 export function answerCall(descriptor: number, errno = 0): void {
-  response[0] = notification[0] as bigint;
-  responseFields[4] = -errno;
-  responseFields[5] = errno === 0 ? letItContinue : 0;
+  // The first two halves are the call's id.
+  response[0] = notification[0] as number;
+  response[1] = notification[1] as number;
+  response[4] = -errno;
+  response[5] = errno === 0 ? letItContinue : 0;
   // A signal to this thread can interrupt the answer, and the caller would then wait for ever.
   while (libc().ioctl(descriptor, sendRequest, responseAddress) !== 0 && lastErrno() === constants.errno.EINTR);
 }
@@ -60,31 +67,39 @@ export function answerCall(descriptor: number, errno = 0): void {
 /** The caller has shut its memory to other processes, as key agents do. */
 export class UnreadableCaller extends Error {}
 
-const [pageSize, pageMask] = [4096, 4095n];
+const pageSize = 4096;
 const pathLengths = [256, pageSize];
-const memory = Buffer.alloc(pageSize);
-const localRange = BigUint64Array.of(BigInt(ptr(memory)), BigInt(pageSize));
-const remoteRanges = new BigUint64Array(4);
+const memory = Buffer.from(new ArrayBuffer(pageSize));
+const localRange = new BigUint64Array(new ArrayBuffer(16));
+localRange.set([BigInt(ptr(memory)), BigInt(pageSize)]);
+/** Two of `struct iovec`, in halves. */
+const remoteRanges = new Uint32Array(new ArrayBuffer(32));
+const [localAddress, remoteAddress] = [ptr(localRange), ptr(remoteRanges)];
+
+function setRemoteRange(index: number, start: number, length: number): void {
+  remoteRanges[4 * index] = start;
+  remoteRanges[4 * index + 1] = start / lowHalf;
+  remoteRanges[4 * index + 2] = length;
+}
 
 /** Copies up to `length` bytes of the caller's memory into `memory`, and gives their number: 0 at a bad address. */
-function copyMemory(thread: number, address: bigint, length: number): number {
+function copyMemory(thread: number, address: number, length: number): number {
   // The kernel reads whole ranges only, and the page after the data may not be mapped.
-  const inFirstPage = Math.min(length, pageSize - Number(address & pageMask));
-  remoteRanges[0] = address;
-  remoteRanges[1] = BigInt(inFirstPage);
-  if (inFirstPage < length) remoteRanges.set([address + BigInt(inFirstPage), BigInt(length - inFirstPage)], 2);
-  const count = libc().process_vm_readv(thread, localRange, 1, remoteRanges, inFirstPage < length ? 2 : 1, 0);
+  const inFirstPage = Math.min(length, pageSize - (address & (pageSize - 1)));
+  setRemoteRange(0, address, inFirstPage);
+  setRemoteRange(1, address + inFirstPage, length - inFirstPage);
+  const count = libc().process_vm_readv(thread, localAddress, 1, remoteAddress, inFirstPage < length ? 2 : 1, 0);
   if (count < 0 && lastErrno() === constants.errno.EPERM) throw new UnreadableCaller();
   return Math.max(0, count);
 }
 
 /** Up to `length` bytes of the caller's memory, valid until the next read. */
-export function readMemory({ thread }: PausedCall, address: bigint, length: number): Buffer {
+export function readMemory({ thread }: PausedCall, address: number, length: number): Buffer {
   return memory.subarray(0, copyMemory(thread, address, length));
 }
 
 /** A path in the caller's memory. Most are short, so little is read at first. */
-export function readPath({ thread }: PausedCall, address: bigint): string | undefined {
+export function readPath({ thread }: PausedCall, address: number): string | undefined {
   for (const length of pathLengths) {
     const count = copyMemory(thread, address, length);
     const end = memory.indexOf(0);

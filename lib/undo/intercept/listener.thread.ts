@@ -96,6 +96,22 @@ function pollList(wakeUp: number): Int32Array {
   return Int32Array.from([wakeUp, ...sources.map(({ descriptor }) => descriptor)].flatMap((each) => [each, hasInput]));
 }
 
+const eventsAt = (polled: Int32Array, index: number): number => (polled[2 * index + 1] as number) >> 16;
+
+/** Serves the sources that have a call. False if it has dropped one that no program uses any more. */
+function serveReady(polled: Int32Array): boolean {
+  for (const [index, source] of sources.entries()) {
+    const events = eventsAt(polled, index + 1);
+    if (events & hasInput) serve(source);
+    else if (events === hungUp) {
+      sources.splice(index, 1);
+      reply({ type: "unused", descriptor: source.descriptor });
+      return false;
+    }
+  }
+  return true;
+}
+
 async function listen(port: MessagePort, wakeUp: number): Promise<void> {
   const drain = Buffer.alloc(256);
   let polled = pollList(wakeUp);
@@ -104,21 +120,14 @@ async function listen(port: MessagePort, wakeUp: number): Promise<void> {
     const waitMs = active.size === 0 ? -1 : Math.max(0, Math.ceil(settleAt - performance.now()));
     const readyCount = libc().poll(polled, polled.length / 2, waitMs);
     if (active.size === 0) settleAt = performance.now() + settleEveryMs;
-    const eventsOf = (index: number) => (readyCount > 0 ? (polled[2 * index + 1] as number) >> 16 : 0);
-
     // Messages come first: where a program's writes go is sent before the program starts.
-    if (eventsOf(0)) {
+    if (readyCount > 0 && eventsAt(polled, 0)) {
       readSync(wakeUp, drain);
       if (!(await readMessages(port))) return;
       polled = pollList(wakeUp);
       continue;
     }
-    for (const [index, source] of sources.entries()) if (eventsOf(index + 1) & hasInput) serve(source);
-    const unused = sources.findIndex((_source, index) => eventsOf(index + 1) === hungUp);
-    for (const { descriptor } of unused === -1 ? [] : sources.splice(unused, 1)) {
-      reply({ type: "unused", descriptor });
-      polled = pollList(wakeUp);
-    }
+    if (readyCount > 0 && !serveReady(polled)) polled = pollList(wakeUp);
     if (performance.now() < settleAt) continue;
     for (const watched of active) report(watched, false);
     forgetEnded();

@@ -2,7 +2,7 @@
 
 import type { Stats } from "node:fs";
 import { constants as system } from "node:os";
-import { remoteAddressOf } from "../../process/intercept/addresses.ts";
+import { networkCalls, remoteAddressOf } from "../../process/intercept/addresses.ts";
 import { type FileOperation, fileOperationOf, opensOnlyToRead } from "../../process/intercept/operations.ts";
 import { mayBeInCall, type PausedCall, programOf, UnreadableCaller } from "../../process/intercept/paused-call.ts";
 import { mayBeOpenForWriting } from "../../process/intercept/writers.ts";
@@ -61,7 +61,7 @@ export class Watched {
   }
 
   private examine(call: PausedCall, guard: KernelGuard): number {
-    const isNetworkCall = /^(connect|send)/.test(call.name ?? "");
+    const isNetworkCall = networkCalls.has(call.name);
     let operation: FileOperation | undefined;
     try {
       const address = isNetworkCall ? remoteAddressOf(call) : undefined;
