@@ -35,9 +35,7 @@ export function pastTasks(workspace: Workspace, limit: number): Omit<PastTask, "
   return [...tasks.values()].sort((a, b) => order(b) - order(a)).slice(0, limit);
 }
 
-export function findTask(workspace: Workspace, written?: string): PastTask {
-  const start = written ?? pastTasks(workspace, 1)[0]?.id;
-  if (!start) throw new CadetError("This project has no task yet.");
+function idStartingWith(workspace: Workspace, start: string): string {
   const conversations = recentTasks(workspace, 2, ({ id }) => id?.startsWith(start));
   const recorded = journalFiles(workspace).filter(({ id }) => id.startsWith(start));
   const [id, ...others] = new Set([...conversations, ...recorded].map(({ id }) => id));
@@ -46,7 +44,15 @@ export function findTask(workspace: Workspace, written?: string): PastTask {
       `${id ? `"${start}" fits several tasks` : `There is no task "${start}"`}. \`task list\` shows their ids.`,
     );
   }
-  const [saved, journal] = [conversations[0], findJournal(workspace, id)];
+  return id;
+}
+
+/** The task whose id starts with what was written, or else the latest. */
+export function findTask(workspace: Workspace, written?: string): PastTask {
+  const id = written === undefined ? pastTasks(workspace, 1)[0]?.id : idStartingWith(workspace, written);
+  if (!id) throw new CadetError("This project has no task yet.");
+  const [saved] = recentTasks(workspace, 1, (task) => task.id === id);
+  const journal = findJournal(workspace, id);
   return {
     id,
     title: saved?.title ?? journal?.title ?? "",
