@@ -27,9 +27,9 @@ const response = new Int32Array(new ArrayBuffer(24));
 const [notificationAddress, responseAddress] = [ptr(notification), ptr(response)];
 const lastErrno = errnoReader();
 
-/** From Linux 6.6, the caller and the listener can hand one CPU back and forth, which halves the pause. */
-export function shortenPauses(descriptor: number): void {
-  libc().ioctl(descriptor, setFlagsRequest, wakeOnSameCpu);
+/** From Linux 6.6, the listener and a caller can each wake the other on its own core. */
+export function shareCoreWithCallers(descriptor: number, shares: boolean): void {
+  libc().ioctl(descriptor, setFlagsRequest, shares ? wakeOnSameCpu : 0);
 }
 
 const conventions = new Map(localConventions.map((convention) => [convention.audit | 0, convention]));

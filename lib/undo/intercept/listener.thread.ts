@@ -3,7 +3,7 @@
 
 import { readSync } from "node:fs";
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { answerCall, processOf, receiveCall, shortenPauses } from "../../process/intercept/paused-call.ts";
+import { answerCall, processOf, receiveCall } from "../../process/intercept/paused-call.ts";
 import { Sessions } from "../../process/intercept/sessions.ts";
 import type { CallSource } from "../../process/launcher.ts";
 import { libc } from "../../process/libc.ts";
@@ -11,6 +11,7 @@ import type { KernelGuard } from "../../security/kernel-guard.ts";
 import { prepareGuard } from "../../security/kernel-guard.ts";
 import { describeError } from "../../support/errors.ts";
 import type { ListenerReply, ListenerRequest } from "./messages.ts";
+import { expectsCall, noteAnswer } from "./pacing.ts";
 import { Watched } from "./watched.ts";
 
 declare const self: Worker;
@@ -60,7 +61,6 @@ async function readMessages(port: MessagePort): Promise<boolean> {
     if (request.type === "stop") return false;
     if (request.type === "listen") {
       await prepareGuard(request.guard);
-      shortenPauses(request.source.descriptor);
       sources.push({ ...request.source, guard: request.guard });
     } else if (request.type === "record") {
       watchedOf(request.tag).recordIn(request.target);
@@ -89,6 +89,7 @@ function serve({ descriptor, currentTag, guard }: (typeof sources)[number]): voi
   const errno = watched?.decide(call, guard) ?? 0;
   if (watched?.hasBlocked) Atomics.store(lastBlockedTag, 0, Math.max(watched.tag, Atomics.load(lastBlockedTag, 0)));
   answerCall(descriptor, errno);
+  noteAnswer(descriptor, call.thread);
 }
 
 /** `struct pollfd` for each descriptor: its number, then the events wanted and those that came. */
@@ -118,7 +119,7 @@ async function listen(port: MessagePort, wakeUp: number): Promise<void> {
   let settleAt = 0;
   for (;;) {
     const waitMs = active.size === 0 ? -1 : Math.max(0, Math.ceil(settleAt - performance.now()));
-    const readyCount = libc().poll(polled, polled.length / 2, waitMs);
+    const readyCount = libc().poll(polled, polled.length / 2, expectsCall() ? 0 : waitMs);
     if (active.size === 0) settleAt = performance.now() + settleEveryMs;
     // Messages come first: where a program's writes go is sent before the program starts.
     if (readyCount > 0 && eventsAt(polled, 0)) {
