@@ -21,14 +21,14 @@ import {
 } from "./cli/global-options.ts";
 import { withOptionAdvice } from "./cli/habits.ts";
 import { isTerminal, openStream } from "./output/streams.ts";
-import type { ShellOptions } from "./shell/start.ts";
+import type { ShellLaunch } from "./shell/start.ts";
 
 function print(text: string): number {
   openStream(1, () => {}).write(`${text}\n`);
   return 0;
 }
 
-async function openShell(given: GivenOptions, opensWith?: ShellOptions["opensWith"]): Promise<number> {
+async function openShell(given: GivenOptions, opensWith?: ShellLaunch["opensWith"]): Promise<number> {
   if (!isTerminal(0) || !isTerminal(1))
     throw new CadetError('The shell needs a terminal. Without one, give a task: cadet "fix the failing test".');
   if (attemptOptions(given))

@@ -5,7 +5,7 @@ import { formatCost } from "../lib/metrics.ts";
 import { isWithin } from "../lib/support/files.ts";
 import { plural } from "../lib/support/text.ts";
 import { formatDuration } from "../lib/support/time.ts";
-import type { Status } from "./dispatcher.ts";
+import type { ShellStatus } from "./dispatcher.ts";
 import { currentHint, type Shell } from "./state.ts";
 import {
   asManyAsFit,
@@ -98,7 +98,7 @@ function spending({ cost, inputTokens, outputTokens, estimated }: Usage, onPlan:
 }
 
 /** Who approves, and what was allowed for good: by name, or as a count. */
-function approvalState({ approver = "user", grants = [] }: Partial<Status>, byName: boolean): Span[] {
+function approvalState({ approver = "user", grants = [] }: Partial<ShellStatus>, byName: boolean): Span[] {
   if (approver === "nobody") return [span("auto-approve", "success")];
   const base = approver === "model" ? span("model approves", "success") : muted("ask first");
   if (grants.length === 0) return [base];
@@ -108,7 +108,7 @@ function approvalState({ approver = "user", grants = [] }: Partial<Status>, byNa
 
 /** The mode, the approval state and the usage. Short of room, the key hints, the bar and the grants' names go. */
 export function footer(shell: Shell, width: number): Span[] {
-  const status: Partial<Status> = shell.dispatcher?.status() ?? {};
+  const status: Partial<ShellStatus> = shell.dispatcher?.status() ?? {};
   const { contextFill, onPlan } = shell.facts;
   const mode = (name: string) =>
     name.toLowerCase() === (status.mode ?? "agent") ? bold(`● ${name}`, "accent") : muted(`○ ${name}`);

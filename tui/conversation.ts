@@ -18,7 +18,7 @@ interface WorkerPane extends Pane {
 }
 
 /** The main transcript and the workers', and where the reader is among them. */
-export class Conversation {
+export class ConversationView {
   main: Pane;
   workers: WorkerPane[] = [];
   workerTotal = 0;

@@ -14,14 +14,14 @@ export interface ShellSettings {
   "ui.verbosityLevel": number;
 }
 
-export interface Grant {
+export interface ShownGrant {
   rule: string;
   label: string;
   lasts: "session" | "project";
 }
 
 /** What the bars report. It is read for every frame. */
-export interface Status {
+export interface ShellStatus {
   cwd: string;
   branch?: string;
   model?: string;
@@ -29,7 +29,7 @@ export interface Status {
   mode: Mode;
   /** Who answers for what needs approval. */
   approver: "user" | "nobody" | "model";
-  grants: Grant[];
+  grants: ShownGrant[];
   uberMode: boolean;
   /** Such as `read-only mode`. */
   restrictions: string[];
@@ -45,7 +45,7 @@ export interface CommandSummary {
   summary: string;
 }
 
-export interface Image {
+export interface PastedImage {
   mediaType: string;
   data: string;
 }
@@ -53,26 +53,26 @@ export interface Image {
 /** A message for a running task. It is the shell's to take back for as long as it is in the inbox. */
 export interface SteeringMessage {
   text: string;
-  images: Image[];
+  images: PastedImage[];
   /** As it was typed. */
   label: string;
 }
 
-export interface Submission {
+export interface SubmitOptions {
   signal: AbortSignal;
-  images?: Image[];
+  images?: PastedImage[];
   inbox?: SteeringMessage[];
 }
 
 /** One thing that happened earlier in the conversation. */
-export type Turn =
+export type PastTurn =
   /** One that began a task can be rewound to. A task that was killed has no list of files. */
   | { kind: "request"; text: string; task?: { id: string; time: number; changedFiles?: string[] } }
   | { kind: "reply"; text: string }
   | { kind: "step"; label: string; output: string; ok: boolean; changes?: FileChange[] };
 
 export interface PastConversation {
-  turns: Turn[];
+  turns: PastTurn[];
   todos: Todo[];
   contextFill?: ContextFill;
 }
@@ -109,9 +109,9 @@ export interface SettingsEditor {
 
 export interface Dispatcher {
   settings: ShellSettings;
-  status(): Status;
+  status(): ShellStatus;
   /** Runs a message, a `/command` or a `!shell line`. It never throws, and ends by emitting its result. */
-  submit(line: string, submission: Submission): Promise<ResultEvent>;
+  submit(line: string, submission: SubmitOptions): Promise<ResultEvent>;
   /** Runs a command for its data, and emits no result. Throws when the command fails. */
   query(words: string[], signal?: AbortSignal): Promise<ResultEvent>;
   setMode(mode: Mode): void;
@@ -127,7 +127,7 @@ export interface Dispatcher {
   userCommands(): Promise<CommandSummary[]>;
   /** The project's files, in no order. */
   files(): Promise<string[]>;
-  loadImages(paths: string[]): Promise<Image[]>;
+  loadImages(paths: string[]): Promise<PastedImage[]>;
   /** A typed line as it may be shown and kept. */
   withoutSecrets(typed: string): string;
   settingsEditor(): Promise<SettingsEditor>;
@@ -144,7 +144,7 @@ export interface Dispatcher {
 }
 
 /** How the agent reaches the shell. */
-export interface Listener {
+export interface ShellFront {
   emit: Emit;
   asker: Asker;
 }

@@ -59,10 +59,10 @@ function page({ conversation }: Shell, direction: 1 | -1): void {
   viewport.scroll(direction * Math.max(1, viewport.height - 2));
 }
 
-type Action = (shell: Shell) => void;
+type KeyAction = (shell: Shell) => void;
 
 /** An action whose code loads when it is first needed. */
-function lazily<Module>(load: () => Promise<Module>, act: (module: Module, shell: Shell) => unknown): Action {
+function lazily<Module>(load: () => Promise<Module>, act: (module: Module, shell: Shell) => unknown): KeyAction {
   return (shell) =>
     reportingFailure(
       shell,
@@ -74,7 +74,7 @@ const palette = () => import("./menus/palette.ts");
 const openHistory = lazily(palette, (menus, shell) => menus.openHistory(shell));
 
 /** These work in a dialog too. */
-const everywhere: Record<string, Action> = {
+const everywhere: Record<string, KeyAction> = {
   "ctrl+c": controlC,
   "ctrl+q": (shell) => shell.quit(exitCodes.done),
   "ctrl+z": () => process.platform !== "win32" && process.emit("SIGTSTP", "SIGTSTP"),
@@ -82,7 +82,7 @@ const everywhere: Record<string, Action> = {
 };
 
 /** These finish a draft, also while a question waits above it. */
-const onDraft: Record<string, Action> = {
+const onDraft: Record<string, KeyAction> = {
   return: enter,
   "alt+return": (shell) => (shell.running ? sendDraft(shell, { afterTask: true }) : shell.composer.insert("\n")),
   tab: ({ composer, conversation }) => (composer.completion.isOpen ? composer.complete() : conversation.stepFocus(1)),
@@ -91,7 +91,7 @@ const onDraft: Record<string, Action> = {
   pagedown: (shell) => page(shell, 1),
 };
 
-const atComposer: Record<string, Action> = {
+const atComposer: Record<string, KeyAction> = {
   ...onDraft,
   "shift+tab": ({ conversation, dispatcher }) =>
     conversation.hasFocus ? conversation.stepFocus(-1) : dispatcher?.toggleAutoApprove(),

@@ -2,7 +2,7 @@
 
 import { describeError } from "../lib/support/errors.ts";
 import { Activity } from "./activity.ts";
-import { note, type Request, type Run, type Shell, showHint } from "./state.ts";
+import { note, type Request, type RunningRequest, type Shell, showHint } from "./state.ts";
 
 const mostQueued = 8;
 
@@ -18,13 +18,13 @@ export function enqueue(shell: Shell, request: Request): boolean {
 }
 
 /** Stopping a run sends nothing: the messages that waited for it go back to the composer. */
-function returnMessages(shell: Shell, { inbox }: Run): void {
+function returnMessages(shell: Shell, { inbox }: RunningRequest): void {
   const messages = [...inbox.splice(0), ...shell.queue.filter(({ isMessage }) => isMessage)];
   shell.queue = shell.queue.filter(({ isMessage }) => !isMessage);
   if (messages.length > 0) shell.composer.putBack(messages.map(({ typed }) => typed).join("\n"));
 }
 
-function endRun(shell: Shell, run: Run): void {
+function endRun(shell: Shell, run: RunningRequest): void {
   shell.running = undefined;
   shell.dialogs.warning = undefined;
   if (shell.nextMode) shell.dispatcher?.setMode(shell.nextMode);
@@ -41,12 +41,12 @@ export function runNext(shell: Shell): void {
   const request = dispatcher && !shell.running && !shell.closing ? shell.queue.shift() : undefined;
   if (!dispatcher || !request) return;
   const abort = new AbortController();
-  const inbox: Run["inbox"] = [];
+  const inbox: RunningRequest["inbox"] = [];
   const finished = Promise.resolve()
     .then(() => request.run(dispatcher, abort.signal, inbox))
     .catch((error) => abort.signal.aborted || note(shell, "error", describeError(error)))
     .then(() => endRun(shell, run));
-  const run: Run = { request, activity: new Activity(), abort, inbox, finished };
+  const run: RunningRequest = { request, activity: new Activity(), abort, inbox, finished };
   shell.running = run;
 }
 

@@ -9,13 +9,13 @@ import { createRenderer, handleSuspension } from "./screen/terminal.ts";
 import { openShell, type ShellOptions } from "./shell.ts";
 import { note, type Request, type Shell } from "./state.ts";
 
-export interface Ending {
+export interface ShellEnding {
   exitCode: number;
   /** To print once the terminal is restored. */
   farewell: string;
 }
 
-interface RunOptions extends ShellOptions {
+interface TerminalShellOptions extends ShellOptions {
   unicode: boolean;
   opensWith?: "setup" | "sessions";
 }
@@ -44,7 +44,7 @@ function farewell({ dispatcher, facts }: Shell): string[] {
 }
 
 /** Runs the shell on the process's terminal, and restores the terminal however it ends. */
-export async function runShell(options: RunOptions): Promise<Ending> {
+export async function runShell(options: TerminalShellOptions): Promise<ShellEnding> {
   process.stdout.write(saveTitle);
   const renderer = createRenderer();
   const crashed = Promise.withResolvers<never>();

@@ -5,7 +5,7 @@ import { isCommandName } from "./advice.ts";
 import { screenCommandFor } from "./commands.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { enqueue } from "./requests.ts";
-import { note, type Request, type Run, type Shell, showHint } from "./state.ts";
+import { note, type Request, type RunningRequest, type Shell, showHint } from "./state.ts";
 
 const withSlash = (typed: string): string => typed.replace(/^:(?=[a-z])/i, "/");
 
@@ -40,9 +40,9 @@ export function lineRequest(shell: Shell, typed: string): Request {
 }
 
 /** A command that asks no model takes no message, which must then keep its place in the queue. */
-const canSteer = ({ request, mode }: Run): boolean => request.isMessage === true || mode !== undefined;
+const canSteer = ({ request, mode }: RunningRequest): boolean => request.isMessage === true || mode !== undefined;
 
-async function steer(shell: Shell, run: Run, typed: string): Promise<void> {
+async function steer(shell: Shell, run: RunningRequest, typed: string): Promise<void> {
   const dispatcher = shell.dispatcher as Dispatcher;
   const { line, images: paths } = shell.composer.pastes.expand(typed.replace(/^\//, ""), false);
   try {

@@ -9,10 +9,10 @@ import { advised } from "./advice.ts";
 import { Attention } from "./attention.ts";
 import { completionSource } from "./commands.ts";
 import { Composer } from "./composer/composer.ts";
-import { Conversation } from "./conversation.ts";
+import { ConversationView } from "./conversation.ts";
 import { dialogAsker } from "./dialogs/asker.ts";
 import { Dialogs } from "./dialogs/dialog.ts";
-import type { Dispatcher, Listener, ShellSettings } from "./dispatcher.ts";
+import type { Dispatcher, ShellFront, ShellSettings } from "./dispatcher.ts";
 import { drawFrame, settleWelcome } from "./frame.ts";
 import { keyboard } from "./keyboard.ts";
 import { mouseHandler } from "./mouse.ts";
@@ -20,11 +20,11 @@ import { interrupt, runNext } from "./requests.ts";
 import { listenForInput } from "./screen/input.ts";
 import type { Screen } from "./screen/screen.ts";
 import { lineRequest } from "./send.ts";
-import { type Run, reportingFailure, type Shell } from "./state.ts";
+import { type RunningRequest, reportingFailure, type Shell } from "./state.ts";
 import type { Welcome } from "./transcript/entries.ts";
 
 export interface ShellOptions {
-  open(listener: Listener): Promise<Dispatcher>;
+  open(listener: ShellFront): Promise<Dispatcher>;
   /** What to draw with until the dispatcher has opened. */
   settings: ShellSettings;
   /** cadet's own folder. */
@@ -76,7 +76,7 @@ function receive(shell: Shell, event: CadetEvent): void {
   shell.screen.redrawIn(streamFrameMs);
 }
 
-function onIdle(shell: Shell, { request, mode, result }: Run): void {
+function onIdle(shell: Shell, { request, mode, result }: RunningRequest): void {
   if (!result) return;
   const isPlanReady = mode === "plan" && result.status === "done" && shell.dispatcher?.status().hasPlan;
   if (isPlanReady)
@@ -103,7 +103,7 @@ export function openShell(screen: Screen, { open, settings, home, color }: Shell
   const { renderer } = screen;
   const ended = Promise.withResolvers<number>();
   const opened = Promise.withResolvers<Dispatcher>();
-  const conversation = new Conversation(home, () => shell.settings);
+  const conversation = new ConversationView(home, () => shell.settings);
   const welcome: Welcome = { kind: "welcome", progress: 0, large: screen.unicode, restrictions: [] };
   const { transcript } = conversation.main;
   const shell: Shell = {

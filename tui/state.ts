@@ -3,7 +3,7 @@ import { describeError } from "../lib/support/errors.ts";
 import type { Activity } from "./activity.ts";
 import type { Attention } from "./attention.ts";
 import type { Composer } from "./composer/composer.ts";
-import type { Conversation } from "./conversation.ts";
+import type { ConversationView } from "./conversation.ts";
 import type { Dialogs } from "./dialogs/dialog.ts";
 import type { Dispatcher, ShellSettings, SteeringMessage } from "./dispatcher.ts";
 import type { Area } from "./screen/painter.ts";
@@ -23,7 +23,7 @@ export interface Request {
   run(dispatcher: Dispatcher, signal: AbortSignal, inbox: SteeringMessage[]): Promise<unknown>;
 }
 
-export interface Run {
+export interface RunningRequest {
   request: Request;
   activity: Activity;
   abort: AbortController;
@@ -38,7 +38,7 @@ export interface Run {
 export interface Shell {
   screen: Screen;
   composer: Composer;
-  conversation: Conversation;
+  conversation: ConversationView;
   dialogs: Dialogs;
   attention: Attention;
   /** cadet's own folder. */
@@ -48,7 +48,7 @@ export interface Shell {
   opened: Promise<Dispatcher>;
   /** The dispatcher's, or the defaults until it opens. */
   settings: ShellSettings;
-  running?: Run;
+  running?: RunningRequest;
   queue: Request[];
   /** A switch of mode that waits for the run to end. */
   nextMode?: Mode;
@@ -66,7 +66,7 @@ export interface Shell {
   /** The request that a typed line is. */
   requestFor(typed: string): Request;
   /** Called when a run has ended and nothing waits. */
-  onIdle(ended: Run): void;
+  onIdle(ended: RunningRequest): void;
   /** Takes the notices that come once the screen is gone, such as which jobs are being stopped. */
   onLateNotice?(text: string): void;
   quit(exitCode: number): void;

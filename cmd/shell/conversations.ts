@@ -7,12 +7,12 @@ import { branchFrom } from "../../lib/runtime/sessions.ts";
 import { withoutOutline } from "../../lib/session/conversation.ts";
 import { replay } from "../../lib/session/replay.ts";
 import { CadetError } from "../../lib/support/errors.ts";
-import type { PastConversation, Turn } from "../../tui/dispatcher.ts";
+import type { PastConversation, PastTurn } from "../../tui/dispatcher.ts";
 
 const itemsOf = ({ session, workspace }: Runtime) => (session ? replay(workspace, { session: session.id }) : []);
 
 export function pastConversation(runtime: Runtime): PastConversation {
-  const turns: Turn[] = [];
+  const turns: PastTurn[] = [];
   const calls = new Map<string, ToolCall>();
   for (const item of itemsOf(runtime)) {
     if (item.role === "request") {

@@ -10,7 +10,7 @@ import { closeRuntime } from "../../lib/runtime/runtime.ts";
 import { schema, settingNames } from "../../lib/settings/schema.ts";
 import { readTextIfPresent } from "../../lib/support/files.ts";
 import { gitFolderOf, type Workspace } from "../../lib/workspace/workspace.ts";
-import type { Dispatcher, Listener, Status } from "../../tui/dispatcher.ts";
+import type { Dispatcher, ShellFront, ShellStatus } from "../../tui/dispatcher.ts";
 import { shorthands } from "./shorthands.ts";
 
 /** The index's refresh is minutes away, so its code need not load with the shell's. */
@@ -36,7 +36,7 @@ function withoutSecrets({ secrets }: Runtime, typed: string): string {
   return secrets.redact(isSetting ? typed.slice(0, at) + typed.slice(at).replace(/[\s=]+\S.*/s, " …") : typed);
 }
 
-function statusOf(runtime: Runtime): Omit<Status, "branch" | "grants"> {
+function statusOf(runtime: Runtime): Omit<ShellStatus, "branch" | "grants"> {
   const { settings, mode, session, usage } = runtime;
   const asks = !approvesAll({ runtime, settings });
   const { proposal, resume } = session?.state ?? {};
@@ -60,10 +60,10 @@ function statusOf(runtime: Runtime): Omit<Status, "branch" | "grants"> {
 
 export async function openDispatcher(
   openRuntime: (front: Front) => Promise<Runtime>,
-  listener: Listener,
+  listener: ShellFront,
 ): Promise<Dispatcher> {
   /** Read from disk, so it is kept between frames, until something happens that may have changed it. */
-  let fromDisk: Pick<Status, "branch" | "grants"> | undefined;
+  let fromDisk: Pick<ShellStatus, "branch" | "grants"> | undefined;
   const emit: Emit = (event) => {
     if (event.type === "result" || event.type === "approval" || event.type === "step_end") fromDisk = undefined;
     listener.emit(event);

@@ -10,7 +10,7 @@ import { devDependencies } from "../../package.json";
 import { openStream } from "../output/streams.ts";
 import { hasUnicode, styleFor } from "../output/style.ts";
 
-export interface ShellOptions {
+export interface ShellLaunch {
   open(front: Front): Promise<Runtime>;
   /** cadet's own folder. */
   home: string;
@@ -34,7 +34,7 @@ async function unpackedLibrary(home: string): Promise<string | undefined> {
   return path;
 }
 
-export async function startShell({ open, home, opensWith, color }: ShellOptions): Promise<number> {
+export async function startShell({ open, home, opensWith, color }: ShellLaunch): Promise<number> {
   if (process.env.TERM === "dumb") {
     throw new CadetError('TERM is dumb, so the shell cannot draw here. Give a task: cadet "fix the failing test".');
   }

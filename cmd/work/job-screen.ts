@@ -1,7 +1,7 @@
 /* Waits for a job on a terminal to answer. No terminal tells when a program waits for input, so this goes by silence. */
 
 import { isRunning, type Job, jobData, jobState } from "../../lib/agent/jobs.ts";
-import type { Screen } from "../../lib/process/screen.ts";
+import type { JobScreen } from "../../lib/process/screen.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import type { CommandResult } from "../../lib/runtime/result.ts";
 import { plural } from "../../lib/support/text.ts";
@@ -29,12 +29,12 @@ export function isAskingForInput({ terminal }: Job, since: number): boolean {
   return performance.now() > (hasUnreadOutput ? lastOutputAt + silentMs : since + atSeenPromptMs);
 }
 
-export function cursorNote({ isFullScreen, cursor }: Screen): string | undefined {
+export function cursorNote({ isFullScreen, cursor }: JobScreen): string | undefined {
   return isFullScreen ? `The cursor is at row ${cursor.row}, column ${cursor.column}.` : undefined;
 }
 
 /** What is new on a job's screen. */
-export function screenChanges(job: Job, screen: Screen, { runtime }: Context): CommandResult {
+export function screenChanges(job: Job, screen: JobScreen, { runtime }: Context): CommandResult {
   // The job may have made a credential file since it was started.
   runtime.secrets.refresh("anything");
   const { text, droppedLines } = screen.readChanges(maxLinesShown);
@@ -54,7 +54,7 @@ export function screenChanges(job: Job, screen: Screen, { runtime }: Context): C
 /** Waits for the answer to what happened at `since`. Given `seconds`, it waits that long for a prompt. */
 export async function answerOf(
   job: Job,
-  screen: Screen,
+  screen: JobScreen,
   { since, seconds }: { since: number; seconds?: number },
   context: Context,
 ): Promise<CommandResult> {

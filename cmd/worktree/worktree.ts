@@ -25,7 +25,7 @@ import type { PlannedChange } from "../../lib/workspace/write.ts";
 
 const choice = type({ "names?": "(string > 0)[]", "all?": "boolean" });
 
-type Choice = typeof choice.infer;
+type WorktreeInput = typeof choice.infer;
 
 const choiceArgs = {
   names: { help: "The worktrees, as `worktree list` names them", positional: "rest" },
@@ -37,7 +37,7 @@ function checkoutOf(context: Context): Workspace {
   return mainCheckout(context.workspace);
 }
 
-async function chosen({ names, all }: Choice, main: Workspace): Promise<Worktree[]> {
+async function chosen({ names, all }: WorktreeInput, main: Workspace): Promise<Worktree[]> {
   if (Boolean(names) === Boolean(all)) throw new CadetError("Give names, as `worktree list` shows them, or --all.");
   const worktrees = await listWorktrees(main);
   if (!names) return worktrees.filter((worktree) => !isInUse(worktree));
@@ -93,7 +93,7 @@ const apply = defineCommand({
   input: choice,
   args: choiceArgs,
   about: "Merge their work into your files, uncommitted. A conflict changes nothing, and `undo` takes the rest back",
-  async prepare(given, context): Promise<Choice & Merge> {
+  async prepare(given, context): Promise<WorktreeInput & Merge> {
     const main = checkoutOf(context);
     if (context.workspace.worktree) throw new CadetError(`This is a worktree. Apply it from ${main.root}.`);
     const overlay: Overlay = new Map();
@@ -138,7 +138,7 @@ const remove = defineCommand({
   input: choice.and({ "force?": "boolean" }),
   args: { ...choiceArgs, force: { help: "Do not ask before dropping unmerged work", alias: "f" } },
   about: "Remove worktrees and their branches. It asks first if their work is nowhere else",
-  async prepare(given, context): Promise<Choice & Removal> {
+  async prepare(given, context): Promise<WorktreeInput & Removal> {
     const main = checkoutOf(context);
     const worktrees = await chosen(given, main);
     const unmerged: string[] = [];

@@ -3,14 +3,14 @@
 import type { ProgramLaunch } from "../actions/launching.ts";
 import { keySequence } from "../process/keys.ts";
 import { type RunningProcess, startProcess } from "../process/run.ts";
-import { Screen, screenSize } from "../process/screen.ts";
+import { JobScreen, screenSize } from "../process/screen.ts";
 import type { Launch } from "../process/spawn.ts";
 import type { TypedLine } from "../process/typed-line.ts";
 import type { ActionContext } from "../runtime/context.ts";
 import { sleep } from "../support/time.ts";
 
 export interface JobTerminal {
-  screen: Screen;
+  screen: JobScreen;
   type(text: string): void;
   /** What has been typed since the last Enter, which is screened again along with the rest of its line. */
   unfinishedLine: TypedLine;
@@ -20,7 +20,7 @@ export interface JobTerminal {
 
 export function startOnTerminal(launch: Launch & ProgramLaunch, { runtime, confined }: ActionContext) {
   const type = (text: string) => void starting.then((running) => running.type?.(text)).catch(() => {});
-  const screen = new Screen(type, runtime.secrets.redact);
+  const screen = new JobScreen(type, runtime.secrets.redact);
   const env = { ...launch.env, TERM: "xterm-256color", COLUMNS: `${screenSize.cols}`, LINES: `${screenSize.rows}` };
   const starting: Promise<RunningProcess> = startProcess({
     ...launch,

@@ -11,7 +11,7 @@ const showCursorMode = 25;
 /** A terminal cannot be paused. Of output that comes faster than it is drawn, the oldest is skipped: it would scroll away. */
 const maxWaitingChars = 125_000;
 
-export class Screen implements JobOutput {
+export class JobScreen implements JobOutput {
   private readonly terminal = new Terminal({
     ...screenSize,
     scrollback: scrollbackRows,

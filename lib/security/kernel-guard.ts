@@ -53,7 +53,7 @@ function isHook(gitFolders: string[], path: string): boolean {
   );
 }
 
-type Use = FileOperation["kind"];
+type OperationKind = FileOperation["kind"];
 
 function ruleAgainstReader(guard: KernelGuard, path: string): Blocked["rule"] | undefined {
   if (!readerRules || readerRules.isClosedCredential(guard, path)) return "credential";
@@ -62,7 +62,12 @@ function ruleAgainstReader(guard: KernelGuard, path: string): Blocked["rule"] | 
   return readerRules.isWithinReadersReach(guard, path) ? undefined : "elsewhere";
 }
 
-function ruleAgainst(guard: KernelGuard, use: Use, path: string, isGit: () => boolean): Blocked["rule"] | undefined {
+function ruleAgainst(
+  guard: KernelGuard,
+  use: OperationKind,
+  path: string,
+  isGit: () => boolean,
+): Blocked["rule"] | undefined {
   const { confinement, workspace } = guard;
   if (use !== "read" && use !== "chmod" && guard.checkFiles.includes(path)) return "check";
   // A pipe or a memory file, reached through a descriptor's name, is in no folder.
@@ -91,7 +96,7 @@ function mayHoldProtected({ confinement, checkFiles, settings, workspace }: Kern
 function blockAtSource(guard: KernelGuard, operation: FileOperation, isGit: () => boolean): Blocked | undefined {
   if (!("from" in operation)) return undefined;
   const { kind, from, path } = operation;
-  function blockOf(use: Use, subject: string): Blocked | undefined {
+  function blockOf(use: OperationKind, subject: string): Blocked | undefined {
     const rule = ruleAgainst(guard, use, subject, isGit);
     return rule && { rule, subject };
   }

@@ -39,7 +39,7 @@ export interface LogTarget {
 export type Intent = "overwrite" | "keep" | "remove" | "move";
 
 /** `named` paths are never ignored. A `restore` saves no results, since they came from the store. */
-type Writer = "program" | "named" | "restore";
+type WriteSource = "program" | "named" | "restore";
 
 interface Unsettled {
   before?: Version;
@@ -73,7 +73,7 @@ export class WriteLog {
 
   constructor(
     readonly target: LogTarget,
-    private readonly writer: Writer,
+    private readonly writer: WriteSource,
   ) {
     this.coverage = new Coverage(target.roots, target.place.home);
     this.content = new ContentWriter(target.place, target.journal);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { Screen } from "../../lib/process/screen.ts";
+import { JobScreen } from "../../lib/process/screen.ts";
 import { isRunning, tempProject, until } from "../support/project.ts";
 import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
 
@@ -169,7 +169,7 @@ test("a wait ends at a prompt, and a secret is redacted where the terminal wraps
 
 test("the screen shows what is drawn: redrawn lines, a full-screen program, the end of a flood", async () => {
   const answers = [];
-  const screen = new Screen((text) => answers.push(text), String);
+  const screen = new JobScreen((text) => answers.push(text), String);
   async function after(text) {
     screen.add(text);
     await screen.drawn();

@@ -1,3 +1,5 @@
+// tui/composer owns what the user is typing: the draft, its completions, its history and its pastes.
+
 import type { KeyEvent } from "@opentui/core";
 import { CadetError } from "../../lib/support/errors.ts";
 import { stripControlCharacters } from "../../lib/support/text.ts";

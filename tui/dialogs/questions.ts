@@ -1,6 +1,6 @@
 import { formatCount, stripControlCharacters } from "../../lib/support/text.ts";
 import { Editor } from "../composer/editor.ts";
-import type { Listed } from "../text/list.ts";
+import type { ListItem } from "../text/list.ts";
 import { List } from "../text/list.ts";
 import { blank, bold, muted, type Row, row, span, wrap, wrapExact } from "../text/rows.ts";
 import type { Dialogs } from "./dialog.ts";
@@ -38,7 +38,7 @@ export function newField({ screen }: Dialogs, initial = "") {
 }
 
 /** The choices that hold every word of the query, those that hold them in the label first. */
-function matching<Item extends Listed>(choices: Item[], query: string): Item[] {
+function matching<Item extends ListItem>(choices: Item[], query: string): Item[] {
   const words = query.toLowerCase().split(" ").filter(Boolean);
   const holds = (text: string) => words.every((word) => text.toLowerCase().includes(word));
   const inLabel = choices.filter(({ label }) => holds(label));
@@ -59,7 +59,7 @@ interface PickOptions<Item> {
 }
 
 /** A searchable list. */
-export function pick<Item extends Listed>(
+export function pick<Item extends ListItem>(
   dialogs: Dialogs,
   question: string,
   choices: Item[],

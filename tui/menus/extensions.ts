@@ -5,19 +5,19 @@ import { pick } from "../dialogs/questions.ts";
 import { enqueue } from "../requests.ts";
 import { note, type Shell } from "../state.ts";
 
-interface Listed {
+interface ListedExtension {
   name: string;
   description?: string;
   enabled?: boolean;
 }
 
 /** Lets the person pick from a command's list, once the running request is done. */
-function pickListed(shell: Shell, title: string, words: string[], then: (item: Listed) => unknown): void {
+function pickListed(shell: Shell, title: string, words: string[], then: (item: ListedExtension) => unknown): void {
   enqueue(shell, {
     label: title,
     async run(dispatcher, signal) {
       const { data, note: howToAdd = "There are none." } = await dispatcher.query(words, signal);
-      const choices = (data as Listed[]).map((item) => ({
+      const choices = (data as ListedExtension[]).map((item) => ({
         item,
         value: item.name,
         label: item.name,

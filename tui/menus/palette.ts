@@ -42,12 +42,12 @@ export async function openHistory({ composer, dialogs }: Shell): Promise<void> {
   if (chosen) composer.load(chosen.value);
 }
 
-interface Action extends Choice {
+interface PaletteAction extends Choice {
   run(): unknown;
 }
 
 /** An action's value is the name by which `preferences` opens it. */
-function actions(shell: Shell, dispatcher: Dispatcher): Action[] {
+function actions(shell: Shell, dispatcher: Dispatcher): PaletteAction[] {
   const action = (value: string, label: string, hint: string, run: () => unknown) => ({ value, label, hint, run });
   const command = (value: string, label: string, line: string) =>
     action(value, label, line, () => enqueue(shell, shell.requestFor(line)));

@@ -25,10 +25,10 @@ import {
 } from "../text/rows.ts";
 import { counts } from "../transcript/layout.ts";
 
-type Scope = "task" | "session";
+type ReviewScope = "task" | "session";
 
 /** How `diff` and `undo` are told each scope. */
-const scopeWords = ({ lastTask }: Shell, scope: Scope): string[] =>
+const scopeWords = ({ lastTask }: Shell, scope: ReviewScope): string[] =>
   scope === "session" ? ["--session"] : lastTask ? [lastTask] : [];
 
 interface ChangedFile extends FileChange {
@@ -41,7 +41,7 @@ const sidebarFrom = 96;
 const fileMoves: Record<string, number> = { left: -1, right: 1, "shift+tab": -1, tab: 1, p: -1, n: 1 };
 const lineMoves: Record<string, string> = { k: "up", j: "down", g: "home", "shift+g": "end" };
 
-async function changedFiles(shell: Shell, scope: Scope): Promise<ChangedFile[]> {
+async function changedFiles(shell: Shell, scope: ReviewScope): Promise<ChangedFile[]> {
   const command = scope === "session" ? ["diff"] : ["task", "diff"];
   // With --stat no patch is made, and the data has the hunks all the same.
   const { data } = await (await shell.opened).query([...command, ...scopeWords(shell, scope), "--stat"]);
@@ -63,7 +63,7 @@ class Review {
 
   constructor(
     private readonly shell: Shell,
-    private scope: Scope,
+    private scope: ReviewScope,
     files: ChangedFile[],
   ) {
     this.show(files);
@@ -190,7 +190,7 @@ class Review {
   }
 }
 
-export async function openReview(shell: Shell, wanted: Scope): Promise<void> {
+export async function openReview(shell: Shell, wanted: ReviewScope): Promise<void> {
   const asked = await changedFiles(shell, wanted);
   // After a question that changed nothing, the work before it is what there is to review.
   const scope = asked.length > 0 ? wanted : "session";

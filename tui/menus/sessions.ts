@@ -3,11 +3,11 @@ import { formatAge } from "../../lib/support/time.ts";
 import { pick } from "../dialogs/questions.ts";
 import type { SessionSummary } from "../dispatcher.ts";
 import { note, type Shell } from "../state.ts";
-import type { Listed } from "../text/list.ts";
+import type { ListItem } from "../text/list.ts";
 
 const carryOn = "carry on";
 
-function sessionChoice({ id, name, time, requests }: SessionSummary, current?: string): Listed {
+function sessionChoice({ id, name, time, requests }: SessionSummary, current?: string): ListItem {
   const size = requests.length > 0 ? plural(requests.length, "request") : "";
   const age = id === current ? "current" : formatAge(time);
   return { value: id, label: name, tag: `${size}  ${age.padStart(8)}`, keywords: `${id} ${requests.join(" ")}` };

@@ -1,7 +1,7 @@
 import type { Choice } from "../../lib/events.ts";
 import { bold, clamp, hang, indent, muted, oneLine, pad, type Row, span, spread, wrap } from "./rows.ts";
 
-export interface Listed extends Choice {
+export interface ListItem extends Choice {
   /** A few words at the right edge, such as an age. */
   tag?: string;
   /** More that a search finds it by. */
@@ -9,7 +9,7 @@ export interface Listed extends Choice {
 }
 
 /** A highlight among choices, and the window of them that is shown. */
-export class List<Item extends Listed = Listed> {
+export class List<Item extends ListItem = ListItem> {
   private first = 0;
   private longestLabel?: number;
 

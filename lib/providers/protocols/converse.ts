@@ -29,7 +29,7 @@ interface ConverseEvent {
   usage?: ConverseUsage;
 }
 
-type WholeReply = Pick<ConverseEvent, "stopReason" | "usage"> & {
+type ConverseReply = Pick<ConverseEvent, "stopReason" | "usage"> & {
   output?: { message?: { content?: ConverseBlock[] } };
 };
 
@@ -144,7 +144,7 @@ function reader(draft: Draft) {
     draft.closed = draft.stop !== undefined;
   }
 
-  function whole({ output, stopReason, usage }: WholeReply): void {
+  function whole({ output, stopReason, usage }: ConverseReply): void {
     for (const [index, block] of (output?.message?.content ?? []).entries()) read(block, index);
     event({ stopReason, usage });
   }
@@ -152,7 +152,7 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-export const protocol: Protocol<ConverseEvent, WholeReply> = {
+export const protocol: Protocol<ConverseEvent, ConverseReply> = {
   title: "Bedrock Converse",
   needsTools: true,
   path: ({ endpoint, stream }) => `/model/${encodeURIComponent(endpoint.model)}/converse${stream ? "-stream" : ""}`,

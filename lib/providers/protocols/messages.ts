@@ -14,21 +14,21 @@ type MessagesBlock =
   | { type: "tool_use"; id: string; name: string; input?: object }
   | { type: "thinking" | "redacted_thinking"; thinking?: string };
 
-interface WholeReply {
+interface MessagesReply {
   content?: MessagesBlock[];
   stop_reason?: string | null;
   usage?: MessagesUsage;
 }
 
 type MessagesEvent =
-  | { type: "message_start"; message: WholeReply }
+  | { type: "message_start"; message: MessagesReply }
   | { type: "content_block_start"; index: number; content_block: MessagesBlock }
   | {
       type: "content_block_delta";
       index: number;
       delta: { text?: string; partial_json?: string; thinking?: string; signature?: string };
     }
-  | { type: "message_delta"; delta: WholeReply; usage?: MessagesUsage }
+  | { type: "message_delta"; delta: MessagesReply; usage?: MessagesUsage }
   | { type: "message_stop" };
 
 const breakpoint = { cache_control: { type: "ephemeral" } };
@@ -118,7 +118,7 @@ function reader(draft: Draft) {
     }
   }
 
-  function whole({ content, stop_reason, usage }: WholeReply): void {
+  function whole({ content, stop_reason, usage }: MessagesReply): void {
     for (const block of content ?? []) start(block);
     if (content) conclude(stop_reason ?? "end_turn", usage);
   }
@@ -126,7 +126,7 @@ function reader(draft: Draft) {
   return { event, whole };
 }
 
-export const protocol: Protocol<MessagesEvent, WholeReply> = {
+export const protocol: Protocol<MessagesEvent, MessagesReply> = {
   title: "Anthropic Messages",
   headers(plan) {
     const { beta } = thinkingOf(plan);

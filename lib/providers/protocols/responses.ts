@@ -19,7 +19,7 @@ interface Item {
   encrypted_content?: string | null;
 }
 
-interface WholeReply {
+interface ResponsesReply {
   status?: string;
   error?: unknown;
   output?: Item[];
@@ -36,7 +36,7 @@ interface ResponsesEvent {
   output_index?: number;
   delta?: string;
   item?: Item;
-  response?: WholeReply;
+  response?: ResponsesReply;
 }
 
 /** A response's status, or its reason for being incomplete. */
@@ -139,7 +139,7 @@ function reader(draft: Draft) {
     }
   }
 
-  function whole({ status, error, output, incomplete_details, usage }: WholeReply): void {
+  function whole({ status, error, output, incomplete_details, usage }: ResponsesReply): void {
     if (error || status === "failed" || status === "cancelled")
       throw new ErrorReply(error ?? `The response ${status}.`);
     if (!output && !status) return;
@@ -183,7 +183,7 @@ function reader(draft: Draft) {
  */
 const takesSystemAsInput = ({ endpoint }: RequestPlan) => /grok|gpt-(?!oss|[34])/.test(endpoint.model);
 
-export const protocol: Protocol<ResponsesEvent, WholeReply> = {
+export const protocol: Protocol<ResponsesEvent, ResponsesReply> = {
   title: "OpenAI Responses",
   path: () => "/responses",
   fields(plan) {
