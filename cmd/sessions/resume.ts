@@ -1,11 +1,12 @@
 import { type } from "arktype";
 import { restoreBackground } from "../../lib/agent/resumable.ts";
+import { lostEarlierLines, rewindPoint } from "../../lib/agent/taken-back.ts";
 import { adoptCheck } from "../../lib/agent/verdict/verdict.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
 import { entriesOf, requireEntry, resolveCommand } from "../../lib/commands/lookup.ts";
 import { fromArgv } from "../../lib/commands/words.ts";
 import { dispatch } from "../../lib/dispatch/dispatch.ts";
-import { askerOf } from "../../lib/runtime/context.ts";
+import { askerOf, type Context, notify } from "../../lib/runtime/context.ts";
 import { impliedSession, impliedState } from "../../lib/runtime/sessions.ts";
 import type { ResumePoint, SessionState } from "../../lib/session/log.ts";
 import { CadetError } from "../../lib/support/errors.ts";
@@ -16,6 +17,21 @@ function requirePoint({ resume }: SessionState): ResumePoint {
   throw new CadetError(
     "No run was interrupted in this session. To go on with its conversation, give a task with --continue.",
   );
+}
+
+const redoNote = "Work that this run had done was taken back, so it will be done again.";
+const scriptNote = "This run was a line of a script whose earlier lines were taken back. Run the script again.";
+
+/** The session's resume point, without the progress whose work has been taken back. */
+function pointToResume(context: Context): ResumePoint {
+  const session = impliedSession(context.runtime);
+  const point = requirePoint(session.state);
+  if (lostEarlierLines(context.workspace, point)) throw new CadetError(scriptNote);
+  const rewound = rewindPoint(context.workspace, point);
+  if (!rewound) return point;
+  notify(context, "warning", redoNote);
+  session.update({ resume: rewound });
+  return rewound;
 }
 
 const run = defineCommand({
@@ -31,7 +47,7 @@ const run = defineCommand({
   async run(_input, context) {
     const { runtime, task } = context;
     requirePoint(impliedState(runtime));
-    const point = requirePoint(impliedSession(runtime).state);
+    const point = pointToResume(context);
     const entries = entriesOf(runtime.groups);
     const { command, verb } = await resolveCommand(
       entries,
@@ -50,10 +66,11 @@ const run = defineCommand({
 const show = defineCommand({
   about: "Say what would be carried on",
   access: () => [],
-  run(_input, { runtime }) {
+  run(_input, { runtime, workspace }) {
     const point = requirePoint(impliedState(runtime));
+    const loss = lostEarlierLines(workspace, point) ? scriptNote : rewindPoint(workspace, point) && redoNote;
     return {
-      text: [`${point.command}, interrupted ${formatAge(point.time)}: ${point.title}`, point.background]
+      text: [`${point.command}, interrupted ${formatAge(point.time)}: ${point.title}`, point.background, loss]
         .filter(Boolean)
         .join("\n"),
       data: point,

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { type } from "arktype";
+import { scriptLinesOf } from "../../lib/agent/resumable.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { tokenize } from "../../lib/commands/words.ts";
 import { asPerson, runWords } from "../../lib/dispatch/submit.ts";
@@ -38,7 +39,10 @@ export default defineCommand({
         if (/^\/?quit$/i.test(line)) break;
         const result = await asPerson(runtime, line, { signal }, async (own) => {
           own.task.retry = task.retry;
-          return runWords(tokenize(line), own);
+          for (const id of scriptLinesOf(task)) scriptLinesOf(own.task).add(id);
+          const ended = await runWords(tokenize(line), own);
+          for (const id of [...scriptLinesOf(own.task), own.task.id]) scriptLinesOf(task).add(id);
+          return ended;
         });
         emit(result);
         task.usage = addUsage(task.usage, result.usage);

@@ -125,6 +125,8 @@ export const uncommittedIn = ({ root, uncommitted }: Worktree): string[] =>
 const branchNote = ({ name, branch }: Worktree): string =>
   `The work is on the branch ${branch}. \`cadet worktree apply ${name}\` brings it into your checkout.`;
 
+const noWorktree: WorktreeResult = { name: null, path: null, branch: null };
+
 /** Lets go of a worktree whose work was committed. One that has none is removed. */
 export async function leaveWorktree(
   main: Workspace,
@@ -135,7 +137,7 @@ export async function leaveWorktree(
   const left = uncommittedIn(worktree);
   if (!hasCommits && left.length === 0 && (await treeOf(main, worktree)) === (await treeId(main, base))) {
     await removeWorktree(main, worktree);
-    return { worktree: { name: null, path: null, branch: null }, note: "Nothing changed, so the worktree is removed." };
+    return { worktree: noWorktree, note: "Nothing changed, so the worktree is removed." };
   }
   saveWorktree({ ...worktree, time: Date.now(), pid: undefined });
   const notes = [
@@ -199,14 +201,17 @@ export async function planWorkersRemoval(runtime: Runtime) {
       tip && tip === commits.get(worktree.root) && (await treeOf(main, worktree)) === (await treeId(main, tip));
     if (!isAsLeft || isInUse(worktree)) changed.push(worktree);
   }
-  /** Removes them, and corrects the workers' answers in the run's result, which point to the branches. */
-  async function carryOut(result: { text: string }): Promise<void> {
+  /** Removes them, and corrects the results and reports that point to them. */
+  async function carryOut(results: { text: string; worktree?: WorktreeResult }[]): Promise<void> {
     for (const worktree of worktrees) {
       await removeWorktree(main, worktree);
       const commit = commits.get(worktree.root)?.slice(0, 12);
       const removed = `Removed the branch ${worktree.branch}, whose last commit was ${commit}.`;
       notify(runtime.front, "warning", removed);
-      result.text = result.text.replace(branchNote(worktree), removed);
+      for (const result of results) {
+        result.text = result.text.replace(branchNote(worktree), removed);
+        if (result.worktree?.path === worktree.root) result.worktree = noWorktree;
+      }
     }
   }
   return { changed, carryOut };

@@ -18,6 +18,8 @@ import { findJournal, ownChanges } from "../undo/history.ts";
 import { planTakeBack, reversalOfTask } from "../undo/restore/take-back.ts";
 import { startJournal } from "../undo/store/journal.ts";
 import { displayPath } from "../workspace/workspace.ts";
+import { resumeHint } from "./resumable.ts";
+import { amendSavedReports } from "./workers.ts";
 
 export interface AttemptOrders {
   request: string;
@@ -29,7 +31,7 @@ export interface AttemptOrders {
 
 /** Takes back the given tasks, git's state too. One that cannot be taken back whole is left, and the reason given. */
 async function takeBack(runtime: Runtime, tasks: string[], result: ResultEvent): Promise<string | undefined> {
-  const { workspace } = runtime;
+  const { workspace, session } = runtime;
   const workers = await planWorkersRemoval(runtime);
   if (workers.changed.length > 0) {
     const names = someOf(workers.changed.map(({ name }) => name));
@@ -48,7 +50,10 @@ async function takeBack(runtime: Runtime, tasks: string[], result: ResultEvent):
     if (reasons.length > 0)
       return `Its changes could not be taken back (${someOf(reasons, 3)}). \`cadet undo ${id}\` shows the choices.`;
   }
-  await workers.carryOut(result);
+  const shownReports = Array.isArray(result.data) ? result.data.filter((item) => item?.worktree && item.text) : [];
+  await amendSavedReports(runtime, (saved) => workers.carryOut([result, ...shownReports, ...saved]));
+  const point = session?.state.resume;
+  if (point) session.update({ resume: { ...point, takenBack: [...(point.takenBack ?? []), ...tasks] } });
   return undefined;
 }
 
@@ -118,8 +123,8 @@ function afterLastAttempt(whole: ResultEvent, last: ResultEvent, count: number, 
     last.changedFiles.length > 0
       ? `The run's changes were taken back.${pointer}`
       : "The project's files are as they were.";
-  // An interrupted run's note offers to carry on from work that is now gone.
-  const note = last.status === "stopped" ? undefined : whole.note;
+  // An unfinished run's note offers to carry on from work that is now gone.
+  const note = last.status === "stopped" ? undefined : whole.note?.replace(resumeHint, "").trim() || undefined;
   return withSentence({ ...whole, note }, tried + fate);
 }
 

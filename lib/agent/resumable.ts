@@ -1,10 +1,16 @@
-import type { Context } from "../runtime/context.ts";
+import type { Context, Task } from "../runtime/context.ts";
 import { withNote } from "../runtime/result.ts";
 import { currentSession } from "../runtime/sessions.ts";
 import type { ResumePoint } from "../session/log.ts";
+import { scoped } from "../support/scoped.ts";
 import type { Outcome } from "./agent.ts";
 import { noticeSources } from "./notices.ts";
 import { createTimer, timersOf } from "./timers.ts";
+
+export const resumeHint = "`resume` carries on from here.";
+
+/** The tasks of the script lines that have run before a task, or within it. */
+export const scriptLinesOf = scoped((_task: Task) => new Set<string>());
 
 export interface Progress<State> {
   /** Starts as the interrupted run left it, when this one is a resume. */
@@ -31,12 +37,17 @@ export async function resumable<State extends object>(
   const session = currentSession(runtime);
   const earlier = resumed ? null : (session.state.resume ?? null);
   const state = { ...initial, ...resumed };
+  const interrupted = resumed && session.state.resume;
+  const history = {
+    starts: [...(interrupted?.starts ?? []), { task: task.id, progress: structuredClone(state) }],
+    earlierLines: interrupted?.earlierLines ?? [...scriptLinesOf(task)],
+  };
   function save(): void {
     const background = [...noticeSources(actor)].flatMap((source) => source.summary?.() || []).join("\n");
     const check = task.check?.command;
     const timers = timersOf(actor);
     session.update({
-      resume: { ...point, title: task.title, time: Date.now(), progress: state, check, timers, background },
+      resume: { ...point, ...history, title: task.title, time: Date.now(), progress: state, check, timers, background },
     });
   }
 
@@ -46,7 +57,7 @@ export async function resumable<State extends object>(
     const outcome = await work({ state, save, isResumed: resumed !== undefined });
     unfinished =
       outcome.status === "stopped" || (outcome.lostProvider === true && (task.steps > 0 || resumed !== undefined));
-    return unfinished ? withNote(outcome, "`resume` carries on from here.") : outcome;
+    return unfinished ? withNote(outcome, resumeHint) : outcome;
   } catch (error) {
     unfinished = signal.aborted || resumed !== undefined;
     throw error;

@@ -44,7 +44,7 @@ export interface Assignment {
   /** They come before the standard ones. */
   supervisors?(agent: Agent): Supervisor[];
   /** What a resumed run needs of this one. The standard supervisors keep their part up to date. */
-  progress?: { uberAsked?: number };
+  progress?: { uberAsked?: number; takenBack?: boolean };
   maxSteps?: number;
 }
 
@@ -149,13 +149,23 @@ function warmUp({ context, commands }: Agent): void {
   }
 }
 
+const takenBackNotice =
+  "Some or all of this run's work has been taken back, whatever earlier messages or your todo list say. " +
+  "See how the project stands, and do again what is missing.";
+
+async function sendContinuation(agent: Agent, { continuation, progress = {} }: Assignment): Promise<void> {
+  const parts = [continuation, progress.takenBack && takenBackNotice, await restoresSinceLastTask(agent)];
+  tell(agent, parts.filter(Boolean).join("\n\n"));
+  if (progress.takenBack) Object.assign(progress, { takenBack: false, uberAsked: 0 });
+}
+
 /** Runs the model on one request until it has an outcome. */
 export async function runAssignment(context: Context, assignment: Assignment): Promise<Outcome> {
   const agent = await createAgent(context, assignment);
   const instructions = await supervise(agent, assignment);
   const { request, continuation } = assignment;
   if (!continuation || !isLatestRequest(agent, request)) await sendRequest(agent, assignment, instructions);
-  if (continuation) tell(agent, [continuation, await restoresSinceLastTask(agent)].filter(Boolean).join("\n\n"));
+  if (continuation) await sendContinuation(agent, assignment);
   const warming = setTimeout(warmUp, 1, agent);
   const outcome = await runLoop(agent).finally(() => clearTimeout(warming));
   return context.actor.worker === undefined ? conclude(outcome, context) : withOwnDenials(outcome, context);

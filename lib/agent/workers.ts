@@ -94,6 +94,17 @@ function saveReports(context: Context, reports: WorkerReport[]): void {
   }
 }
 
+/** Lets `amend` change the saved reports in place. They are written only if it did, since another run may own them. */
+export async function amendSavedReports(
+  runtime: Runtime,
+  amend: (reports: WorkerReport[]) => Promise<void>,
+): Promise<void> {
+  const saved = readVersioned<{ reports: WorkerReport[] }>(savedFile(runtime));
+  const reports = structuredClone(saved?.reports ?? []);
+  await amend(reports);
+  if (saved && !Bun.deepEquals(reports, saved.reports)) writeVersioned(savedFile(runtime), { ...saved, reports });
+}
+
 /** The reports of this process's run, else of the project's last one. */
 export function latestReports(runtime: Runtime): WorkerReport[] {
   const reports = currentWorkers(runtime)?.reports ?? savedReports(runtime);

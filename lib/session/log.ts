@@ -36,6 +36,12 @@ export interface ResumePoint {
   title: string;
   time: number;
   progress: Record<string, unknown>;
+  /** The run's task and that of each resume, oldest first, with the progress that it started from. */
+  starts?: { task: string; progress: Record<string, unknown> }[];
+  /** In a script, the tasks of the lines before this one. */
+  earlierLines?: string[];
+  /** The tasks that `--atomic` or `--attempts` took back. Journals do not show work that went with its worktree. */
+  takenBack?: string[];
   timers?: readonly SavedTimer[];
   /** The command that must pass for it to be done. */
   check?: string;

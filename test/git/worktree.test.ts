@@ -340,6 +340,11 @@ test.each([false, true])(
     expect([result.status, result.takenBack]).toEqual(["failed", !meddles]);
     expect([result.text.includes("worktree apply"), result.error.includes("task diff")]).toEqual([meddles, false]);
     expect([branches(project).length, (await states(project)).length]).toEqual(meddles ? [4, 3] : [2, 1]);
+    const saved = (await project.runJson(["workers", "list"])).result.data;
+    for (const { worktree, text } of [...result.data, ...saved]) {
+      expect(Object.values(worktree)).toEqual(Array(3).fill(meddles ? expect.any(String) : null));
+      expect(text.includes("worktree apply")).toBe(meddles);
+    }
   },
 );
 
