@@ -47,7 +47,8 @@ export class Coverage {
    */
   noteCreation(path: string, root: string): string | undefined {
     const [folder, name] = [dirname(path), basename(path)];
-    if (!regenerableMarkers.includes(name) || folder === root || this.holdsWork(folder, root, name)) return undefined;
+    if (!regenerableMarkers.includes(name) || folder === root || splitAtGitFolder(path)) return undefined;
+    if (this.holdsWork(folder, root, name)) return undefined;
     for (const [known, found] of this.regenerable) if (!found) this.regenerable.delete(known);
     this.regenerable.set(folder, folder);
     return folder;

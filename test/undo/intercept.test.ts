@@ -28,6 +28,24 @@ describe.if(canIntercept)("interception", () => {
     },
   );
 
+  test("every write is seen, through enough of them for the listener to collect its garbage", async () => {
+    using project = undoProject({ a: "0" });
+    const start = tree(project.root);
+    await project.task("mkdir many; for i in $(seq 8000); do echo $i > many/$i; done; rm a");
+    await project.undo();
+    expect(Object.keys(tree(project.root)).length).toBe(Object.keys(start).length);
+    expect(project.read("a")).toBe("0");
+  });
+
+  test("a branch with the name of a cache's marker does not make git's folder a cache", async () => {
+    using project = undoProject({ a: "0" });
+    const log = project.read(".git/logs/refs/heads/main");
+    project.write("clean.sh", "git branch conda-meta; rm -rf .git");
+    await project.task("sh clean.sh");
+    await project.undo();
+    expect(project.read(".git/logs/refs/heads/main")).toBe(log);
+  });
+
   test("five tasks side by side each own one change, and one is undone by its id", async () => {
     const names = ["a", "b", "c", "d", "e"];
     using project = undoProject(Object.fromEntries(names.map((name) => [name, "0"])));

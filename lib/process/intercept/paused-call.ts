@@ -70,24 +70,27 @@ export class UnreadableCaller extends Error {}
 const pageSize = 4096;
 const pathLengths = [256, pageSize];
 const memory = Buffer.from(new ArrayBuffer(pageSize));
-const localRange = new BigUint64Array(new ArrayBuffer(16));
-localRange.set([BigInt(ptr(memory)), BigInt(pageSize)]);
-/** Two of `struct iovec`, in halves. */
-const remoteRanges = new Uint32Array(new ArrayBuffer(32));
-const [localAddress, remoteAddress] = [ptr(localRange), ptr(remoteRanges)];
+/**
+ * Three of `struct iovec`, in halves: `memory`, and then two ranges of the caller's. They share one array because an
+ * address keeps nothing alive: an array that no function uses is freed.
+ */
+const ranges = new Uint32Array(new ArrayBuffer(48));
+const [localAddress, remoteAddress] = [ptr(ranges), ptr(ranges, 16)];
 
-function setRemoteRange(index: number, start: number, length: number): void {
-  remoteRanges[4 * index] = start;
-  remoteRanges[4 * index + 1] = start / lowHalf;
-  remoteRanges[4 * index + 2] = length;
+function setRange(index: number, start: number, length: number): void {
+  ranges[4 * index] = start;
+  ranges[4 * index + 1] = start / lowHalf;
+  ranges[4 * index + 2] = length;
 }
+
+setRange(0, ptr(memory), pageSize);
 
 /** Copies up to `length` bytes of the caller's memory into `memory`, and gives their number: 0 at a bad address. */
 function copyMemory(thread: number, address: number, length: number): number {
   // The kernel reads whole ranges only, and the page after the data may not be mapped.
   const inFirstPage = Math.min(length, pageSize - (address & (pageSize - 1)));
-  setRemoteRange(0, address, inFirstPage);
-  setRemoteRange(1, address + inFirstPage, length - inFirstPage);
+  setRange(1, address, inFirstPage);
+  setRange(2, address + inFirstPage, length - inFirstPage);
   const count = libc().process_vm_readv(thread, localAddress, 1, remoteAddress, inFirstPage < length ? 2 : 1, 0);
   if (count < 0 && lastErrno() === constants.errno.EPERM) throw new UnreadableCaller();
   return Math.max(0, count);
