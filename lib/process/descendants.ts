@@ -81,5 +81,8 @@ export function adoptDescendants(afterStop: () => Promise<void>): void {
   libc().prctl(setChildSubreaper, 1, 0, 0, 0);
   process.on("SIGCHLD", () => reaping ?? reapAdopted());
   process.on("exit", killDescendants);
-  trackDetached((graceMs) => stopDescendants(graceMs).then(afterStop));
+  trackDetached({
+    areRunning: () => interceptedDescendants().length > 0,
+    stop: (graceMs) => stopDescendants(graceMs).then(afterStop),
+  });
 }

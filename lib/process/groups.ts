@@ -25,12 +25,20 @@ function signalGroup(group: number, signal: NodeJS.Signals): void {
   }
 }
 
-let stopDetached: ((graceMs: number) => Promise<void>) | undefined;
-
-/** Says how to stop the programs that have left their groups, where those can be found. */
-export function trackDetached(stop: typeof stopDetached): void {
-  stopDetached = stop;
+/** The programs that have left their groups, as daemons do. */
+interface DetachedPrograms {
+  areRunning(): boolean;
+  stop(graceMs: number): Promise<void>;
 }
+
+let detached: DetachedPrograms | undefined;
+
+/** To call where such programs can be found. */
+export function trackDetached(programs: DetachedPrograms): void {
+  detached = programs;
+}
+
+export const hasDetachedPrograms = (): boolean => detached?.areRunning() ?? false;
 
 export function trackGroup(group: number): void {
   live.add(group);
@@ -61,5 +69,5 @@ export function killAllGroups(): void {
 /** Stops all that cadet started, in order, before it exits. */
 export async function stopAllGroups(): Promise<void> {
   await Promise.all([...live].map(stopGroup));
-  await stopDetached?.(graceMs);
+  await detached?.stop(graceMs);
 }

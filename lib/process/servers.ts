@@ -31,25 +31,25 @@ function listeningNames(): string[] {
 }
 
 /**
- * Gives a function that ends the watch, and lists the servers that were there at its start and got a connection during
- * it. A connection to a Unix socket leaves no trace, so all of those are listed.
+ * Gives a function that ends the watch, and lists the servers that got a connection during it and are still there. One
+ * may have come up only after its start. A connection to a Unix socket leaves no trace, so all of those are listed.
  */
 export function watchServers(): () => string[] {
-  const atStart = tcpSockets();
-  const names = listeningNames();
   const connectionOf = ({ port, remotePort }: TcpSocket) => `${port} ${remotePort}`;
-  const known = new Set(atStart.map(connectionOf));
+  const known = new Set(tcpSockets().map(connectionOf));
   const usedPorts = new Set<string>();
-  function look(): void {
-    for (const socket of tcpSockets()) {
-      if (!known.has(connectionOf(socket))) usedPorts.add(socket.port).add(socket.remotePort);
+  function noteConnections(sockets: TcpSocket[]): void {
+    for (const socket of sockets) {
+      if (socket.state === listening || known.has(connectionOf(socket))) continue;
+      usedPorts.add(socket.port).add(socket.remotePort);
     }
   }
-  const timer = setInterval(look, lookEveryMs).unref();
+  const timer = setInterval(() => noteConnections(tcpSockets()), lookEveryMs).unref();
   return () => {
     clearInterval(timer);
-    look();
-    return [...listeningPorts(atStart).filter((port) => usedPorts.has(port)), ...names];
+    const atEnd = tcpSockets();
+    noteConnections(atEnd);
+    return [...listeningPorts(atEnd).filter((port) => usedPorts.has(port)), ...listeningNames()];
   };
 }
 

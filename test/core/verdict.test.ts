@@ -3,6 +3,7 @@ import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { tempProject, until } from "../support/project.ts";
 import { call, callCadet, callTool, callTools, httpError, say, scriptedProvider } from "../support/provider.ts";
+import { canIntercept } from "../undo/support.ts";
 
 const write = (path, content) => callTool("write", { path, content });
 const bash = (command) => callTool("bash", { command });
@@ -59,6 +60,7 @@ describe("the check", () => {
       const server = require("http").createServer((request, response) => response.end("good"));
       server.listen(0, "127.0.0.1", () => fs.writeFileSync("../tmp/up", String(server.address().port)));
       process.on("SIGTERM", () => process.exit(fs.writeFileSync("out/s", "bad")));`;
+    const request = `${process.execPath} -e "await fetch('http://127.0.0.1:$(cat ../tmp/up)')"`;
     const serving = [callCadet(`job start ${process.execPath} server.js`), untilUp, say("Done.")];
 
     test.each(["s", "out/s", "run.log", "node_modules/a/s"])("runs again if the job spoils %s", async (path) => {
@@ -80,8 +82,22 @@ describe("the check", () => {
 
     test("stands if it used the server, which saves its state as it stops", async () => {
       using project = tempProject({ ...ignoring, "out/s": "good", "server.js": server }, { git: true });
-      const check = `${process.execPath} -e "await fetch('http://127.0.0.1:$(cat ../tmp/up)')"`;
-      expect((await run(project, ["-y", ...flags, "--check", check, "go on"], serving)).code).toBe(0);
+      expect((await run(project, ["-y", ...flags, "--check", request, "go on"], serving)).code).toBe(0);
+      expect(project.read("out/s")).toBe("bad");
+    });
+
+    test("stands if it used a server that came up while it waited", async () => {
+      const late = `until test -e ../tmp/waiting; do sleep 0.02; done; exec ${process.execPath} server.js`;
+      using project = tempProject({ ...ignoring, "out/s": "", "server.js": server, "late.sh": late }, { git: true });
+      const check = `touch ../tmp/waiting; until test -s ../tmp/up; do sleep 0.02; done; ${request}`;
+      const script = [callCadet("job start sh late.sh"), say("Done.")];
+      expect((await run(project, ["-y", ...flags, "--check", check, "go on"], script)).code).toBe(0);
+    });
+
+    test.if(canIntercept && flags.length === 0)("stands if it used a server that made itself a daemon", async () => {
+      using project = tempProject({ ...ignoring, "out/s": "", "server.js": server }, { git: true });
+      const script = [bash(`setsid -f ${process.execPath} server.js > /dev/null 2>&1`), untilUp, say("Done.")];
+      expect((await run(project, ["-y", "--check", request, "go on"], script)).code).toBe(0);
       expect(project.read("out/s")).toBe("bad");
     });
   });

@@ -6,7 +6,7 @@ import { settleRecordings } from "../../actions/recording.ts";
 import { runShell } from "../../actions/shell.ts";
 import { isLogFile } from "../../actions/task-changes.ts";
 import { dispatch } from "../../dispatch/dispatch.ts";
-import { hasLiveGroups } from "../../process/groups.ts";
+import { hasDetachedPrograms, hasLiveGroups } from "../../process/groups.ts";
 import { canSeeServers, hasAnyStopped, watchServers } from "../../process/servers.ts";
 import { type CheckRun, type Command, type Context, deriveContext, type TaskCheck } from "../../runtime/context.ts";
 import { type CommandResult, succeeded } from "../../runtime/result.ts";
@@ -52,7 +52,7 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
   const { revision } = task;
   const work = new Set(workOf(task));
   const label = `check ${context.runtime.secrets.redact(check.command)}`;
-  const endWatch = hasLiveGroups() ? watchServers() : () => [];
+  const endWatch = hasLiveGroups() || hasDetachedPrograms() ? watchServers() : () => [];
   const result = await asStep(context, { command: "check", label }, (step) =>
     dispatch(
       { name: "check", command: commandFor(check), input: {}, step },
