@@ -43,6 +43,9 @@ function beforeLink(log: WriteLog, from: string, to: string): string[] {
 function beforeMove(log: WriteLog, from: string, to: string, intentAtTarget: Intent): string[] {
   const { coverage, target } = log;
   if (coverage.noteRename(from, to)) {
+    const fromRoot = coverage.rootOf(from);
+    const vacated = fromRoot && coverage.regenerableAround(from, fromRoot);
+    if (vacated) log.mention({ type: "regenerable", path: vacated });
     log.mention({ type: "regenerable", path: to });
     return [];
   }

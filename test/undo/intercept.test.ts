@@ -28,6 +28,14 @@ describe.if(canIntercept)("interception", () => {
     },
   );
 
+  test("undo names both places of packages that stay set aside", async () => {
+    using project = undoProject({ "node_modules/p/index.js": "" }, { git: false });
+    await project.task("mv node_modules aside");
+    const { stdout } = await project.undo();
+    expect(stdout).toContain("node_modules/");
+    expect(stdout).toContain("aside/");
+  });
+
   test("every write is seen, through enough of them for the listener to collect its garbage", async () => {
     using project = undoProject({ a: "0" });
     const start = tree(project.root);
