@@ -21,7 +21,8 @@ export default defineCommand({
   run({ instructions }, context) {
     const { runtime, task } = context;
     const { state } = resumeSession(runtime, sessionWithPlan(runtime));
-    task.request = `Carry out the plan: ${requireProposal(state).request}`;
+    task.plan = requireProposal(state);
+    task.request = `Carry out the plan: ${task.plan.request}`;
     switchMode(runtime, "agent");
     return asTask(context, (bounded) => carryOutProposal(bounded, instructions));
   },

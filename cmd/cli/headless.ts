@@ -94,6 +94,8 @@ export async function runHeadless(words: Promise<Word[]>, given: GivenOptions): 
     const retrying = attemptOptions(given);
     if (retrying && ["undo", "redo"].includes(command))
       throw new CadetError(`--atomic and --attempts cannot take back \`${command}\`. Leave them out.`);
+    if (retrying?.attempts && command === "resume")
+      throw new CadetError("Each attempt starts a new conversation, so --attempts cannot resume one. Use --atomic.");
     const runtime = await openRun(given, front, line);
     runtime.options.deadline = endsAt;
     [settings, emitAndLog] = [runtime.settings, runtime.front.emit];

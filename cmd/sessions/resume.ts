@@ -27,6 +27,7 @@ function pointToResume(context: Context): ResumePoint {
   const session = impliedSession(context.runtime);
   const point = requirePoint(session.state);
   if (lostEarlierLines(context.workspace, point)) throw new CadetError(scriptNote);
+  if (point.earlierLines) notify(context, "warning", "This run was one line of a script. No later line will run.");
   const rewound = rewindPoint(context.workspace, point);
   if (!rewound) return point;
   notify(context, "warning", redoNote);

@@ -7,7 +7,7 @@ import { type AttemptResult, addUsage, noUsage, type ResultEvent, type Usage } f
 import { type Context, deriveContext, notify, type Runtime, type Task } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
 import { failure } from "../runtime/result.ts";
-import { switchSession } from "../runtime/sessions.ts";
+import { setProposal, switchSession } from "../runtime/sessions.ts";
 import type { Settings } from "../settings/schema.ts";
 import { lastChars, shorten } from "../support/cut.ts";
 import { CadetError, describeError, exitCodes, outOfBudget } from "../support/errors.ts";
@@ -181,6 +181,7 @@ export async function runAttempts(
       );
       settings = next;
       switchSession(runtime, undefined);
+      if (task?.plan) setProposal(runtime, task.plan);
       runtime.mainActor = { seen: new Map() };
       runtime.front.rewindStdin?.();
       continue;

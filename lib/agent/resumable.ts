@@ -40,7 +40,7 @@ export async function resumable<State extends object>(
   const interrupted = resumed && session.state.resume;
   const history = {
     starts: [...(interrupted?.starts ?? []), { task: task.id, progress: structuredClone(state) }],
-    earlierLines: interrupted?.earlierLines ?? [...scriptLinesOf(task)],
+    earlierLines: interrupted?.earlierLines ?? (runtime.scripted ? [...scriptLinesOf(task)] : undefined),
   };
   function save(): void {
     const background = [...noticeSources(actor)].flatMap((source) => source.summary?.() || []).join("\n");

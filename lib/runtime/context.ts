@@ -146,6 +146,8 @@ export interface Task {
   writtenSinceCheck: Set<string>;
   check?: TaskCheck;
   denied: Denial[];
+  /** The saved plan that it carries out, which another attempt will need again. */
+  plan?: SessionState["proposal"];
   /** Set when earlier attempts at the same request have failed: what to tell the model of them, and which model. */
   retry?: { account: string; model?: string };
   usage: Usage;

@@ -41,6 +41,19 @@ test("when none passes, all is taken back, and an undo after it leaves the task 
   expect(tree(project.root)).toEqual(start);
 });
 
+test("each attempt at a saved plan is given the plan", async () => {
+  using project = tempProject({ s: "start" });
+  await using provider = scriptedProvider([say("the plan"), ...failing("one"), write("s", "good"), say("Fixed.")]);
+  await project.run(["plan", "fix it"], { provider });
+  expect((await project.run([...check, "--attempts", "2", "act", "-f"], { provider })).code).toBe(0);
+  expect(provider.requests[5].messages[1].content).toMatch(/the plan[\s\S]*Attempt 1 /);
+});
+
+test("a resume is refused attempts, which would each need its conversation", async () => {
+  using project = tempProject();
+  expect((await project.run([...check, "--attempts", "2", "resume"])).stderr).toContain("cannot resume");
+});
+
 test("one budget covers all the attempts", async () => {
   using project = tempProject({ s: "start" });
   await using provider = scriptedProvider([...failing("one"), write("s", "two")]);

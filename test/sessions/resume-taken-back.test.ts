@@ -113,3 +113,9 @@ test.each(["--atomic", "undo"])("a line is not resumed once %s took back the scr
     sent: [],
   });
 });
+
+test("the resume of a script's line says that later lines will not run", async () => {
+  using project = tempProject({ script: "chat make b\nwrite c 1" });
+  await interrupt(project, ["execute", "script"], [make("b")]);
+  expect((await resume(project)).stderr).toContain("No later line will run");
+});
