@@ -6,6 +6,7 @@ import type { Image, ToolCall } from "../providers/model.ts";
 import type { Access } from "../security/access.ts";
 import type { Question } from "../security/policy.ts";
 import type { Secrets } from "../security/secrets.ts";
+import type { SessionState } from "../session/log.ts";
 import type { Session } from "../session/session.ts";
 import type { SettingsFiles } from "../settings/files.ts";
 import type { Settings } from "../settings/schema.ts";

@@ -92,8 +92,12 @@ function copyMemory(thread: number, address: number, length: number): number {
   setRange(1, address, inFirstPage);
   setRange(2, address + inFirstPage, length - inFirstPage);
   const count = libc().process_vm_readv(thread, localAddress, 1, remoteAddress, inFirstPage < length ? 2 : 1, 0);
-  if (count < 0 && lastErrno() === constants.errno.EPERM) throw new UnreadableCaller();
-  return Math.max(0, count);
+  if (count >= 0) return count;
+  const { EFAULT, EPERM, ESRCH } = constants.errno;
+  const errno = lastErrno();
+  if (errno === EFAULT || errno === ESRCH) return 0;
+  // A call that is let through unread would be neither saved nor guarded.
+  throw errno === EPERM ? new UnreadableCaller() : new Error(`A program's memory could not be read (error ${errno}).`);
 }
 
 /** Up to `length` bytes of the caller's memory, valid until the next read. */
