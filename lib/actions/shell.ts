@@ -2,7 +2,7 @@
 
 import { captureEnds } from "../process/capture.ts";
 import type { RunningProcess } from "../process/run.ts";
-import { awaitProcess, nonInteractiveEnv, shellArgv, startProcess } from "../process/run.ts";
+import { argvFor, awaitProcess, nonInteractiveEnv, startProcess } from "../process/run.ts";
 import type { Launch } from "../process/spawn.ts";
 import type { ActionContext, Context, Runtime } from "../runtime/context.ts";
 import type { CommandResult } from "../runtime/result.ts";
@@ -35,7 +35,8 @@ function environmentFor({ runtime, caller, settings }: Context): Record<string, 
 export async function shellLaunch(line: string, context: ActionContext): Promise<Launch & ProgramLaunch> {
   const launch = await launchFor(context, line);
   const env = context.needsReaderSandbox ? withoutSecretVariables(environmentFor(context)) : environmentFor(context);
-  return { ...launch, argv: shellArgv(line), cwd: context.workspace.cwd, env };
+  const { cwd } = context.workspace;
+  return { ...launch, argv: argvFor(line, { cwd, env }), cwd, env };
 }
 
 /** Secrets go before the output is cut, and one that straddles two chunks is held back until it is whole. */

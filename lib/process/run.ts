@@ -40,8 +40,19 @@ const findShell = once((): string => {
   return shell;
 });
 
-export function shellArgv(line: string): string[] {
-  return [findShell(), "-c", line];
+/** One of the programs that models read with, and words in which no character means anything to a shell. */
+const plainLine = /^(cat|find|git|grep|head|ls|rg|sed|stat|tail|wc)( +[\w./:=,@%+-]+)*$/;
+
+/** Whether bash would only start the system's own program with the line's words. A user's wrapper may need a shell. */
+function needsNoShell(line: string, { cwd, env }: Pick<Launch, "cwd" | "env">): boolean {
+  const program = plainLine.exec(line)?.[1];
+  if (!program || env.BASH_ENV !== undefined || env[`BASH_FUNC_${program}%%`] !== undefined) return false;
+  return /^(\/usr)?\/bin\//.test(Bun.which(program, { cwd, PATH: env.PATH ?? "" }) ?? "");
+}
+
+/** Starting bash takes longer than `head` or `ls` does, so a plain line is started directly, as `make` does it. */
+export function argvFor(line: string, place: Pick<Launch, "cwd" | "env">): string[] {
+  return needsNoShell(line, place) ? line.split(/ +/) : [findShell(), "-c", line];
 }
 
 export interface ProcessOptions extends Launch {

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { finished, isRunning, tempProject, until } from "../support/project.ts";
 import { call, callTool, callTools, say, scriptedProvider } from "../support/provider.ts";
 
@@ -27,6 +28,19 @@ test("both outputs arrive in order, also through /dev/stderr, with the exit code
   using project = tempProject();
   const [result] = await resultsOf(project, [{ command: "echo 1; echo 2 >&2; echo 3 > /dev/stderr; echo 4; exit 3" }]);
   expect(result).toBe("1\n2\n3\n4\nExit code 3.");
+});
+
+test.each([
+  ["as it is", () => ({}), "text"],
+  ["with a wrapper on the path", (project) => ({ PATH: `${project.path("bin")}:${process.env.PATH}` }), "wrapper"],
+  ["with a function in BASH_ENV", (project) => ({ BASH_ENV: project.path("start.sh") }), "from the file"],
+  ["with an exported function", () => ({ "BASH_FUNC_cat%%": "() { echo exported; }" }), "exported"],
+])("a plain line runs what bash would, %s", async (_how, envOf, printed) => {
+  using project = tempProject({ a: "text", "bin/cat": "echo wrapper", "start.sh": "cat() { echo from the file; }" });
+  chmodSync(project.path("bin/cat"), 0o755);
+  const lines = ["cat  a", "cat a\ncat a", "cat [a]"].map((command) => ({ command }));
+  const results = await resultsOf(project, lines, { env: envOf(project) });
+  expect(results.map((result) => result.replace("\n", ""))).toEqual([printed, printed + printed, printed]);
 });
 
 test("a background child does not hold the step, and does not outlive cadet", async () => {
