@@ -1,3 +1,6 @@
+import { groups } from "../cmd/registry.ts";
+import { parametersOf } from "../lib/agent/tools.ts";
+import { entriesOf, ownTool } from "../lib/commands/lookup.ts";
 import { executable, host, nameOf, type Target } from "./targets.ts";
 
 function embedRipgrep(target: Target): Bun.BunPlugin {
@@ -9,6 +12,18 @@ function embedRipgrep(target: Target): Bun.BunPlugin {
     setup: (build) => void build.onLoad({ filter: /ripgrep-binary\.ts$/ }, () => ({ loader: "ts", contents })),
   };
 }
+
+const embedToolParameters: Bun.BunPlugin = {
+  name: "embed the tools' parameters",
+  setup(build) {
+    build.onLoad({ filter: /built-tool-parameters\.ts$/ }, async () => {
+      const tools = entriesOf(groups).filter((entry) => ownTool(entry) && !ownTool(entry)?.parameters);
+      const pairs = await Promise.all(tools.map(async (entry) => [entry.name, await parametersOf(entry)]));
+      const table = JSON.stringify(Object.fromEntries(pairs));
+      return { loader: "js", contents: `export const builtToolParameters = ${table};` };
+    });
+  },
+};
 
 /** arktype writes a function for each validator by default. That takes longer than the few checks of a run save. */
 const interpretValidators: Bun.BunPlugin = {
@@ -71,7 +86,13 @@ export async function compile(target: Target, outfile: string, kind: Kind): Prom
     bytecode: !aot,
     minify: { syntax: true, whitespace: true },
     metafile: true,
-    plugins: [embedRipgrep(target), interpretValidators, omitGrammars, ...(target.musl ? [omitGlibcLibrary] : [])],
+    plugins: [
+      embedRipgrep(target),
+      embedToolParameters,
+      interpretValidators,
+      omitGrammars,
+      ...(target.musl ? [omitGlibcLibrary] : []),
+    ],
     define: { "process.env.OPENTUI_LIBC": JSON.stringify(target.musl ? "musl" : "glibc") },
     compile: options,
   });

@@ -17,6 +17,7 @@ import { CadetError, describeError } from "../support/errors.ts";
 import { isRecord } from "../support/json.ts";
 import { didYouMean } from "../support/suggest.ts";
 import type { Agent } from "./agent.ts";
+import { builtToolParameters } from "./built-tool-parameters.ts";
 import { dialectOf } from "./calls/repair.ts";
 
 /** The tool through which a model runs every command that has no tool of its own. */
@@ -40,7 +41,9 @@ export function offeredCommands(context: Context): CommandEntry[] {
   return entriesOf(context.runtime.groups).filter((entry) => !closedBecause(entry, context));
 }
 
-function parametersOf(command: Command): Record<string, unknown> {
+/** The JSON Schema of a command's input, as a model is shown it. */
+export async function parametersOf(entry: CommandEntry): Promise<Record<string, unknown>> {
+  const command = (await entry.load()).default as Command;
   const { properties, required } = schemaOf(command);
   const shown = Object.entries(command.args).filter(([, arg]) => !arg.commandLineOnly);
   const fields = shown.map(([field, { help }]) => {
@@ -62,7 +65,7 @@ export async function toolSpecs(commands: CommandEntry[], { settings }: Context)
   for (const entry of commands) {
     const tool = ownTool(entry);
     if (!tool) continue;
-    const parameters = tool.parameters ?? parametersOf((await entry.load()).default as Command);
+    const parameters = tool.parameters ?? builtToolParameters[entry.name] ?? (await parametersOf(entry));
     specs.push({ name: tool.tool, description: tool.description, parameters });
   }
   const usages = commands.flatMap(({ model }) => (typeof model === "object" && "usage" in model ? model.usage : []));
