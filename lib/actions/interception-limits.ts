@@ -38,3 +38,6 @@ export function whyScanning({ runtime, settings }: Pick<Context, "runtime" | "se
   if (runtime.options.fullAccess) return "--full-access lets programs outlive cadet";
   return whyNoInterception() ?? runningListener()?.failure;
 }
+
+/** Whether a line has had another process do its work, as `docker` does. */
+export const delegationOf = scoped((_runtime: Runtime) => ({ hasHappened: false }));

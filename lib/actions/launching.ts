@@ -15,7 +15,14 @@ import type { Recording } from "../undo/recorder.ts";
 import { noStore } from "../undo/store/no-store.ts";
 import { explainBlocks, howToAsk } from "./blocked-hints.ts";
 import { launcherFor, prepareForBuilds, type SandboxProfile, warnUnconfined } from "./confining.ts";
-import { delegating, gainsPrivileges, privilegeRefused, privilegesOf, whyScanning } from "./interception-limits.ts";
+import {
+  delegating,
+  delegationOf,
+  gainsPrivileges,
+  privilegeRefused,
+  privilegesOf,
+  whyScanning,
+} from "./interception-limits.ts";
 import { checkpointed, recorderOf } from "./recording.ts";
 
 export interface ProgramLaunch {
@@ -85,6 +92,8 @@ export async function launchFor(context: ActionContext, line: string): Promise<P
     );
   }
   if (profile.confinement !== "none" && !launcher.confines) warnUnconfined(context);
+
+  if (delegating.test(line)) delegationOf(runtime).hasHappened = true;
 
   const blocked: Blocked[] = [];
   let storeFailure: string | undefined;

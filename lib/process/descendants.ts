@@ -82,7 +82,7 @@ export function adoptDescendants(afterStop: () => Promise<void>): void {
   process.on("SIGCHLD", () => reaping ?? reapAdopted());
   process.on("exit", killDescendants);
   trackDetached({
-    areRunning: () => interceptedDescendants().length > 0,
+    pids: interceptedDescendants,
     stop: (graceMs) => stopDescendants(graceMs).then(afterStop),
   });
 }

@@ -27,7 +27,7 @@ function signalGroup(group: number, signal: NodeJS.Signals): void {
 
 /** The programs that have left their groups, as daemons do. */
 interface DetachedPrograms {
-  areRunning(): boolean;
+  pids(): number[];
   stop(graceMs: number): Promise<void>;
 }
 
@@ -38,7 +38,9 @@ export function trackDetached(programs: DetachedPrograms): void {
   detached = programs;
 }
 
-export const hasDetachedPrograms = (): boolean => detached?.areRunning() ?? false;
+export const detachedPrograms = (): number[] => detached?.pids() ?? [];
+
+export const isLiveGroup = (group: number): boolean => live.has(group);
 
 export function trackGroup(group: number): void {
   live.add(group);

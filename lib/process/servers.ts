@@ -1,6 +1,9 @@
 // Tells which of the machine's servers a program used, from Linux's tables of sockets.
 
-import { readTextIfPresent } from "../support/files.ts";
+import { namesInFolder, pathsInFolder, readTextIfPresent } from "../support/files.ts";
+import { detachedPrograms, isLiveGroup } from "./groups.ts";
+import { targetOfLink } from "./intercept/links.ts";
+import { libc } from "./libc.ts";
 
 const listening = "0A";
 /** A closed connection stays in the table for a minute. */
@@ -12,29 +15,48 @@ interface TcpSocket {
   port: string;
   remotePort: string;
   state: string;
+  inode: string;
+}
+
+/** A socket that accepts connections. Its address is a TCP port, or a Unix socket's name. */
+interface ListeningSocket {
+  address: string;
+  inode: string;
 }
 
 function tcpSockets(): TcpSocket[] {
   const tables = ["tcp", "tcp6"].map((name) => readTextIfPresent(`/proc/net/${name}`)).join("");
-  const rows = tables.matchAll(/^ *\d+: \w+:(\w+) \w+:(\w+) (\w+)/gm);
-  return Array.from(rows, ([, port = "", remotePort = "", state = ""]) => ({ port, remotePort, state }));
+  const rows = tables.matchAll(/^ *\d+: \w+:(\w+) \w+:(\w+) (\w+)(?: +\S+){5} +(\d+)/gm);
+  return Array.from(rows, ([, port = "", remotePort = "", state = "", inode = ""]) => ({
+    port,
+    remotePort,
+    state,
+    inode,
+  }));
 }
 
-function listeningPorts(sockets: TcpSocket[]): string[] {
-  return sockets.filter(({ state }) => state === listening).map(({ port }) => port);
+function tcpServers(sockets: TcpSocket[]): ListeningSocket[] {
+  return sockets.filter(({ state }) => state === listening).map(({ port, inode }) => ({ address: port, inode }));
 }
 
-/** The names of the Unix sockets that accept connections. */
-function listeningNames(): string[] {
-  const rows = readTextIfPresent("/proc/net/unix")?.matchAll(/ 00010000 \w+ \w+ +\d+ (.+)$/gm) ?? [];
-  return Array.from(rows, ([, name = ""]) => name);
+function unixServers(): ListeningSocket[] {
+  const rows = readTextIfPresent("/proc/net/unix")?.matchAll(/ 00010000 \w+ \w+ +(\d+) (.+)$/gm) ?? [];
+  return Array.from(rows, ([, inode = "", address = ""]) => ({ address, inode }));
+}
+
+/** What the programs that cadet started have open. A socket is shown as `socket:[inode]`. */
+function openInOwnPrograms(): Set<string | undefined> {
+  const pids = namesInFolder("/proc").map(Number).filter(Boolean);
+  const own = [...pids.filter((pid) => isLiveGroup(libc().getsid(pid))), ...detachedPrograms()];
+  return new Set(own.flatMap((pid) => pathsInFolder(`/proc/${pid}/fd`) ?? []).map(targetOfLink));
 }
 
 /**
  * Gives a function that ends the watch, and lists the servers that got a connection during it and are still there. One
  * may have come up only after its start. A connection to a Unix socket leaves no trace, so all of those are listed.
+ * With `onlyOwn`, they are those of the programs that cadet started.
  */
-export function watchServers(): () => string[] {
+export function watchServers(onlyOwn: boolean): () => string[] {
   const connectionOf = ({ port, remotePort }: TcpSocket) => `${port} ${remotePort}`;
   const known = new Set(tcpSockets().map(connectionOf));
   const usedPorts = new Set<string>();
@@ -49,11 +71,13 @@ export function watchServers(): () => string[] {
     clearInterval(timer);
     const atEnd = tcpSockets();
     noteConnections(atEnd);
-    return [...listeningPorts(atEnd).filter((port) => usedPorts.has(port)), ...listeningNames()];
+    const used = [...tcpServers(atEnd).filter(({ address }) => usedPorts.has(address)), ...unixServers()];
+    const open = onlyOwn ? openInOwnPrograms() : undefined;
+    return used.filter(({ inode }) => !open || open.has(`socket:[${inode}]`)).map(({ address }) => address);
   };
 }
 
 export function hasAnyStopped(servers: string[]): boolean {
-  const running = new Set([...listeningPorts(tcpSockets()), ...listeningNames()]);
+  const running = new Set([...tcpServers(tcpSockets()), ...unixServers()].map(({ address }) => address));
   return servers.some((server) => !running.has(server));
 }

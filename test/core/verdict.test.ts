@@ -80,6 +80,21 @@ describe("the check", () => {
       expect((await run(project, ["-y", ...flags, "--check", "grep -q good out/s", "go on"], serving)).code).toBe(1);
     });
 
+    test("runs again though somebody else's server was used, and stopped, meanwhile", async () => {
+      const job =
+        "trap 'echo bad > out/s; touch ../tmp/stopping; until test -e ../tmp/gone; do sleep 0.02; done; exit' TERM";
+      const files = { "out/s": "good", "job.sh": `${job}; echo > ../tmp/up; sleep 60 & wait` };
+      using project = tempProject({ ...ignoring, ...files }, { git: true });
+      await using other = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("") });
+      const check = `${process.execPath} -e "await fetch('${other.url}').catch(() => {})"; grep -q good out/s`;
+      const script = [callCadet("job start sh job.sh"), untilUp, say("Done.")];
+      const running = run(project, ["-y", ...flags, "--check", check, "go on"], script);
+      await until(() => project.exists("../tmp/stopping"));
+      await other.stop(true);
+      project.write("../tmp/gone", "");
+      expect((await running).code).toBe(1);
+    });
+
     test("stands if it used the server, which saves its state as it stops", async () => {
       using project = tempProject({ ...ignoring, "out/s": "good", "server.js": server }, { git: true });
       expect((await run(project, ["-y", ...flags, "--check", request, "go on"], serving)).code).toBe(0);

@@ -1,12 +1,12 @@
 // The one owner of the check: it runs it, and knows whether its last result still holds.
 
 import { basename } from "node:path";
-import { whyScanning } from "../../actions/interception-limits.ts";
+import { delegationOf, whyScanning } from "../../actions/interception-limits.ts";
 import { settleRecordings } from "../../actions/recording.ts";
 import { runShell } from "../../actions/shell.ts";
 import { isLogFile } from "../../actions/task-changes.ts";
 import { dispatch } from "../../dispatch/dispatch.ts";
-import { hasDetachedPrograms, hasLiveGroups } from "../../process/groups.ts";
+import { detachedPrograms, hasLiveGroups } from "../../process/groups.ts";
 import { canSeeServers, hasAnyStopped, watchServers } from "../../process/servers.ts";
 import { type CheckRun, type Command, type Context, deriveContext, type TaskCheck } from "../../runtime/context.ts";
 import { type CommandResult, succeeded } from "../../runtime/result.ts";
@@ -52,7 +52,9 @@ export async function runCheck(context: Context, check: TaskCheck): Promise<Chec
   const { revision } = task;
   const work = new Set(workOf(task));
   const label = `check ${context.runtime.secrets.redact(check.command)}`;
-  const endWatch = hasLiveGroups() || hasDetachedPrograms() ? watchServers() : () => [];
+  const mayHaveServers = canSeeServers && (hasLiveGroups() || detachedPrograms().length > 0);
+  // A container's port belongs to Docker's own processes.
+  const endWatch = mayHaveServers ? watchServers(!delegationOf(context.runtime).hasHappened) : () => [];
   const result = await asStep(context, { command: "check", label }, (step) =>
     dispatch(
       { name: "check", command: commandFor(check), input: {}, step },
