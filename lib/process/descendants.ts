@@ -1,10 +1,11 @@
 // A program whose calls are intercepted cannot write once cadet is gone. So cadet adopts the ones that detach, and ends
 // them all when it exits. Adopting them is also what lets it read their memory under Yama.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { trackDetached } from "./groups.ts";
 import { filterCount, ownFilterCount } from "./intercept/support.ts";
 import { libc } from "./libc.ts";
+import { processIds } from "./process-ids.ts";
 
 const setChildSubreaper = 36;
 const [anyChild, oneChild] = [0, 1];
@@ -33,10 +34,10 @@ function reapAdopted(seenBefore?: number): void {
 
 function interceptedDescendants(): number[] {
   if (waitFor(anyChild, 0, leaveWaitable) < 0) return [];
-  const processes = readdirSync("/proc").flatMap((name) => {
+  const processes = processIds().flatMap((pid) => {
     try {
-      const status = /^\d+$/.test(name) ? readFileSync(`/proc/${name}/status`, "latin1") : undefined;
-      return status ? { pid: Number(name), parent: Number(/^PPid:\s*(\d+)/m.exec(status)?.[1]), status } : [];
+      const status = readFileSync(`/proc/${pid}/status`, "latin1");
+      return status ? { pid, parent: Number(/^PPid:\s*(\d+)/m.exec(status)?.[1]), status } : [];
     } catch {
       return [];
     }

@@ -1,9 +1,10 @@
 // Tells which of the machine's servers a program used, from Linux's tables of sockets.
 
-import { namesInFolder, pathsInFolder, readTextIfPresent } from "../support/files.ts";
+import { pathsInFolder, readTextIfPresent } from "../support/files.ts";
 import { detachedPrograms, isLiveGroup } from "./groups.ts";
 import { targetOfLink } from "./intercept/links.ts";
 import { libc } from "./libc.ts";
+import { processIds } from "./process-ids.ts";
 
 const listening = "0A";
 /** A closed connection stays in the table for a minute. */
@@ -46,8 +47,7 @@ function unixServers(): ListeningSocket[] {
 
 /** What the programs that cadet started have open. A socket is shown as `socket:[inode]`. */
 function openInOwnPrograms(): Set<string | undefined> {
-  const pids = namesInFolder("/proc").map(Number).filter(Boolean);
-  const own = [...pids.filter((pid) => isLiveGroup(libc().getsid(pid))), ...detachedPrograms()];
+  const own = [...processIds().filter((pid) => isLiveGroup(libc().getsid(pid))), ...detachedPrograms()];
   return new Set(own.flatMap((pid) => pathsInFolder(`/proc/${pid}/fd`) ?? []).map(targetOfLink));
 }
 

@@ -1,12 +1,11 @@
 // Tells whose a paused call is. Every program starts a session of its own, which its descendants inherit. One that
 // starts another session is seen doing it, and keeps its owner.
 
-import { readdirSync } from "node:fs";
 import { libc } from "../libc.ts";
+import { processIds } from "../process-ids.ts";
 
 function liveSessions(): Set<number> {
-  const pids = readdirSync("/proc").map(Number).filter(Boolean);
-  return new Set(pids.map((pid) => libc().getsid(pid)));
+  return new Set(processIds().map((pid) => libc().getsid(pid)));
 }
 
 export class Sessions<Owner> {
