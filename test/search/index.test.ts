@@ -11,7 +11,7 @@ import { searchIndex } from "../../lib/workspace/index/search.ts";
 import { indexPath } from "../../lib/workspace/index/store.ts";
 import { termsOf, wholeTerm } from "../../lib/workspace/index/terms.ts";
 import { placeOf } from "../files/place.ts";
-import { tempProject, until } from "../support/project.ts";
+import { cadetCommand, tempProject, until } from "../support/project.ts";
 
 async function found(project, words, settings = {}, cwd = ".") {
   const hits = await searchIndex(placeOf(project, settings, cwd), words, { isSecret, limit: 10 });
@@ -143,6 +143,16 @@ test("indexing.enabled false searches the index as it stands", async () => {
   await found(project, "apple");
   project.write("b", "apple");
   expect(await found(project, "apple", { "indexing.enabled": false })).toEqual(["a"]);
+});
+
+test("a file that another cadet indexes again in the middle of a query is still found", async () => {
+  using project = tempProject({ a: "apple" });
+  await found(project, "apple");
+  // With no refresh to do first, the query has begun by the time this returns.
+  const searching = found(project, "apple", { "indexing.enabled": false });
+  project.write("a", "an apple");
+  expect(Bun.spawnSync([...cadetCommand, "index"], { cwd: project.root, env: project.env }).exitCode).toBe(0);
+  expect(await searching).toEqual(["a"]);
 });
 
 test("indexing.indexLocation moves the index, which git and searches then pass over", async () => {

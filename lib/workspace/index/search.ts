@@ -58,7 +58,8 @@ async function candidates(store: IndexStore, prefix: string, words: string[], co
     }
   }
   for (const id of own.size > 0 ? await filesWithAll(own, live.size) : []) scores.set(id, (scores.get(id) ?? 0) * 2);
-  return { rarity, best: [...scores].sort((a, b) => b[1] - a[1]).slice(0, count) };
+  const best = [...scores].sort((a, b) => b[1] - a[1]).slice(0, count);
+  return { rarity, best: best.map(([id, score]) => ({ name: store.pathOf(id), score })) };
 }
 
 /** Reads a candidate, to tell the very name or phrase from its look-alikes. */
@@ -111,9 +112,9 @@ export async function searchIndex(
   return withStore(project, async (store) => {
     if (project.settings["indexing.enabled"]) await refreshStore(store, project, options);
     const prefix = prefixOf(project, options.folder);
-    const { best, rarity } = await candidates(store, prefix, words, options.limit + extraCandidates);
-    const hits = best.flatMap(([id, score]) => {
-      const name = store.pathOf(id);
+    const count = options.limit + extraCandidates;
+    const { best, rarity } = await store.readConsistently(() => candidates(store, prefix, words, count));
+    const hits = best.flatMap(({ name, score }) => {
       const path = name && join(project.workspace.root, name);
       if (!path || options.isSecret(path) || options.shows?.(path) === false) return [];
       // An index that was not refreshed may name what has since become a link.

@@ -42,7 +42,21 @@ function storeOn(database: Database) {
   const under = "path >= ?1 AND (?1 = '' OR path < substr(?1, 1, length(?1) - 1) || '0')";
   const segmentIds = `files.id BETWEEN segments.id * ${segmentCapacity} AND (segments.id + 1) * ${segmentCapacity} - 1`;
 
+  const dataVersion = () => rows<[number]>("PRAGMA data_version")[0]?.[0];
+
   return {
+    /**
+     * Runs several reads, and again if another cadet wrote meanwhile: a file that it indexes gets a new id.
+     * A transaction would hold its lock across an `await`, where a second search in this process may want to write.
+     */
+    async readConsistently<T>(read: () => Promise<T>): Promise<T> {
+      for (;;) {
+        const before = dataVersion();
+        const result = await read();
+        if (dataVersion() === before) return result;
+      }
+    },
+
     /** `prefix` is empty, or a folder with its final slash. */
     stamps: (prefix: string) => new Map(rows<[string, number]>(`SELECT path, stamp FROM files WHERE ${under}`, prefix)),
     ids: (prefix: string) =>
