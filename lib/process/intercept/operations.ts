@@ -1,12 +1,12 @@
-import { constants, existsSync, realpathSync } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { errorCode } from "../../support/errors.ts";
-import { pathFromBytes, pathToBytes } from "../../support/path-bytes.ts";
+import { pathToBytes } from "../../support/path-bytes.ts";
 import { openPathOnly } from "../libc.ts";
-import type { CallName } from "./calls.ts";
 import { writeFlags } from "./filter.ts";
 import { currentFolder, descriptorPath, targetOfLink } from "./links.ts";
 import { type PausedCall, readMemory, readPath } from "./paused-call.ts";
+import { childOf, forgetOldFolders, mayBeLink, noteReplacement, realFolderOf, realPathOf } from "./real-folders.ts";
 
 /** What a paused call is about to do to files. Paths are real and absolute. */
 export type FileOperation =
@@ -14,29 +14,9 @@ export type FileOperation =
   | { kind: "read" | "write" | "append" | "create" | "mkdir" | "chmod" | "remove"; path: string }
   | { kind: "link" | "rename" | "exchange"; from: string; path: string };
 
-const [followLinks, removeFolder, exchangeNames] = [0x400, 0x200, 2];
+const changesNames = new Set<FileOperation["kind"]>(["create", "link", "remove", "rename", "exchange"]);
+const [followLinks, exchangeNames] = [0x400, 2];
 const maxLinkHops = 40;
-
-const realPathOf = (path: string): string => pathFromBytes(realpathSync.native(pathToBytes(path), "buffer"));
-const childOf = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`);
-
-/**
- * Folders that were just found to be reached through no link. An install makes many files in each. That can change
- * only by a removal or a rename, and since other programs' are not seen, it is trusted only for a moment.
- */
-const directFolders = { paths: new Set<string>(), until: 0 };
-const trustedMs = 20;
-
-function realFolderOf(folder: string): string {
-  if (performance.now() > directFolders.until) {
-    directFolders.paths.clear();
-    directFolders.until = performance.now() + trustedMs;
-  }
-  if (directFolders.paths.has(folder)) return folder;
-  const real = realPathOf(folder);
-  if (real === folder) directFolders.paths.add(folder);
-  return real;
-}
 
 /** The names by which a process means itself would mean cadet here. */
 function asSeenBy(thread: number, path: string): string {
@@ -53,7 +33,7 @@ function resolveIn(thread: number, folder: string, name: string, follows: boolea
   const lastName = basename(name);
   if (lastName === "." || lastName === "..") return realPathOf(path);
   if (lastName !== name) path = childOf(realFolderOf(dirname(path)), basename(path));
-  const target = follows && hops < maxLinkHops ? targetOfLink(path) : undefined;
+  const target = follows && hops < maxLinkHops && mayBeLink(path) ? targetOfLink(path) : undefined;
   if (target === undefined) return path;
   const isDescriptor = /^\/proc\/.*\/fd\/\d+$/.test(path);
   return resolveIn(thread, dirname(path), isDescriptor ? requireName(target) : target, true, hops + 1);
@@ -100,18 +80,14 @@ export function opensOnlyToRead({ name, integer }: PausedCall): boolean {
 
 /** Nothing for a call that concerns no file. It throws a system error when a path leads nowhere. */
 export function fileOperationOf(call: PausedCall): FileOperation | undefined {
-  try {
-    return operationOf(call);
-  } finally {
-    if (mayReplaceFolder(call)) directFolders.until = 0;
+  forgetOldFolders();
+  const operation = operationOf(call);
+  // Making a name counts too, since the removal that made room for it may have been under way during the last look.
+  if (operation && changesNames.has(operation.kind)) {
+    noteReplacement(operation.path);
+    if ("from" in operation) noteReplacement(operation.from);
   }
-}
-
-const replacingCalls = new Set<CallName>(["rename", "renameat", "renameat2", "rmdir", "symlink", "symlinkat"]);
-
-/** A new link counts too, since the removal that made room for it may have been under way during the last look. */
-function mayReplaceFolder({ name = "open", integer }: PausedCall): boolean {
-  return replacingCalls.has(name) || (name === "unlinkat" && (integer(2) & removeFolder) !== 0);
+  return operation;
 }
 
 function operationOf(call: PausedCall): FileOperation | undefined {

@@ -5,6 +5,7 @@ import { constants as system } from "node:os";
 import { networkCalls, remoteAddressOf } from "../../process/intercept/addresses.ts";
 import { type FileOperation, fileOperationOf, opensOnlyToRead } from "../../process/intercept/operations.ts";
 import { mayBeInCall, type PausedCall, programOf, UnreadableCaller } from "../../process/intercept/paused-call.ts";
+import { noteMkdir } from "../../process/intercept/real-folders.ts";
 import { mayBeOpenForWriting } from "../../process/intercept/writers.ts";
 import { type Blocked, blockFor, type KernelGuard } from "../../security/kernel-guard.ts";
 import { errorCode } from "../../support/errors.ts";
@@ -77,6 +78,7 @@ export class Watched {
     if (blocked) return this.refuse(blocked, blocked.rule === "outside" && operation.kind !== "chmod" ? 0 : EACCES);
     const paths = this.log ? beforeOperation(this.log, operation) : [];
     if (paths.length > 0) this.latestCalls.set(call.thread, { number: call.number, paths });
+    if (operation.kind === "mkdir") noteMkdir(operation.path);
     return 0;
   }
 

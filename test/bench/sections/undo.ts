@@ -1,4 +1,5 @@
 // What recording costs a command that writes many files, and what it takes to show and undo those writes.
+import { readdirSync } from "node:fs";
 import { $ } from "bun";
 import { startJournal } from "../../../lib/undo/store/journal.ts";
 import { openWorkspace } from "../../../lib/workspace/workspace.ts";
@@ -12,9 +13,11 @@ const fewRuns = { runs: 3 };
 
 const bare = (place, command) => timed(["bash", "-c", command], surroundings(cadet, place));
 
-async function underCadet(place, command) {
-  const { stepMs, peakMb } = await runTask(cadet, place, [{ command: `${command} && echo $((6*7))x`, proof: "42x" }]);
-  return { stepMs, peakMb };
+/** The time of the last command's step. */
+async function underCadet(place, ...commands) {
+  const steps = commands.map((command) => ({ command: `${command} && echo $((6*7))x`, proof: "42x" }));
+  const { stepsMs, peakMb } = await runTask(cadet, place, steps);
+  return { stepMs: stepsMs.at(-1), peakMb };
 }
 
 /** Runs a command bare and then under cadet, and has cadet show and undo what it did. */
@@ -46,16 +49,21 @@ async function manyFiles() {
 
 /** Packages are not saved, so this is the cost of the pauses alone. */
 async function install() {
-  const count = 5000;
-  const place = generatedRepository(count);
+  const place = generatedRepository(5000);
+  const filesAndFolders = readdirSync(`${place.root}/src`, { recursive: true }).length;
   const afresh = (run) => async () => {
     await $`rm -rf ${place.root}/node_modules`;
     return await run(place, "mkdir node_modules && cp -r src node_modules/copy");
   };
-  const { plain, recorded } = await compareJobs({ plain: afresh(bare), recorded: afresh(underCadet) }, fewRuns);
+  // Interception starts with a task's first changing command, and that is no cost of a write.
+  const asSecondCommand = (place, command) => underCadet(place, "touch first && rm first", command);
+  const { plain, recorded } = await compareJobs(
+    { plain: afresh(bare), recorded: afresh(asSecondCommand) },
+    { runs: 15 },
+  );
   printAgainstYardsticks(`Copying ${place.name} into node_modules`, [
     ["The command", recorded?.stepMs, " ms", undefined, "bare", plain?.ms],
-    ["Added to each write", (1000 * (recorded?.stepMs - plain?.ms)) / count, " µs", { under: 30 }],
+    ["Added to each write", (1000 * (recorded?.stepMs - plain?.ms)) / filesAndFolders, " µs", { under: 30 }],
   ]);
 }
 
