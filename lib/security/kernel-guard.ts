@@ -104,7 +104,9 @@ function blockAtSource(guard: KernelGuard, operation: FileOperation, isGit: () =
   if (kind === "link") return isUnderAny(guard.confinement?.writable ?? ["/"], from) ? blockOf(kind, from) : undefined;
   const atSource = blockOf(kind === "rename" ? "remove" : kind, from);
   if (atSource || !(mayHoldProtected(guard, from) || mayHoldProtected(guard, path))) return atSource;
-  for (const file of filesUnder(from)) {
+  // Python renames each file that it compiles, and a listing that fails is slow.
+  const isFolder = existsSync(`${from}/`);
+  for (const file of isFolder ? filesUnder(from) : []) {
     const carried = blockOf("remove", file) ?? blockOf(kind, path + file.slice(from.length));
     if (carried) return carried;
   }
