@@ -4,6 +4,9 @@
 import { libc } from "../libc.ts";
 import { processIds } from "../process-ids.ts";
 
+/** Too short for the kernel to come round to a thread's number again. */
+const sameThreadMs = 20;
+
 function liveSessions(): Set<number> {
   return new Set(processIds().map((pid) => libc().getsid(pid)));
 }
@@ -11,15 +14,21 @@ function liveSessions(): Set<number> {
 export class Sessions<Owner> {
   private readonly owners = new Map<number, Owner>();
   private emptyAtLastLook = new Set<number>();
+  /** One thread often makes many calls in a row. */
+  private latest?: { thread: number; session: number; until: number };
 
   ownerOf(thread: number): Owner | undefined {
-    return this.owners.get(libc().getsid(thread));
+    if (this.latest?.thread !== thread || performance.now() > this.latest.until) {
+      this.latest = { thread, session: libc().getsid(thread), until: performance.now() + sameThreadMs };
+    }
+    return this.owners.get(this.latest.session);
   }
 
   /** To call when a process is about to start a session, which takes its number. */
   begin(session: number, owner: Owner): void {
     this.owners.set(session, owner);
     this.emptyAtLastLook.delete(session);
+    this.latest = undefined;
   }
 
   hasProcesses(owner: Owner): boolean {
