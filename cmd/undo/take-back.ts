@@ -80,12 +80,13 @@ function refuseIfUnsafe(workspace: Workspace, { gitDepartures, conflicts }: Take
   }
 }
 
-function remarksOn(workspace: Workspace, { regenerable, commitsRemain, isGuessed }: TakeBack): string {
+function remarksOn(workspace: Workspace, { regenerable, gitRemains, isGuessed }: TakeBack): string {
   const folders = someOf(regenerable.map((path) => `${nameOf(workspace, path)}/`));
   return paragraphs(
     regenerable.length > 0 &&
       `Installed packages and build caches are not saved. These changed, and stay so: ${folders}`,
-    commitsRemain && "The task's commits remain. Undoing it with --git takes them back too.",
+    gitRemains.length > 0 &&
+      `The task's ${gitRemains.join(" and ")} remain. The same command with --git takes them back too.`,
     isGuessed &&
       "Commands' changes were found by a scan, which cannot tell who wrote. What you saved while one ran is among them.",
   );

@@ -14,6 +14,7 @@ import {
   reversalOfSession,
   reversalOfTask,
   tasksInEffect,
+  taskToFinishUndoing,
 } from "../../lib/undo/restore/take-back.ts";
 import { findTask, journalsOfSession } from "../../lib/undo/tasks.ts";
 import { megabyte } from "../../lib/undo/version.ts";
@@ -59,7 +60,9 @@ function proposeNothing(last: Journal, context: Context): Proposal {
 async function proposeUndo(given: UndoInput, context: Context): Promise<Proposal> {
   const { workspace } = context;
   await settleRecordings(context);
-  const last = given.task ? namedJournal(workspace, given.task) : tasksInEffect(workspace).find(() => true);
+  const last = given.task
+    ? namedJournal(workspace, given.task)
+    : (taskToFinishUndoing(workspace, given) ?? tasksInEffect(workspace).find(() => true));
   if (!last) throw nothingTo("undo", context);
   const isEmpty = !given.task && !changedAnything(last);
   // A person is told which task it is, and can say no.

@@ -2,11 +2,13 @@
 
 import { sep } from "node:path";
 import type { Version } from "./version.ts";
-import { type Change, isFolder, sameVersion } from "./version.ts";
+import { type Change, isFolder, movedHere, sameVersion } from "./version.ts";
 
 export interface NetChange extends Change {
   /** Someone else changed the path between two of the changes. */
   interleaved: boolean;
+  /** What was there gave way to something from outside, which may have no other copy. */
+  wasMovedOver: boolean;
 }
 
 /** A path's first version. A large file is not copied when it is first touched, but a later change may have kept it. */
@@ -31,6 +33,7 @@ export function netChanges(changes: Change[]): NetChange[] {
       unsettled: change.unsettled,
       ignored: Boolean(change.ignored) && earlier?.ignored !== false,
       interleaved: !followsOn || earlier?.interleaved === true,
+      wasMovedOver: earlier !== undefined && (earlier.wasMovedOver || change.before?.unsaved === movedHere),
     });
   }
   return [...net.values()].filter(({ before, after, unsettled }) => unsettled || !sameVersion(before, after));

@@ -3,14 +3,19 @@ import { isUnder } from "../support/files.ts";
 import { type IgnoreRules, readIgnoreRules } from "../workspace/git/ignore.ts";
 import { isRegenerable, listFolder, regenerableMarkers, regenerableNames } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
-import { statEntry } from "./version.ts";
+import { statEntry, wasBornBefore } from "./version.ts";
 
 /** What Python's tools put at the top of a virtual environment. */
 const partOfEnvironment =
   /^(bin|scripts|lib|lib64|include|share|etc|man|pyvenv\.cfg|cachedir\.tag|\.gitignore|\.lock|\.ds_store)$/i;
 
+/** How long before its marker a tool may have begun to fill a folder, as when it unpacks one. */
+const fillingMs = 60_000;
+
 /** The folders of packages that this thread has seen renamed, by their new paths, with their times of birth. */
 const setAside = new Map<string, number>();
+
+export const isBytecodeCache = (path: string): boolean => basename(path) === "__pycache__";
 
 /** Which of a program's writes are recorded: those under the roots, but for what a tool can make again. */
 export class Coverage {
@@ -21,6 +26,7 @@ export class Coverage {
   constructor(
     private readonly roots: string[],
     private readonly cadetHome: string,
+    private readonly taskStartedAt = Date.now(),
   ) {}
 
   rootOf(path: string): string | undefined {
@@ -82,13 +88,25 @@ export class Coverage {
 
   /** Whether a folder that looks like a tool's also holds somebody's files, as after `python -m venv app`. */
   private holdsWork(folder: string, root: string, newMarker?: string): boolean {
-    if (basename(folder) === "__pycache__") return false;
+    if (isBytecodeCache(folder)) return false;
     if (this.rulesOf(root).tracks(folder, true)) return true;
     if (regenerableNames.includes(basename(folder))) return false;
     const { folders, files } = listFolder(folder);
-    const names = [...folders, ...files].map((path) => basename(path));
+    const entries = [...folders, ...files];
+    const names = entries.map((path) => basename(path));
     const isEnvironment = newMarker === "pyvenv.cfg" || names.includes("pyvenv.cfg");
-    return names.includes(".git") || (isEnvironment && !names.every((name) => partOfEnvironment.test(name)));
+    if (names.includes(".git") || (isEnvironment && !names.every((name) => partOfEnvironment.test(name)))) return true;
+    return this.someOlderThanMarker(entries);
+  }
+
+  private someOlderThanMarker(entries: string[]): boolean {
+    const markers = entries.filter((path) => regenerableMarkers.includes(basename(path)));
+    const markedAt = Math.min(Date.now(), ...markers.flatMap((path) => statEntry(path)?.birthtimeMs ?? []));
+    const limit = markedAt >= this.taskStartedAt ? this.taskStartedAt : markedAt - fillingMs;
+    return entries.some((path) => {
+      const stats = statEntry(path);
+      return stats !== undefined && wasBornBefore(stats, limit);
+    });
   }
 
   private rulesOf(root: string): IgnoreRules {

@@ -40,6 +40,14 @@ function beforeLink(log: WriteLog, from: string, to: string): string[] {
   return names;
 }
 
+function liesInCoveredFolder({ coverage }: WriteLog, path: string): boolean {
+  const root = coverage.rootOf(path);
+  return root !== undefined && !coverage.regenerableAround(dirname(path), root);
+}
+
+/** What tasks have moved out of the covered folders. It was saved then, so it is no stranger if it comes back. */
+const movedOut = new Set<string>();
+
 function beforeMove(log: WriteLog, from: string, to: string, intentAtTarget: Intent): string[] {
   const { coverage, target } = log;
   if (coverage.noteRename(from, to)) {
@@ -50,17 +58,24 @@ function beforeMove(log: WriteLog, from: string, to: string, intentAtTarget: Int
     return [];
   }
   const source = beforeCovered(log, from, "move");
-  const root = coverage.rootOf(to);
-  const isTargetCovered = root !== undefined && !coverage.regenerableAround(dirname(to), root);
+  const isTargetCovered = liesInCoveredFolder(log, to);
   const stats = source.length > 0 || isTargetCovered ? statEntry(from) : undefined;
-  if (stats && source.length === 0 && !statEntry(to) && wasBornBefore(stats, target.taskStartedAt)) {
-    log.beforeMovedHere(to, stats);
-    return [to];
-  }
-  const replaced = beforeCovered(log, to, intentAtTarget);
+  const identity = stats && `${target.journal.id} ${stats.ino} ${stats.birthtimeMs}`;
+  if (identity && !isTargetCovered) movedOut.add(identity);
+  const comesFromOutside =
+    identity && source.length === 0 && !movedOut.has(identity) && wasBornBefore(stats, target.taskStartedAt);
+  const replaced = comesFromOutside && !statEntry(to) ? [to] : beforeCovered(log, to, intentAtTarget);
+  if (comesFromOutside) log.beforeMovedHere(to, stats);
   const children = stats?.isDirectory() ? childrenOf(from) : [];
   const inside = children.flatMap((child) => beforeMove(log, child, to + child.slice(from.length), "remove"));
   return [...source, ...replaced, ...inside];
+}
+
+/** `mv a b` first tries a rename that fails if `b` is there, and only then looks whether that is a folder. */
+function beforeRename(log: WriteLog, from: string, to: string, mustBeNew = false): string[] {
+  const present = liesInCoveredFolder(log, to) && statEntry(to);
+  const willFail = present && (mustBeNew || present.isDirectory() !== statEntry(from)?.isDirectory());
+  return willFail ? [] : beforeMove(log, from, to, "remove");
 }
 
 export function beforeOperation(log: WriteLog, operation: FileOperation): string[] {
@@ -80,7 +95,7 @@ export function beforeOperation(log: WriteLog, operation: FileOperation): string
     case "link":
       return beforeLink(log, operation.from, operation.path);
     case "rename":
-      return beforeMove(log, operation.from, operation.path, "remove");
+      return beforeRename(log, operation.from, operation.path, operation.mustBeNew);
     case "exchange": {
       const { from, path } = operation;
       return [...beforeMove(log, from, path, "move"), ...beforeMove(log, path, from, "move")];

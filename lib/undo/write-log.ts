@@ -11,18 +11,9 @@ import { blobHash } from "../workspace/git/blob.ts";
 import { splitAtGitFolder } from "./changes.ts";
 import { Coverage } from "./coverage.ts";
 import { namesOf } from "./hard-links.ts";
-import { ContentWriter } from "./store/content.ts";
+import { ContentWriter, linkBytes, unshareKept } from "./store/content.ts";
 import type { JournalFile, JournalRecord, StorePlace } from "./store/journal.ts";
-import {
-  type Change,
-  capture,
-  directStat,
-  isFolder,
-  megabyte,
-  movedHereVersion,
-  statEntry,
-  type Version,
-} from "./version.ts";
+import { type Change, capture, directStat, isFolder, movedHereVersion, statEntry, type Version } from "./version.ts";
 
 /** Where one action's changes are recorded. It is plain data, so that it can be sent to a thread. */
 export interface LogTarget {
@@ -49,9 +40,6 @@ interface Unsettled {
   wasToGo?: boolean;
 }
 
-/** Above this size, a file that is being removed is kept by a link and not copied. */
-const linkBytes = megabyte;
-
 const stampOf = (stats?: Stats): string => (stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "");
 
 export const losesName = (intent: Intent): boolean => intent === "remove" || intent === "move";
@@ -75,7 +63,7 @@ export class WriteLog {
     readonly target: LogTarget,
     private readonly writer: WriteSource,
   ) {
-    this.coverage = new Coverage(target.roots, target.place.home);
+    this.coverage = new Coverage(target.roots, target.place.home, target.taskStartedAt);
     this.content = new ContentWriter(target.place, target.journal);
   }
 
@@ -108,8 +96,9 @@ export class WriteLog {
     const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
     const current = this.unsettled.get(path);
     if (current && intent !== "remove") this.unshare(path, current);
-    if (isServedBy(current)) return current?.before;
     const found = look();
+    if (found && !losesName(intent)) unshareKept(this.target.place, path, found);
+    if (isServedBy(current)) return current?.before;
     const earlier = this.settled.get(path);
     if (earlier?.notedAt === stampOf(found) && isServedBy(earlier)) {
       this.append({ type: "before", action: this.target.action, path, again: true });
@@ -128,7 +117,9 @@ export class WriteLog {
 
   /** Notes that something is about to be moved to a path from a place that is not covered. */
   beforeMovedHere(path: string, stats: Stats): void {
+    const replaced = this.unsettled.get(path);
     this.open(path, movedHereVersion(stats));
+    if (replaced) this.unsettled.set(path, replaced);
   }
 
   /**
@@ -233,10 +224,10 @@ export class WriteLog {
     return { ...version, unsaved: isTooLarge ? `it is over ${formatBytes(maxFileBytes)}` : "it could not be read" };
   }
 
-  /** A result is kept for diffs, and for reading git's refs. */
+  /** A result is kept for diffs, and for reading git's refs and index. */
   private result(path: string, stats: Stats, ignored: boolean): Version {
     const { version, bytes } = capture(path, stats, this.target.maxFileBytes);
-    const isGitData = /^(.*\/)?(objects\/|index$|logs\/)/.test(splitAtGitFolder(path)?.[1] ?? "");
+    const isGitData = /^(.*\/)?(objects|logs)\//.test(splitAtGitFolder(path)?.[1] ?? "");
     const isWanted = bytes && !ignored && !isGitData && this.writer !== "restore";
     try {
       return isWanted ? { ...version, stored: this.content.add(bytes, version.hash) } : version;

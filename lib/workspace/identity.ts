@@ -1,7 +1,7 @@
 // A project's state is kept under a name made from its path. When its folder is renamed or moved, the state follows:
 // the folder's inode and time of birth stay the same, and lead to the old name.
 
-import { existsSync, renameSync, statSync } from "node:fs";
+import { existsSync, lstatSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readTextIfPresent, writeAtomic } from "../support/files.ts";
 import { parseObject } from "../support/json.ts";
@@ -12,7 +12,8 @@ interface ProjectState {
 }
 
 function identityOf(folder: string): string | undefined {
-  const stats = statSync(folder, { throwIfNoEntry: false });
+  // A link that was left at the old name is not the folder.
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
   // Inodes are used again, so without a time of birth a new folder could pass for a removed one.
   return stats?.birthtimeMs ? `${stats.ino}-${stats.birthtimeMs}` : undefined;
 }

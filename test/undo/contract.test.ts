@@ -3,7 +3,7 @@ import { describe, expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { until } from "../support/project.ts";
 import { callTool, scriptedProvider } from "../support/provider.ts";
-import { bash, methods, tree, undoProject, warnings, write } from "./support.ts";
+import { bash, methods, tree, undoProject, untilOld, warnings, write } from "./support.ts";
 
 describe.each(methods)("by %s", (method) => {
   const open = (files, options = {}) => undoProject(files, { method, ...options });
@@ -95,6 +95,66 @@ describe.each(methods)("by %s", (method) => {
     expect([(await project.undo()).code, project.read("app/main.py")]).toEqual([0, "0"]);
   });
 
+  test.each([
+    [["mkdir -p tools/include; touch tools/pyvenv.cfg; rm -r tools"]],
+    [["touch tools/CACHEDIR.TAG", "sh clean.sh"]],
+  ])("files that are older than a cache's marker stay covered: %j", async (steps) => {
+    using project = open({ "tools/bin/deploy": "work", "clean.sh": "rm -r tools" }, { git: false });
+    await untilOld(project.path("tools/bin"));
+    await roundTrip(project, steps);
+  });
+
+  test("a package that the task made goes whole, though Python has compiled it since", async () => {
+    using project = open({ tool: "a script" });
+    await project.task("rm tool; mkdir -p tool/__pycache__; touch tool/__init__.py tool/__pycache__/x.pyc");
+    expect([(await project.undo()).code, project.read("tool")]).toEqual([0, "a script"]);
+  });
+
+  test("a move into a folder behind a link changes nothing else there", async () => {
+    using project = open({ "shared/README": "theirs", "pkg/README": "mine" });
+    project.sh("ln -s shared link");
+    expect((await roundTrip(project, "mv pkg link")).changed).toEqual(["pkg/README", "shared/pkg/README"]);
+  });
+
+  test("taking back the new name of a moved file brings back the old one", async () => {
+    using project = open({ "old/a": "work", b: "0" });
+    await project.task("mv old/a new; rmdir old; echo 1 > b");
+    expect((await project.undo("--path", "new")).code).toBe(0);
+    expect([project.exists("new"), project.read("old/a"), project.read("b")]).toEqual([false, "work", "1\n"]);
+  });
+
+  test("a file that is written, and then loses one of its names, comes back under both", async () => {
+    using project = open({ a: "0" });
+    project.sh("ln a b");
+    await roundTrip(project, ["echo 1 > a", "rm b"]);
+  });
+
+  test("redo brings back the user's version of a large file that undo rewrote in place", async () => {
+    using project = open({ a: Buffer.alloc(2_000_000) });
+    project.sh("ln a ../tmp/twin");
+    await project.task("echo task >> a");
+    project.sh("rm ../tmp/twin; echo mine >> a");
+    await project.undo("--conflicts", "overwrite");
+    expect([(await project.redo()).code, project.read("a").slice(-10)]).toEqual([0, "task\nmine\n"]);
+  });
+
+  test("`--conflicts overwrite` finishes an undo that skipped a file, and leaves the task before", async () => {
+    using project = open({ a: "0" });
+    await project.task("touch good");
+    await project.task("echo 1 > a");
+    project.sh("echo mine > a");
+    await project.undo("--conflicts", "skip");
+    await project.undo("--conflicts", "overwrite");
+    expect([project.read("a"), project.exists("good")]).toEqual(["0", true]);
+  });
+
+  test("history follows a renamed project, also when a link is left at its old name", async () => {
+    using project = open({ a: "0" });
+    await project.task("echo 1 > a");
+    project.sh("cd ..; mv project renamed; ln -s renamed project");
+    expect([(await project.undo()).code, project.read("a")]).toEqual([0, "0"]);
+  });
+
   test("a folder that was moved, with a link left in its place, is undone and redone", async () => {
     using project = open({ "old/a": "0" });
     await roundTrip(project, "mv old new; ln -s new old");
@@ -174,7 +234,7 @@ describe.each(methods)("by %s", (method) => {
 
   test("a file that was moved in from outside is kept, since it has no other copy", async () => {
     using project = open({ "../tmp/only": "precious" });
-    await until(() => statSync(project.path("../tmp/only")).birthtimeMs < Date.now() - 100);
+    await untilOld(project.path("../tmp/only"));
     await project.task("mv ../tmp/only here");
     expect(await project.undo()).toMatchObject({ code: 1, stderr: expect.stringContaining("moved here") });
     expect(project.read("here")).toBe("precious");
@@ -274,6 +334,50 @@ describe.each(methods)("by %s", (method) => {
       const end = state(project);
       expect(await project.undo("--git")).toMatchObject({ code: 1, stderr: expect.stringContaining("moved since") });
       expect(state(project)).toBe(end);
+    });
+
+    test.each([
+      ["echo 1 > new; git add new; git commit -qm mine", "commits"],
+      ["git branch new", "new branches"],
+      ["git tag -d v1", "changes to tags"],
+    ])("`--git` finishes the undo of `%s`, and leaves the task before", async (line, what) => {
+      using project = repository();
+      project.git("tag", "v1");
+      await project.task("touch good");
+      const start = state(project);
+      await project.task(line);
+      expect((await project.undo()).stdout).toContain(`${what} remain`);
+      expect([(await project.undo("--git")).code, state(project)]).toEqual([0, start]);
+    });
+
+    test.each([
+      ["echo 1 > a; git commit -qam mine", "echo staged > b; git add b; echo later > b"],
+      ["echo 1 > b; git commit -qam mine", "git checkout -q other"],
+      ["git branch new", "git checkout -q new"],
+    ])("after `%s`, --git leaves alone the user's `%s`", async (line, theirs) => {
+      using project = repository();
+      await project.task(line);
+      project.sh(theirs);
+      const end = state(project);
+      expect(await project.undo("--git")).toMatchObject({ code: 1, stderr: expect.stringContaining("moved since") });
+      expect(state(project)).toBe(end);
+    });
+
+    test("an index that `git status` has rewritten since is no obstacle", async () => {
+      using project = repository();
+      const start = state(project);
+      await project.task("echo 1 > a; git add a");
+      project.sh("touch -d yesterday a b; git status");
+      expect([(await project.undo("--git")).code, state(project)]).toEqual([0, start]);
+    });
+
+    test("a repository that the task made stays whole once the user has committed to it", async () => {
+      using project = open({ a: "0" }, { git: false });
+      await project.task("git init -q; touch new");
+      project.sh("git add a; git commit -qm mine");
+      expect(await project.undo()).toMatchObject({ code: 1, stderr: expect.stringContaining("used since") });
+      await project.undo("--conflicts", "skip");
+      expect([project.exists("new"), project.git("log", "--format=%s")]).toEqual([false, "mine\n"]);
     });
 
     test("a change to the configuration is named, and undone", async () => {

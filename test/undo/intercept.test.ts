@@ -1,8 +1,9 @@
 // What only interception can promise: who wrote, whatever program did it, and whatever becomes of cadet.
 import { describe, expect, test } from "bun:test";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { cadetCommand, isRunning, until } from "../support/project.ts";
 import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
-import { bash, canIntercept, tree, undoProject, write } from "./support.ts";
+import { bash, canIntercept, tree, undoProject, untilOld, warnings, write } from "./support.ts";
 
 const waitFor = (name) => `until test -e ../tmp/${name}; do sleep 0.02; done`;
 
@@ -86,6 +87,49 @@ describe.if(canIntercept)("interception", () => {
       expect([(await project.redo()).code, tree(project.root)]).toEqual([0, end]);
     },
   );
+
+  test.each(["echo more >> moved", "echo other > moved"])(
+    "a file over the limit comes back after a rename and `%s`",
+    async (line) => {
+      using project = undoProject({ big: "0123456789".repeat(200_000) }, { settings: { maxFileMb: 1 } });
+      const start = tree(project.root);
+      await project.task(["mv big moved", line]);
+      expect([(await project.undo()).code, tree(project.root)]).toEqual([0, start]);
+    },
+  );
+
+  test.each(["mv ../tmp/d/a d/a", "rm -r d; mv ../tmp/d d"])(
+    "what `%s` brought from outside is not overwritten unasked",
+    async (line) => {
+      using project = undoProject({ "d/a": "old", "../tmp/d/a": "precious" });
+      await untilOld(project.path("../tmp/d/a"));
+      await project.task(line);
+      expect(await project.undo()).toMatchObject({ code: 1, stderr: expect.stringContaining("no other copy") });
+      expect(project.read("d/a")).toBe("precious");
+      expect([(await project.undo("--conflicts", "overwrite")).code, project.read("d/a")]).toEqual([0, "old"]);
+    },
+  );
+
+  test("a folder that was moved out and back is the project's own", async () => {
+    using project = undoProject({ "d/a": "old" });
+    await untilOld(project.path("d/a"));
+    const outcome = await project.task(["mv d ../tmp", "mv ../tmp/d .; echo new > d/a"]);
+    expect([warnings(outcome), (await project.undo()).code, project.read("d/a")]).toEqual([[], 0, "old"]);
+  });
+
+  test("what the user's program writes during a command, to a file that the command has closed, stays", async () => {
+    using project = undoProject({ db: "old\n" });
+    const theirs = openSync(project.path("db"), "a");
+    const task = project.task(`: <> db; ${waitFor("stop")}`);
+    const journals = () => JSON.stringify(tree(project.cadetHome));
+    await until(() => /"after.","path.":."[^"]*\/db/.test(journals()));
+    writeSync(theirs, "mine\n");
+    project.write("../tmp/stop", "");
+    await task;
+    closeSync(theirs);
+    await project.undo();
+    expect(project.read("db")).toBe("old\nmine\n");
+  });
 
   test("a job's writes are the task's, after its step too, and its open log does not stop the undo", async () => {
     using project = undoProject({ a: "0" });

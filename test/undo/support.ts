@@ -3,7 +3,7 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { whyNoInterception } from "../../lib/process/intercept/support.ts";
 import { openWorkspace } from "../../lib/workspace/workspace.ts";
-import { tempProject } from "../support/project.ts";
+import { tempProject, until } from "../support/project.ts";
 import { callTool, say, scriptedProvider } from "../support/provider.ts";
 
 /** Every name, mode, link target and byte under a folder, git's own aside. */
@@ -30,6 +30,9 @@ export const methods = canIntercept ? ["interception", "a scan"] : ["a scan"];
 
 export const write = (path, content) => callTool("write", { path, content });
 export const bash = (command) => callTool("bash", { command });
+
+/** Waits until a file counts as older than a task that starts then. */
+export const untilOld = (path) => until(() => lstatSync(path).birthtimeMs < Date.now() - 100);
 
 export const warnings = ({ events }) => events.filter(({ level }) => level === "warning").map(({ text }) => text);
 

@@ -12,10 +12,11 @@ import { childOf, forgetOldFolders, mayBeLink, noteReplacement, realFolderOf, re
 export type FileOperation =
   /** `create` and `mkdir` fail if something is there already. */
   | { kind: "read" | "write" | "append" | "create" | "mkdir" | "chmod" | "remove"; path: string }
-  | { kind: "link" | "rename" | "exchange"; from: string; path: string };
+  /** So does a `rename` with `mustBeNew`. */
+  | { kind: "link" | "rename" | "exchange"; from: string; path: string; mustBeNew?: boolean };
 
 const changesNames = new Set<FileOperation["kind"]>(["create", "link", "remove", "rename", "exchange"]);
-const [followLinks, exchangeNames] = [0x400, 2];
+const [followLinks, replaceNothing, exchangeNames] = [0x400, 1, 2];
 const maxLinkHops = 40;
 
 /** The names by which a process means itself would mean cadet here. */
@@ -116,8 +117,10 @@ function operationOf(call: PausedCall): FileOperation | undefined {
       return { kind: "rename", from: plain(0), path: plain(1) };
     case "renameat":
       return { kind: "rename", from: at(0), path: at(2) };
-    case "renameat2":
-      return { kind: integer(4) & exchangeNames ? "exchange" : "rename", from: at(0), path: at(2) };
+    case "renameat2": {
+      const kind = integer(4) & exchangeNames ? "exchange" : "rename";
+      return { kind, from: at(0), path: at(2), mustBeNew: Boolean(integer(4) & replaceNothing) };
+    }
     case "unlink":
     case "rmdir":
       return { kind: "remove", path: plain(0) };

@@ -31,10 +31,8 @@ export class Sessions<Owner> {
     this.latest = undefined;
   }
 
-  hasProcesses(owner: Owner): boolean {
-    return liveSessions()
-      .values()
-      .some((session) => this.owners.get(session) === owner);
+  processesOf(owner: Owner): number[] {
+    return processIds().filter((pid) => this.owners.get(libc().getsid(pid)) === owner);
   }
 
   /**

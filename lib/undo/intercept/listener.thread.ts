@@ -34,7 +34,7 @@ const reply = (message: ListenerReply): void => self.postMessage(message);
 const watchedOf = (tag: number): Watched => byTag.getOrInsertComputed(tag, () => new Watched(tag));
 
 function report(watched: Watched, evenBusy: boolean): void {
-  const report = watched.takeReport(evenBusy, () => sessions.hasProcesses(watched));
+  const report = watched.takeReport(evenBusy, () => sessions.processesOf(watched));
   if (!watched.hasUnsettled) active.delete(watched);
   const isEmpty = report.changes.length + report.blocked.length === 0 && !report.storeFailure && !report.changedMore;
   if (!isEmpty) reply({ type: "report", tag: watched.tag, report });

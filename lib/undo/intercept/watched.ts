@@ -6,7 +6,7 @@ import { networkCalls, remoteAddressOf } from "../../process/intercept/addresses
 import { type FileOperation, fileOperationOf, opensOnlyToRead } from "../../process/intercept/operations.ts";
 import { mayBeInCall, type PausedCall, programOf, UnreadableCaller } from "../../process/intercept/paused-call.ts";
 import { noteMkdir } from "../../process/intercept/real-folders.ts";
-import { mayBeOpenForWriting } from "../../process/intercept/writers.ts";
+import { heldBy, mayBeOpenForWriting } from "../../process/intercept/writers.ts";
 import { type Blocked, blockFor, type KernelGuard } from "../../security/kernel-guard.ts";
 import { errorCode } from "../../support/errors.ts";
 import { once } from "../../support/scoped.ts";
@@ -83,16 +83,16 @@ export class Watched {
   }
 
   /** What has happened since the last report. Files that are still being written are noted only if `evenBusy`. */
-  takeReport(evenBusy: boolean, hasProcesses: () => boolean): WatchReport {
+  takeReport(evenBusy: boolean, processes: () => number[]): WatchReport {
     const inFlight = new Set<string>();
     for (const [thread, { number, paths }] of this.latestCalls) {
       if (mayBeInCall(thread, number)) for (const path of paths) inFlight.add(path);
       else this.latestCalls.delete(thread);
     }
-    // Once the programs have ended, whoever still has a file open is someone else.
-    const isRunning = once(hasProcesses);
+    // Whoever has a file open may be someone else, such as the user's app with its database.
+    const holders = once(() => heldBy(processes()));
     const isBusy = (path: string, stats?: Stats) =>
-      inFlight.has(path) || (stats?.isFile() === true && mayBeOpenForWriting(path) && isRunning());
+      inFlight.has(path) || (stats?.isFile() === true && mayBeOpenForWriting(path) && holders()(stats.ino));
     const report = this.report;
     this.report = emptyReport();
     try {

@@ -3,6 +3,7 @@ import {
   constants,
   copyFileSync,
   lchownSync,
+  lstatSync,
   mkdirSync,
   renameSync,
   rmdirSync,
@@ -18,9 +19,10 @@ import { CadetError, describeError, errorCode } from "../../support/errors.ts";
 import { uniqueId } from "../../support/files.ts";
 import { pathToBytes } from "../../support/path-bytes.ts";
 import { reachedDirectly, type Workspace } from "../../workspace/workspace.ts";
-import { keptFile, readStored } from "../store/content.ts";
+import { isBytecodeCache } from "../coverage.ts";
+import { keptFile, readStored, unshareKept } from "../store/content.ts";
 import { appendRecord, describeStoreError, type JournalHeader, startJournal } from "../store/journal.ts";
-import { directStat, isFile, isFolder, isLink, statEntry, timeOf, type Version } from "../version.ts";
+import { childrenOf, directStat, isFile, isFolder, isLink, statEntry, timeOf, type Version } from "../version.ts";
 import { WriteLog } from "../write-log.ts";
 import type { Obstacle, RestoreStep } from "./plan.ts";
 
@@ -49,9 +51,16 @@ function restoreOwner(path: string | Buffer, { owner }: Version): void {
   }
 }
 
+/** Python's compiled files are not recorded. Left alone in a folder, they would keep it importable. */
+function removeFolder(path: string): void {
+  const [child, ...others] = childrenOf(path);
+  if (child && others.length === 0 && isBytecodeCache(child)) rmSync(pathToBytes(child), { recursive: true });
+  rmdirSync(pathToBytes(path));
+}
+
 /** Makes room for a step's outcome, where a rename cannot simply replace what is there. */
 function clear({ path, found, wanted }: RestoreStep): void {
-  if (isFolder(found) && !isFolder(wanted)) rmdirSync(pathToBytes(path));
+  if (isFolder(found) && !isFolder(wanted)) removeFolder(path);
   else if (found && !isFolder(found) && (!wanted || isFolder(wanted))) unlinkSync(pathToBytes(path));
 }
 
@@ -75,6 +84,7 @@ function placeFile(workspace: Workspace, { path, found, bytes: given }: RestoreS
   const isAnotherUsers = process.getuid?.() !== 0 && wanted.owner !== undefined;
   if (bytes && isFile(wanted) && isFile(found) && (wanted.inode === found?.ino || isAnotherUsers)) {
     // A rename would cut the file off from its other names, or change its owner.
+    unshareKept(workspace, path, lstatSync(target));
     writeFileSync(target, bytes);
     if (found?.mode !== wanted.mode) chmodSync(target, permissions(wanted));
     return;
@@ -177,9 +187,7 @@ export function applyRestore(
   const saved = new Map<RestoreStep, Version | undefined>();
   const stat = directStat();
   for (const step of steps) {
-    // A file that may be rewritten in place must be copied, not linked.
-    const intent = step.wanted?.owner ? "move" : "remove";
-    const before = savingFirst(() => log.beforeChange(step.path, intent, () => stat(step.path)));
+    const before = savingFirst(() => log.beforeChange(step.path, "remove", () => stat(step.path)));
     if (before?.unsaved) failures.set(step, new CadetError(`it cannot be saved first: ${before.unsaved}`));
     saved.set(step, before);
   }
@@ -205,8 +213,9 @@ export function applyRestore(
 
   const restored: Restored = { done: steps.filter((step) => !failures.has(step)), failed: [], keptFolders: [] };
   for (const [{ path, wanted }, error] of failures) {
-    if (errorCode(error) === "ENOTEMPTY" && !wanted) restored.keptFolders.push(path);
-    else restored.failed.push({ path, reason: describeError(error) });
+    if (errorCode(error) !== "ENOTEMPTY") restored.failed.push({ path, reason: describeError(error) });
+    else if (wanted) restored.failed.push({ path, reason: "a folder with other files in it is in its place" });
+    else restored.keptFolders.push(path);
   }
   end(restored.failed.length > 0 ? "some files failed" : undefined);
   return restored;

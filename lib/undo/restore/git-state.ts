@@ -15,7 +15,10 @@ export interface SortedChanges {
   gitState: NetChange[];
   /** What the changes did to git that makes restoring only the files misleading. Each is a phrase. */
   departures: string[];
-  hasCommits: boolean;
+  /** What else they did to git, which stays unless `gitState` is put back. Each is a phrase. */
+  remains: string[];
+  /** The git folders that were made, removed or replaced. */
+  replaced: string[];
 }
 
 /** The part of a name in `.git` that leads to a submodule's or a linked work tree's own folder. */
@@ -43,18 +46,22 @@ async function describeRefs(workspace: Workspace, folder: string, changes: Repos
     refReader(workspace, folder, changes, "after"),
   ];
   const departures: string[] = [];
-  let hasCommits = false;
+  const remains: string[] = [];
   const changedNames = [...changes].flatMap(([name, change]) => (concernsFile(change) ? name : []));
   const names = new Set([...changedNames, ...(changes.has("packed-refs") ? before.packedNames : [])]);
-  for (const name of [...names].filter((each) => each === "HEAD" || each.startsWith("refs/heads/"))) {
+  for (const name of [...names].filter((each) => /^(HEAD$|refs\/(heads|tags)\/)/.test(each))) {
     const [from, to] = [before.valueOf(name), after.valueOf(name)];
     if (from === to) continue;
+    if (name.startsWith("refs/tags/")) {
+      remains.push("changes to tags");
+      continue;
+    }
     const ancestry = ["--git-dir", folder, "merge-base", "--is-ancestor", `${from}`, `${to}`];
     const areCommits = /^\w+$/.test(from ?? "") && /^\w+$/.test(to ?? "");
     // Under a detached HEAD, a checkout of a later commit looks just like a new commit.
     const isForward = name !== "HEAD" && (!from || (areCommits && (await tryGit(workspace, ancestry)).exitCode === 0));
     const branch = name.slice("refs/heads/".length);
-    if (isForward) hasCommits ||= from !== undefined || after.valueOf("HEAD") === `ref: ${name}`;
+    if (isForward) remains.push(from || after.valueOf("HEAD") === `ref: ${name}` ? "commits" : "new branches");
     else if (name === "HEAD") departures.push(`left ${to?.replace("ref: refs/heads/", "") ?? "nothing"} checked out`);
     else departures.push(to ? `rewrote the history of ${branch}` : `deleted the branch ${branch}`);
   }
@@ -68,7 +75,7 @@ async function describeRefs(workspace: Workspace, folder: string, changes: Repos
     departures.push("began or ended a merge or a rebase");
   }
   if (changedNames.some((name) => name.startsWith("reftable/"))) departures.push("changed refs");
-  return { departures, hasCommits };
+  return { departures, remains };
 }
 
 /** The git folders that were made, removed or replaced. Nothing of theirs is left to protect, so they count as files. */
@@ -87,9 +94,9 @@ function replacedRepositories(changes: Change[], net: NetChange[]): string[] {
 }
 
 export async function sortChanges(workspace: Workspace, changes: Change[]): Promise<SortedChanges> {
-  const sorted: SortedChanges = { always: [], gitState: [], departures: [], hasCommits: false };
   const net = netChanges(changes);
   const replaced = replacedRepositories(changes, net);
+  const sorted: SortedChanges = { always: [], gitState: [], departures: [], remains: [], replaced };
   const repositories = new Map<string, RepositoryChanges>();
   for (const change of net) {
     const [gitFolder, rest = ""] = splitAtGitFolder(change.path) ?? [];
@@ -108,9 +115,9 @@ export async function sortChanges(workspace: Workspace, changes: Change[]): Prom
     }
   }
   for (const [folder, own] of repositories) {
-    const { departures, hasCommits } = await describeRefs(workspace, folder, own);
+    const { departures, remains } = await describeRefs(workspace, folder, own);
     sorted.departures.push(...departures);
-    sorted.hasCommits ||= hasCommits;
+    sorted.remains = [...new Set([...sorted.remains, ...remains])];
   }
   return sorted;
 }

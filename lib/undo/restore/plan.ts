@@ -6,7 +6,7 @@ import type { Workspace } from "../../workspace/workspace.ts";
 import { type NetChange, splitAtGitFolder } from "../changes.ts";
 import { readAllBorrowed } from "../scan/borrowed.ts";
 import { isStored, keptFile } from "../store/content.ts";
-import { directStat, isAtVersion, isFolder, timeOf, type Version } from "../version.ts";
+import { directStat, isAtVersion, isFolder, movedHere, timeOf, type Version } from "../version.ts";
 
 export interface Obstacle {
   path: string;
@@ -23,10 +23,14 @@ export interface RestoreStep {
   found?: { mode: number; ctimeMs: number; ino: number };
 }
 
+/** Steps that would lose someone else's work. */
+export interface Conflict extends Obstacle {
+  steps: RestoreStep[];
+}
+
 export interface RestorePlan {
   steps: RestoreStep[];
-  /** Steps that would lose someone else's work. */
-  conflicts: (RestoreStep & Obstacle)[];
+  conflicts: Conflict[];
   impossible: Obstacle[];
 }
 
@@ -49,9 +53,16 @@ function whyLost(workspace: Workspace, { wanted, bytes }: RestoreStep, isUntouch
     : undefined;
 }
 
-/** `git status` rewrites the index, and a log only grows. Neither holds work that the refs do not. */
+/** `git status` rewrites the index, and a log only grows. git-conflicts.ts looks for work in the index. */
 const changesByItself = (path: string): boolean =>
   /(^|\/)(index$|logs\/(?!refs\/stash))/.test(splitAtGitFolder(path)?.[1] ?? "");
+
+function whyConflict({ path, interleaved, wasMovedOver }: NetChange, isAsLeft: boolean): string | undefined {
+  if (changesByItself(path)) return undefined;
+  if (!isAsLeft) return "changed since";
+  if (wasMovedOver) return `${movedHere}, and may have no other copy`;
+  return interleaved ? "also changed by someone else meanwhile" : undefined;
+}
 
 export async function planRestore(workspace: Workspace, changes: NetChange[]): Promise<RestorePlan> {
   const plan: RestorePlan = { steps: [], conflicts: [], impossible: [] };
@@ -61,8 +72,7 @@ export async function planRestore(workspace: Workspace, changes: NetChange[]): P
     .map((change) => {
       const [{ before }, stats] = [change, stat(change.path)];
       // Hard links are one file. Under its second name it was saved after the write through its first.
-      const isLinked = before?.inode !== undefined && before.inode === stats?.ino;
-      return { ...change, stats, before: isLinked ? firstOfInode.getOrInsert(stats.ino, before) : before };
+      return { ...change, stats, before: before?.inode ? firstOfInode.getOrInsert(before.inode, before) : before };
     })
     .filter(({ path, stats, before }) => !isAtVersion(path, stats, before))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
@@ -71,16 +81,17 @@ export async function planRestore(workspace: Workspace, changes: NetChange[]): P
     open.flatMap(({ before }) => before ?? []),
   );
 
-  for (const { path, before: wanted, after, unsettled, interleaved, stats } of open) {
+  for (const change of open) {
+    const { path, before: wanted, after, unsettled, interleaved, stats } = change;
     const found = stats && { mode: stats.mode, ctimeMs: stats.ctimeMs, ino: stats.ino };
     const step = { path, wanted, found, bytes: wanted && borrowed.get(wanted) };
     const isAsLeft = unsettled || (isFolder(stats) && isFolder(after)) || isAtVersion(path, stats, after);
     const holdsPrefix = isAsLeft && !interleaved && stats !== undefined && stats.size >= (wanted?.size ?? 0);
     const lost = whyLost(workspace, step, holdsPrefix);
+    const conflict = whyConflict(change, isAsLeft);
     if (lost) plan.impossible.push({ path, reason: lost });
-    else if (changesByItself(path) || (isAsLeft && !interleaved)) plan.steps.push(step);
-    else
-      plan.conflicts.push({ ...step, reason: isAsLeft ? "also changed by someone else meanwhile" : "changed since" });
+    else if (conflict) plan.conflicts.push({ path, reason: conflict, steps: [step] });
+    else plan.steps.push(step);
   }
   return plan;
 }

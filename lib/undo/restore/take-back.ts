@@ -1,13 +1,14 @@
 // Undo's policy: which changes a restore takes back, and when it refuses. Commands only show what this decides.
 
 import type { Settings } from "../../settings/schema.ts";
-import { CadetError } from "../../support/errors.ts";
 import { isUnder } from "../../support/files.ts";
 import { headline } from "../../support/text.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
-import { concernsFile, type NetChange, netChanges } from "../changes.ts";
+import { netChanges } from "../changes.ts";
+import { isBytecodeCache } from "../coverage.ts";
 import {
   type Checkpoint,
+  findJournal,
   gapOf,
   isFinished,
   type Journal,
@@ -18,7 +19,9 @@ import {
 import type { JournalHeader } from "../store/journal.ts";
 import { type Change, megabyte, sameVersion } from "../version.ts";
 import { applyRestore, type Restored } from "./apply.ts";
+import { withGitConflicts } from "./git-conflicts.ts";
 import { sortChanges } from "./git-state.ts";
+import { narrow } from "./narrow.ts";
 import { type Obstacle, planRestore, type RestoreStep, withoutRemovals } from "./plan.ts";
 
 /** Some changes to take back, and the journal that will say so. */
@@ -50,7 +53,8 @@ export interface TakeBack {
   /** What stays only because it may be the last copy of something that cannot come back. */
   spared: RestoreStep[];
   regenerable: string[];
-  commitsRemain: boolean;
+  /** What the changes did to git, and that stays because `git` was not chosen. */
+  gitRemains: string[];
   /** Some changes were found by a scan, which cannot tell who made them. */
   isGuessed: boolean;
   carryOut(): Restored;
@@ -81,6 +85,14 @@ export function reversalOfSession(journals: Journal[]): Reversal {
 /** The tasks that have not been undone, newest first. Those that changed nothing are among them. */
 export const tasksInEffect = (workspace: Workspace): IteratorObject<Journal> =>
   journalsInEffect(workspace).filter(isTask);
+
+/** The task that was just undone, if these choices take back what that undo left of it. */
+export function taskToFinishUndoing(workspace: Workspace, { git, conflicts }: RestoreChoices): Journal | undefined {
+  const [latest] = journalsInEffect(workspace);
+  const [id, ...others] = latest?.reverses ?? [];
+  const finishes = latest?.left?.some((what) => (what === "refs" ? git : conflicts === "overwrite"));
+  return finishes && id && others.length === 0 ? findJournal(workspace, id) : undefined;
+}
 
 export function changedAnything(journal: Journal): boolean {
   const { checkpoints } = journal;
@@ -122,15 +134,6 @@ export function reversalSince(workspace: Workspace, task: Journal, actionsKept: 
   return { reversal, takesLaterTasks: later.some((it) => isTask(it) && changedAnything(it)) };
 }
 
-/** The chosen paths, and the folders above them that must come back, or that may go once they are empty. */
-function narrow(changes: NetChange[], paths: string[]): NetChange[] {
-  const missing = paths.find((path) => !changes.some((change) => isUnder(path, change.path)));
-  if (missing) throw new CadetError(`The task did not change ${missing}. \`task show\` lists what it changed.`);
-  return changes.filter((change) =>
-    paths.some((path) => isUnder(path, change.path) || (!concernsFile(change) && isUnder(change.path, path))),
-  );
-}
-
 /** Leaves out a folder that was only ever temporary, as cargo's `target` is before it gets its name. */
 function regenerableFolders({ changes, checkpoints }: Reversal): string[] {
   const temporary = new Set(changes.flatMap(({ path, before, after }) => (before || after ? [] : path)));
@@ -154,24 +157,32 @@ export async function planTakeBack(
   const all = (
     sorted ? [...sorted.always, ...(choices.git ? sorted.gitState : [])] : netChanges(reversal.changes)
   ).filter((change) => named.has(change.path) || !isPartOfCache(change));
-  const plan = await planRestore(workspace, paths ? narrow(all, paths) : all);
+  const wanted = paths ? narrow(all, paths, reversal.changes) : all;
+  const replaced = paths ? [] : (sorted?.replaced ?? []);
+  const fileByFile = await planRestore(workspace, wanted);
+  const plan = await withGitConflicts(workspace, fileByFile, wanted, { replaced, history: reversal.changes });
 
   const gaps = checkpoints.flatMap((checkpoint) => {
     const reason = gapOf(checkpoint);
     return reason ? { label: checkpoint.label, reason } : [];
   });
-  const chosen = [...plan.steps, ...(choices.conflicts === "overwrite" ? plan.conflicts : [])];
+  const overwrites = choices.conflicts === "overwrite";
+  const chosen = [...plan.steps, ...(overwrites ? plan.conflicts.flatMap(({ steps }) => steps) : [])];
   const mayHaveLostSomething = plan.impossible.length > 0 || (gaps.length > 0 && !paths);
   const { steps, spared } = mayHaveLostSomething ? withoutRemovals(chosen) : { steps: chosen, spared: [] };
   const isWhole = !paths;
+  const gitRemains = choices.git ? [] : (sorted?.remains ?? []);
+  const left: JournalHeader["left"] = [];
+  if (gitRemains.length > 0) left.push("refs");
+  if (plan.conflicts.length > 0 && !overwrites) left.push("conflicts");
   return {
     ...plan,
     steps,
     spared,
     gaps: isWhole ? gaps : [],
-    regenerable: isWhole ? regenerable : [],
+    regenerable: isWhole ? regenerable.filter((folder) => !isBytecodeCache(folder)) : [],
     gitDepartures: isWhole && !choices.git ? (sorted?.departures ?? []) : [],
-    commitsRemain: !choices.git && sorted?.hasCommits === true,
+    gitRemains,
     isGuessed: checkpoints.some(
       ({ scanned, changes }) => scanned && changes.some((it) => !sameVersion(it.before, it.after)),
     ),
@@ -179,7 +190,7 @@ export async function planTakeBack(
       applyRestore(
         workspace,
         steps,
-        { ...header, partial: !isWhole || undefined },
+        isWhole ? { ...header, left } : { ...header, partial: true },
         settings["checkpoints.maxFileMb"] * megabyte,
       ),
   };

@@ -21,13 +21,18 @@ import { join } from "node:path";
 import { makePrivateDir, readBytesIfPresent, uniqueId } from "../../support/files.ts";
 import { pathToBytes } from "../../support/path-bytes.ts";
 import { blobHash } from "../../workspace/git/blob.ts";
+import { filesUnder } from "../../workspace/tree.ts";
 import type { StoredAt, Version } from "../version.ts";
-import { statEntry } from "../version.ts";
+import { megabyte, statEntry } from "../version.ts";
 import { type JournalFile, type StorePlace, storeFolder } from "./journal.ts";
 import { seal, unseal } from "./seal.ts";
 
 /** Each thread has a pack of its own in a journal's folder, so it knows where its next write will land. */
 const packName = `${uniqueId()}.pack`;
+
+/** Above this size, a file that is being removed is kept by a link and not copied. */
+export const linkBytes = megabyte;
+const maxUnsharedBytes = 1024 * megabyte;
 
 /** What this thread has packed for the journal that it wrote to last. One edit's result is the next one's start. */
 let packed = { journal: "", byHash: new Map<string, StoredAt>() };
@@ -45,6 +50,15 @@ function copyWhole(path: string, { atimeMs, mtimeMs }: Stats, target: string): v
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** To call before a file is written to. If it was kept by a link when it moved, the store gets a copy instead. */
+export function unshareKept(place: StorePlace, path: string, stats: Stats): void {
+  if (!stats.isFile() || stats.nlink === 1 || stats.size <= linkBytes || stats.size > maxUnsharedBytes) return;
+  for (const kept of filesUnder(join(storeFolder(place), "content"))) {
+    const found = statEntry(kept);
+    if (found?.ino === stats.ino && found.dev === stats.dev) copyWhole(path, stats, kept);
   }
 }
 

@@ -22,6 +22,8 @@ export interface JournalHeader {
   changeCount?: number;
   /** It takes back only some paths. */
   partial?: boolean;
+  /** What an undo left as it was, though an option would have taken that back too. */
+  left?: ("refs" | "conflicts")[];
 }
 
 /** Where a conversation stood. */
