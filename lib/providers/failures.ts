@@ -13,6 +13,21 @@ interface ErrorNode {
   code?: unknown;
   status?: unknown;
   metadata?: { raw?: unknown };
+  type?: unknown;
+  object?: unknown;
+  /** Z.ai's. */
+  success?: unknown;
+  msg?: unknown;
+  /** MiniMax's. It comes with every reply, and 0 means success. */
+  base_resp?: { status_code?: unknown; status_msg?: unknown };
+}
+
+/** The error that a 200's body or one of its events reports, if any. */
+export function errorIn(value: unknown): unknown {
+  const { error, type, object, success, base_resp } = value as ErrorNode;
+  if (error) return error;
+  if (base_resp?.status_code) return { base_resp };
+  return type === "error" || object === "error" || success === false ? value : undefined;
 }
 
 /** Groq quotes the model's failed reply in its error. */
@@ -30,15 +45,17 @@ export class ErrorReply extends Error {
   ) {
     super(headline(stripControlCharacters(firstChars(wordsOf(error), 2000)).replace(/\s+/g, " "), 400));
     this.evidence = firstChars(typeof error === "string" ? error : JSON.stringify(error, withoutGeneration), 20_000);
-    const { code, status } = (error ?? {}) as ErrorNode;
-    this.status = response?.status ?? [code, status].map(Number).find((value) => value >= 400 && value < 600);
+    const { msg, code, status } = (error ?? {}) as ErrorNode;
+    // Z.ai answers a wrong address with the code 500 and the message "404 NOT_FOUND".
+    const stated = [/^\d{3}(?= [A-Z_]+$)/.exec(String(msg))?.[0], code, status];
+    this.status = response?.status ?? stated.map(Number).find((value) => value >= 400 && value < 600);
   }
 }
 
 function wordsOf(error: unknown): string {
   if (typeof error === "string") return /^\s*</.test(error) ? (/<title>([^<]*)/i.exec(error)?.[1] ?? "") : error;
   const node = ((Array.isArray(error) ? error[0] : error) ?? {}) as ErrorNode;
-  const inner = node.message ?? node.Message ?? node.error ?? node.detail;
+  const inner = node.message ?? node.Message ?? node.error ?? node.detail ?? node.msg ?? node.base_resp?.status_msg;
   if (!inner) return JSON.stringify(error);
   // OpenRouter's own message is only "Provider returned error".
   const raw = node.metadata?.raw;
@@ -88,9 +105,11 @@ const spent = anyOf(
 export const isBadSample = ({ evidence }: ErrorReply): boolean =>
   /tool_use_failed|output_parse_failed|json_validate_failed|schema_enforcement_failed/.test(evidence);
 
-const unauthorised =
-  /authentication_error|permission_error|invalid_api_key|API_KEY_INVALID|incorrect api key|accessDenied|_invalid_user|_user_not_eligible/i;
-const invalid = /invalid_request|invalid_prompt|invalid_argument|not_found|validationException/i;
+const unauthorised = anyOf(
+  /authentication_error|permission_error|invalid_api_key|API_KEY_INVALID|incorrect api key|accessDenied|_invalid_user|_user_not_eligible/,
+  /"status_code":(1004|2049)\b|authentication parameter not received/, // MiniMax, Z.ai
+);
+const invalid = /invalid_request|invalid_prompt|invalid_argument|invalid params|not_found|validationException/i;
 const retained = /cmd_zdr_no_providers|zero.data.retention|\bzdr\b/i;
 
 export function kindOf(error: ErrorReply, endpoint: Endpoint): FailureKind {

@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import { parseJson } from "../support/json.ts";
 import { headline, stripControlCharacters } from "../support/text.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { BrokenReply, ErrorReply } from "./failures.ts";
+import { BrokenReply, ErrorReply, errorIn } from "./failures.ts";
 import { ProviderError } from "./model.ts";
 import { type Draft, inputOf } from "./protocols/draft.ts";
 import type { Framer, Framing, Protocol } from "./protocols/protocol.ts";
@@ -37,8 +37,25 @@ function serverSentEvents(onEvent: (json: string) => void): Framing {
       if (event === "error") throw new ErrorReply(parseJson(data) ?? data);
       if (data.trim() && event !== "ping") onEvent(data);
     },
+    // Older versions of llama.cpp send an error in a field of that name, which the standard does not have.
+    onError({ field, value = "" }) {
+      if (field === "error") throw new ErrorReply(parseJson(value) ?? value);
+    },
   });
-  return { feed: (bytes) => parser.feed(decoder.decode(bytes, { stream: true })), end: () => parser.feed("\n\n") };
+  // The parser gets whole lines, since it silently drops an unknown field that arrives in pieces.
+  let partialLine = "";
+  return {
+    feed(bytes) {
+      const text = decoder.decode(bytes, { stream: true });
+      const linesEnd = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r")) + 1;
+      if (linesEnd > 0) {
+        parser.feed(partialLine + text.slice(0, linesEnd));
+        partialLine = "";
+      }
+      partialLine += text.slice(linesEnd);
+    },
+    end: () => parser.feed(`${partialLine}\n\n`),
+  };
 }
 
 /** Reads a 200. Its first byte tells one JSON value from a stream, since servers mislabel both and ignore `stream`. */
@@ -51,9 +68,10 @@ function replySink(response: Response, { endpoint, protocol, draft, framer = ser
     );
 
   function take(json: string, read: (value: unknown) => void): void {
-    const value = parseJson(json) as { error?: unknown } | undefined;
+    const value = parseJson(json);
     if (!value) throw new BrokenReply("sent a reply that broke off");
-    if (value.error) throw new ErrorReply(value.error);
+    const reported = errorIn(value);
+    if (reported) throw new ErrorReply(reported);
     try {
       read(value);
     } catch (error) {

@@ -1,10 +1,16 @@
 import { describe, expect, test } from "bun:test";
+import { protocol as chat } from "../../lib/providers/protocols/chat.ts";
+import { Draft } from "../../lib/providers/protocols/draft.ts";
+import { responseSink } from "../../lib/providers/response.ts";
 import { until } from "../support/project.ts";
-import { complete, sse, streamOf, vendors } from "./vendors.ts";
+import { complete, pieces, sse, streamOf, vendors } from "./vendors.ts";
 import { assistant, image, modelAt, readCall, refusal, result, user, wire } from "./wire.ts";
 
 const ok = { text: "ok" };
 const halfReply = vendors.chat.stream(complete({ text: "Half of a reply", calls: [readCall("one")] })).slice(0, -4);
+
+const miniMax = (status_code, status_msg) => ({ choices: null, base_resp: { status_code, status_msg } });
+const zai = (code, msg) => ({ code, msg, success: false });
 
 /** Sends the events, then keeps the connection open. */
 function hanging(events) {
@@ -92,6 +98,51 @@ describe("what is retried", () => {
     using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data } });
     const { ask } = modelAt("chat", `http://127.0.0.1:${server.port}/v1`, { settings: { "ai.maxAttempts": 1 } });
     for (let turn = 0; turn < 3; turn++) expect((await ask()).message.text).toBe("ok");
+  });
+});
+
+describe("an error under a 200", () => {
+  const errorField = (error) => `error: ${JSON.stringify(error)}\n\n`;
+  const died = { code: 500, message: "Engine died" };
+  const event = (value) => `data: ${JSON.stringify(value)}\n\n`;
+
+  describe.each(["chat", "responses", "messages", "gemini"])("voids the text before it on %s", (protocol) => {
+    test.each([
+      errorField(died),
+      event({ object: "error", ...died }),
+      event({ type: "error", ...died }),
+      event(miniMax(1000, "Engine died")),
+      event(zai(500, "Engine died")),
+    ])("%j", async (error) => {
+      const half = vendors[protocol].stream(complete({ text: "Half of a long answer" })).slice(0, -3);
+      await using provider = wire(protocol, [streamOf(protocol, [...half, error, "data: [DONE]\n\n"]), ok]);
+      expect((await provider.ask()).message.text).toBe("ok");
+      expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme failed: Engine died." }]);
+    });
+  });
+
+  test("is found in a field that arrives in pieces", () => {
+    const sink = responseSink(new Response(), { protocol: chat, draft: new Draft(() => {}) });
+    const feed = () => pieces(errorField(died)).map((piece) => sink.feed(Buffer.from(piece)));
+    expect(feed).toThrow("Engine died");
+  });
+
+  test.each([
+    [errorField({ code: 400, message: "the request exceeds the available context size" }), "overflow", "too long"],
+    [JSON.stringify(miniMax(1002, "rate limit exceeded(RPM)")), "transient", "failed: rate limit exceeded(RPM)."],
+    [JSON.stringify(miniMax(1004, "login fail")), "refused", "cadet login acme"],
+    [JSON.stringify(miniMax(1008, "insufficient balance")), "quota", "quota is spent"],
+    [JSON.stringify(miniMax(2013, "invalid params")), "rejected", "request: invalid params."],
+    [JSON.stringify(zai(500, "404 NOT_FOUND")), "rejected", "Check the address"],
+    [JSON.stringify(zai(1001, "Authentication parameter not received in Header")), "refused", "cadet login acme"],
+  ])("%j is %s", async (body, kind, words) => {
+    await using provider = wire("chat", [new Response(body)], { settings: { "ai.maxAttempts": 1 } });
+    expect(await provider.failure()).toMatchObject({ kind, message: expect.stringContaining(words) });
+  });
+
+  test("is not MiniMax's status 0", async () => {
+    await using provider = wire("chat", [Response.json({ ...miniMax(0, ""), ...vendors.chat.whole(complete(ok)) })]);
+    expect((await provider.ask()).message.text).toBe("ok");
   });
 });
 

@@ -246,6 +246,18 @@ describe("a reply that is not whole", () => {
     expect(run).toMatchObject({ code: 69, stdout: "", stderr: expect.stringContaining('"abort"') });
   });
 
+  test("is no answer when an error follows its text", async () => {
+    using project = tempProject();
+    const events = [
+      'data: {"choices":[{"delta":{"content":"Half a te"}}]}',
+      'error: {"code":500,"message":"context shift is disabled"}',
+      "data: [DONE]",
+    ];
+    await using provider = scriptedProvider(() => new Response(events.join("\n\n")));
+    const run = await project.run([...quick, "Say hello"], { provider });
+    expect(run).toMatchObject({ code: 69, stdout: "", stderr: expect.stringContaining("context shift") });
+  });
+
   test("times out when it is only keep-alive comments", async () => {
     using project = tempProject();
     const pull = (stream) => Bun.sleep(20).then(() => stream.enqueue(": ping\n\n"));

@@ -159,7 +159,6 @@ function reader(draft: Draft) {
 
   function event(event: ResponsesEvent): void {
     const { type, item, response, output_index, delta = "" } = event;
-    if (type === "error") throw new ErrorReply(event);
     if (item && type.startsWith("response.output_item."))
       take(item, output_index ?? item.call_id ?? item.id, type.endsWith("done"));
     if (type === "response.output_text.delta" || type === "response.refusal.delta") {
