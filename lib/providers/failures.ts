@@ -75,19 +75,25 @@ export interface Failure {
   isRateLimit?: boolean;
 }
 
-const throttled = /throttl|rate.?limit|too many (requests|tokens)|per minute|overloaded/i;
+/** With a colon, "too many tokens" opens Cohere's overflow. */
+const throttled = /throttl|rate.?limit|too many (requests|tokens(?!:))|per minute|overloaded/i;
 
 const anyOf = (...wordings: RegExp[]) => RegExp(wordings.map(({ source }) => source).join("|"), "i");
 
+/** vLLM takes the input from the window to get the reply's limit, and then refuses its own result. */
+export const leavesNoRoom = /max_tokens must be at least 1, got [-0]/;
+
 /** The wordings for too many tokens. */
 export const exceedsWindow = anyOf(
-  /prompt (is )?too long|prompt exceeds max length|input is too long|reduce the length of the messages/,
+  /prompt (is )?too long|prompt exceeds max length|input (is|token length) too long|reduce the length of the messages/,
   /context.?(length|window|size).?(has been )?exceeded|context window exceeds limit/,
-  /exceed(s|ed)? (the |this )?(available |model )?context (window|limit|size)|configured context size is/,
+  /exceed(s|ed)? (the |this )?(available |model )?context (window|limit|size|length)|configured context size is/,
   /than the (model's context|context|maximum model) length|loaded with context length of only/,
   /\b(input|prompt|total) tokens\b[^.]{0,40}\bexceed|`inputs` tokens \+|(?<!(daily|monthly|output) )token limit exceeded/,
   /maximum (context|prompt|allowed input) length|range of input length|exceeded model token limit|too large for model with/,
   /input token count.*exceeds the maximum|prompt token count of.*exceeds the limit/,
+  /tokens in the prompt cannot exceed|`inputs` must have less than/, // Cohere, Hugging Face
+  leavesNoRoom,
 );
 
 const exceedsBytes = /\brequest_too_large|decoded body exceeds/i;
@@ -98,6 +104,7 @@ const spent = anyOf(
   /reached your (specified )?(workspace )?(API )?usage limit/, // Anthropic, Kimi
   /used all available credits|key limit exceeded|budget_exceeded/, // xAI, OpenRouter, LiteLLM
   /"quotaId":"[^"]*(PerDay|Daily)|(Go|Free)UsageLimitError/, // Google, OpenCode
+  /free-models-per-day|(tokens|requests) per day limit exceeded/, // OpenRouter, Cerebras
   /"code":"?(1113|1308)\b|exceeded_current_quota_error|insufficient.balance|"Arrearage"/, // Z.ai, Moonshot, MiniMax, Qwen
 );
 

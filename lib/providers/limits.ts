@@ -2,7 +2,7 @@
 
 import type { Settings } from "../settings/schema.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { type ErrorReply, exceedsWindow } from "./failures.ts";
+import { type ErrorReply, exceedsWindow, leavesNoRoom } from "./failures.ts";
 import { claudeVersion } from "./families.ts";
 
 export interface Limits {
@@ -51,7 +51,7 @@ const numbersAfter = (pattern: RegExp, text: string): number[] =>
   [...text.matchAll(pattern)].map((match) => Number(match.slice(1).join("").replaceAll(",", "")));
 
 const statedWindow =
-  /> (\d+)|(?:(?:context|prompt|input|model) (?:length|size|window)|limit|allowed|n_ctx|must be <=)(?: is| of| of only| should be \[1,)?["\\: (]+(\d[\d,]{3,})(?![\d,]* \+)|with (\d+) maximum/gi;
+  /> (\d+)|(?:(?:context|prompt|input|model) (?:length|size|window)|limit|allowed|n_ctx|must be <=|cannot exceed|have less than)(?: is| of| of only| should be \[1,)?["\\: (]+(\d[\d,]{3,})(?![\d,]* \+)|with (\d+) maximum/gi;
 
 /** The size that an overflow names as the most that is allowed. */
 function limitIn({ evidence }: ErrorReply): number | undefined {
@@ -64,6 +64,11 @@ const perMinute = /tokens per min/i;
 const namesReplyLimit =
   /max_?(completion_|output_?|new_)?tokens|in the (completion|output)|maximum tokens you requested/i;
 
+/** The limit that OpenRouter assumed for a request that had none, and that the account cannot pay for. */
+export function assumedReplyLimit({ evidence }: ErrorReply): number | undefined {
+  return numbersAfter(/requested up to ([\d,]+) tokens/g, evidence)[0];
+}
+
 /** The limits under which the same request may pass, when a refusal blames the length of reply that it asked for. */
 export function withShorterReply(error: ErrorReply, limits: Limits, sent: number, inputTokens = 0): Limits | undefined {
   const { evidence, status } = error;
@@ -72,7 +77,7 @@ export function withShorterReply(error: ErrorReply, limits: Limits, sent: number
     return undefined;
   if (isOverflow) {
     const context = limitIn(error) ?? limits.context;
-    if (inputTokens + smallestReplyTokens > context) return undefined;
+    if (inputTokens + smallestReplyTokens > context || leavesNoRoom.test(evidence)) return undefined;
     // If the limit was known, it is the estimate of the input that was too low.
     const lower =
       context < limits.context ? context : Math.floor(inputTokens * countingMargin + sent / 2 + smallestReplyTokens);

@@ -2,7 +2,7 @@
 
 import type { Settings } from "../settings/schema.ts";
 import { type ErrorReply, exceedsWindow, isBadSample, kindOf } from "./failures.ts";
-import { replyLimit, windowFrom, withShorterReply } from "./limits.ts";
+import { assumedReplyLimit, replyLimit, windowFrom, withShorterReply } from "./limits.ts";
 import type { ModelRequest } from "./model.ts";
 import type { LearnedTraits } from "./plan.ts";
 import { chatTemplateOf } from "./plan.ts";
@@ -138,7 +138,7 @@ export function learnFrom(
   learned: LearnedTraits,
   settings: Settings,
 ): boolean {
-  const { endpoint, maxTokens } = plan;
+  const { endpoint, maxTokens = assumedReplyLimit(error) } = plan;
   const kind = kindOf(error, endpoint);
   const warn = (text: string) => emit({ type: "notice", level: "warning", text: `${endpoint.model} ${text}` });
   if (error.status === 401 || (error.status === 429 && kind !== "overflow") || isBadSample(error)) return false;

@@ -32,6 +32,10 @@ describe("what is retried", () => {
     ["Groq's error field", () => sse({ choices: [], x_groq: { error: "over capacity" } })],
     ["an event of the wrong shape", () => sse({ choices: [{ delta: { tool_calls: [null] } }] })],
     ["a throttle that speaks of tokens", () => refusal(429, "Too many tokens; input is too long for now")],
+    [
+      "a limit on a minute's tokens",
+      () => refusal(429, "Tokens per minute limit exceeded - too many tokens processed."),
+    ],
     ["a 400 marked as worth it", () => refusal(400, "Odd", { "x-should-retry": "true" })],
     ["a plan's passing outage", () => refusal(403, { code: "subscription_sharing_usage_unavailable" })],
   ])("%s", async (_, first) => {
@@ -185,6 +189,8 @@ describe("what is final", () => {
     quota({ details: { error_code: "enforced_spend_limit_reached" } }),
     quota({ details: [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProject" }] }] }),
     quota({ type: "GoUsageLimitError" }),
+    quota("Rate limit exceeded: free-models-per-day. Add 10 credits to unlock 1000 free model requests per day"),
+    quota("Tokens per day limit exceeded - too many tokens processed."),
     [413, "Too big", "overflow", "too long"],
     [200, { code: "context_length_exceeded" }, "overflow", "too long"],
     ...[
@@ -202,6 +208,11 @@ describe("what is final", () => {
       "the request exceeds the available context size",
       "tokens to keep from the initial prompt is greater than the context length",
       "prompt too long; exceeded max context length",
+      "max_tokens must be at least 1, got -4123. (parameter=max_tokens, value=-4123)",
+      "the input length exceeds the context length",
+      "too many tokens: total number of tokens in the prompt cannot exceed 128000 - received 140000",
+      "Input validation error: `inputs` must have less than 4096 tokens. Given: 9000",
+      "Input token length too long",
     ].map(overflow),
   ])("HTTP %d %j is %s", async (status, error, kind, words) => {
     await using provider = wire("chat", [refusal(status, error)]);
@@ -209,6 +220,15 @@ describe("what is final", () => {
     expect([failure.kind, provider.sent.length]).toEqual([kind, 1]);
     expect(failure.message).toStartWith("Acme ");
     expect(failure.message).toContain(words);
+  });
+
+  test.each([
+    "too many tokens: total number of tokens in the prompt cannot exceed 4096 - received 9000",
+    "Input validation error: `inputs` must have less than 4096 tokens. Given: 9000",
+  ])("%j gives the window", async (message) => {
+    await using provider = wire("chat", [refusal(400, message)]);
+    await provider.failure();
+    expect(provider.model.window).toBe(4096);
   });
 
   test("Cerebras's bare 400 is an overflow", async () => {

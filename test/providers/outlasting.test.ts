@@ -214,6 +214,14 @@ describe("the output limit", () => {
     expect(limits(provider)).toEqual([65_536, lowered, lowered]);
   });
 
+  test("is set to what the account can afford, where none was sent", async () => {
+    using project = tempProject();
+    const words = "More credits, or fewer max_tokens. You requested up to 16384 tokens, but can only afford 9000.";
+    await using provider = scriptedProvider([httpError(402, words), say("Hello.")]);
+    expect((await project.run(["Say hello"], { provider })).code).toBe(0);
+    expect(provider.requests.map(({ max_tokens }) => max_tokens)).toEqual([undefined, 9000]);
+  });
+
   test("stops falling, and the request is then an overflow", async () => {
     const tooLarge = () => refusal(413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 9000");
     await using provider = wire("chat", tooLarge, { endpoint });
