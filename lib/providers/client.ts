@@ -2,10 +2,10 @@ import type { Settings } from "../settings/schema.ts";
 import { once } from "../support/scoped.ts";
 import { addressOf, type Endpoint, type Outgoing, type ProtocolName } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
-import { ErrorReply } from "./failures.ts";
+import { BrokenReply, ErrorReply } from "./failures.ts";
 import { initialLimits } from "./limits.ts";
 import { createMeter } from "./metering.ts";
-import type { Model, ModelRequest, Reply } from "./model.ts";
+import type { AssistantMessage, Model, ModelRequest, Reply } from "./model.ts";
 import { chatTemplateOf, type LearnedTraits, planRequest, readsPdfs, seesImages } from "./plan.ts";
 import { Body } from "./protocols/body.ts";
 import { Draft } from "./protocols/draft.ts";
@@ -13,6 +13,7 @@ import { withDistinctIds } from "./protocols/history.ts";
 import { opensThinking, withoutUnopenedThink } from "./protocols/markup.ts";
 import type { Protocol, RequestPlan } from "./protocols/protocol.ts";
 import { callFilter, withTextCalls } from "./protocols/text-form.ts";
+import { findCallMarkup } from "./protocols/written-calls.ts";
 import { learnFrom } from "./refusals.ts";
 import { createRetrier } from "./retry.ts";
 
@@ -23,6 +24,14 @@ const protocols: Record<ProtocolName, () => Promise<{ protocol: Protocol }>> = {
   gemini: () => import("./protocols/gemini.ts"),
   converse: () => import("./protocols/converse.ts"),
 };
+
+/** Whether a reply that stopped for a call has only text, which would pass for the answer. */
+function lacksItsCall({ text, calls }: AssistantMessage, plan: RequestPlan): boolean {
+  // Gateways get structured output through a tool of their own, and some pass its stop reason on.
+  if (calls.length > 0 || plan.answerFormat) return false;
+  // The loop sends back an empty reply, and a call that was left in the text.
+  return text.trim() !== "" && findCallMarkup(text, () => true) === undefined;
+}
 
 export function createModel(endpoint: Endpoint, settings: Settings): Model {
   const template = chatTemplateOf(endpoint, settings);
@@ -77,8 +86,10 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     learned.opensThinking ||= text !== drafted.text;
     const written = { ...drafted, text };
     const message = withDistinctIds(plan.textForm ? withTextCalls(written) : written, request.messages);
+    const { stop = "end" } = draft;
+    if (stop === "calls" && lacksItsCall(message, plan)) throw new BrokenReply("announced a tool call and sent none");
     if (message.calls.length === 0) draft.showRest(message.text);
-    return { message, stop: draft.stop ?? "end", usage: usageOf(request, message, draft.counts) };
+    return { message, stop: stop === "calls" ? "end" : stop, usage: usageOf(request, message, draft.counts) };
   }
 
   async function attempt(request: ModelRequest): Promise<Reply> {

@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { decodeArguments, fitToSchema } from "../../lib/agent/calls/values.ts";
 import { findCallMarkup, parseWrittenCalls } from "../../lib/providers/protocols/written-calls.ts";
+import { sse } from "../protocols/vendors.ts";
 import { tempProject } from "../support/project.ts";
 import { call, callTools, say, scriptedProvider } from "../support/provider.ts";
 
@@ -250,6 +251,28 @@ test.each([
   ]);
 });
 
+describe("a call runs once, and the text is kept once", () => {
+  const read = call("read", { path: "b.py" });
+  const tool_calls = [{ index: 0, id: "c1", function: read }];
+  const text = { delta: { content: "Reading.", tool_calls: [], function_call: { name: "", arguments: "" } } };
+  const whole = { message: { content: "Reading.", tool_calls }, finish_reason: "tool_calls" };
+  const older = (function_call) => ({ delta: { function_call } });
+  test.each([
+    ["as a function_call", [text, older({ name: "read" }), older({ arguments: read.arguments })]],
+    ["when the last chunk repeats both", [text, { delta: { tool_calls } }, whole]],
+    ["when only the last chunk has the call", [text, whole]],
+  ])("%s", async (_, choices) => {
+    using project = tempProject(files);
+    const chunks = [...choices, { finish_reason: "function_call" }].map((choice) => ({ choices: [choice] }));
+    await using provider = scriptedProvider([sse(...chunks), say("Done.")]);
+    await project.run(["Do it"], { provider });
+    expect(provider.requests[1].messages.slice(-2)).toMatchObject([
+      { content: "Reading.", tool_calls: [{ function: read }] },
+      { content: expect.stringContaining("two") },
+    ]);
+  });
+});
+
 test("values take the types of any tool's schema", () => {
   const properties = {
     n: { type: "integer" },
@@ -362,13 +385,13 @@ describe("calls in a reply's text", () => {
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
-  test("the first is sent back, and the model's second, alone, runs", async () => {
+  test.each(["stop", "tool_calls"])("at %s the first is sent back, and the second, alone, runs", async (finish) => {
     using project = tempProject();
     const sentBack = () => {
       expect(project.exists("new.txt")).toBe(false);
-      return say(forms.kimi);
+      return say(forms.kimi, { finish });
     };
-    await using provider = scriptedProvider([say(`I will.\n${forms.kimi}`), sentBack, say("Done.")]);
+    await using provider = scriptedProvider([say(`I will.\n${forms.kimi}`, { finish }), sentBack, say("Done.")]);
     expect(await project.run(["-y", "Write it"], { provider })).toMatchObject({ code: 0, stdout: "Done.\n" });
     expect(project.read("new.txt")).toBe("x");
   });

@@ -90,6 +90,18 @@ describe("what is retried", () => {
     expect((await provider.failure()).message).toContain('ended its reply with "abort". Gave up after 2 attempts');
   });
 
+  test.each([
+    ["chat", '"stop"', '"tool_calls"'],
+    ["chat", '"stop"', '"function_call"'],
+    ["messages", '"end_turn"', '"tool_use"'],
+    ["converse", '"end_turn"', '"tool_use"'],
+  ])("a %s reply with no call, and %s replaced by %s", async (protocol, usual, reason) => {
+    const whole = JSON.stringify(vendors[protocol].whole(complete({ text: "Let me read it." })));
+    await using provider = wire(protocol, [new Response(whole.replace(usual, reason)), ok]);
+    expect((await provider.ask()).message.text).toBe("ok");
+    expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme announced a tool call and sent none." }]);
+  });
+
   test("a kept connection that the server has dropped, at no cost in attempts", async () => {
     const body = JSON.stringify(vendors.chat.whole(complete(ok)));
     const answered = new WeakSet();
@@ -148,6 +160,23 @@ describe("an error under a 200", () => {
     await using provider = wire("chat", [Response.json({ ...miniMax(0, ""), ...vendors.chat.whole(complete(ok)) })]);
     expect((await provider.ask()).message.text).toBe("ok");
   });
+});
+
+test("structured output is an answer, though it stops as for a call", async () => {
+  await using provider = wire("chat", [sse({ choices: [{ delta: { content: "{}" }, finish_reason: "tool_calls" }] })]);
+  const answerSchema = { type: "object", properties: {}, additionalProperties: false };
+  expect(await provider.ask(undefined, { answerSchema, tools: [] })).toMatchObject({
+    message: { text: "{}" },
+    stop: "end",
+  });
+});
+
+test("a call that only the last Responses event holds is kept", async () => {
+  const response = vendors.responses.whole(complete({ text: "Reading.", calls: [readCall("one")] }));
+  const events = vendors.responses.stream(complete({ text: "Reading." })).slice(0, -1);
+  const last = `data: ${JSON.stringify({ type: "response.completed", response })}\n\n`;
+  await using provider = wire("responses", [streamOf("responses", [...events, last])]);
+  expect((await provider.ask()).message).toMatchObject(assistant("Reading.", { id: "one" }));
 });
 
 test("a reply about errors is an answer", async () => {

@@ -32,7 +32,11 @@ interface CallDelta {
   extra_content?: unknown;
 }
 
-type Delta = ReasoningDelta & { refusal?: string | null; tool_calls?: CallDelta[] | null };
+type Delta = ReasoningDelta & {
+  refusal?: string | null;
+  tool_calls?: CallDelta[] | null;
+  function_call?: CallDelta["function"] | null;
+};
 
 interface ChatChunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown; usage?: ChatUsage }[];
@@ -43,15 +47,15 @@ interface ChatChunk {
 /** Beside OpenAI's own reasons, those that compatible hosts pass on from their engines. */
 export const chatStops: StopReasons = {
   stop: "end",
-  tool_calls: "end",
-  function_call: "end",
   end: "end",
   end_turn: "end",
   eos: "end",
   eos_token: "end",
   stop_sequence: "end",
-  tool_call: "end",
-  tool_use: "end",
+  tool_calls: "calls",
+  tool_call: "calls",
+  tool_use: "calls",
+  function_call: "calls",
   length: "length",
   max_tokens: "length",
   model_length: "length",
@@ -130,8 +134,15 @@ function startsAnother({ id, index, function: called }: CallDelta, open: CallPar
   return (input === "" || input.startsWith("{")) && (Boolean(id) || typeof index !== "number" || isComplete());
 }
 
+/** `function_call` is the older form, which holds one call. */
+function callFragments({ tool_calls, function_call }: Delta): CallDelta[] {
+  if (tool_calls?.length) return tool_calls;
+  return function_call?.name || function_call?.arguments ? [{ index: 0, function: function_call }] : [];
+}
+
 function reader(draft: Draft) {
   const byIndex = new Map<number, CallPart>();
+  const streamedFields = new Set<string>();
   const readReasoning = reasoningReader(draft);
 
   function callFor(fragment: CallDelta): CallPart {
@@ -150,13 +161,23 @@ function reader(draft: Draft) {
     else for (const { type, text } of delta.content) if (type === "text") draft.write(text);
     if (delta.refusal) draft.stop = "refusal";
     draft.write(delta.refusal);
-    for (const fragment of delta.tool_calls ?? []) {
+    for (const fragment of callFragments(delta)) {
       const call = callFor(fragment);
       call.id ||= fragment.id ?? "";
       call.name ||= fragment.function?.name ?? "";
       call.arguments += argumentText(fragment.function?.arguments);
       if (fragment.extra_content) call.extra = { extra_content: fragment.extra_content };
     }
+  }
+
+  /** Some hosts end a stream with the whole message. Only its fields that no delta has filled are new. */
+  function newContent(delta?: Delta, message?: Delta): Delta {
+    if (!delta)
+      return Object.fromEntries(Object.entries(message ?? {}).filter(([field]) => !streamedFields.has(field)));
+    for (const [field, value] of Object.entries(delta)) {
+      if (Array.isArray(value) ? value.length > 0 : value) streamedFields.add(field);
+    }
+    return delta;
   }
 
   function event({ choices, usage, x_groq }: ChatChunk): void {
@@ -166,9 +187,9 @@ function reader(draft: Draft) {
     if (error) throw new ErrorReply(error);
     // Z.ai reports an overflow as a reason to stop.
     if (reason === "model_context_window_exceeded") throw new ErrorReply(reason);
-    read(choice?.delta ?? choice?.message ?? {});
+    read(newContent(choice?.delta, choice?.message));
     const stop = reason ? stopFor(reason, chatStops) : undefined;
-    if (stop === "end") draft.stop ??= stop;
+    if (stop === "end" || stop === "calls") draft.stop ??= stop;
     else if (stop) draft.stop = stop;
     const counted = usage ?? x_groq?.usage ?? choice?.usage;
     if (counted) draft.counts = chatCounts(counted);

@@ -38,7 +38,7 @@ const cachePoint = { cachePoint: { type: "default" } };
 const stops: StopReasons = {
   end_turn: "end",
   stop_sequence: "end",
-  tool_use: "end",
+  tool_use: "calls",
   max_tokens: "length",
   model_context_window_exceeded: "length",
   guardrail_intervened: "refusal",

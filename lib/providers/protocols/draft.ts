@@ -15,11 +15,14 @@ export type Part = TextPart | CallPart | { type: "reasoning"; extra: Extra };
 /** A part as the echo stores it. Text and calls stay in the message, so that nothing is kept twice. */
 type StoredPart = { type: Part["type"]; length?: number; extra?: Extra };
 
+/** `calls` is a normal end at which the provider says that the model called a tool. */
+type Stop = Reply["stop"] | "calls";
+
 /** What each of a protocol's stop reasons means, by its name in lower case. */
-export type StopReasons = Record<string, Reply["stop"]>;
+export type StopReasons = Record<string, Stop>;
 
 /** A reason that is not listed may mean that the reply was aborted, so it fails the attempt. */
-export function stopFor(reason: string, known: StopReasons): Reply["stop"] {
+export function stopFor(reason: string, known: StopReasons): Stop {
   const name = reason.toLowerCase();
   const stop = Object.hasOwn(known, name) && known[name];
   if (stop) return stop;
@@ -38,7 +41,7 @@ export interface TokenCounts {
 export class Draft {
   readonly parts: Part[] = [];
   /** Set when the provider says why the reply stopped. Without it the reply is only half received. */
-  stop?: Reply["stop"];
+  stop?: Stop;
   /** The last event has come. */
   closed = false;
   counts?: TokenCounts;

@@ -24,7 +24,7 @@ interface GeminiChunk {
 
 const stops: StopReasons = {
   stop: "end",
-  function_call: "end",
+  function_call: "calls",
   max_tokens: "length",
   continuation: "length",
   safety: "refusal",

@@ -36,7 +36,7 @@ const breakpoint = { cache_control: { type: "ephemeral" } };
 const stops: StopReasons = {
   end_turn: "end",
   stop_sequence: "end",
-  tool_use: "end",
+  tool_use: "calls",
   max_tokens: "length",
   model_context_window_exceeded: "length",
   pause_turn: "length",

@@ -97,6 +97,8 @@ function itemsOf(message: Message, plan: RequestPlan): unknown[] {
   return [{ role: "user", content }];
 }
 
+const isCall = ({ type }: Item) => type === "function_call" || type === "custom_tool_call";
+
 function reader(draft: Draft) {
   const parts = new Map<number | string | undefined, Part>();
   let streamsText = false;
@@ -105,8 +107,7 @@ function reader(draft: Draft) {
   /** An item keeps the place where it was first announced. */
   function partFor(item: Item, key: number | string | undefined): Part | undefined {
     if (parts.has(key)) return parts.get(key);
-    if (item.type === "function_call" || item.type === "custom_tool_call")
-      parts.set(key, draft.add({ type: "call", id: "", name: "", arguments: "" }));
+    if (isCall(item)) parts.set(key, draft.add({ type: "call", id: "", name: "", arguments: "" }));
     if (item.type === "reasoning") {
       draft.reason();
       parts.set(key, draft.add({ type: "reasoning", extra: {} }));
@@ -144,8 +145,10 @@ function reader(draft: Draft) {
       throw new ErrorReply(error ?? `The response ${status}.`);
     if (!output && !status) return;
     const wasStreamed = parts.size > 0;
+    const streamedCalls = draft.calls.length > 0;
     for (const [index, item] of (output ?? []).entries()) {
       if (!wasStreamed) take(item, index, true);
+      else if (isCall(item) && !streamedCalls) take(item, item.call_id, true);
       // Azure gives the encrypted reasoning only here.
       const known = draft.parts.find(({ extra }) => extra?.id === item.id)?.extra;
       if (known && item.encrypted_content) known.encrypted_content ||= item.encrypted_content;
