@@ -92,7 +92,8 @@ async function judgeAnswer(agent: Agent, text: string): Promise<Verdict> {
 }
 
 async function iterate(agent: Agent, run: LoopState): Promise<Outcome> {
-  const request = createRequester(agent);
+  // A message that the user sends during the wait for a retry goes with that retry.
+  const request = createRequester(agent, () => deliverWaitingMessages(agent));
   for (let iteration = 1; agent.maxSteps === 0 || iteration <= agent.maxSteps; iteration++) {
     const early = await everyVerdict(agent, (supervisor) => supervisor.beforeRequest?.());
     if (early && "end" in early) return early.end;

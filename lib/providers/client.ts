@@ -122,6 +122,6 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     },
     isLocal: endpoint.isLocal,
     billing: endpoint.billing,
-    complete: (request) => retrying(() => attempt(request), request),
+    complete: (request) => retrying(async () => attempt({ ...request, ...(await request.latest?.()) }), request),
   };
 }

@@ -80,6 +80,8 @@ export interface ModelRequest {
   signal: AbortSignal;
   /** When the time budget ends, on the clock of `performance.now`. No retry is waited for that would come later. */
   deadline?: number;
+  /** Gives the conversation as it is just before each attempt, since the user may add to it during a wait. */
+  latest?(): Promise<Pick<ModelRequest, "messages" | "estimatedTokens">>;
   /** Receives `text_delta`, `reasoning`, `reasoning_delta`, `retry` and `notice`. */
   emit: Emit;
 }

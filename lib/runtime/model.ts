@@ -105,7 +105,7 @@ function emitterFor(context: Context, aside: boolean | undefined): Emit {
 /** Every request to a model goes through here, and is redacted, counted and announced, and falls back if it must. */
 export async function askModel(context: Context, chosen: Model, prompt: Prompt): Promise<Reply> {
   const { runtime, task, signal, actor } = context;
-  const { iteration, aside, ...request } = prompt;
+  const { iteration, aside, latest, ...request } = prompt;
   const { estimatedTokens } = request;
   const model = activeModel(context, chosen);
   enforceCostLimit(context, model);
@@ -116,11 +116,18 @@ export async function askModel(context: Context, chosen: Model, prompt: Prompt):
     if (event.type === "text_delta" || event.type === "retry") hasStreamed = event.type === "text_delta";
     forward(event);
   };
+  const redacted = (update?: Partial<ModelRequest>) => redactRequest({ ...request, ...update }, runtime.secrets);
   emit({ type: "request_start", iteration, provider: model.provider, model: model.id, estimatedTokens });
   for (;;) {
     const started = performance.now();
     try {
-      const reply = await model.complete({ ...redactRequest(request, runtime.secrets), signal, deadline, emit });
+      const reply = await model.complete({
+        ...redacted(),
+        latest: latest && (() => latest().then(redacted)),
+        signal,
+        deadline,
+        emit,
+      });
       noteAuthored(reply.message, runtime.secrets);
       task.usage = addUsage(task.usage, reply.usage);
       runtime.usage = addUsage(runtime.usage, reply.usage);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { openAgent } from "../../cmd/sdk.ts";
 import { tempProject } from "../support/project.ts";
-import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
+import { callCadet, callTool, httpError, say, scriptedProvider } from "../support/provider.ts";
 
 const local = { "ai.provider": "local", "ai.model": "m", "ai.contextTokens": 100_000, "ai.catalogUrl": "" };
 
@@ -29,6 +29,21 @@ test("a message reaches the model at its next step, after a call or after an ans
     "one more thing",
   ]);
   expect(await Promise.all([...sent, run.steer("too late")])).toEqual([true, true, false]);
+});
+
+test("a message goes with a retry or a fallback, redacted, and the attempts still count", async () => {
+  using project = tempProject();
+  const token = `ghp_${"a1B2c3".repeat(6)}`;
+  const busy = (text) => () => run.steer(text) && httpError(429, "Slow down", { "retry-after-ms": "1" });
+  await using provider = scriptedProvider([busy("touch nothing"), busy(`use ${token}`), say("ok")]);
+  const settings = { ...local, "ai.maxAttempts": 2, "ai.fallbackModels": ["b"] };
+  await using agent = await agentIn(project, provider, { settings });
+  const run = agent.run("go");
+  expect((await run.result).text).toBe("ok");
+  expect(provider.requests.slice(1).map(({ model, messages }) => [model, messages.at(-1).content])).toEqual([
+    ["m", "touch nothing"],
+    ["b", "use ***redacted***"],
+  ]);
 });
 
 test("the model can ask only where someone answers", async () => {

@@ -18,8 +18,11 @@ export function messageBudget(agent: Agent, window = agent.model.window, fixed =
   return Math.floor(window - Math.min(window / 10, 16_000) - fixed);
 }
 
-/** Makes an agent's requests, keeping each inside the model's window. */
-export function createRequester(agent: Agent): (iteration: number) => Promise<Reply> {
+/** Makes an agent's requests, keeping each inside the model's window. `beforeAttempt` may add to the conversation. */
+export function createRequester(
+  agent: Agent,
+  beforeAttempt: () => Promise<void>,
+): (iteration: number) => Promise<Reply> {
   const { context, conversation } = agent;
   const { settings, actor } = context;
   const fixed = fixedTokens(agent);
@@ -45,7 +48,7 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
       await fit(overflows > 0);
       const { model, system, tools } = agent;
       const { messages, id } = conversation;
-      const estimatedTokens = fixed + totalTokens(messages);
+      let estimatedTokens = fixed + totalTokens(messages);
       try {
         const reply = await askModel(context, model, {
           system,
@@ -55,6 +58,11 @@ export function createRequester(agent: Agent): (iteration: number) => Promise<Re
           conversation: id,
           iteration,
           estimatedTokens,
+          async latest() {
+            await beforeAttempt();
+            estimatedTokens = fixed + totalTokens(conversation.messages);
+            return { messages: conversation.messages, estimatedTokens };
+          },
         });
         if (!reply.usage.estimated) density = Math.max(density, Math.min(2, reply.usage.inputTokens / estimatedTokens));
         agent.model = activeModel(context, model);
