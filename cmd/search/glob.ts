@@ -4,10 +4,16 @@ import { respellPath } from "../../lib/actions/files.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
 import { withNote } from "../../lib/runtime/result.ts";
 import { CadetError } from "../../lib/support/errors.ts";
+import { isWithin } from "../../lib/support/files.ts";
 import { plural, someOf } from "../../lib/support/text.ts";
-import { resolvePath } from "../../lib/workspace/workspace.ts";
+import { resolvePath, type Workspace } from "../../lib/workspace/workspace.ts";
 
 const library = () => import("../../lib/workspace/search/glob.ts");
+
+/** Whether a pattern may name paths from the starting folder, as with `src/*.ts` and the path `src`. */
+function mayRepeatPath({ cwd }: Workspace, pattern: string, folder: string): boolean {
+  return folder !== cwd && isWithin(cwd, folder) && /^[^!].*\/./.test(pattern);
+}
 
 export default defineCommand({
   input: type({
@@ -33,7 +39,10 @@ export default defineCommand({
   prepare: respellPath,
   async access({ pattern, path = "." }, { workspace }) {
     const { anchorGlob } = await library();
-    return [{ kind: "read", path: anchorGlob(workspace, pattern, resolvePath(workspace, path)).folder }];
+    const start = resolvePath(workspace, path);
+    const { folder } = anchorGlob(workspace, pattern, start);
+    const walked = mayRepeatPath(workspace, pattern, start) ? new Set([folder, start]) : [folder];
+    return [...walked].map((path) => ({ kind: "read", path }));
   },
   async run({ pattern, path = ".", limit, dirs, files, reverse, sort, max_depth: maxDepth }, context) {
     const { anchorGlob, glob } = await library();
@@ -42,18 +51,25 @@ export default defineCommand({
     const folders = dirs || pattern.endsWith("/");
     const options = { folders, files: files || !folders, sort, maxDepth, signal: context.signal };
     const anchored = anchorGlob(context.workspace, pattern, start);
-    const exact = await glob(context, anchored, options);
-    const found = exact.length > 0 ? exact : await glob(context, anchored, { ...options, anyCase: true });
-    if (found.length === 0) return { text: "", note: "No paths match.", data: [] };
-    const otherCase = exact.length > 0 ? undefined : "These paths differ from the pattern in letter case.";
-    // A script may remove what is listed, so a person gets no guess as output.
-    if (otherCase && context.caller === "person") {
-      return { text: "", note: `Only paths in another letter case match: ${someOf(found)}`, data: [] };
+    let found = await glob(context, anchored, options);
+    let guess: string | undefined;
+    if (found.length === 0 && mayRepeatPath(context.workspace, pattern, start)) {
+      const whole = { folder: start, pattern: pattern.replace(/\/$/, ""), depth: 0 };
+      found = await glob(context, whole, { ...options, fromStart: true });
+      guess = "named from the starting folder";
     }
+    if (found.length === 0) {
+      found = await glob(context, anchored, { ...options, anyCase: true });
+      guess = "in another letter case";
+    }
+    if (found.length === 0) return { text: "", note: "No paths match.", data: [] };
+    const guessNote = guess && `Only paths ${guess} match`;
+    // A script may remove what is listed, so a person gets no guess as output.
+    if (guessNote && context.caller === "person") return { text: "", note: `${guessNote}: ${someOf(found)}`, data: [] };
     const paths = (reverse ? found.reverse() : found).slice(0, limit);
     const total = `Found ${plural(found.length, "path")}${paths.length < found.length ? `, listed ${limit}` : ""}.`;
     if (context.caller === "person") return { text: paths.join("\n"), note: total, data: paths };
     const { boundedLines } = await import("./bounded.ts");
-    return withNote(boundedLines(context, paths, `${total} Narrow the pattern or path.`), otherCase);
+    return withNote(boundedLines(context, paths, `${total} Narrow the pattern or path.`), guessNote && `${guessNote}.`);
   },
 });

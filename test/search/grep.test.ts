@@ -172,6 +172,35 @@ async function resultsOf(project, ...calls) {
   return provider.toolResults();
 }
 
+test("a model's glob finds what it means, and names with spaces and parentheses", async () => {
+  const names = ["a.js", "app/(shop)/[id]/p.tsx", "lib/c.ts", "src/deep/b.ts", "x (a|b).md", "y {1, 2}.md"];
+  using project = tempProject(Object.fromEntries(names.map((name) => [name, "needle\n"])));
+  const scripts = "a.js\nlib/c.ts\nsrc/deep/b.ts";
+  const fromStart = "src/deep/b.ts\nOnly paths named from the starting folder match.";
+  const cases = [
+    [{ pattern: "src/**/*.ts", path: "src" }, fromStart],
+    [{ pattern: "./src/*/*.ts", path: "src/deep" }, fromStart],
+    [{ pattern: "{src,lib}/**", path: project.path("src") }, fromStart],
+    [{ pattern: "src/*/", path: "src" }, fromStart.replace("b.ts", "")],
+    [{ pattern: "lib/*.ts", path: "src" }, "No paths match."],
+    ...["**/*.{js, ts}", "**/*.(ts|js)", "*.{js|ts}", "(*.ts|*.js)", "{*.ts, *.js}"].map((pattern) => [
+      { pattern },
+      scripts,
+    ]),
+    [{ pattern: "(src|lib)/*.ts" }, "lib/c.ts"],
+    [{ pattern: "app/(shop)/[id]/*.(ts|tsx)" }, names[1]],
+    [{ pattern: "**/(shop)/**/*.{ts, tsx}" }, names[1]],
+    ...names.slice(-2).map((pattern) => [{ pattern }, pattern]),
+  ];
+  const grepped = call("grep", { pattern: "needle", include: "{*.ts, *.js}", files_only: true });
+  const results = await resultsOf(project, ...cases.map(([input]) => call("glob", input)), grepped);
+  expect(results).toEqual([...cases.map(([, wanted]) => wanted), scripts]);
+  expect(await project.run(["glob", "src/**", "-p", "src"])).toMatchObject({
+    stdout: "",
+    stderr: expect.stringContaining("src/deep/b.ts"),
+  });
+});
+
 test("no walk or comparison shows a model a credential file, or what a link leads to outside", async () => {
   using project = tempProject({ "k.pem": "needle hush\n", "ok.txt": "needle\n", "../out/far.txt": "needle hush\n" });
   project.write("../.env/notes", "hush");

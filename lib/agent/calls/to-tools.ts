@@ -86,13 +86,13 @@ export function translateBash(given: Fields, cwd: string): Translation | undefin
   };
 }
 
-/** Several globs in one string. A comma between braces, or a space in a name, does not separate two. */
+/** Several globs in one string. Nothing between braces or parentheses separates two, nor does a space in a name. */
 function globsIn(value: unknown): unknown[] {
   return [value].flat().flatMap((glob) => {
     if (!isText(glob)) return [glob];
     // Brackets around all of it, with a star inside, are a list and not a set of characters.
     const items = /^\[([^[\]]*\*[^[\]]*)\]$/.exec(glob.trim())?.[1] ?? glob;
-    const globs = items.split(/,(?![^{]*\})\s*|[\s|;]+(?=!?\*)/).filter(Boolean);
+    const globs = items.split(/(?:,\s*|[\s|;]+(?=!?\*))(?![^{]*\}|[^(]*\))/).filter(Boolean);
     return listIn(glob) ?? globs.map((each) => each.trim().replace(/^(["'])(.*)\1$/, "$2"));
   });
 }

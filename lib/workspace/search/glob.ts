@@ -32,7 +32,7 @@ export function anchorGlob(workspace: Workspace, written: string, cwd = workspac
   return { folder, pattern: `./${parts.slice(fixed).join("/")}`, depth };
 }
 
-export interface GlobOptions extends Pick<WalkOptions, "anyCase" | "maxDepth" | "signal"> {
+export interface GlobOptions extends Pick<WalkOptions, "anyCase" | "fromStart" | "maxDepth" | "signal"> {
   files: boolean;
   folders: boolean;
   /** The newest and the largest come first. */
@@ -42,19 +42,20 @@ export interface GlobOptions extends Pick<WalkOptions, "anyCase" | "maxDepth" | 
 /** Matching paths as they are shown, a folder with a final slash. A folder counts when it holds a searched file. */
 export async function glob(project: Project, anchored: AnchoredGlob, options: GlobOptions): Promise<string[]> {
   const { folder, pattern, depth } = anchored;
-  const { anyCase, signal, sort = "name" } = options;
+  const { anyCase, fromStart, signal, sort = "name" } = options;
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const reach = pattern.startsWith("./") && !pattern.includes("**") ? pattern.split("/").length - 1 : maxLevels;
   const maxDepth = Math.max(0, Math.min(reach, (options.maxDepth ?? maxLevels) - depth));
   const scope = openScope(
     project,
     folder,
-    options.folders ? { signal } : { signal, maxDepth, anyCase, include: [pattern] },
+    options.folders ? { signal } : { signal, maxDepth, anyCase, fromStart, include: [pattern] },
   );
   let paths = await filesIn(scope);
   if (options.folders) {
     const matches = globMatcher(pattern, anyCase);
-    const wanted = (path: string) => matches(path) && path.split("/").length <= maxDepth;
+    const prefix = fromStart ? scope.prefix : "";
+    const wanted = (path: string) => matches(prefix + path) && path.split("/").length <= maxDepth;
     const folders = foldersOf(paths).filter(wanted);
     paths = folders.map((path) => `${path}/`).concat(options.files ? paths.filter(wanted) : []);
   }

@@ -2,7 +2,7 @@
 
 import { visibleForm } from "../spelling.ts";
 
-export const isGlob = (text: string): boolean => /[*?[{]/.test(text);
+export const isGlob = (text: string): boolean => /[*?[{|]/.test(text);
 
 /** An escaped character, or what frameworks put in names: `[id]`, `[[...slug]]`, `{id}` and `{{name}}`. */
 const escapeOrPlaceholder = /\\.|\[+[^[\]/]+\]+|\{\{[^{},/]+\}\}|\{[^{},/]+\}/g;
@@ -10,12 +10,28 @@ const escapeOrPlaceholder = /\\.|\[+[^[\]/]+\]+|\{\{[^{},/]+\}\}|\{[^{},/]+\}/g;
 const asText = (pattern: string) =>
   pattern.replace(/\\.|[[\]{}(),]/g, (sign) => (sign.length > 1 ? sign : `\\${sign}`));
 
-/** The pattern as a glob, with each placeholder standing for either, and with every kind of bracket as text. */
-function readingsOf(pattern: string): string[] {
-  const either = pattern.replace(escapeOrPlaceholder, (part) =>
-    part[0] === "\\" ? part : `{${part},${asText(part)}}`,
+/** `{js, ts}`, `{js|ts}` or `(js|ts)`. After one of `@!+?*`, parentheses are an extended glob. */
+const looseChoice = /(?<!\\)\{[^{}]*\}|(?<![\\@!+?*])\([^()|]*\|[^()]*\)/g;
+
+const withStrictChoices = (pattern: string) =>
+  pattern.replace(
+    looseChoice,
+    (choice) =>
+      `{${choice
+        .slice(1, -1)
+        .trim()
+        .replace(/ *[,|] */g, ",")}}`,
   );
-  return /[[{(]/.test(pattern) ? [...new Set([pattern, either, asText(pattern)])] : [pattern];
+
+const withPlaceholders = (pattern: string) =>
+  pattern.replace(escapeOrPlaceholder, (part) => (part[0] === "\\" ? part : `{${part},${asText(part)}}`));
+
+/** The pattern as a glob, with placeholders standing for either, with loose choices too, and with brackets as text. */
+function readingsOf(pattern: string): string[] {
+  if (!/[[{(]/.test(pattern)) return [pattern];
+  return [
+    ...new Set([pattern, withPlaceholders(pattern), withPlaceholders(withStrictChoices(pattern)), asText(pattern)]),
+  ];
 }
 
 /** A glob without a slash matches a name at any depth. Names that look the same are the same. */
