@@ -71,6 +71,7 @@ export async function searchAsMeant(context: Context, request: GrepRequest): Pro
   }
   if (found) throw found;
   if (coversNoFile) return nothing(`No file matches ${include.join(" or ")}, so nothing was searched.`);
-  const hint = /\n|\\n/.test(pattern) ? " A match lies within one line, so search for one line of it." : "";
+  const hint =
+    !request.multiline && /\n|\\n/.test(pattern) ? " A match lies within one line, so search for one line of it." : "";
   return nothing(`No matches.${hint}`);
 }

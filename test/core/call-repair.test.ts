@@ -36,6 +36,9 @@ test("other agents' reading calls, and misencoded ones, give the right result wi
     ["grep", { pattern: "tw.", include: "", context: null }, /a\.ts.*b\.py/s],
     ["Grep", { pattern: "TWO", glob: "*.{ts,js}", "-A": 1, "-i": true, "-n": true, output_mode: "content" }, /three/],
     ["Grep", { pattern: "two", type: "py", output_mode: "files_with_matches", head_limit: 5 }, /^b\.py(?!.*two)/s],
+    ["Grep", { pattern: "two", type: "ts", glob: "**/*.{ts,tsx}" }, /^a\.ts:2:two$/],
+    ["Grep", { pattern: "ne.*tw", multiline: true }, /^a\.ts:1:one\na\.ts:2:two$/],
+    ["str_replace_editor", { command: "view", path: "a.ts", view_range: [2, 2] }, /^\s*2\Wtwo(?!.*\bthree)/s],
     ["grep", { pattern: "TWO", case_sensitive: false }, /a\.ts/],
     ["find", { pattern: '["*.ts","*.py"]' }, /a\.ts.*b\.py/s],
     ["glob", { pattern: "*.ts, *.py" }, /a\.ts.*b\.py/s],
@@ -74,6 +77,9 @@ test.each([
     },
   ],
   ["Write", '{"file_path": "a.ts", "content": "one\n2\nthree\n"}'],
+  ["replace", { file_path: "a.ts", old_string: "two", new_string: "2", expected_replacements: 1 }],
+  ["str_replace_based_edit_tool", { command: "str_replace", path: "a.ts", old_str: "two", new_str: "2" }],
+  ["str_replace_editor", { command: "create", path: "a.ts", file_text: "one\n2\nthree\n" }],
   ["apply_patch", { input: envelope }],
   ["apply_patch", envelope],
   ["shell", { command: ["apply_patch", envelope] }],
@@ -85,12 +91,28 @@ test.each([
   expect(project.read("a.ts")).toBe("one\n2\nthree\n");
 });
 
+test.each([
+  ["cd sub && ", "."],
+  ["cd 'sub/' && ", "."],
+  ["", "sub"],
+  ['cd "../sub" && ', "sub"],
+])("%japply_patch in %s names files from that folder", async (cd, workdir) => {
+  using project = tempProject(files);
+  const changes = "*** Update File: c.txt\n*** Move to: d.txt\n@@\n-inner\n+moved\n*** Delete File: ../b.py";
+  const command = `${cd}apply_patch <<'EOF'\n*** Begin Patch\n${changes}\n*** End Patch\nEOF`;
+  await ran(project, callTools(call("shell", { command, workdir })));
+  expect([project.read("sub/d.txt"), project.exists("b.py")]).toEqual(["moved\n", false]);
+});
+
 test("a call whose meaning is not certain is rejected, and changes nothing", async () => {
   using project = tempProject(files);
   const { results } = await ran(
     project,
     callTools(
-      call("grep", { pattern: "one.two", multiline: true }),
+      call("grep", { pattern: "two", type: "ts", glob: "*.py" }),
+      call("replace", { path: "a.ts", old_string: "two", new_string: "2", expected_replacements: 2 }),
+      call("str_replace_editor", { command: "undo_edit", path: "a.ts" }),
+      call("bash", { command: `cd absent && apply_patch <<EOF\n${envelope.replace("a.ts", "../a.ts")}\nEOF` }),
       call("grep", { pattern: "two", type: "cobol" }),
       call("write", { path: "a.ts", file_path: "b.py", content: "x" }),
       call("write", '{"path": "a.ts", "content": "cut sh'),
@@ -98,7 +120,17 @@ test("a call whose meaning is not certain is rejected, and changes nothing", asy
       call("bash", { command: "true; rm a.ts", workdir: "missing" }),
     ),
   );
-  const expected = [/"multiline"/, /"type"/, /"file_path"/, /not valid JSON/, /not valid JSON/, /missing/];
+  const expected = [
+    /"type"/,
+    /"expected_replacements"/,
+    /with edit/,
+    /cd: .*absent/,
+    /"type"/,
+    /"file_path"/,
+    /not valid JSON/,
+    /not valid JSON/,
+    /missing/,
+  ];
   expect(results).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
   expect(project.read("a.ts")).toBe(files["a.ts"]);
 });

@@ -26,6 +26,8 @@ export interface Dialect {
   mayBeEmpty?: string[];
   /** Reads arguments that are not JSON. */
   fromText?(text: string): Fields | undefined;
+  /** For one tool that does the work of several: cadet's tool for each value of its `command` field. */
+  toolByCommand?: Record<string, string>;
   /** What renaming cannot do. It gives `undefined` when the meaning is not certain. */
   translate?(input: Fields, cwd: string): Translation | undefined;
   /** For a command that has no tool of its own: the line that a model is told to send, if its call was not translated. */
@@ -67,6 +69,12 @@ export const dialects: Record<string, Dialect> = {
     fields: { path, content: ["contents", "file_text", "text"] },
     ignored: remarks,
     mayBeEmpty: ["content"],
+  },
+  str_replace_editor: {
+    names: ["str_replace_based_edit_tool"],
+    fields: {},
+    toolByCommand: { view: "read", create: "write", str_replace: "edit" },
+    note: "Change a file with edit.",
   },
   patch: {
     names: ["apply_patch"],

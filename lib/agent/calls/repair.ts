@@ -1,7 +1,7 @@
 import type { ToolCall, ToolSpec } from "../../providers/model.ts";
 import { type Fields, isRecord, parseJson } from "../../support/json.ts";
 import { type Dialect, dialects } from "./dialects.ts";
-import { decodeArguments, fitToSchema, unwrapped } from "./values.ts";
+import { decodeArguments, fitToSchema, isText, unwrapped } from "./values.ts";
 
 /** `filePath`, `file_path` and `FilePath` are one name. */
 const folded = (name: string) => name.toLowerCase().replace(/(?<=\w)[_-]/g, "");
@@ -53,6 +53,9 @@ export function repairCall(call: ToolCall, tools: readonly ToolSpec[], cwd: stri
   const isCommand = dialect?.usage !== undefined || dialect?.note !== undefined;
   const decoded = decodeArguments(call.arguments) ?? dialect?.fromText?.(call.arguments);
   if (!decoded) return name === call.name || isCommand ? call : { ...call, name };
+  const { command, ...rest } = decoded;
+  const meant = dialect?.toolByCommand?.[String(command)];
+  if (isText(meant)) return repairCall({ ...call, name: meant, arguments: JSON.stringify(rest) }, tools, cwd);
 
   const schema = tools.find((tool) => tool.name === name)?.parameters ?? {};
   const given = unwrapped(decoded, schema);

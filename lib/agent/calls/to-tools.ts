@@ -1,9 +1,11 @@
 // What renaming cannot do for the calls that cadet has a tool for. dialects.ts says which calls those are.
 
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { resolve, sep } from "node:path";
 import { quote } from "../../commands/words.ts";
-import { expandHome } from "../../support/files.ts";
+import { expandHome, relativeName } from "../../support/files.ts";
 import { type Fields, isRecord } from "../../support/json.ts";
+import { resolvePath } from "../../workspace/workspace.ts";
 import { asCommand, type Translation } from "./to-commands.ts";
 import { isText, isTrue, listIn } from "./values.ts";
 
@@ -29,7 +31,9 @@ function replacementOf(edit: unknown): Fields {
   };
 }
 
-export function translateEdit(input: Fields): Translation | undefined {
+export function translateEdit({ ...input }: Fields): Translation | undefined {
+  // One match is what `edit` insists on anyway. It cannot check any other number.
+  if (Number(input.expected_replacements) === 1 && !input.replace_all) delete input.expected_replacements;
   const { path: file, edits, ...rest } = input;
   const list = (isText(edits) ? listIn(edits) : edits && [edits].flat()) as unknown[] | undefined;
   if (!list || Object.keys(rest).length > 0) return { input };
@@ -57,18 +61,34 @@ function shellLine(command: unknown): unknown {
     : words.map(quote).join(" ");
 }
 
+/** A `cd` to a folder whose name the shell would not expand. */
+const leadingCd = /^\s*cd +(?:([\w./][\w./-]*)|'([^'~\n]+)'|"([^"$`\\~\n]+)") *&&/;
 const patchInShell =
   /^\s*apply_?patch\s*<<-?\s*['"]?\w+['"]?\n(\*\*\* Begin Patch\n[\s\S]*\n\*\*\* End Patch)\s*\w+\s*$/;
+
+const fileInPatch = /^(\*\*\* (?:(?:Add|Update|Delete) File|Move to): ) *(.+)/gm;
+
+/** The patch that a shell line only applies, with its files named from the starting folder. */
+function patchIn(line: string, workdir: string, cwd: string): string | undefined {
+  const [cd = "", ...folder] = leadingCd.exec(line) ?? [];
+  const diff = patchInShell.exec(line.slice(cd.length))?.[1];
+  if (!diff || workdir.includes("\0")) return undefined;
+  const base = resolvePath({ cwd }, resolve(cwd, expandHome(workdir), folder.join("")));
+  if (base === cwd) return diff;
+  // The `cd` would fail, where the patch would make the folder.
+  if (!existsSync(base + sep)) return undefined;
+  return diff.replace(fileInPatch, (_, header, name) => header + relativeName(cwd, resolve(base, name)));
+}
 
 export function translateBash(given: Fields, cwd: string): Translation | undefined {
   const { command: written, workdir = ".", timeout, timeout_seconds: seconds, background, tty, ...rest } = given;
   if (/(^|\/)(ba)?sh$/.test(String(rest.shell))) delete rest.shell;
   const line = shellLine(written);
   if (!isText(line) || !isText(workdir)) return { input: given };
-  const isElsewhere = resolve(cwd, workdir) !== cwd;
-  const diff = patchInShell.exec(line)?.[1];
-  if (diff && !isElsewhere) return { tool: "patch", input: { diff } };
+  const diff = patchIn(line, workdir, cwd);
+  if (diff) return { tool: "patch", input: { diff } };
 
+  const isElsewhere = resolve(cwd, workdir) !== cwd;
   // The braces keep every part of a list from running in the wrong folder, should the `cd` fail.
   const grouped = /[;\n]|\|\||(?<![&>])&(?![&>])/.test(line) ? `{ ${line}\n}` : line;
   const command = isElsewhere ? `cd ${quote(expandHome(workdir))} && ${grouped}` : line;
@@ -122,6 +142,14 @@ const globByFileType: Record<string, string> = {
   yaml: "*.{yaml,yml}",
 };
 
+const extensionsOf = (glob: unknown) => /\.(\w+|\{[\w,]+\})$/.exec(String(glob))?.[1]?.match(/\w+/g);
+
+/** Whether a glob matches only files of a type, which then adds nothing to it. */
+function isOfType(glob: unknown, typeGlob: string): boolean {
+  const extensions = String(glob).startsWith("!") ? undefined : extensionsOf(glob);
+  return extensions?.every((extension) => extensionsOf(typeGlob)?.includes(extension)) ?? false;
+}
+
 const fieldsByOutputMode: Record<string, Fields> = {
   content: {},
   files_with_matches: { files_only: true },
@@ -137,8 +165,11 @@ function singlePath(path: unknown): unknown {
 export function translateGrep({ ...input }: Fields): Translation {
   const { type, output_mode: mode, case_sensitive: isCaseSensitive } = input;
   const ofType = globByFileType[String(type)];
-  if (isText(ofType) && input.include === undefined) Object.assign(input, { type: undefined, include: [ofType] });
-  else if (input.include !== undefined) input.include = globsIn(input.include);
+  if (input.include !== undefined) input.include = globsIn(input.include);
+  if (isText(ofType)) {
+    input.include ??= [ofType];
+    if ([input.include].flat().every((glob) => isOfType(glob, ofType))) input.type = undefined;
+  }
   if (input.exclude !== undefined) input.exclude = globsIn(input.exclude);
   const ofMode = fieldsByOutputMode[String(mode)];
   if (isRecord(ofMode)) Object.assign(input, { output_mode: undefined }, ofMode);

@@ -8,6 +8,7 @@ export interface GrepOptions {
   word?: boolean;
   wholeLine?: boolean;
   fixed?: boolean;
+  multiline?: boolean;
   invert?: boolean;
   column?: boolean;
   before?: number;
@@ -44,6 +45,8 @@ function flagsOf(options: GrepOptions): string[] {
     options.word && "--word-regexp",
     options.wholeLine && "--line-regexp",
     options.fixed && "--fixed-strings",
+    options.multiline && "--multiline",
+    options.multiline && "--multiline-dotall",
     options.invert && "--invert-match",
     options.column && "--column",
     options.before && `--before-context=${options.before}`,
