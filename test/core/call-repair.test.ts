@@ -38,7 +38,7 @@ test("other agents' reading calls, and misencoded ones, give the right result wi
     ["Grep", { pattern: "two", type: "py", output_mode: "files_with_matches", head_limit: 5 }, /^b\.py(?!.*two)/s],
     ["Grep", { pattern: "two", type: "ts", glob: "**/*.{ts,tsx}" }, /^a\.ts:2:two$/],
     ["Grep", { pattern: "ne.*tw", multiline: true }, /^a\.ts:1:one\na\.ts:2:two$/],
-    ["str_replace_editor", { command: "view", path: "a.ts", view_range: [2, 2] }, /^\s*2\Wtwo(?!.*\bthree)/s],
+    ["str_replace_editor", { command: "view", path: "a.ts", view_range: [3, 3] }, /^\s*3\Wthree/],
     ["grep", { pattern: "TWO", case_sensitive: false }, /a\.ts/],
     ["find", { pattern: '["*.ts","*.py"]' }, /a\.ts.*b\.py/s],
     ["glob", { pattern: "*.ts, *.py" }, /a\.ts.*b\.py/s],

@@ -164,7 +164,7 @@ describe("an error under a 200", () => {
 
 test("structured output is an answer, though it stops as for a call", async () => {
   await using provider = wire("chat", [sse({ choices: [{ delta: { content: "{}" }, finish_reason: "tool_calls" }] })]);
-  const answerSchema = { type: "object", properties: {}, additionalProperties: false };
+  const answerSchema = { type: "object", properties: { count: { type: "integer" } } };
   expect(await provider.ask(undefined, { answerSchema, tools: [] })).toMatchObject({
     message: { text: "{}" },
     stop: "end",
