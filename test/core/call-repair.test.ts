@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { decodeArguments, fitToSchema } from "../../lib/agent/calls/values.ts";
 import { findCallMarkup, parseWrittenCalls } from "../../lib/providers/protocols/written-calls.ts";
+import { sse } from "../protocols/vendors.ts";
 import { tempProject } from "../support/project.ts";
 import { call, callTools, say, scriptedProvider } from "../support/provider.ts";
 
@@ -35,6 +36,9 @@ test("other agents' reading calls, and misencoded ones, give the right result wi
     ["grep", { pattern: "tw.", include: "", context: null }, /a\.ts.*b\.py/s],
     ["Grep", { pattern: "TWO", glob: "*.{ts,js}", "-A": 1, "-i": true, "-n": true, output_mode: "content" }, /three/],
     ["Grep", { pattern: "two", type: "py", output_mode: "files_with_matches", head_limit: 5 }, /^b\.py(?!.*two)/s],
+    ["Grep", { pattern: "two", type: "ts", glob: "**/*.{ts,tsx}" }, /^a\.ts:2:two$/],
+    ["Grep", { pattern: "ne.*tw", multiline: true }, /^a\.ts:1:one\na\.ts:2:two$/],
+    ["str_replace_editor", { command: "view", path: "a.ts", view_range: [3, 3] }, /^\s*3\Wthree/],
     ["grep", { pattern: "TWO", case_sensitive: false }, /a\.ts/],
     ["find", { pattern: '["*.ts","*.py"]' }, /a\.ts.*b\.py/s],
     ["glob", { pattern: "*.ts, *.py" }, /a\.ts.*b\.py/s],
@@ -73,6 +77,9 @@ test.each([
     },
   ],
   ["Write", '{"file_path": "a.ts", "content": "one\n2\nthree\n"}'],
+  ["replace", { file_path: "a.ts", old_string: "two", new_string: "2", expected_replacements: 1 }],
+  ["str_replace_based_edit_tool", { command: "str_replace", path: "a.ts", old_str: "two", new_str: "2" }],
+  ["str_replace_editor", { command: "create", path: "a.ts", file_text: "one\n2\nthree\n" }],
   ["apply_patch", { input: envelope }],
   ["apply_patch", envelope],
   ["shell", { command: ["apply_patch", envelope] }],
@@ -84,12 +91,28 @@ test.each([
   expect(project.read("a.ts")).toBe("one\n2\nthree\n");
 });
 
+test.each([
+  ["cd sub && ", "."],
+  ["cd 'sub/' && ", "."],
+  ["", "sub"],
+  ['cd "../sub" && ', "sub"],
+])("%japply_patch in %s names files from that folder", async (cd, workdir) => {
+  using project = tempProject(files);
+  const changes = "*** Update File: c.txt\n*** Move to: d.txt\n@@\n-inner\n+moved\n*** Delete File: ../b.py";
+  const command = `${cd}apply_patch <<'EOF'\n*** Begin Patch\n${changes}\n*** End Patch\nEOF`;
+  await ran(project, callTools(call("shell", { command, workdir })));
+  expect([project.read("sub/d.txt"), project.exists("b.py")]).toEqual(["moved\n", false]);
+});
+
 test("a call whose meaning is not certain is rejected, and changes nothing", async () => {
   using project = tempProject(files);
   const { results } = await ran(
     project,
     callTools(
-      call("grep", { pattern: "one.two", multiline: true }),
+      call("grep", { pattern: "two", type: "ts", glob: "*.py" }),
+      call("replace", { path: "a.ts", old_string: "two", new_string: "2", expected_replacements: 2 }),
+      call("str_replace_editor", { command: "undo_edit", path: "a.ts" }),
+      call("bash", { command: `cd absent && apply_patch <<EOF\n${envelope.replace("a.ts", "../a.ts")}\nEOF` }),
       call("grep", { pattern: "two", type: "cobol" }),
       call("write", { path: "a.ts", file_path: "b.py", content: "x" }),
       call("write", '{"path": "a.ts", "content": "cut sh'),
@@ -97,7 +120,17 @@ test("a call whose meaning is not certain is rejected, and changes nothing", asy
       call("bash", { command: "true; rm a.ts", workdir: "missing" }),
     ),
   );
-  const expected = [/"multiline"/, /"type"/, /"file_path"/, /not valid JSON/, /not valid JSON/, /missing/];
+  const expected = [
+    /"type"/,
+    /"expected_replacements"/,
+    /with edit/,
+    /cd: .*absent/,
+    /"type"/,
+    /"file_path"/,
+    /not valid JSON/,
+    /not valid JSON/,
+    /missing/,
+  ];
   expect(results).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
   expect(project.read("a.ts")).toBe(files["a.ts"]);
 });
@@ -250,6 +283,28 @@ test.each([
   ]);
 });
 
+describe("a call runs once, and the text is kept once", () => {
+  const read = call("read", { path: "b.py" });
+  const tool_calls = [{ index: 0, id: "c1", function: read }];
+  const text = { delta: { content: "Reading.", tool_calls: [], function_call: { name: "", arguments: "" } } };
+  const whole = { message: { content: "Reading.", tool_calls }, finish_reason: "tool_calls" };
+  const older = (function_call) => ({ delta: { function_call } });
+  test.each([
+    ["as a function_call", [text, older({ name: "read" }), older({ arguments: read.arguments })]],
+    ["when the last chunk repeats both", [text, { delta: { tool_calls } }, whole]],
+    ["when only the last chunk has the call", [text, whole]],
+  ])("%s", async (_, choices) => {
+    using project = tempProject(files);
+    const chunks = [...choices, { finish_reason: "function_call" }].map((choice) => ({ choices: [choice] }));
+    await using provider = scriptedProvider([sse(...chunks), say("Done.")]);
+    await project.run(["Do it"], { provider });
+    expect(provider.requests[1].messages.slice(-2)).toMatchObject([
+      { content: "Reading.", tool_calls: [{ function: read }] },
+      { content: expect.stringContaining("two") },
+    ]);
+  });
+});
+
 test("values take the types of any tool's schema", () => {
   const properties = {
     n: { type: "integer" },
@@ -362,13 +417,13 @@ describe("calls in a reply's text", () => {
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
-  test("the first is sent back, and the model's second, alone, runs", async () => {
+  test.each(["stop", "tool_calls"])("at %s the first is sent back, and the second, alone, runs", async (finish) => {
     using project = tempProject();
     const sentBack = () => {
       expect(project.exists("new.txt")).toBe(false);
-      return say(forms.kimi);
+      return say(forms.kimi, { finish });
     };
-    await using provider = scriptedProvider([say(`I will.\n${forms.kimi}`), sentBack, say("Done.")]);
+    await using provider = scriptedProvider([say(`I will.\n${forms.kimi}`, { finish }), sentBack, say("Done.")]);
     expect(await project.run(["-y", "Write it"], { provider })).toMatchObject({ code: 0, stdout: "Done.\n" });
     expect(project.read("new.txt")).toBe("x");
   });

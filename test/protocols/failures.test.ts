@@ -1,10 +1,16 @@
 import { describe, expect, test } from "bun:test";
+import { protocol as chat } from "../../lib/providers/protocols/chat.ts";
+import { Draft } from "../../lib/providers/protocols/draft.ts";
+import { responseSink } from "../../lib/providers/response.ts";
 import { until } from "../support/project.ts";
-import { complete, sse, streamOf, vendors } from "./vendors.ts";
+import { complete, pieces, sse, streamOf, vendors } from "./vendors.ts";
 import { assistant, image, modelAt, readCall, refusal, result, user, wire } from "./wire.ts";
 
 const ok = { text: "ok" };
 const halfReply = vendors.chat.stream(complete({ text: "Half of a reply", calls: [readCall("one")] })).slice(0, -4);
+
+const miniMax = (status_code, status_msg) => ({ choices: null, base_resp: { status_code, status_msg } });
+const zai = (code, msg) => ({ code, msg, success: false });
 
 /** Sends the events, then keeps the connection open. */
 function hanging(events) {
@@ -26,6 +32,10 @@ describe("what is retried", () => {
     ["Groq's error field", () => sse({ choices: [], x_groq: { error: "over capacity" } })],
     ["an event of the wrong shape", () => sse({ choices: [{ delta: { tool_calls: [null] } }] })],
     ["a throttle that speaks of tokens", () => refusal(429, "Too many tokens; input is too long for now")],
+    [
+      "a limit on a minute's tokens",
+      () => refusal(429, "Tokens per minute limit exceeded - too many tokens processed."),
+    ],
     ["a 400 marked as worth it", () => refusal(400, "Odd", { "x-should-retry": "true" })],
     ["a plan's passing outage", () => refusal(403, { code: "subscription_sharing_usage_unavailable" })],
   ])("%s", async (_, first) => {
@@ -80,6 +90,18 @@ describe("what is retried", () => {
     expect((await provider.failure()).message).toContain('ended its reply with "abort". Gave up after 2 attempts');
   });
 
+  test.each([
+    ["chat", '"stop"', '"tool_calls"'],
+    ["chat", '"stop"', '"function_call"'],
+    ["messages", '"end_turn"', '"tool_use"'],
+    ["converse", '"end_turn"', '"tool_use"'],
+  ])("a %s reply with no call, and %s replaced by %s", async (protocol, usual, reason) => {
+    const whole = JSON.stringify(vendors[protocol].whole(complete({ text: "Let me read it." })));
+    await using provider = wire(protocol, [new Response(whole.replace(usual, reason)), ok]);
+    expect((await provider.ask()).message.text).toBe("ok");
+    expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme announced a tool call and sent none." }]);
+  });
+
   test("a kept connection that the server has dropped, at no cost in attempts", async () => {
     const body = JSON.stringify(vendors.chat.whole(complete(ok)));
     const answered = new WeakSet();
@@ -93,6 +115,68 @@ describe("what is retried", () => {
     const { ask } = modelAt("chat", `http://127.0.0.1:${server.port}/v1`, { settings: { "ai.maxAttempts": 1 } });
     for (let turn = 0; turn < 3; turn++) expect((await ask()).message.text).toBe("ok");
   });
+});
+
+describe("an error under a 200", () => {
+  const errorField = (error) => `error: ${JSON.stringify(error)}\n\n`;
+  const died = { code: 500, message: "Engine died" };
+  const event = (value) => `data: ${JSON.stringify(value)}\n\n`;
+
+  describe.each(["chat", "responses", "messages", "gemini"])("voids the text before it on %s", (protocol) => {
+    test.each([
+      errorField(died),
+      event({ object: "error", ...died }),
+      event({ type: "error", ...died }),
+      event(miniMax(1000, "Engine died")),
+      event(zai(500, "Engine died")),
+    ])("%j", async (error) => {
+      const half = vendors[protocol].stream(complete({ text: "Half of a long answer" })).slice(0, -3);
+      await using provider = wire(protocol, [streamOf(protocol, [...half, error, "data: [DONE]\n\n"]), ok]);
+      expect((await provider.ask()).message.text).toBe("ok");
+      expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme failed: Engine died." }]);
+    });
+  });
+
+  test("is found in a field that arrives in pieces", () => {
+    const sink = responseSink(new Response(), { protocol: chat, draft: new Draft(() => {}) });
+    const feed = () => pieces(errorField(died)).map((piece) => sink.feed(Buffer.from(piece)));
+    expect(feed).toThrow("Engine died");
+  });
+
+  test.each([
+    [errorField({ code: 400, message: "the request exceeds the available context size" }), "overflow", "too long"],
+    [JSON.stringify(miniMax(1002, "rate limit exceeded(RPM)")), "transient", "failed: rate limit exceeded(RPM)."],
+    [JSON.stringify(miniMax(1004, "login fail")), "refused", "cadet login acme"],
+    [JSON.stringify(miniMax(1008, "insufficient balance")), "quota", "quota is spent"],
+    [JSON.stringify(miniMax(2013, "invalid params")), "rejected", "request: invalid params."],
+    [JSON.stringify(zai(500, "404 NOT_FOUND")), "rejected", "Check the address"],
+    [JSON.stringify(zai(1001, "Authentication parameter not received in Header")), "refused", "cadet login acme"],
+  ])("%j is %s", async (body, kind, words) => {
+    await using provider = wire("chat", [new Response(body)], { settings: { "ai.maxAttempts": 1 } });
+    expect(await provider.failure()).toMatchObject({ kind, message: expect.stringContaining(words) });
+  });
+
+  test("is not MiniMax's status 0", async () => {
+    await using provider = wire("chat", [Response.json({ ...miniMax(0, ""), ...vendors.chat.whole(complete(ok)) })]);
+    expect((await provider.ask()).message.text).toBe("ok");
+  });
+});
+
+test("structured output is an answer, though it stops as for a call", async () => {
+  await using provider = wire("chat", [sse({ choices: [{ delta: { content: "{}" }, finish_reason: "tool_calls" }] })]);
+  const answerSchema = { type: "object", properties: { count: { type: "integer" } } };
+  expect(await provider.ask(undefined, { answerSchema, tools: [] })).toMatchObject({
+    message: { text: "{}" },
+    stop: "end",
+  });
+});
+
+test("a call that only the last Responses event holds is kept", async () => {
+  const response = vendors.responses.whole(complete({ text: "Reading.", calls: [readCall("one")] }));
+  const events = vendors.responses.stream(complete({ text: "Reading." })).slice(0, -1);
+  const last = `data: ${JSON.stringify({ type: "response.completed", response })}\n\n`;
+  await using provider = wire("responses", [streamOf("responses", [...events, last])]);
+  expect((await provider.ask()).message).toMatchObject(assistant("Reading.", { id: "one" }));
 });
 
 test("a reply about errors is an answer", async () => {
@@ -134,6 +218,8 @@ describe("what is final", () => {
     quota({ details: { error_code: "enforced_spend_limit_reached" } }),
     quota({ details: [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProject" }] }] }),
     quota({ type: "GoUsageLimitError" }),
+    quota("Rate limit exceeded: free-models-per-day. Add 10 credits to unlock 1000 free model requests per day"),
+    quota("Tokens per day limit exceeded - too many tokens processed."),
     [413, "Too big", "overflow", "too long"],
     [200, { code: "context_length_exceeded" }, "overflow", "too long"],
     ...[
@@ -151,6 +237,11 @@ describe("what is final", () => {
       "the request exceeds the available context size",
       "tokens to keep from the initial prompt is greater than the context length",
       "prompt too long; exceeded max context length",
+      "max_tokens must be at least 1, got -4123. (parameter=max_tokens, value=-4123)",
+      "the input length exceeds the context length",
+      "too many tokens: total number of tokens in the prompt cannot exceed 128000 - received 140000",
+      "Input validation error: `inputs` must have less than 4096 tokens. Given: 9000",
+      "Input token length too long",
     ].map(overflow),
   ])("HTTP %d %j is %s", async (status, error, kind, words) => {
     await using provider = wire("chat", [refusal(status, error)]);
@@ -158,6 +249,15 @@ describe("what is final", () => {
     expect([failure.kind, provider.sent.length]).toEqual([kind, 1]);
     expect(failure.message).toStartWith("Acme ");
     expect(failure.message).toContain(words);
+  });
+
+  test.each([
+    "too many tokens: total number of tokens in the prompt cannot exceed 4096 - received 9000",
+    "Input validation error: `inputs` must have less than 4096 tokens. Given: 9000",
+  ])("%j gives the window", async (message) => {
+    await using provider = wire("chat", [refusal(400, message)]);
+    await provider.failure();
+    expect(provider.model.window).toBe(4096);
   });
 
   test("Cerebras's bare 400 is an overflow", async () => {

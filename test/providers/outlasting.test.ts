@@ -214,6 +214,14 @@ describe("the output limit", () => {
     expect(limits(provider)).toEqual([65_536, lowered, lowered]);
   });
 
+  test("is set to what the account can afford, where none was sent", async () => {
+    using project = tempProject();
+    const words = "More credits, or fewer max_tokens. You requested up to 16384 tokens, but can only afford 9000.";
+    await using provider = scriptedProvider([httpError(402, words), say("Hello.")]);
+    expect((await project.run(["Say hello"], { provider })).code).toBe(0);
+    expect(provider.requests.map(({ max_tokens }) => max_tokens)).toEqual([undefined, 9000]);
+  });
+
   test("stops falling, and the request is then an overflow", async () => {
     const tooLarge = () => refusal(413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 9000");
     await using provider = wire("chat", tooLarge, { endpoint });
@@ -244,6 +252,18 @@ describe("a reply that is not whole", () => {
     await using provider = scriptedProvider(() => say("Half a te", { finish: "abort" }));
     const run = await project.run([...quick, "Say hello"], { provider });
     expect(run).toMatchObject({ code: 69, stdout: "", stderr: expect.stringContaining('"abort"') });
+  });
+
+  test("is no answer when an error follows its text", async () => {
+    using project = tempProject();
+    const events = [
+      'data: {"choices":[{"delta":{"content":"Half a te"}}]}',
+      'error: {"code":500,"message":"context shift is disabled"}',
+      "data: [DONE]",
+    ];
+    await using provider = scriptedProvider(() => new Response(events.join("\n\n")));
+    const run = await project.run([...quick, "Say hello"], { provider });
+    expect(run).toMatchObject({ code: 69, stdout: "", stderr: expect.stringContaining("context shift") });
   });
 
   test("times out when it is only keep-alive comments", async () => {
