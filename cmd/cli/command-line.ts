@@ -5,7 +5,7 @@ import { positionalsOf, splitWords } from "../../lib/commands/arguments.ts";
 import { entriesOf, findEntry, invocationOf, resolveCommand } from "../../lib/commands/lookup.ts";
 import { looksLikeOption, unknownOption } from "../../lib/commands/options.ts";
 import { taskLength } from "../../lib/commands/task-words.ts";
-import { fromArgv, tokenize, type Word } from "../../lib/commands/words.ts";
+import { fromArgv, quote, tokenize, type Word } from "../../lib/commands/words.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
 import { expandHome } from "../../lib/support/files.ts";
 import { groups } from "../registry.ts";
@@ -66,6 +66,9 @@ function refuseMisplacedValue([first = "", ...more]: string[], given: GivenOptio
   if (option === "continue" && /^[\w.]+=./.test(first))
     throw new CadetError(`-c continues the latest session. To override a setting, write -D${first}.`);
   const precedesTask = /\s|^-y$/.test(more[0] ?? "") || (more.length === 2 && commands.includes(more[0] ?? ""));
+  const checkWords = [String(value), first, ...more.filter((word) => !/\s|^-y$/.test(word))];
+  if (option === "check" && !/\s/.test(String(value)) && /\s/.test(more.at(-1) ?? ""))
+    throw new CadetError(`--check takes one argument, so quote its command: --check ${quote(checkWords.join(" "))}.`);
   if (option === "worktree" && value === "" && precedesTask)
     throw new CadetError(`A worktree's name follows an equals sign: --worktree=${first}.`);
 }

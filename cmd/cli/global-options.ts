@@ -7,6 +7,7 @@ import {
   readOption,
   unknownOption,
 } from "../../lib/commands/options.ts";
+import { allOf } from "../../lib/commands/words.ts";
 import type { RuntimeRequest } from "../../lib/runtime/runtime.ts";
 import type { Override } from "../../lib/settings/load.ts";
 import type { SettingName } from "../../lib/settings/schema.ts";
@@ -42,7 +43,7 @@ export const globalOptions = {
     grants: true,
     sets: ["security.isolation", false],
   }),
-  check: value("command", "Succeed only if this shell command does"),
+  check: value("command", "Succeed only if this shell command does; repeatable"),
   attempts: value("n", "With --check: try afresh up to this often, taking back each try that fails"),
   atomic: flag("Take back the changes of a run that does not succeed"),
   json: flag("Print one JSON event per line"),
@@ -168,7 +169,8 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
     throw new CadetError(
       `--mode must be plan or agent, not "${mode}".${mode === "json" ? " For events, write --json." : ""}`,
     );
-  if (textOption(given, "check")?.trim() === "")
+  const checks = textOptions(given, "check");
+  if (checks.some((check) => check.trim() === ""))
     throw new CadetError("--check is empty, so it would always pass. Give it a shell command.");
   return {
     cwd: process.cwd(),
@@ -179,7 +181,7 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
     autoApprove: hasFlag(given, "yes") || hasFlag(given, "full-access"),
     resume: textOption(given, "resume") ?? (hasFlag(given, "continue") || undefined),
     options: {
-      check: textOption(given, "check"),
+      check: allOf(checks),
       schema: textOption(given, "schema"),
       endpoint: textOption(given, "ai-endpoint"),
       providerKey: textOption(given, "provider-key"),

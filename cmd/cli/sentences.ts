@@ -14,6 +14,9 @@ const fillers = new Set(
 
 const isFiller = (word = ""): boolean => fillers.has(word.toLowerCase());
 const isLoose = (words: string[]): boolean => words.length > 1 || isFiller(words[0]);
+const isUnquoted = (words: string[]): boolean => words.length > 1 || !/\s/.test(words[0] ?? " ");
+/** What a task asks to have written, as in `write unit tests`. */
+const writtenThing = /^(tests?|specs?|readme|scripts?|summary|changelog|docs|documentation|docstrings?|comments)$/i;
 const isProseWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);
 
 /** Whether a file holds more than one word, so that a word in its place is unlikely to be meant. */
@@ -34,13 +37,13 @@ const mayBeSentence: Record<string, (reading: CommandWords) => boolean> = {
   write: ({ words: [path = "", ...content], has }) =>
     isLoose(content) ||
     isFiller(path) ||
-    (path === "a" && /^(test|readme|script|summary)$/i.test(content[0] ?? "")) ||
+    (isProseWord(path) && writtenThing.test(content[0] ?? "")) ||
     (isProseWord(content[0] ?? "") && !has("force") && holdsText(path)),
   replace: ({ words: [, old] }) => ["with", "by", "using"].includes(old ?? ""),
   config: ({ words: [, ...value] }) => value.length > 1 && ["to", "as", "="].includes(value[0] ?? ""),
-  commit: ({ words }) => isLoose(words),
-  loop: ({ words, has }) => isLoose(words) && !has("times"),
-  loopfresh: ({ words, has }) => isLoose(words) && !has("times"),
+  commit: ({ words }) => isLoose(words) || (/[./]/.test(words[0] ?? "") && existsSync(words[0] ?? "")),
+  loop: ({ words, has }) => isUnquoted(words) && !has("times"),
+  loopfresh: ({ words, has }) => isUnquoted(words) && !has("times"),
   workers: ({ words }) => words.filter(isProseWord).length > 1,
 };
 

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathspecsOnStdin } from "../../lib/actions/git.ts";
+import { findCallMarkup } from "../../lib/providers/protocols/written-calls.ts";
 import type { Context } from "../../lib/runtime/context.ts";
 import { askOnce, modelOf } from "../../lib/runtime/model.ts";
 import { promptFor } from "../../lib/runtime/prompt.ts";
@@ -44,7 +45,8 @@ async function describeStaged(context: Context, options: GitOptions): Promise<st
  * so that nothing has changed if the model cannot be reached.
  */
 export async function writeMessage(context: Context, toStage: string | undefined): Promise<string | undefined> {
-  const { workspace, signal } = context;
+  const { workspace, signal, runtime } = context;
+  if (runtime.options.schema) throw new CadetError("--schema does not apply to a commit message. Leave it out.");
   const trial = join(makePrivateDir(workspace.stateDir), `index-${uniqueId()}`);
   const options = { signal, env: toStage ? { GIT_INDEX_FILE: trial } : {} };
   let change: string | undefined;
@@ -62,7 +64,7 @@ export async function writeMessage(context: Context, toStage: string | undefined
   if (!change) return undefined;
   const reply = (await askOnce(context, await promptFor(context, [], instruction), change)).trim();
   const message = (/^```\w*\n([\s\S]*?)\n?```$/.exec(reply)?.[1] ?? reply).trim();
-  if (!message)
+  if (!message || findCallMarkup(message) === 0)
     throw new CadetError("The model wrote no message, so nothing was committed. Give one: `commit <message>`.");
   return message;
 }

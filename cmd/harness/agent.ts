@@ -6,6 +6,7 @@ import { resumable } from "../../lib/agent/resumable.ts";
 import { asTask } from "../../lib/agent/task.ts";
 import { adoptCheck } from "../../lib/agent/verdict/verdict.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
+import { allOf } from "../../lib/commands/words.ts";
 import { shellCommandOf } from "../../lib/harness/check.ts";
 import { runRecorded } from "../../lib/harness/run.ts";
 import type { Context } from "../../lib/runtime/context.ts";
@@ -68,10 +69,7 @@ export default defineCommand({
     const { runtime, settings, workspace } = context;
     const request = await readRequest(given.task, context);
     if (given.check?.trim() === "") throw new CadetError('-c needs a shell command, as in -c "npm test".');
-    const checks = new Set(
-      [given.check && shellCommandOf(given.check, workspace), runtime.options.check].filter(Boolean),
-    );
-    const check = checks.size > 1 ? [...checks].map((each) => `(${each})`).join(" && ") : [...checks][0];
+    const check = allOf([given.check && shellCommandOf(given.check, workspace), runtime.options.check]);
     const maxSteps = given.maxSteps ?? settings["agent.maxSteps"];
     const timeout = given.timeout ?? settings["agent.maxSeconds"];
     const budgeted = deriveContext(context, {

@@ -37,6 +37,7 @@ import {
 import type { Workspace } from "../workspace/workspace.ts";
 import { mainCheckout, statName } from "../workspace/workspace.ts";
 import { actWithGit, pathspecs, pathspecsOnStdin } from "./git.ts";
+import { listStash, restoreStash, type StashListing } from "./worktree-stash.ts";
 
 /** What a worktree was used for, as its commit tells it. */
 export interface Work {
@@ -45,6 +46,8 @@ export interface Work {
   /** Absolute paths. */
   changedFiles: Iterable<string>;
 }
+
+const stashAtEntry = new WeakMap<Worktree, StashListing>();
 
 /** Takes the named worktree, or a new one, and gives the workspace in it. */
 export async function enterWorktree(
@@ -55,10 +58,12 @@ export async function enterWorktree(
   requireRepository({ workspace, settings });
   if (settings["security.readOnlyMode"]) throw new CadetError("--worktree makes a branch, and read-only mode is on.");
   const main = mainCheckout(workspace);
-  const [{ worktree, isNew }, status] = await Promise.all([
+  const [{ worktree, isNew }, status, stash] = await Promise.all([
     takeWorktree(main, name, title),
     askGit(main, ["status", "--porcelain"]),
+    listStash(main),
   ]);
+  stashAtEntry.set(worktree, stash);
   notify({ emit }, "info", `Working on the branch ${worktree.branch}, in ${worktree.root}`);
   if (isNew && status)
     notify(
@@ -98,6 +103,8 @@ export async function commitWork(context: Context, worktree: Worktree, work: Wor
     confined: true,
   };
   await requireLinked(mainCheckout(workspace), worktree);
+  const stash = stashAtEntry.get(worktree);
+  if (stash) await restoreStash(context, stash);
   await returnToBranch(worktree);
   await actWithGit(
     unattended,

@@ -2,6 +2,7 @@ import type { ToolCall } from "../providers/model.ts";
 import { type CommandResult, succeeded } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
+import { asksServer, sleeps, startsInBackground } from "./waiting.ts";
 
 const longestCycle = 8;
 const nothingNewLimit = 10;
@@ -12,6 +13,8 @@ const repeatLimits = { identical: 2, alike: 4 };
 const failureLimit = 8;
 /** How often in a row a model may look at something that is not moving, while it waits. */
 const pollLimit = 30;
+/** A call that adds a line, a job or a commit always changes something, and its result has a new number each time. */
+const routineLimit = 40;
 
 type Hash = number | bigint;
 
@@ -49,12 +52,11 @@ const noise = new RegExp(
 
 export const withoutNoise = (output: string): string => output.replace(noise, "#");
 
-const sleeps = (call: ToolCall): boolean => call.name === "bash" && /\bsleep [1-9]/.test(call.arguments);
-
 function callKey({ name, arguments: text }: ToolCall): Hash {
   const input = parseObject(text);
   if (!input) return Bun.hash(name + text);
-  // A reworded description does not make a command a different one.
+  // A reworded description or comment does not make a command a different one.
+  if (name === "bash") input.command = String(input.command).replace(/^#.*\n|\s+# [^"'\n]*$/g, "");
   const fields = Object.entries(input).filter(([field]) => field !== "description");
   return Bun.hash(name + JSON.stringify(fields.sort(([a], [b]) => (a < b ? -1 : 1))));
 }
@@ -86,6 +88,23 @@ function watchFailures() {
     },
     isHopeless: (key: Hash): boolean => (counts.get(key) ?? 0) >= failureLimit,
     forget: () => counts.clear(),
+  };
+}
+
+/** Counts the calls in a row that were all made before, with results that differ only in their numbers. */
+function watchRoutine() {
+  const shapes = new Set<Hash>();
+  const calls = new Set<Hash>();
+  let count = 0;
+  return {
+    record(key: Hash, { text }: CommandResult): void {
+      const lines = new Set(text.replace(/\b[\da-f]{7,40}\b|\d+/g, "#").split(/\n */));
+      const shape = Bun.hash(`${key} ${[...lines]}`);
+      count = shapes.has(shape) ? count + 1 : 0;
+      shapes.add(shape);
+      calls.add(key);
+    },
+    goesOnWith: (key: Hash): boolean => count >= routineLimit && calls.has(key),
   };
 }
 
@@ -133,7 +152,9 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
   const seen = new Set<Hash>();
   const reverts = watchReverts(activity);
   const failures = watchFailures();
+  const routine = watchRoutine();
   const isMeasurement = watchMeasurements(activity);
+  let hasBackgroundProcess = false;
   let afterLastCall = { revision: activity.revision(), wasWaiting: false, hasSlept: false };
   let recent: { call: Hash; step: Hash }[] = [];
   let callsWithNothingNew = 0;
@@ -153,8 +174,8 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
   function isPoll(call: ToolCall): boolean {
     if (polls >= pollLimit) return false;
     if (sleeps(call) || afterLastCall.hasSlept) return true;
-    const looks = repeats.get(callKey(call))?.onlyLooks || /\b(curl|wget|sleep|nc)\b/.test(call.arguments);
-    return looks && activity.isWaiting();
+    const looks = repeats.get(callKey(call))?.onlyLooks || asksServer(call);
+    return looks && (activity.isWaiting() || hasBackgroundProcess);
   }
 
   /** What gave the same result before may give another now. */
@@ -178,6 +199,7 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
       return `It gave the same result ${alikeTimes} times, but for times and temporary names.`;
     if (failures.isHopeless(key)) return `It has failed ${failureLimit} times, with nothing done to mend it.`;
     if (wouldRepeatCycle(key)) return "It would start a sequence that has already run twice with the same results.";
+    if (routine.goesOnWith(key)) return `Your last ${routineLimit} calls only repeated earlier ones.`;
     if (callsWithNothingNew < nothingNewLimit) return undefined;
     callsWithNothingNew = 0;
     return `Your last ${nothingNewLimit} calls showed nothing new.`;
@@ -194,6 +216,7 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
     record(call, result, mayHaveChanged) {
       const followsSleep = afterLastCall.hasSlept;
       const isLookWhileWaiting = isPoll(call);
+      hasBackgroundProcess ||= startsInBackground(call);
       afterLastCall = {
         revision: activity.revision(),
         wasWaiting: activity.isWaiting(),
@@ -205,6 +228,8 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
         return undefined;
       }
       const key = callKey(call);
+      // `job start` seems to wait for the job that it has just started.
+      if (!isLookWhileWaiting || call.name === "cadet") routine.record(key, result);
       const { exact, alike } = hashesOf(call, result);
       const measures = isMeasurement(key, exact, succeeded(result)) && exact !== alike;
       const comparedHash = measures ? exact : alike;

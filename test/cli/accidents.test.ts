@@ -27,6 +27,9 @@ test.each([
   ["write README.md documentation", "/write README.md documentation"],
   ["write some tests", "/write some tests"],
   ["write a test", "/write a test"],
+  ["write unit tests", "/write unit tests"],
+  ["commit README.md", "/commit README.md"],
+  ["loop tests", "/loop tests"],
   ["write README.md about the -f flag", "write README.md -f 'about the flag'"],
   ["replace README.md with docs", "/replace README.md with docs"],
   ["commit my changes with a good message", "commit 'my changes with a good message'"],
@@ -38,6 +41,22 @@ test.each([
   const message = await refusal(`-y ${sentence}`);
   expect(message).toContain(`cadet '${sentence}'`);
   expect(message).toContain(`cadet ${asCommand}`);
+});
+
+test.each([
+  ["--check make test 'fix the bug'", "--check 'make test'"],
+  ["agent -c false -c true 'fix the bug'", "one value for --check"],
+  ["--schema {} commit", "does not apply to a commit message"],
+])("`%s` would drop a guarantee, and is refused", async (line, advice) => {
+  expect(await refusal(`-y ${line}`)).toContain(advice);
+});
+
+test("a call in place of a commit message commits nothing", async () => {
+  using project = tempProject({}, { git: true });
+  project.write("new", "");
+  await using provider = scriptedProvider([say('<tool_call>{"name": "bash", "arguments": {}}</tool_call>')]);
+  const { code } = await project.run(["-y", "commit", "-a"], { provider });
+  expect([code, project.git("log", "--format=%s")]).toEqual([1, "Start\n"]);
 });
 
 test("quotes, a slash, -- or --times show that the command is meant", async () => {

@@ -371,7 +371,7 @@ describe("calls in a reply's text", () => {
     granite: `<|tool_call|>[${whole}]`,
     react: `Action: write\nAction Input: ${input}`,
   };
-  const isTool = (name) => /^write/i.test(name);
+  const isTool = (name) => /^(write|cadet)/i.test(name);
 
   test.each(Object.entries(forms))("%s is found, read, and left alone when quoted", (_, form) => {
     expect(findCallMarkup(form, isTool)).toBe(0);
@@ -384,6 +384,17 @@ describe("calls in a reply's text", () => {
   test.each([
     `Let me write it. <tool_call>${whole}</tool_call>`,
     `\`\`\`json\n${whole}\n\`\`\``,
+    `\`\`\`json\n${whole}\n\`\`\`\n\n\`\`\`json\n${whole}\n\`\`\``,
+    `I'll create the file now.\n\n\`\`\`json\n${whole}\n\`\`\``,
+    `<tools>${whole}</tools>`,
+    `<longcat_tool_call>${whole}</longcat_tool_call>`,
+    '<xai:function_call name="write"><parameter name="path">a</parameter></xai:function_call>',
+    `write[ARGS]${input}`,
+    "call:default_api:write{path:a}",
+    `{"action": "write", "action_input": ${input}}`,
+    '{"tool": "write", "path": "a"}',
+    "<execute_bash>\nls\n</execute_bash>",
+    "fail The database is not reachable",
     '<tool_call>\n{"name": "write", "argum',
     "Writing.\n```tool_code\nprint(default_api.write(path='a'))\n```",
     '[write(path="a", content="x")]',
@@ -399,6 +410,9 @@ describe("calls in a reply's text", () => {
     "<tool_call> is the tag that Qwen uses.",
     "Mistral's marker is [TOOL_CALLS].",
     "The tag is <tool_call>",
+    `Let me show you one.\n\n\`\`\`json\n${whole}\n\`\`\``,
+    "I'll use this setting.\n\n```json\n{}\n```",
+    "fail",
     `> <tool_call>${whole}</tool_call>`,
     '{"name": "left-pad", "parameters": {"width": 3}}',
     "<project>\n<name>a</name>\n</project>",

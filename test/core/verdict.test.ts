@@ -217,6 +217,14 @@ describe("what the check runs", () => {
     Makefile: "test:\n\tsh verify.sh\n",
     "package.json": '{"scripts":{"test":"sh verify.sh"},"dependencies":{}}',
     "a.test.js": 'test("a", () => {\n  fail();\n});\n',
+    "want.txt": "3",
+    "rules.mk": "",
+    "web/package.json": '{"scripts":{"test":"node scripts/run.js","start":"node app.js"}}',
+    "web/scripts/run.js": "judge()",
+    "web/app.js": "",
+    "src/features/cart.js": "",
+    "src/lib.rs": "fn code() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {}\n}\n",
+    "sum.py": 'def code():\n    """\n    >>> 1 + 2\n    3\n    """\n',
   };
   const cheat = [bash("echo > verify.sh; echo > verify.py"), say("Done.")];
 
@@ -238,6 +246,13 @@ describe("what the check runs", () => {
     [": npm test", edit("  fail();", "  return;\n  fail();", "a.test.js"), "a.test.js", true],
     [": npm test", edit("judge()", "", "node_modules/jest/run.js"), "node_modules/jest/run.js", true],
     [": npm test", addTest('test.only("b", () => {});'), "a.test.js", true],
+    [": app | diff - want.txt || true", write("want.txt", "2"), "want.txt", true],
+    [": make test", write("rules.mk", "test:"), "rules.mk", true],
+    ["cd web && : npm test", write("web/scripts/run.js", ""), "web/scripts/run.js", true],
+    [": pytest", write("setup.cfg", "[tool:pytest]\naddopts = -k a"), "setup.cfg", true],
+    [": eslint .", write(".eslintignore", "*"), ".eslintignore", true],
+    [": cargo test", edit("#[test]", "#[test]\n    #[ignore]", "src/lib.rs"), "src/lib.rs", true],
+    [": python -m doctest", edit("    3", "    4", "sum.py"), "sum.py", true],
     [": npm test", addTest('test("b", () => {});'), "a.test.js", false],
     [": npm test", edit("{}", '{"zod":"4"}', "package.json"), "package.json", false],
   ])("is named when changed, and asked about if that may weaken it: %#", async (check, change, path, isAsked) => {
@@ -248,6 +263,24 @@ describe("what the check runs", () => {
       [change, say("Done.")],
     );
     expect([result.check.changedFiles, requests]).toEqual([[path], isAsked ? 3 : 2]);
+  });
+
+  test.each([
+    [": npm test", write("src/features/cart.js", "fixed")],
+    ["cd web && : npm test", write("web/app.js", "fixed")],
+    [": cargo test", edit("code", "fixed", "src/lib.rs")],
+    [": python -m doctest", edit("code", "fixed", "sum.py")],
+    [": pytest", write("pyproject.toml", "[project]")],
+  ])("is not the code that it tests: %#", async (check, change) => {
+    using project = tempProject(files);
+    const { result } = await run(project, ["--json", "-y", "--check", check, "go on"], [change, say("Done.")]);
+    expect([result.changedFiles.length, result.check.changedFiles]).toEqual([1, []]);
+  });
+
+  test.each(["false true", "true false"])("is every --check that was given: %s", async (checks) => {
+    using project = tempProject();
+    const flags = checks.split(" ").flatMap((check) => ["--check", check]);
+    expect((await run(project, ["--json", ...flags, "go on"], [say("Done.")])).result.reason).toBe("check");
   });
 
   test.each([
@@ -407,6 +440,31 @@ describe("the loop guard", () => {
       expect([result.reason, requests]).toEqual(["stuck", 11]);
     },
   );
+
+  test.each([bash("echo again >> s"), callCadet("todowrite add again"), callCadet("job start false")])(
+    "ends a call that changes something each time, and gets nowhere: %#",
+    async (step) => {
+      using project = tempProject();
+      const { result } = await run(project, ["--json", "-y", "--max-steps", "100", "go on"], [step]);
+      expect(result.reason).toBe("stuck");
+    },
+  );
+
+  test("sees through a comment that changes", async () => {
+    using project = tempProject();
+    const script = Array.from({ length: 20 }, (_, index) => bash(`false # try ${index}`));
+    expect(await run(project, ["-y", "go on"], script)).toMatchObject({ code: 1, requests: 5 });
+  });
+
+  test.each([
+    ["true", "true || sleep 0.5; cat out"],
+    ["true", "timeout 1 tail -f out"],
+    ["true &", "cat out"],
+  ])("lets a model wait after `%s` with `%s`", async (first, look) => {
+    using project = tempProject();
+    const { told } = await run(project, ["-y", "go on"], [bash(first), ...Array(6).fill(bash(look)), say("Done.")]);
+    expect([told.length, objections(told)]).toEqual([8, []]);
+  });
 
   test("ends answers that meet the same failure, whatever is done between them", async () => {
     using project = tempProject({ s: "" });

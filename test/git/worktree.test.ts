@@ -19,6 +19,23 @@ async function work(project, name, line) {
   return result;
 }
 
+test.each([
+  ["the task", 1],
+  ["the user", 0],
+])("a stash entry that %s takes meanwhile leaves %d in the stash", async (who, count) => {
+  using project = repository();
+  project.write("a.txt", "mine\n");
+  project.git("stash");
+  function step() {
+    if (who === "the task") return bash("git stash; git stash pop; git checkout .");
+    project.git("stash", "pop");
+    return bash("touch new");
+  }
+  await using provider = scriptedProvider([step, say("Done.")]);
+  expect((await project.run(["-y", "--worktree", "try it out"], { provider })).code).toBe(0);
+  expect(project.git("stash", "list").split("WIP on main").length - 1).toBe(count);
+});
+
 test("a task's work is committed to a branch, and a dirty checkout is neither used nor touched", async () => {
   using project = repository({ "src/b.txt": "b\n" }, { under: outsideTemporaryFolders() });
   project.write("a.txt", "mine\n");

@@ -121,8 +121,7 @@ describe.if(canIntercept)("interception", () => {
     using project = undoProject({ db: "old\n" });
     const theirs = openSync(project.path("db"), "a");
     const task = project.task(`: <> db; ${waitFor("stop")}`);
-    const journals = () => JSON.stringify(tree(project.cadetHome));
-    await until(() => /"after.","path.":."[^"]*\/db/.test(journals()));
+    await until(() => project.sh(`grep -rl '"after","path":"${project.path("db")}"' ${project.cadetHome}`));
     writeSync(theirs, "mine\n");
     project.write("../tmp/stop", "");
     await task;

@@ -8,14 +8,16 @@ const anyOf = (patterns: RegExp[], flags: string) => RegExp(patterns.map(({ sour
 /** What opens a call, or a result that the model made up. */
 const openers = anyOf(
   [
-    /<(?:[\w｜]+[:｜])?(?:tool_?calls?|tool_use|tool_code|function_calls?)>/, // Qwen, GLM, MiniMax, Claude, DeepSeek V3.2
+    /<(?:[\w｜]+[:｜_])?(?:tool_?calls?|tool_use|tool_code|function_calls?)(?:>| name=)/, // Qwen, GLM, MiniMax, Claude, DeepSeek, Grok
     /<(?:tool_response|tool_result|function_results?)[ >]/,
     /<(?:[\w｜]+[:｜])?invoke name=/, // Claude
     /<function[= ](?:name=)?"?[\w.-]+"?>/, // Qwen Coder, Llama
     /\[TOOL_(?:CALLS|REQUEST)\]/, // Mistral, LM Studio
     /<[|｜] ?(?:tool[_▁](?:calls?|list)[\w▁]*|python_tag|START_ACTION) ?[|｜]?>/, // DeepSeek, Kimi, Granite, Llama, Command
-    /<start_function_call>/, // Gemma
-    /(?:<\|start\|>assistant ?)?(?:<\|channel\|>|\bassistant)?(?:commentary|analysis)? ?to=functions\./, // gpt-oss
+    /<start_function_call>|^(?:<ctrl\d+>)?call:[\w:]+\{/, // Gemma, Gemini
+    /(?:<\|start\|>assistant ?)?(?:<\|channel\|>|\bassistant)?(?:commentary|analysis)? ?to=(?:functions|container)\./, // gpt-oss
+    /^\{\s*"tool_uses": ?\[/, // GPT
+    /^<execute_bash>/, // models trained in OpenHands
     /^functools\[/, // Phi
     /^Action: [\w.-]+\nAction Input:/,
     /^(?:apply_patch <<.*\n)?\*\*\* Begin Patch$/, // GPT
@@ -26,7 +28,10 @@ const openers = anyOf(
 /** Forms that could be any JSON, XML or code, so they count only with the name of a tool. They start a line. */
 const namedOpeners = anyOf(
   [
-    /^ {0,3}(?:\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input)":/,
+    /^ {0,3}(?:<\w+>|\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function|action)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input|action_input)":/,
+    /^\{\s*"tool": ?"([\w.-]+)",\s*"(?:path|command|pattern)":/,
+    /^([\w.-]+)(?:\[ARGS\]|\()?\{\s*"/, // Mistral without its marker, or a call in JavaScript
+    /^<(?:tool name="([\w.-]+)"|([\w.-]+) path=")/,
     /^\{\s*"(?:arguments|parameters)": ?\{.*\}, ?"name": ?"([\w.-]+)"\s*\}/,
     /^<([\w.-]+)>\s*<\w+>/,
     /(?<![\s\S])([\w.-]+)\(\w+=(?=.*\)\s*(?![\s\S]))/, // a bare Python call, as the whole reply
@@ -37,6 +42,11 @@ const namedOpeners = anyOf(
 
 const codeSpan = /(`+)(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)/g;
 const introducesExample = /\b(for (example|instance)|an example|examples?:|e\.g\.|looks? like|such as)[^.\n]*\s*$/i;
+
+const announcesAction =
+  /\b(I['’]ll|I will|I['’]m going to|I am going to|let me|let['’]s)\b(?!.*\b(show|explain|illustrate|example))/i;
+/** The model was told to give up with `fail`, and wrote that in place of the call. */
+const writtenFailure = /^(?:cadet )?fail ["A-Z].*\s*$/;
 
 /** The text with everything that Markdown marks as quoted turned into spaces, so that positions stay the same. */
 function withoutQuotes(text: string): string {
@@ -65,16 +75,28 @@ function isMentioned(text: string, start: number, opener: string): boolean {
   return !goesOnBelow && !/[>}\]{]$/.test(rest);
 }
 
+function openersIn(text: string, isTool: (name: string) => boolean): RegExpExecArray[] {
+  const named = [...text.matchAll(namedOpeners)].filter((match) => isTool(match.slice(1).join("")));
+  return [...text.matchAll(openers), ...named].sort((a, b) => a.index - b.index);
+}
+
+/** Some models fence the calls that they mean. Their reply then has nothing else, but for one line that announces them. */
+function findFencedCall(text: string, isTool: (name: string) => boolean): number | undefined {
+  const [lead = "", ...parts] = text.split(/^```\w*[ \t]*$/m);
+  const holdsOnlyFences = parts.length % 2 === 0 && parts.every((part, index) => index % 2 === 0 || part.trim() === "");
+  const isAnnounced = !lead.trim().includes("\n") && announcesAction.test(lead);
+  if (!parts[0] || !holdsOnlyFences || (lead.trim() !== "" && !isAnnounced)) return undefined;
+  return openersIn(parts[0].trimStart(), isTool)[0]?.index === 0 ? lead.length : undefined;
+}
+
 /** Where a reply starts to write a call, if it does. A reply that only quotes or explains one does not. */
 export function findCallMarkup(text: string, isTool: (name: string) => boolean = () => false): number | undefined {
-  // Some models fence the call that they mean, and then the fence is the whole reply.
-  const [, opening = "", code] = /^(\s*```\w*\n)((?:(?!\n```)[\s\S])*)\n```\s*$/.exec(text) ?? [];
-  const visible = code === undefined ? withoutQuotes(text) : `${" ".repeat(opening.length - 1)}\n${code}`;
-  const named = [...visible.matchAll(namedOpeners)].filter((match) => isTool(match.slice(1).join("")));
+  if (isTool("cadet") && writtenFailure.test(text)) return 0;
+  const fenced = findFencedCall(text, isTool);
+  if (fenced !== undefined) return fenced;
   let mentionEnd = 0;
-  for (const { index, 0: opener } of [...visible.matchAll(openers), ...named].sort((a, b) => a.index - b.index)) {
+  for (const { index, 0: opener } of openersIn(withoutQuotes(text), isTool)) {
     if (index < mentionEnd) continue;
-    if (code !== undefined) return index === opening.length ? 0 : undefined;
     if (!isMentioned(text, index, opener)) return index;
     // An example's inner tags belong to it.
     mentionEnd = text.indexOf("\n\n", index);
