@@ -78,6 +78,12 @@ function hintFor({ workspace }: Context, rule: Blocked["rule"], subjects: string
 const complains = (output: string): boolean =>
   /permission denied|operation not permitted|read-only file system|EACCES|EPERM/i.test(output);
 
+/**
+ * cargo notes here when it last used each download, and carries on if it cannot. Making the file writable would not
+ * help, since SQLite needs a journal beside it, in a folder that also holds cargo's programs.
+ */
+const cargoUsageRecord = /\/\.global-cache(-journal)?$/;
+
 export function explainBlocks(
   context: Context,
   { blocked, output, failed, isConfined, closed }: Evidence,
@@ -86,6 +92,7 @@ export function explainBlocks(
   // Programs try things that they can do without: Python writes its bytecode, and `ps` reads each environment.
   const relevant = blocked.filter(({ rule, subject }) => {
     if (subject.startsWith("/proc/")) return output.includes("environ");
+    if (cargoUsageRecord.test(subject)) return false;
     const isOptional = rule === "outside" || rule === "reader" || subject.endsWith("/.netrc");
     const mayHaveFailed = failed || (rule === "reader" && output === "");
     return !isOptional || hasComplaint || (mayHaveFailed && !subject.includes("__pycache__"));

@@ -51,6 +51,14 @@ test("it writes in the project, the temporary folder and a cache that did not ex
   expect((await attempt(project, ["-y"], [bash("ls"), bash(line)])).told[1]).toBe("ok");
 });
 
+test("a command's failure is not blamed on cargo's record of its downloads", async () => {
+  using project = confinedProject({
+    "../home/.cargo/.global-cache": "",
+    "test.sh": "true 2>&- >> ~/.cargo/.global-cache; exit 101",
+  });
+  expect((await attempt(project, ["-y"], [bash("sh test.sh")])).told[0]).toMatch(/Exit code 101\.$/);
+});
+
 test("a run that only reads makes no cache folders", async () => {
   using project = confinedProject();
   await attempt(project, ["-y"], [bash("ls")]);
