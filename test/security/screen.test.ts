@@ -115,6 +115,7 @@ const verdicts = {
     git remote -v
     git config user.name
     git check-ignore .env
+    git log --oneline -- .env; git log --all --stat -3 .env
     cd src && cat ../f
     cd src; cd deep; cat ../../f
     (cd src/deep && ls); cat f
@@ -295,6 +296,10 @@ const verdicts = {
     fdisk -l disk.img; mkfs.ext4 -F disk.img; iptables -L -n
     service nginx status; systemctl is-active nginx; crontab -l
     gh pr view 1
+    zip -r x.zip . -x .env api/.env.local
+    npm publish --dry-run; cargo publish --dry-run -p x; npx semantic-release --dry-run
+    helm lint .; helm template x .; kubectl version --client
+    mkdocs build; mike deploy 1.0; ghp-import site
     cadet config ai.model
     git -c core.pager=./x log
     git -c core.fsmonitor=./x status
@@ -326,6 +331,22 @@ const verdicts = {
     npx vercel@latest --prod
     python -m twine upload dist/x
     cargo publish
+    npm publish --dry-run=false
+    npm publish --dry-run --no-dry-run
+    npm publish --dry-run false
+    npm publish --dry-run $FLAGS
+    npm publish -- --dry-run
+    npm run publish --dry-run
+    yarn publish --dry-run
+    helm install x .
+    kubectl version
+    mkdocs gh-deploy
+    python -m mkdocs gh-deploy --force
+    npx gh-pages -d dist
+    npx docusaurus deploy
+    mike deploy --push 1.0
+    ghp-import -np site
+    bundle exec rake release
     docker run x
     kubectl delete pod x
     terraform apply
@@ -486,6 +507,12 @@ const refusals = {
     dd if=.env
     git show HEAD:.env
     git diff .env
+    git log -p -- .env
+    git log --oneline -Sx -- .env
+    git log -L1,2:.env
+    git log $FLAGS -- .env
+    zip x.zip .env -x f
+    zip -x f -r x.zip .env
     git add .env`,
   "cadet's own setup": rows`
     cat ../home/.cadet/config.json

@@ -7,7 +7,7 @@ import { reachesAnotherMachine } from "./network.ts";
 const uncovered = new Set(
   listOf(`docker docker-compose podman nerdctl kubectl oc helm aws gcloud gsutil az doctl flyctl fly heroku vercel netlify
     ansible ansible-playbook systemctl systemd-run service launchctl crontab at osascript tmux screen
-    sendmail mail semantic-release`),
+    sendmail mail semantic-release release-it np gh-pages surge`),
 );
 
 /** The same for some of a program's verbs. */
@@ -17,6 +17,12 @@ const uncoveredVerbs: [programs: string, verbs: string][] = [
   ["poetry uv hatch flit pdm vsce ovsx dart flutter mix", "publish hex.publish"],
   ["twine", "upload"],
   ["gem dotnet nuget pod hg jj", "push yank"],
+  ["mkdocs", "gh-deploy"],
+  ["docusaurus hexo hugo amplify eb kamal sst", "deploy"],
+  ["maturin", "publish upload"],
+  ["rake", "release"],
+  ["eas", "submit update"],
+  ["railway", "up"],
   ["svn", "commit ci"],
   ["mvn mvnw gradle gradlew sbt", "deploy publish release:perform"],
   ["terraform tofu terragrunt pulumi", "apply destroy up import"],
@@ -33,6 +39,27 @@ const harmlessCadet =
 /** Their forms that only report, matched against the program and its arguments. */
 const reportingForm =
   /^(service (\S+ status|--status-all)|systemctl (--(user|no-pager) )*(status|is-\w+|list-[\w-]+|show|cat)( .*)?|launchctl list|crontab -l|tmux (ls|list-sessions)|screen -(ls|list))$/;
+
+/** Forms that work only on local files, matched in the same way. */
+const localForm =
+  /^(helm (lint|template|version|create|package)( .*)?|(kubectl|oc) (version --client( -o ?\w+| --output=\w+)?|kustomize .*))$/;
+
+/** These publishers send nothing under `--dry-run`. To a script that they start, the option may mean nothing. */
+const honoursDryRun = /^((npm|pnpm|bun|cargo|poetry|uv|deno|jsr) publish|semantic-release|wrangler deploy)( |$)/;
+
+function isDryRun({ args }: Call, command: string): boolean {
+  const texts = args.map(({ text }) => text);
+  // A later word could take the option back, as `--no-dry-run` and `--dry-run false` do, or make it an operand.
+  const mentions = texts.filter((text) => /dry|^(--|false)$/i.test(text));
+  return honoursDryRun.test(command) && args.every(({ known }) => known) && mentions.join(" ") === "--dry-run";
+}
+
+/** Whether an option makes the program push what it would otherwise only build. */
+function pushesByOption(program: string, texts: string[]): boolean {
+  return (
+    (program === "mike" || program === "ghp-import") && texts.some((text) => /^(--push|-[a-z]*p[a-z]*)$/.test(text))
+  );
+}
 
 function isUncovered(program: string, words: string[]): boolean {
   if (uncovered.has(program)) return true;
@@ -64,7 +91,9 @@ export function judgeReach(call: Call): void {
     noteDanger(call.findings, `cadet ${rest[0]} could change cadet's own setup or start a run inside this one.`);
   }
   const onlyAsks = texts.length === 1 && /^(--version|--help|-V)$/.test(texts[0] ?? "");
-  if (onlyAsks || reportingForm.test([call.program, ...texts].join(" "))) return;
+  const line = [call.program, ...texts].join(" ");
+  if (onlyAsks || reportingForm.test(line) || localForm.test(line)) return;
+  if (isDryRun(call, [program, ...rest].join(" "))) return;
   if (reachesAnotherMachine(call, program)) raise(call, "remote");
-  if (isUncovered(program, rest)) raise(call, "uncovered");
+  if (isUncovered(program, rest) || pushesByOption(program, texts)) raise(call, "uncovered");
 }

@@ -104,6 +104,15 @@ const potentSetting =
 /** Subcommands that take the name of a file without showing or storing what it holds. */
 const namesOnly = ["status", "ls-files", "ls-tree", "check-ignore", "rev-parse", "reset"];
 
+/** Options that list commits, names and counts. `-S` and `-G` are missing, since they test what a file holds. */
+const listingOption =
+  /^(-\d|-n|--(oneline|graph|all|decorate|pretty|format|date|author|since|until|max-count|reverse|follow|full-history|diff-filter|stat|name-only|name-status))$/;
+
+function showsOnlyNames(subcommand: string, { options, understood }: ParsedOptions): boolean {
+  if (subcommand !== "log" && subcommand !== "rev-list") return namesOnly.includes(subcommand);
+  return understood && options.every(([name]) => listingOption.test(name));
+}
+
 function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string): void {
   const parsed = parseOptions(args, spec);
   // After an option, `list` is the name of a file to stash.
@@ -115,7 +124,8 @@ function judgeReading(call: Call, subcommand: string, args: Arg[], spec: string)
     .slice(subcommand === "grep" && !hasOption(parsed, "-e") ? 1 : 0)
     .filter(({ text }) => !/^:(!|\^|\(exclude)/.test(text));
   const takesPaths = !(subcommand in readingForms);
-  for (const path of takesPaths ? paths : []) touch(call, path, namesOnly.includes(subcommand) ? "name" : "read");
+  const use = showsOnlyNames(subcommand, parsed) ? "name" : "read";
+  for (const path of takesPaths ? paths : []) touch(call, path, use);
   for (const { text } of [...paths, ...valuesOf(parsed, "-L")]) {
     const inRevision = text.slice(text.lastIndexOf(":") + 1).replace(/[)"'`]+$/, "");
     if (text.includes(":")) notePath(call.findings, { use: "read", written: inRevision });

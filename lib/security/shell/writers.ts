@@ -46,10 +46,13 @@ const loadingLetter = /^(ssh|scp|sftp|ssh-copy-id) -i$|^(dotenv|dotenvx|env-cmd|
 /** Notes every word that could be a file, including the values in `--file=x`, `@x` and `if=x`. */
 export function noteMentions(call: Call): void {
   const launched = /^(npx|bunx|pnpx)$/.test(call.program) ? call.args[0]?.text : call.program;
+  let isExcluded = false;
   for (const [index, arg] of call.args.entries()) {
+    // zip leaves out every name from `-x` to the next option.
+    if (arg.text.startsWith("-")) isExcluded = call.program === "zip" && /^(-x|--exclude)$/.test(arg.text);
     const previous = call.args[index - 1]?.text ?? "";
     const option = /^-[\w-]+(?==)/.exec(arg.text)?.[0] ?? (previous.includes("=") ? "" : previous);
-    if (/^--(exclude|ignore)/.test(option)) continue;
+    if (isExcluded || /^--(exclude|ignore)/.test(option)) continue;
     const isLoaded = loadingOption.test(option) || loadingLetter.test(`${launched} ${option}`);
     const wrapping = call.program === "socat" ? /^\w+:|,.*/g : /^([\w-]+=)?@?/;
     touch(call, { ...arg, text: arg.text.replace(wrapping, "") }, isLoaded ? "load" : "mention");
