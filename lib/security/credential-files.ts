@@ -9,7 +9,8 @@ const patterns = [
   ...["id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"],
   ...[".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".vault-token"],
   ...["credentials.json", ".credentials.json", "credentials.toml", "credentials.yml", "credentials.yaml"],
-  ...["secrets.json", "secrets.toml", "secrets.yml", "secrets.yaml", "token.json", "*.tfstate", "*.tfstate.backup"],
+  ...["json", "toml", "yml", "yaml"].flatMap((type) => [`secrets.${type}`, `secrets.*.${type}`, `*.secrets.${type}`]),
+  ...["token.json", "*.tfstate", "*.tfstate.backup"],
   ...["client_secret*.json", "service-account*.json", "service_account*.json", "*_credentials.json", "kubeconfig"],
   ...[".ssh/**", ".gnupg/**", ".aws/credentials", ".aws/sso/**", ".azure/*token*", ".config/gcloud/**"],
   ...[".kube/config", ".docker/config.json", ".config/gh/hosts.yml", ".gem/credentials", ".codex/auth.json"],
@@ -17,7 +18,21 @@ const patterns = [
 
 /** Endings that mark a template or a public key, which people share on purpose. */
 const sharedEndings = ["example", "sample", "template", "dist", "defaults", "schema", "pub", "md", "ts", "js"];
-const sharedName = new RegExp(`[._-](${sharedEndings.join("|")})$|(^|[/._-])(example|sample|template)\\.env$`, "i");
+const sharedName = new RegExp(
+  `[._-](${sharedEndings.join("|")})$|(^|[/._-])(example|sample|template|schema)\\.(env|json|toml|ya?ml|txt)$`,
+  "i",
+);
+
+/** Files that hold one value: `api_key.txt`, `.token`, and what Docker keeps in a folder called `secrets`. */
+const valueName = "([\\w-]*[_-])?(password|passwd|secret|token|(api|access|secret|license)[_-]?key)";
+const valueFile = new RegExp(`^(\\.${valueName}|${valueName}\\.txt)$`, "i");
+const inSecretsFolder = /\/\.?secrets\/[a-z][\w-]*(\.txt)?$/;
+/** `reset_password.txt` is the text of an email. */
+const message = /(reset|forgot|change|confirm)[\w-]*\.txt$|\/templates\//i;
+
+function holdsOneValue(path: string, name: string): boolean {
+  return (valueFile.test(name) || (path.includes("secrets/") && inSecretsFolder.test(path))) && !message.test(path);
+}
 
 /** A workflow called `secrets.yml` only refers to them. */
 const workflow = /\/\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
@@ -40,5 +55,6 @@ export function isCredentialFile(path: string): boolean {
   const name = portable.slice(portable.lastIndexOf("/") + 1);
   // Whole trees are put through this, and few paths lead through a hidden folder.
   const byPath = (portable.includes("/.") && credentialPath.test(portable)) || systemCredentials.test(portable);
-  return (byPath || credentialName.test(name)) && !sharedName.test(name) && !workflow.test(portable);
+  const isNamed = byPath || credentialName.test(name) || holdsOneValue(portable, name);
+  return isNamed && !sharedName.test(name) && !workflow.test(portable);
 }

@@ -49,6 +49,38 @@ const inAnyText = [
   [random, "https://example.com/?token=§&page=2"],
   [random, "postgres://app:§@db/app"],
   [random, "https://§@example.com/r.git"],
+  [random, "https://example.com/v1?q=a&key=§&page=2"],
+  [random, "Cookie: theme=dark; sessionid=§; a=b"],
+  [password, 'const password = process.env.DB_PASSWORD || "§";'],
+  [punctuated, "const password = settings.db ?? '§';"],
+  [random, 'token = os.getenv("CI") or "§"'],
+  [password, 'DB_PASSWORD = os.environ.get("DB", "§")'],
+  [password, 'ENV.fetch("DB_PASSWORD") { "§" }'],
+  [random, 'const API_SECRET =\n  "§";'],
+  [random, '9\tconst API_SECRET =\n10\t  "§";'],
+  [random, '+API_SECRET = (\n+    b"§"\n+)'],
+  [random, 'const apiKey string = "§"'],
+  [random, 'const API_KEY: &str = "§";'],
+  [random, 'char api_key[] = "§";'],
+  [password, 'password: Optional[str] = "§"'],
+  [password, '#define WIFI_PASSWORD    "§"'],
+  [password, 'get(url, auth=("admin", "§"))'],
+  [password, 'source.setPassword("§");'],
+  [random, '<add key="ApiKey" value="§"/>'],
+  [password, '<add key="ClearTextPassword" value="§" />'],
+  [random, '<string name="api_key">§</string>'],
+  [random, "<key>API_KEY</key>\n\t<string>§</string>"],
+  [password, 'variable "db_password" {\n  default = "§"\n}'],
+  [password, 'variable "db_password" {\n  description = "For the app"\n  type = string\n  default = "§"\n}'],
+  [btoa(`postgres://app:${random}@db/app`), "data:\n  DATABASE_URL: §\n"],
+  [password, "mysqldump -u root -p§ shop"],
+  [password, "curl -s -u admin:§ localhost"],
+  [punctuated, "sshpass -p '§' ssh localhost"],
+  [password, "redis-cli -a § ping"],
+  [password, "CREATE USER app IDENTIFIED BY '§';"],
+  ["3f9a2c1e8b7d", "login --token § now"],
+  ["3f9a2c1e8b7d", "ENV API_TOKEN §"],
+  ["3f9a2c1e8b".repeat(4), "Use the token § for this."],
 ];
 
 describe("in text from anywhere", () => {
@@ -87,6 +119,13 @@ describe("in text from anywhere", () => {
     const secrets = secretsOf(project);
     secrets.redact(`password: ${password}`);
     expect(secrets.redact(`<${password}>`)).toBe(`<${placeholder}>`);
+  });
+
+  test("a commit's id is left alone, whatever stands before it", () => {
+    using project = tempProject({ a: "" }, { git: true });
+    const id = project.git("rev-parse", "HEAD").trim();
+    const log = `Refresh the token ${id}\nfix auth: ${id.slice(0, 12)}\n`;
+    expect(secretsOf(project).redact(`${log}token ${"3f9a2c1e8b".repeat(4)}`)).toBe(`${log}token ${placeholder}`);
   });
 
   test("a fake key that is a piece of the alphabet does not hide the alphabet", () => {
@@ -129,6 +168,19 @@ describe("in text from anywhere", () => {
     "#define CKM_MASTER_KEY_DERIVE (0x3d2UL)",
     `password: $\{{ secrets.DB_PASSWORD_2 }}`,
     'token = "test-token-123"',
+    "  fix-auth 3f9a2c1e8 Add a form\n   fix-token 3f9a2c1e8..4a7c9e21f",
+    "github.com/abbot/go-http-auth v0.4.1-0.20181019201920-860ed7f246ff",
+    '"@azure/msal-auth": "0.0.0-canary-5d9e3f1a2b"',
+    `{ password: "", id: "${random}" }`,
+    `if (token) {\n  load("${random}");\n}`,
+    `tokens = {\n  "${random}": 1 }`,
+    `parseToken("${random}")`,
+    `<input type="password" id="${random}">`,
+    'const auth = require("./auth-Db9tdUZ4.cjs");',
+    't("form.password")}),(0,eX.jsx)(K.V,{className:"row"',
+    `variable "db_password" {}\nvariable "image" {\n  default = "${random}"\n}`,
+    `motd: ${btoa("Welcome to the shop, and enjoy your stay")}`,
+    "mysql -u root -p shop2024db; mkdir -p a1b2c3d4e5f6; curl -u me:$API_TOKEN localhost",
     'tokenRoute: "/oauth2/v2.0/token"',
     `"nextPageToken": "${random}"`,
     `"signature": "${random}", "key": "${random}", "commit": "${random}"`,
@@ -184,6 +236,21 @@ describe("a plain word in .env", () => {
     expect([code, stdout.trim(), project.read("bookshop/app.py")]).toEqual([0, answer, "ENGINE = 'storefront2'\n"]);
     expect(JSON.stringify(provider.requests)).not.toContain(placeholder);
   });
+});
+
+test("a value under a doubtful name is a secret unless the project uses it", () => {
+  using project = tempProject({ "app.py": "flavour = 'gpt-4o-mini'\nmail = 'Spring2026x'" }, { git: true });
+  project.write(".env", "TOKEN_FLAVOUR=gpt-4o-mini\nDB_PASSWORD_REPLICA=Autumn2025x\nMAIL_PASSWORD_PROD=Spring2026x\n");
+  expect(secretsOf(project).redact("gpt-4o-mini Autumn2025x Spring2026x")).toBe(
+    `gpt-4o-mini ${placeholder} ${placeholder}`,
+  );
+});
+
+test("a password of digits is not looked for inside a longer number", () => {
+  using project = tempProject({ ".env": "DB_PASSWORD=12345678" });
+  expect(secretsOf(project).redact("0123456789 123456789 :12345678@ %2012345678")).toBe(
+    `0123456789 123456789 :${placeholder}@ %20${placeholder}`,
+  );
 });
 
 describe("a .env that was copied from its template", () => {

@@ -32,6 +32,11 @@ test.each([
   ".aws/credentials",
   ".npmrc",
   "secrets.yaml",
+  "secrets.prod.yaml",
+  "secrets/db_password.txt",
+  "secrets/stripe",
+  "api_key.txt",
+  ".token",
 ])("%s is a credential file", (name) => expect(isCredentialFile(`/p/${name}`)).toBe(true));
 
 test.each([
@@ -44,6 +49,11 @@ test.each([
   "src/credentials.ts",
   "monkey",
   "tokens.json",
+  "secrets.example.yaml",
+  "secrets/store.go",
+  "secrets/Makefile",
+  "emails/reset_password.txt",
+  "bin/token",
 ])("%s is not a credential file", (name) => expect(isCredentialFile(`/p/${name}`)).toBe(false));
 
 describe("a credential file's secret is replaced", () => {
@@ -62,6 +72,7 @@ describe("a credential file's secret is replaced", () => {
     [".env", "DB_PASSWORD='correct horse battery'", "correct horse battery"],
     [".env", 'DB_PASSWORD="say \\"hi\\" 42"', 'say "hi" 42'],
     [".env", "DB_PASSWORD=abc#def123", "abc#def123"],
+    [".env", "PASSWORD_EMAIL=Autumn2025x", "Autumn2025x"],
     [".env", "MAILGUN_KEY=hunter22", "hunter22"],
     [".env", `UNTELLING_NAME=${canary}`, canary],
     [".env", "DATABASE_URL=postgres://app:s3cr%40t-pw@db:5432/app", "s3cr@t-pw"],
@@ -69,6 +80,9 @@ describe("a credential file's secret is replaced", () => {
     ["credentials.json", JSON.stringify({ installed: { id: 1, clientSecret: "hunter22" } }), "hunter22"],
     ["secrets.yaml", "db:\n  password: hunter22\n", "hunter22"],
     ["secrets.yaml", `note: |\n  ${canary}\n`, canary],
+    ["secrets.prod.yaml", "db:\n  password: Summer2024!prod\n", "Summer2024!prod"],
+    ["db_password.txt", "Summer2024!\n", "Summer2024!"],
+    [".token", `${canary}\n`, canary],
     [".npmrc", "//registry.example.com/:_authToken=hunter22", "hunter22"],
     [".netrc", "machine example.com login me password hunter22", "hunter22"],
     [".pgpass", "db:5432:app:me:hunter22", "hunter22"],
@@ -96,6 +110,10 @@ test("ordinary values are left alone", async () => {
     APP_CLASS: "MyApplicationServer2",
     POSTGRES_DB: "storefront",
     AUTH_TOKEN_KEY: "access_token",
+    TOKEN_MODEL: "gpt-4o-mini",
+    TOKEN_ENCODING: "cl100k_base",
+    PASSWORD_RESET_TEMPLATE: "emails/reset.html",
+    MAX_TOKEN: "10000000",
     PASSWORD_HASHER: "argon2",
     ALLOWED_AUTH_PROVIDERS: "GOOGLE,GITHUB,EMAIL",
     AUTH_MODEL: "App\\Models\\User",
@@ -129,6 +147,7 @@ test.each([
 test.each([
   ["GITHUB_TOKEN", canary, true],
   ["AWS_SECRET_ACCESS_KEY", canary, true],
+  ["SERVICE_CREDS", canary, true],
   ["HTTPS_PROXY", `http://me:${canary}@proxy:8080`, true],
   ["GITHUB_SHA", "0a1b2c3d4e5f60718293a4b5c6d7e8f9", false],
   ["SSH_AUTH_SOCK", "/tmp/ssh-a1b2c3/agent.1", false],
@@ -278,6 +297,11 @@ describe("for any secret and any text around it", () => {
       expect(shown).not.toContain(canary.slice(0, 8));
       expect(shown).not.toContain(canary.slice(-8));
     }
+  });
+
+  test("a start that a script printed with dots after it is replaced", async () => {
+    using project = tempProject();
+    expect((await knowing(project, canary)).redact(`${canary.slice(0, 12)}...`)).toBe(`${placeholder}...`);
   });
 
   test("secrets that overlap leave nothing of each other", async () => {

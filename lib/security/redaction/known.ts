@@ -1,6 +1,6 @@
 // The secret values that a run knows, and where they are in a text.
 
-import { isPlainWord, looksGenerated } from "../../support/generated.ts";
+import { looksGenerated } from "../../support/generated.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { secretsInText } from "./in-text.ts";
 import { repository } from "./lazy-repository.ts";
@@ -35,40 +35,44 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
   const values = new Set<string>();
   const authored = new Set<string>();
   /** Words and phrases that no text has held yet, so that git has not been asked whether the project uses them. */
-  const undecidedWords = new Set<string>();
+  const undecidedWords = new Map<string, FoundSecret>();
   /** Text such as `DB_PASSWORD=bookshop`, with the word that ends it. */
   const assignments = new Map<string, string>();
   const projectUse = new Map<string, boolean>();
+  const isObjectId = new Map<string, boolean>();
   let learnedFromText = 0;
 
   const isUsedByProject = (text: string) =>
     projectUse.getOrInsertComputed(text, () => repository().projectUses(workspace, text));
 
   /** Source code may hold a real password such as `Winter2024!`, so only a template makes that one public. */
-  const isPublic = (word: string) =>
-    isPlainWord(word)
-      ? isUsedByProject(word)
-      : projectUse.getOrInsertComputed(word, () => repository().isInTemplate(workspace, word));
+  const isPublic = ({ value, mayBeOrdinary }: FoundSecret) =>
+    mayBeOrdinary
+      ? isUsedByProject(value)
+      : projectUse.getOrInsertComputed(value, () => repository().isInTemplate(workspace, value));
 
   function add(value: string): void {
     if (!values.has(value)) for (const form of formsOf(value)) values.add(form);
   }
 
   function addFound(found: FoundSecret[]): void {
-    for (const { value, assignments: written, isShared } of found) {
+    for (const secret of found) {
+      const { value, assignments: written, isShared } = secret;
       if (looksGenerated(value)) add(value);
       else {
-        if (!isShared && !projectUse.has(value)) undecidedWords.add(value);
+        // Where two files give the same value, the surer name decides.
+        const isSurer = !undecidedWords.has(value) || !secret.mayBeOrdinary;
+        if (!isShared && !projectUse.has(value) && isSurer) undecidedWords.set(value, secret);
         for (const assignment of written) assignments.set(assignment, value);
       }
     }
   }
 
   function decideWords(isNeeded: (word: string) => boolean): void {
-    for (const word of undecidedWords) {
+    for (const [word, secret] of undecidedWords) {
       if (!isNeeded(word)) continue;
       undecidedWords.delete(word);
-      if (!isPublic(word)) add(word);
+      if (!isPublic(secret)) add(word);
     }
   }
 
@@ -88,10 +92,20 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
     return spans;
   }
 
+  /** A commit's id can follow a subject that ends in `token`, and only git can tell it from a token. */
+  function askAboutIds(candidates: string[]): void {
+    const unasked = candidates.filter((value) => /^[\da-f]{8,40}$/.test(value) && !isObjectId.has(value));
+    if (unasked.length === 0 || !workspace.isRepository) return;
+    for (const value of unasked) isObjectId.set(value, false);
+    for (const id of repository().objectIdsAmong(workspace, unasked)) isObjectId.set(id, true);
+  }
+
   function recognised(text: string): SecretSpan[] {
-    return secretsInText(text).filter(([start, end]) => {
+    const spans = secretsInText(text);
+    askAboutIds(spans.map(([start, end]) => text.slice(start, end)));
+    return spans.filter(([start, end]) => {
       const value = text.slice(start, end);
-      if (authored.has(value)) return false;
+      if (authored.has(value) || isObjectId.get(value)) return false;
       const isNew = !values.has(value) && !alphabet.includes(value.toLowerCase());
       if (isNew && learnedFromText++ < maxLearnedFromText) add(value);
       return true;
@@ -116,6 +130,6 @@ export function createKnownSecrets(workspace: Workspace): KnownSecrets {
       decideWords(() => true);
       return [...values];
     },
-    candidates: () => [...values, ...[...undecidedWords].flatMap(formsOf), ...assignments.keys()],
+    candidates: () => [...values, ...[...undecidedWords.keys()].flatMap(formsOf), ...assignments.keys()],
   };
 }

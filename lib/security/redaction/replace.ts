@@ -4,7 +4,7 @@ import { placeholder } from "../../support/placeholder.ts";
 
 /** A secret is looked for by its ends, so that one which a cut has shortened is found as well. */
 const anchorLength = 8;
-const cutAfter = /^(…|\r?\n\[| ?\[|\n?$)/;
+const cutAfter = /^(…|\.{3}|\r?\n\[| ?\[|\n?$)/;
 const cutBefore = /(…|\]\n|^)$/;
 
 export type SecretSpan = [start: number, end: number];
@@ -18,6 +18,12 @@ export function formsOf(value: string): string[] {
 /** A piece of a secret that is only a word, such as `postgres`, is left alone. */
 const isTelling = (piece: string) => /\d[a-z]|[a-z]\d/i.test(piece);
 
+/** `12345678` is not in `0123456789`. The digits of an escape such as `%20` belong to no number. */
+function isPartOfNumber(text: string, start: number, end: number): boolean {
+  if (!/^\d+$/.test(text.slice(start, end))) return false;
+  return /\d/.test(text.charAt(end)) || /(?<!%\w)\d$/.test(text.slice(Math.max(0, start - 3), start));
+}
+
 function addSpans(text: string, value: string, spans: SecretSpan[]): void {
   const head = value.slice(0, anchorLength);
   for (let start = text.indexOf(head); start !== -1; start = text.indexOf(head, start + 1)) {
@@ -25,7 +31,7 @@ function addSpans(text: string, value: string, spans: SecretSpan[]): void {
     while (length < value.length && text[start + length] === value[length]) length++;
     const end = start + length;
     const isCut = () => cutAfter.test(text.slice(end, end + 3)) && isTelling(value.slice(0, length));
-    if (length === value.length || isCut()) spans.push([start, end]);
+    if (length === value.length ? !isPartOfNumber(text, start, end) : isCut()) spans.push([start, end]);
   }
   if (value.length <= anchorLength) return;
   const tail = value.slice(-anchorLength);

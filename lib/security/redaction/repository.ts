@@ -28,6 +28,14 @@ export function isCommitted(workspace: Workspace, path: string): boolean {
   return ask(workspace, dirname(path), ["cat-file", "-e", `HEAD:./${basename(path)}`]).found;
 }
 
+/** Which of these hexadecimal values are the ids of commits or other objects in the project's repository. */
+export function objectIdsAmong(workspace: Workspace, values: string[]): string[] {
+  const { output } = ask(workspace, workspace.root, ["cat-file", "--batch-check"], values.join("\n"));
+  // Each answer is a line `ID TYPE SIZE`, or else `VALUE missing`.
+  const answers = output.toString().split("\n");
+  return values.filter((_, index) => /^\w+ \w+ \d+$/.test(answers[index] ?? ""));
+}
+
 const sourceExtension = /^\.(c|cc|cpp|cs|exs?|go|h|java|[cm]?[jt]sx?|kt|md|php|py|rb|rs|scala|sql|svelte|swift|vue)$/;
 const maxUntrackedFiles = 2000;
 const maxSourceBytes = 1_000_000;
@@ -56,7 +64,8 @@ export function projectUses(workspace: Workspace, text: string): boolean {
   if (listing.includes(text)) return true;
   const credentialFiles = listing.split("\0").filter((name) => isCredentialFile(join(root, name)));
   const excluded = credentialFiles.map((name) => `:(exclude,literal)${name}`);
-  return ask(workspace, root, ["grep", "--cached", "-qFI", "-e", text, "--", ".", ...excluded]).found;
+  // Other users can read a program's arguments, so the text goes to stdin.
+  return ask(workspace, root, ["grep", "--cached", "-qFI", "-f", "-", "--", ".", ...excluded], text).found;
 }
 
 const templates = ["example", "sample", "template"].map((ending) => `*env*[._-]${ending}`);
@@ -64,7 +73,6 @@ const templates = ["example", "sample", "template"].map((ending) => `*env*[._-]$
 /** Whether a committed template, such as `.env.example`, has this text. */
 export function isInTemplate(workspace: Workspace, text: string): boolean {
   if (!workspace.isRepository || /[\n\0]/.test(text)) return false;
-  // Other users can read a program's arguments.
   return ask(workspace, workspace.root, ["grep", "-qFw", "-f", "-", "HEAD", "--", ...templates], text).found;
 }
 

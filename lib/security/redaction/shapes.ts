@@ -45,10 +45,10 @@ function patternOf(rest: string): RegExp {
   );
 }
 
-/** In JSON a token can follow the `n` of `\n`. */
-function startsWord(text: string, at: number): boolean {
-  return !/\w/.test(text.charAt(at - 1)) || text.charAt(at - 2) === "\\";
-}
+const anyPrefix = shapes.map(({ prefix }) => prefix.replaceAll(".", "\\.")).join("|");
+
+/** One pass is quicker than a search for each prefix. In JSON a token can follow the `n` of `\n`. */
+const tokenStart = new RegExp(String.raw`(?:\b|\\\w)(${anyPrefix})`, "g");
 
 const standIn = /x{12}|0{16}|your[_-]/i;
 const shortestToken = 16;
@@ -57,9 +57,12 @@ const shortestToken = 16;
 export function tokensByShape(text: string): SecretSpan[] {
   const found: SecretSpan[] = [];
   if (text.length < shortestToken) return found;
-  for (const { prefix, rest, isCertain } of shapes) {
-    for (let at = text.indexOf(prefix); at !== -1; at = text.indexOf(prefix, at + 1)) {
-      if (!startsWord(text, at)) continue;
+  tokenStart.lastIndex = 0;
+  for (let match = tokenStart.exec(text); match; match = tokenStart.exec(text)) {
+    const [, written = ""] = match;
+    const at = tokenStart.lastIndex - written.length;
+    // A token that is too short for `sk-ant-` may still do for `sk-`.
+    for (const { prefix, rest, isCertain } of shapes.filter((shape) => written.startsWith(shape.prefix))) {
       const pattern = patternOf(rest);
       pattern.lastIndex = at + prefix.length;
       const [body] = pattern.exec(text) ?? [];
@@ -67,7 +70,8 @@ export function tokensByShape(text: string): SecretSpan[] {
       // A webhook's address is public. What follows it is the secret.
       const start = prefix.endsWith("/") ? at + prefix.length : at;
       if (!standIn.test(body) && (isCertain || looksGenerated(body))) found.push([start, pattern.lastIndex]);
-      at = pattern.lastIndex - 1;
+      tokenStart.lastIndex = pattern.lastIndex;
+      break;
     }
   }
   return found;

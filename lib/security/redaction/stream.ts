@@ -1,7 +1,8 @@
 // Redacts output that arrives in chunks, such as a running command's.
 
-import { contextLength, unfinishedSecretAt } from "./in-text.ts";
+import { unfinishedSecretAt } from "./in-text.ts";
 import type { KnownSecrets } from "./known.ts";
+import { contextLength } from "./literals.ts";
 import { replaceSpans, type SecretSpan, safeLength } from "./replace.ts";
 
 export interface RedactingStream {

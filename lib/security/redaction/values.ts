@@ -3,15 +3,17 @@
 import { basename } from "node:path";
 import { isPlainWord, looksGenerated, looksLikeToken } from "../../support/generated.ts";
 import { isCredentialFile } from "../credential-files.ts";
-import { isCertainSecretName, isSecretName } from "./names.ts";
+import { endsAsSecretName, isLikelySecretName, isSecretName, isSettingName } from "./names.ts";
 import { tokensByShape } from "./shapes.ts";
 
 export interface FoundSecret {
   value: string;
-  /** For a plain word: each way that it is written with its name, up to its end, such as `DB_PASSWORD=bookshop`. */
+  /** For a value that may be ordinary: each way that it is written with its name, up to its end, such as `DB_PASSWORD=bookshop`. */
   assignments: string[];
   /** The same file also gives the word to a name that is no secret, such as the database's. */
   isShared?: boolean;
+  /** It is a plain word, or its name leaves doubt. So it is no secret if the project's tracked files use it. */
+  mayBeOrdinary?: boolean;
 }
 
 /** A shorter value occurs in ordinary text too often to be replaced. */
@@ -68,6 +70,7 @@ function decoded(text: string): string {
 }
 
 const listOrPath = /^(?=.*[ ,:/\\@])[\w ,:/\\@.-]+$/;
+const compoundName = /^[a-z\d]+([_.-][a-z\d]+)+$/;
 const amount = /^\d+ ?[a-z]{0,7}$/i;
 
 /** Under a doubtful name such as `AUTH_PROVIDERS` or `SORT_KEY`, ids, words, lists, addresses and amounts are settings. */
@@ -75,12 +78,13 @@ function isSetting(name: string, value: string): boolean {
   if (/_id$/i.test(name)) return true;
   if (looksGenerated(value) || (/webhook/i.test(name) && value.includes("://"))) return false;
   if (/^[a-z_.-]{0,24}$/i.test(value) || listOrPath.test(value)) return true;
+  if (isSettingName(name) && compoundName.test(value)) return true;
   return !/key$/i.test(name) && (amount.test(value) || isPlainWord(value));
 }
 
 function isNamedSecret(name: string, value: string): boolean {
   if (value.length < minLength || !isSecretName(name) || !couldBeSecret(value)) return false;
-  return isCertainSecretName(name) || !isSetting(name, value);
+  return isLikelySecretName(name) || !isSetting(name, value);
 }
 
 /** The secrets in one named value, such as an environment variable. */
@@ -162,18 +166,22 @@ function secretsOfPair(name: string, value: string, takesUnnamed: boolean): stri
   return [...named, ...pairsOf(value).flatMap(([inner, text]) => secretsOfVariable(inner, text))];
 }
 
+/** Where a file of this name keeps a secret that has no name of its own. */
+function secretField(fileName: string): RegExp {
+  if (/^[._]netrc$/.test(fileName)) return /\bpassword\s+(\S+)/g;
+  if (/^\.(pgpass|htpasswd)$/.test(fileName)) return /:([^:\s]+)\s*$/gm;
+  // The name of a file such as `db_password.txt` stands for the name of the one value in it.
+  if (endsAsSecretName(fileName.replace(/\.txt$/, ""))) return /^\s*(?![A-Z_]+=)([^\s{[]\S*)\s*$/g;
+  return /^\s*([\w+/.-]{16,}=*)\s*$/g;
+}
+
 /** The values that a file holds without a name: a token on a line of its own, or a field of a table. */
 function unpairedSecrets(fileName: string, text: string): string[] {
   const loneTokens = text
     .split("\n")
     .map((line) => line.trim())
     .filter((line) => /^[\w+/.-]+=*$/.test(line) && looksLikeToken(line));
-  const field = /^[._]netrc$/.test(fileName)
-    ? /\bpassword\s+(\S+)/g
-    : /^\.(pgpass|htpasswd)$/.test(fileName)
-      ? /:([^:\s]+)\s*$/gm
-      : /^\s*([\w+/.-]{16,}=*)\s*$/g;
-  return [...loneTokens, ...[...text.matchAll(field)].map(([, value = ""]) => value)];
+  return [...loneTokens, ...[...text.matchAll(secretField(fileName))].map(([, value = ""]) => value)];
 }
 
 /** Each place where a word follows a secret's name, or the user in an address. */
@@ -184,10 +192,18 @@ function assignmentsOf(word: string, text: string): string[] {
     .map(([assignment]) => assignment);
 }
 
-function describe(values: string[], text: string, sharedWords = new Set<string>()): FoundSecret[] {
+/** Names, paths and numbers. A value with other punctuation, such as `Winter2024!`, is a password. */
+const settingLike = /^[\w./:-]+$/;
+
+/** `pairs` are the named values of the text in which the secrets were found. */
+function describe(values: string[], text: string, pairs: [name: string, value: string][] = []): FoundSecret[] {
+  const pairsByValue = Map.groupBy(pairs, ([, value]) => value);
   return [...new Set(values)].filter(couldBeSecret).map((value) => {
-    if (!isPlainWord(value)) return { value, assignments: [] };
-    return { value, assignments: assignmentsOf(value, text), isShared: sharedWords.has(value) };
+    const names = (pairsByValue.get(value) ?? []).map(([name]) => name);
+    const isDoubtful = names.length > 0 && !names.some(endsAsSecretName) && settingLike.test(value);
+    if (looksGenerated(value) || !(isPlainWord(value) || isDoubtful)) return { value, assignments: [] };
+    const isShared = isPlainWord(value) && !names.every(isSecretName);
+    return { value, assignments: assignmentsOf(value, text), isShared, mayBeOrdinary: true };
   });
 }
 
@@ -213,11 +229,10 @@ export function secretsOfFile(path: string, content: string): FoundSecret[] {
   ];
   // `token.json` is as often a design system's, where a token is the name of a colour.
   const isDesignWord = (value: string) => basename(path) === "token.json" && isPlainWord(value);
-  const sharedWords = new Set(pairs.flatMap(([name, value]) => (isSecretName(name) ? [] : value)));
   return describe(
     found.filter((value) => !isDesignWord(value)),
     text,
-    sharedWords,
+    pairs,
   );
 }
 
@@ -235,7 +250,7 @@ export function hasShortPassword(text: string): boolean {
 export function secretsOfEnvironment(env: Record<string, string | undefined>): FoundSecret[] {
   return Object.entries(env).flatMap(([name, value = ""]) => {
     const found = secretsOfVariable(name, value);
-    return found.length === 0 ? [] : describe(found, `${name}=${value}`);
+    return found.length === 0 ? [] : describe(found, `${name}=${value}`, [[name, value]]);
   });
 }
 
