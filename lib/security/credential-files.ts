@@ -26,7 +26,7 @@ const sharedName = new RegExp(
 /** Files that hold one value: `api_key.txt`, `.token`, and what Docker keeps in a folder called `secrets`. */
 const valueName = "([\\w-]*[_-])?(password|passwd|secret|token|(api|access|secret|license)[_-]?key)";
 const valueFile = new RegExp(`^(\\.${valueName}|${valueName}\\.txt)$`, "i");
-const inSecretsFolder = /\/\.?secrets\/[a-z][\w-]*(\.txt)?$/;
+const inSecretsFolder = /\/\.?secrets\/([a-z][\w-]*\.txt|[\w-]*(password|secret|token|key))$/;
 /** `reset_password.txt` is the text of an email. */
 const message = /(reset|forgot|change|confirm)[\w-]*\.txt$|\/templates\//i;
 

@@ -34,7 +34,7 @@ test.each([
   "secrets.yaml",
   "secrets.prod.yaml",
   "secrets/db_password.txt",
-  "secrets/stripe",
+  "secrets/stripe_key",
   "api_key.txt",
   ".token",
 ])("%s is a credential file", (name) => expect(isCredentialFile(`/p/${name}`)).toBe(true));
@@ -51,7 +51,7 @@ test.each([
   "tokens.json",
   "secrets.example.yaml",
   "secrets/store.go",
-  "secrets/Makefile",
+  "secrets/providers",
   "emails/reset_password.txt",
   "bin/token",
 ])("%s is not a credential file", (name) => expect(isCredentialFile(`/p/${name}`)).toBe(false));

@@ -24,9 +24,9 @@ const endOfName = new RegExp(String.raw`(?:${nameWords})[\w.-]{0,40}(?![\w.-])`,
 const handleName = new RegExp(
   [
     "(page|next|continuation|starting|sync|cancel|csrf|xsrf|idempotency|client|request|lock|change|public_key)_token",
-    "(^|_)(hash|digest|sha\\d*|ids?|arn|address|time|date|at|version)$",
+    "(^|_)(hash|digest|sha\\d*|ids?|arn|address|alg|enc|time|date|at|version)$",
     "(cache|sort|partition|primary|foreign|object|row|index|lookup|idempotency|storage|host|site|gpg|pgp)_key$",
-    "bypass|passed|hashed|author(?!iz)",
+    "skiptoken|bypass|passed|hashed|author(?!iz)",
   ].join("|"),
 );
 
