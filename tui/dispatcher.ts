@@ -64,10 +64,19 @@ export interface SubmitOptions {
   inbox?: SteeringMessage[];
 }
 
+interface PastTask {
+  id: string;
+  time: number;
+  /** Absent when the task was killed. */
+  changedFiles?: string[];
+  /** Those that were dropped into its request. */
+  images: PastedImage[];
+}
+
 /** One thing that happened earlier in the conversation. */
 export type PastTurn =
-  /** One that began a task can be rewound to. A task that was killed has no list of files. */
-  | { kind: "request"; text: string; task?: { id: string; time: number; changedFiles?: string[] } }
+  /** One that began a task can be rewound to. */
+  | { kind: "request"; text: string; task?: PastTask }
   | { kind: "reply"; text: string }
   | { kind: "step"; label: string; output: string; ok: boolean; changes?: FileChange[] };
 
@@ -127,7 +136,7 @@ export interface Dispatcher {
   userCommands(): Promise<CommandSummary[]>;
   /** The project's files, in no order. */
   files(): Promise<string[]>;
-  loadImages(paths: string[]): Promise<PastedImage[]>;
+  loadImage(path: string): Promise<PastedImage>;
   /** A typed line as it may be shown and kept. */
   withoutSecrets(typed: string): string;
   settingsEditor(): Promise<SettingsEditor>;

@@ -1,5 +1,6 @@
 import { formatCount } from "../lib/support/text.ts";
 import { footer, spinnerMs, statusRow, topLine, whereabouts, windowTitle } from "./bars.ts";
+import { parseDraft } from "./composer/draft.ts";
 import { drawDialog, placeDialog } from "./dialogs/draw.ts";
 import type { Area, Painter } from "./screen/painter.ts";
 import { currentHint, type Shell } from "./state.ts";
@@ -79,7 +80,7 @@ function placeholderOf({ dialogs, running }: Shell): string {
 
 function drawDraft(shell: Shell, painter: Painter, area: Area): void {
   const { editor, completion } = shell.composer;
-  const isShellLine = editor.text.startsWith("!");
+  const isShellLine = parseDraft(editor.text).kind === "shell";
   painter.spans(
     [isShellLine ? bold("$", "warning") : bold("›", shell.running ? "muted" : "accent")],
     margin,

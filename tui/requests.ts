@@ -21,7 +21,7 @@ export function enqueue(shell: Shell, request: Request): boolean {
 function returnMessages(shell: Shell, { inbox }: RunningRequest): void {
   const messages = [...inbox.splice(0), ...shell.queue.filter(({ isMessage }) => isMessage)];
   shell.queue = shell.queue.filter(({ isMessage }) => !isMessage);
-  if (messages.length > 0) shell.composer.putBack(messages.map(({ typed }) => typed).join("\n"));
+  for (const { typed = "" } of messages.reverse()) shell.composer.putBack(typed);
 }
 
 function endRun(shell: Shell, run: RunningRequest): void {

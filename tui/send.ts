@@ -3,13 +3,21 @@
 import { describeError } from "../lib/support/errors.ts";
 import { isCommandName } from "./advice.ts";
 import { screenCommandFor } from "./commands.ts";
-import type { Dispatcher } from "./dispatcher.ts";
+import { parseDraft, trimDraft } from "./composer/draft.ts";
+import type { Paste } from "./composer/pastes.ts";
+import type { Dispatcher, PastedImage } from "./dispatcher.ts";
 import { enqueue } from "./requests.ts";
 import { note, type Request, type RunningRequest, type Shell, showHint } from "./state.ts";
 
-const withSlash = (typed: string): string => typed.replace(/^:(?=[a-z])/i, "/");
+const loadImages = (dispatcher: Dispatcher, pastes: Paste[]): Promise<PastedImage[]> =>
+  Promise.all(pastes.map(({ image, text }) => image ?? dispatcher.loadImage(text)));
 
-const isMessage = (typed: string): boolean => !/^(\/(?!\/)|!)/.test(withSlash(typed));
+/** A message as a line for the dispatcher, which would take a leading slash or `!` for a command. */
+function escapeMessage(message: string): string {
+  const start = message.trimStart();
+  if (start.startsWith("/")) return `/${start}`;
+  return start.startsWith("!") ? ` ${message}` : message;
+}
 
 /** A bare word such as `undo` is more likely a command without its slash than a message. A sentence is a message. */
 function pointOutCommand(shell: Shell, dispatcher: Dispatcher, line: string): void {
@@ -18,23 +26,23 @@ function pointOutCommand(shell: Shell, dispatcher: Dispatcher, line: string): vo
 
 /** A line as a request. The transcript shows it as typed, and its markers are sent as what they stand for. */
 export function lineRequest(shell: Shell, typed: string): Request {
-  const routed = withSlash(typed);
-  const { line, images: paths } = shell.composer.pastes.expand(routed, !isMessage(typed));
+  // Only what was typed can make a line a command, so its kind is read before its markers are expanded.
+  const { kind, text } = parseDraft(typed);
+  const isMessage = kind === "message";
+  const { line, images: pasted } = shell.composer.pastes.expand(text, !isMessage);
   const shown = shell.dispatcher?.withoutSecrets(typed);
   return {
     label: shown ?? typed,
     typed,
-    isMessage: isMessage(typed),
+    isMessage,
     async run(dispatcher, signal, inbox) {
-      const onScreen = isMessage(typed) ? undefined : await screenCommandFor(dispatcher, routed);
+      const onScreen = isMessage ? undefined : await screenCommandFor(dispatcher, text);
       if (onScreen) return onScreen(shell);
-      shell.conversation.main.transcript.add({ kind: "request", text: shown ?? dispatcher.withoutSecrets(typed) });
+      const request = (shown ?? dispatcher.withoutSecrets(typed)).trimStart();
+      shell.conversation.main.transcript.add({ kind: "request", text: request });
       pointOutCommand(shell, dispatcher, line);
-      // Only what was typed can make a line a command. A paste that starts with a slash or `!` is a message.
-      const start = /^[/!]/.test(routed) ? "" : line.trimStart()[0];
-      const escaped = start === "/" ? `/${line.trimStart()}` : start === "!" ? ` ${line}` : line;
-      const images = paths.length > 0 ? await dispatcher.loadImages(paths) : [];
-      return dispatcher.submit(escaped, { signal, images, inbox });
+      const images = pasted.length > 0 ? await loadImages(dispatcher, pasted) : [];
+      return dispatcher.submit(isMessage ? escapeMessage(line) : line, { signal, images, inbox });
     },
   };
 }
@@ -44,10 +52,11 @@ const canSteer = ({ request, mode }: RunningRequest): boolean => request.isMessa
 
 async function steer(shell: Shell, run: RunningRequest, typed: string): Promise<void> {
   const dispatcher = shell.dispatcher as Dispatcher;
-  const { line, images: paths } = shell.composer.pastes.expand(typed.replace(/^\//, ""), false);
+  const { line, images: pasted } = shell.composer.pastes.expand(parseDraft(typed).text, false);
+  const label = dispatcher.withoutSecrets(typed).trimStart();
   try {
-    const images = paths.length > 0 ? await dispatcher.loadImages(paths) : [];
-    if (shell.running === run) run.inbox.push({ text: line, images, label: dispatcher.withoutSecrets(typed), typed });
+    const images = pasted.length > 0 ? await loadImages(dispatcher, pasted) : [];
+    if (shell.running === run) run.inbox.push({ text: line, images, label, typed });
     else shell.composer.putBack(typed);
   } catch (error) {
     note(shell, "error", describeError(error));
@@ -68,7 +77,7 @@ async function remember(shell: Shell, typed: string): Promise<void> {
 /** During a run, a message goes to the model's next step unless it is to wait for the end, as a command always does. */
 export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
   const { composer, conversation, running, dialogs } = shell;
-  const typed = composer.text.trim();
+  const typed = trimDraft(composer.text);
   if (!typed) return;
   const unknown = composer.pastes.unknownMarker(typed);
   const warning = `${unknown} is no longer held. Enter again sends it as text`;
@@ -77,9 +86,10 @@ export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
     return;
   }
   shell.hint = undefined;
+  const isMessage = parseDraft(typed).kind === "message";
   const question = dialogs.current?.dialog;
-  if (question?.answerInWords && isMessage(typed)) question.answerInWords(composer.pastes.expand(typed, false).line);
-  else if (running && canSteer(running) && isMessage(typed) && !afterTask) void steer(shell, running, typed);
+  if (question?.answerInWords && isMessage) question.answerInWords(composer.pastes.expand(typed, false).line);
+  else if (running && canSteer(running) && isMessage && !afterTask) void steer(shell, running, typed);
   else if (!enqueue(shell, lineRequest(shell, typed))) return;
   if (question?.isOffer) dialogs.current?.cancel();
   void remember(shell, typed);

@@ -100,10 +100,7 @@ export async function openDispatcher(
       const { filesIn, openScope } = await import("../../lib/workspace/search/scope.ts");
       return filesIn(openScope(runtime, workspace.cwd));
     },
-    async loadImages(paths) {
-      const { loadImage } = await import("../../lib/workspace/image.ts");
-      return Promise.all(paths.map(async (path) => (await loadImage(workspace, path)).image));
-    },
+    loadImage: async (path) => (await (await import("../../lib/workspace/image.ts")).loadImage(workspace, path)).image,
     withoutSecrets: (typed) => withoutSecrets(runtime, typed),
     settingsEditor: async () => (await import("./settings-editor.ts")).settingsEditor(runtime),
     openUsagePage: async () => (await models()).openUsagePage(),

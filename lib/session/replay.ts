@@ -3,7 +3,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import type { FileChange } from "../events.ts";
-import type { Message } from "../providers/model.ts";
+import type { Message, UserMessage } from "../providers/model.ts";
 import { parseObject } from "../support/json.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { withoutOutline } from "./conversation.ts";
@@ -20,6 +20,8 @@ export interface PastRequest {
   changedFiles?: string[];
   /** The conversation just before it. */
   mark: Mark;
+  /** The message that carried it, with what cadet attached. */
+  message?: UserMessage;
 }
 
 type PastItem = PastRequest | (Message & { changes?: FileChange[] });
@@ -57,7 +59,10 @@ export function replay(workspace: Workspace, { session, offset: end }: Mark): Pa
       const { message } = record;
       const carriesRequest = opening && message.role === "user" && message.kind === "task";
       if (!carriesRequest) items.push({ ...message, changes });
-      else if (opening && !opening.isTyped) opening.request.text = withoutOutline(message.text);
+      else if (opening) {
+        opening.request.message = message;
+        if (!opening.isTyped) opening.request.text = withoutOutline(message.text);
+      }
       [opening, changes] = [undefined, undefined];
     }
   }

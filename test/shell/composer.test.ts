@@ -1,12 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { pathToFileURL } from "node:url";
 import { tempProject, until } from "../support/project.ts";
-import { keys, testShell } from "./harness.ts";
-
-const pixel = Buffer.from(
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
-  "base64",
-);
+import { keys, pixel, testShell } from "./harness.ts";
 
 describe("editing", () => {
   test.each([
@@ -108,6 +103,18 @@ describe("queue", () => {
       expect(ui.shell.composer.text).toBe("steering\nfor later\ndraft");
     },
   );
+
+  test("waiting messages that start like commands come back as the messages that they were", async () => {
+    await using ui = await testShell();
+    await ui.send("first");
+    await ui.type(keys.paste("!one\nmore"), keys.ctrl("o"), keys.enter, keys.up, keys.enter);
+    await ui.send("//two");
+    expect(ui.sent[0].inbox.map(({ text }) => text)).toEqual(["!one\nmore", "/two"]);
+    await ui.type(keys.escape);
+    await until(() => ui.shell.composer.text !== "");
+    await ui.type(keys.enter);
+    expect(ui.lines()).toEqual(["first", " !one\nmore\n/two"]);
+  });
 
   test("a message typed during a command keeps its place among those that wait", async () => {
     await using ui = await testShell();

@@ -33,6 +33,11 @@ export const keys = {
   paste: (text) => `\x1b[200~${text}\x1b[201~`,
 };
 
+export const pixel = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+  "base64",
+);
+
 export const step = (id, label, end = {}) => [
   { type: "step_start", id: String(id), index: id, command: label.split(" ")[0], label },
   { type: "step_end", id: String(id), index: id, ok: true, text: "", changes: [], durationMs: 1, ...end },

@@ -7,6 +7,7 @@ import { chordOf } from "../screen/input.ts";
 import type { Screen } from "../screen/screen.ts";
 import type { CompletionSource } from "./completion.ts";
 import { Completion } from "./completion.ts";
+import { redraft, withoutEscape } from "./draft.ts";
 import { Editor } from "./editor.ts";
 import { History } from "./history.ts";
 import { Pastes } from "./pastes.ts";
@@ -59,9 +60,9 @@ export class Composer {
     this.completion.update("", 0);
   }
 
-  /** Puts text that was not sent before whatever has been typed since. */
-  putBack(text: string): void {
-    this.load(this.text ? `${text}\n${this.text}` : text);
+  /** Puts an earlier draft before whatever has been typed since. */
+  putBack(draft: string): void {
+    this.load(this.text ? `${draft}\n${withoutEscape(this.text)}` : draft);
   }
 
   /** Writes out the pasted text nearest to the caret, to be edited. False when the draft holds none. */
@@ -72,7 +73,9 @@ export class Composer {
     if (!marker) return false;
     if (marker.text.length > longestDraft)
       throw new CadetError("That paste is too long for the draft. Ctrl+G opens it.");
-    this.set(text.slice(0, marker.start) + marker.text + text.slice(marker.end), marker.start + marker.text.length);
+    const rest = text.slice(marker.end);
+    const opened = redraft(text, withoutEscape(text.slice(0, marker.start)) + marker.text + rest);
+    this.set(opened, opened.length - rest.length);
     return true;
   }
 

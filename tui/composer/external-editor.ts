@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { CadetError } from "../../lib/support/errors.ts";
 import { decodeText, makePrivateDir, uniqueId } from "../../lib/support/files.ts";
 import type { Shell } from "../state.ts";
+import { redraft, withoutEscape } from "./draft.ts";
 
 /** The variable may hold arguments, as in `code --wait`, so a shell reads it. */
 function editorArgv(editor: string, file: string): string[] {
@@ -13,7 +14,7 @@ function editorArgv(editor: string, file: string): string[] {
 export async function editDraft({ composer, screen, home }: Shell): Promise<void> {
   const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === "win32" ? "notepad" : "vi");
   const file = join(makePrivateDir(home), `draft-${uniqueId()}.md`);
-  const before = composer.pastes.writtenOut(composer.text);
+  const before = composer.pastes.writtenOut(withoutEscape(composer.text));
   writeFileSync(file, before, { mode: 0o600 });
   try {
     const exitCode = await screen.lendTerminal(
@@ -24,7 +25,7 @@ export async function editDraft({ composer, screen, home }: Shell): Promise<void
         `${editor} ended with code ${exitCode}, so the draft is unchanged. $EDITOR names the editor.`,
       );
     const after = decodeText(readFileSync(file)).trimEnd();
-    if (after !== before.trimEnd()) composer.load(after);
+    if (after !== before.trimEnd()) composer.load(redraft(composer.text, after));
   } finally {
     rmSync(file, { force: true });
   }

@@ -3,6 +3,7 @@ import { basename, isAbsolute } from "node:path";
 import { CadetError } from "../../lib/support/errors.ts";
 import { expandHome } from "../../lib/support/files.ts";
 import { countLines, formatBytes, plural, stripControlCharacters } from "../../lib/support/text.ts";
+import type { PastedImage } from "../dispatcher.ts";
 import { oneLine } from "../text/rows.ts";
 
 const longestInline = 200;
@@ -12,9 +13,11 @@ const mostHeld = 2 * largestPaste;
 
 const markerPattern = /\[#\d+: [^\]\n]+\]/g;
 
-interface Paste {
+export interface Paste {
   text: string;
   kind: "text" | "file" | "image";
+  /** The picture, when it is not to be read from the path in `text`. */
+  image?: PastedImage;
 }
 
 export interface Marker extends Paste {
@@ -64,6 +67,11 @@ export class Pastes {
     return text.replace(/\n$/, "");
   }
 
+  /** The marker for a picture that was sent before. Its file may be gone, so it stands for no text. */
+  holdImage(image: PastedImage): string {
+    return this.hold("image", { text: "", kind: "image", image });
+  }
+
   private holdFile(path: string): string {
     const name = oneLine(basename(path)).replaceAll("]", ")");
     const isImage = /\.(png|jpe?g|gif|webp)$/i.test(name);
@@ -103,13 +111,14 @@ export class Pastes {
   }
 
   /** The line to send, and the images whose markers are still in it. In a command, a path is one word. */
-  expand(typed: string, isCommand: boolean): { line: string; images: string[] } {
-    const images = new Set<string>();
+  expand(typed: string, isCommand: boolean): { line: string; images: Paste[] } {
+    const images = new Map<string, Paste>();
     const line = typed.replace(markerPattern, (marker) => {
-      const { text = marker, kind = "text" } = this.held.get(marker) ?? {};
-      if (kind === "image") images.add(text);
-      return isCommand && kind !== "text" ? quoteWord(text) : text;
+      const paste = this.held.get(marker);
+      if (!paste) return marker;
+      if (paste.kind === "image") images.set(paste.text || marker, paste);
+      return isCommand && paste.kind !== "text" ? quoteWord(paste.text) : paste.text;
     });
-    return { line, images: [...images] };
+    return { line, images: [...images.values()] };
   }
 }

@@ -3,6 +3,7 @@
 import { describeError, statusOf } from "../../lib/support/errors.ts";
 import { headline, plural } from "../../lib/support/text.ts";
 import { formatAge } from "../../lib/support/time.ts";
+import { draftOfMessage } from "../composer/draft.ts";
 import { askInPanel } from "../dialogs/panel.ts";
 import { pick } from "../dialogs/questions.ts";
 import type { Dispatcher } from "../dispatcher.ts";
@@ -45,9 +46,9 @@ export async function openRewind(shell: Shell): Promise<void> {
     turn.kind === "request" && turn.task ? { ...turn.task, text: turn.text } : [],
   );
   if (requests.length === 0) return note(shell, "info", "There is no earlier request to go back to.");
-  const choices = requests.map(({ id, text, time, changedFiles = [] }, index) => {
+  const choices = requests.map(({ id, text, time, changedFiles = [], images }, index) => {
     const changed = changedFiles.length > 0 ? `${plural(changedFiles.length, "file")} changed` : "";
-    return { value: id, label: text, tag: `${changed}  ${formatAge(time).padStart(8)}`, index };
+    return { value: id, label: text, tag: `${changed}  ${formatAge(time).padStart(8)}`, index, images };
   });
   const chosen = await pick(shell.dialogs, "Rewind to before which request?", choices.toReversed(), { wide: true });
   if (!chosen) return;
@@ -60,5 +61,6 @@ export async function openRewind(shell: Shell): Promise<void> {
   if (wanted !== "files") await dispatcher.rewindConversation(chosen.value);
   const conversation = wanted === "files" ? "" : "Rewound the conversation; /resume still has the old one. ";
   shell.conversation.take({ type: "notice", level: "success", text: conversation + files });
-  shell.composer.putBack(chosen.label);
+  const markers = chosen.images.map((image) => shell.composer.pastes.holdImage(image));
+  shell.composer.putBack([draftOfMessage(chosen.label), ...markers].join(" "));
 }
