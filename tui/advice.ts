@@ -1,6 +1,8 @@
 import type { CadetEvent } from "../lib/events.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
+const messageAdvice = "To send it as a message, press Up and start it with //.";
+
 export function isCommandName(dispatcher: Dispatcher | undefined, word: string): boolean {
   return dispatcher?.commands().some(({ commands }) => commands.some(({ name }) => name === word)) ?? false;
 }
@@ -17,10 +19,11 @@ export function advised(dispatcher: Dispatcher | undefined, event: CadetEvent): 
   if (event.type === "notice") return { ...event, text: withSlashes(dispatcher, event.text) };
   if (event.type !== "result") return event;
   const { status, text, error, note } = event;
+  const isUnknownCommand = (error ?? text).startsWith("Unknown command:") && status === "failed";
   return {
     ...event,
     text: status === "done" || error !== undefined ? text : withSlashes(dispatcher, text),
     error: error && withSlashes(dispatcher, error),
-    note: note && withSlashes(dispatcher, note),
+    note: isUnknownCommand ? messageAdvice : note && withSlashes(dispatcher, note),
   };
 }

@@ -112,9 +112,11 @@ export function footer(shell: Shell, width: number): Span[] {
   const { contextFill, onPlan } = shell.facts;
   const mode = (name: string) =>
     name.toLowerCase() === (status.mode ?? "agent") ? bold(`● ${name}`, "accent") : muted(`○ ${name}`);
+  // A dialog takes these keys, so they are not offered under one.
+  const key = (name: string, isShown: boolean) => muted(isShown && !shell.dialogs.current ? ` (${name})` : "");
   const controls = (keysShown: number, byName = true) => [
-    ...[mode("Agent"), span(" "), mode("Plan"), muted(keysShown > 0 ? " (ctrl+t)" : "")],
-    ...[wideGap, ...approvalState(status, byName), muted(keysShown > 1 ? " (shift+tab)" : "")],
+    ...[mode("Agent"), span(" "), mode("Plan"), key("ctrl+t", keysShown > 0)],
+    ...[wideGap, ...approvalState(status, byName), key("shift+tab", keysShown > 1)],
   ];
   const share = contextFill && contextFill.tokens / contextFill.window;
   const filled = share === undefined ? [] : [muted(`context ${Math.round(share * 100)}% full`)];

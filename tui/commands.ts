@@ -71,11 +71,13 @@ export async function screenCommandFor(
   return own.some(({ name }) => name === command.name) ? undefined : (shell) => command.open(shell, rest);
 }
 
-export function completionSource(dispatcher: Dispatcher): CompletionSource {
+export function completionSource({ dispatcher, dialogs }: Shell): CompletionSource | undefined {
+  if (!dispatcher) return undefined;
   /** Every built-in name once, described by what it does when typed by itself. */
-  function commands(): CommandSummary[] {
+  const commands = (): CommandSummary[] => {
     const all = [...dispatcher.commands().flatMap((group) => group.commands), ...screenCommands];
     return [...new Map(all.map((command) => [command.name, command])).values()];
-  }
-  return { commands, userCommands: dispatcher.userCommands, files: dispatcher.files };
+  };
+  const takesCommands = !dialogs.current?.dialog.answerInWords;
+  return { takesCommands, commands, userCommands: dispatcher.userCommands, files: dispatcher.files };
 }

@@ -80,7 +80,7 @@ function placeholderOf({ dialogs, running }: Shell): string {
 
 function drawDraft(shell: Shell, painter: Painter, area: Area): void {
   const { editor, completion } = shell.composer;
-  const isShellLine = parseDraft(editor.text).kind === "shell";
+  const isShellLine = parseDraft(editor.text).kind === "shell" && !shell.dialogs.current?.dialog.answerInWords;
   painter.spans(
     [isShellLine ? bold("$", "warning") : bold("›", shell.running ? "muted" : "accent")],
     margin,
@@ -91,8 +91,8 @@ function drawDraft(shell: Shell, painter: Painter, area: Area): void {
   painter.cursor = caret;
   const { rest = "", matches = 0 } = completion.prediction ?? {};
   const predicted = rest + (matches > 1 ? `  ${formatCount(matches)} matches` : "");
-  const ghost =
-    editor.text === "!" ? "a shell command; the model sees its output" : editor.text ? predicted : placeholderOf(shell);
+  const usual = editor.text ? predicted : placeholderOf(shell);
+  const ghost = isShellLine && editor.text === "!" ? "a shell command; the model sees its output" : usual;
   painter.spans([muted(ghost)], caret.x, caret.y, area.x + area.width - caret.x);
 }
 

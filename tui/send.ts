@@ -9,6 +9,9 @@ import type { Dispatcher, PastedImage } from "./dispatcher.ts";
 import { enqueue } from "./requests.ts";
 import { note, type Request, type RunningRequest, type Shell, showHint } from "./state.ts";
 
+/** A path of several parts, or a comment. */
+const startsLikeNoCommand = /^\/([^\s/]+\/|\*)/;
+
 const loadImages = (dispatcher: Dispatcher, pastes: Paste[]): Promise<PastedImage[]> =>
   Promise.all(pastes.map(({ image, text }) => image ?? dispatcher.loadImage(text)));
 
@@ -78,6 +81,7 @@ async function remember(shell: Shell, typed: string): Promise<void> {
 export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
   const { composer, conversation, running, dialogs } = shell;
   const typed = trimDraft(composer.text);
+  dialogs.noteSubmit();
   if (!typed) return;
   const unknown = composer.pastes.unknownMarker(typed);
   const warning = `${unknown} is no longer held. Enter again sends it as text`;
@@ -88,8 +92,12 @@ export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
   shell.hint = undefined;
   const isMessage = parseDraft(typed).kind === "message";
   const question = dialogs.current?.dialog;
-  if (question?.answerInWords && isMessage) question.answerInWords(composer.pastes.expand(typed, false).line);
-  else if (running && canSteer(running) && isMessage && !afterTask) void steer(shell, running, typed);
+  // An answer may well be a path or a route, so it is never read as a command.
+  if (question?.answerInWords && !afterTask) question.answerInWords(composer.pastes.expand(typed, false).line.trim());
+  else if (startsLikeNoCommand.test(typed)) {
+    showHint(shell, "Not a command. Start with // to send it as a message");
+    return;
+  } else if (running && canSteer(running) && isMessage && !afterTask) void steer(shell, running, typed);
   else if (!enqueue(shell, lineRequest(shell, typed))) return;
   if (question?.isOffer) dialogs.current?.cancel();
   void remember(shell, typed);

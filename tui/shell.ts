@@ -108,7 +108,7 @@ export function openShell(screen: Screen, { open, settings, home, color }: Shell
   const { transcript } = conversation.main;
   const shell: Shell = {
     screen,
-    composer: new Composer(screen, home, () => shell.dispatcher && completionSource(shell.dispatcher)),
+    composer: new Composer(screen, home, () => completionSource(shell)),
     conversation,
     dialogs: new Dialogs(screen),
     attention: new Attention(screen, () => shell.settings["ui.notify"]),

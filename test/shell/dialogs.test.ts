@@ -16,7 +16,7 @@ describe("approval", () => {
     [[keys.escape], { choice: "no" }],
     [["n", keys.enter, keys.enter], { choice: "no" }],
     [[keys.down, keys.down, keys.enter, "yarn, always", keys.enter], { choice: "no", instruction: "yarn, always" }],
-    [[keys.ctrl("t"), keys.shiftTab, keys.up, keys.enter, keys.enter], { choice: "no" }],
+    [[keys.ctrl("t"), keys.shiftTab, keys.enter], { choice: "once" }],
   ])("%j answers %j and changes nothing else", async (reads, approval) => {
     await using ui = await testShell();
     const answer = ui.asker.approve(request, never);
@@ -74,6 +74,25 @@ describe("approval", () => {
     expect(Bun.peek.status(answer)).toBe("pending");
     await ui.type(keys.down, keys.enter);
     expect([await answer, ui.shell.composer.text]).toEqual([{ choice: "once" }, "more"]);
+  });
+
+  test("an Enter that closely follows an Enter or an answer is no answer, and neither is a held one", async () => {
+    await using ui = await testShell();
+    let now = performance.now();
+    using _clock = spyOn(performance, "now").mockImplementation(() => now);
+    await ui.send("go");
+    for (const detail of ["touch ok", "rm -rf keep"]) {
+      const answer = ui.asker.approve({ ...request, detail }, never);
+      await ui.see(detail);
+      for (const gap of [200, 300, 300]) {
+        now += gap;
+        await ui.type(keys.enter);
+      }
+      expect(Bun.peek.status(answer)).toBe("pending");
+      now += 500;
+      await ui.type(keys.enter);
+      expect(await answer).toEqual({ choice: "once" });
+    }
   });
 
   test("closes as a refusal when the run is interrupted", async () => {

@@ -57,3 +57,16 @@ test("a rewound request keeps its dropped image, though the file is gone, and ge
   expect(first.filter(({ type }) => type === "image_url")).toHaveLength(2);
   expect(second.map(({ type }) => type)).toEqual(first.map(({ type }) => type));
 });
+
+test("a line that starts with a path is kept, with a hint on how to send it", async () => {
+  using project = tempProject();
+  await using provider = answering();
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.send("/tmp is full");
+  await shell.answer(/Unknown command: tmp[\s\S]*start it with \/\//, "/api/users returns 500");
+  await shell.answer(inDraft("/api/users returns 500"), keys.enter);
+  await shell.answer("Start with //", `${keys.ctrl("a")}/`);
+  await shell.answer(inDraft("//api/users returns 500"), keys.enter);
+  await shell.waitFor(answered(0));
+  expect(provider.lastMessage()).toStartWith("/api/users returns 500");
+});

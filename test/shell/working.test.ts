@@ -99,6 +99,52 @@ test("the model's question is answered by a choice or in words", async () => {
   expect(provider.toolResults()).toEqual(["The user answered: Postgres", "The user answered: in memory"]);
 });
 
+test("a digit answers a question without choices as itself, and a path or a command's name is an answer", async () => {
+  using project = tempProject();
+  const answers = ["1", "/var/lib/app", "/log", "/help", "!important"];
+  const questions = answers.map((_answer, index) =>
+    callCadet(`askuser "Question ${index}?"${index % 2 ? " a b" : ""}`),
+  );
+  await using provider = scriptedProvider([...questions, say("Noted.")]);
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.send("Set it up");
+  for (const [index, answer] of answers.entries()) {
+    await shell.waitFor(`╭─ Question ${index}?`);
+    await shell.send(answer);
+  }
+  await shell.waitFor("Noted.");
+  expect(provider.toolResults()).toEqual(answers.map((answer) => `The user answered: ${answer}`));
+});
+
+test.each([
+  [40, 20],
+  [40, 12],
+  [100, 9],
+  [30, 8],
+])("at %i by %i, all of a command to approve and each option can be brought into view", async (cols, rows) => {
+  using project = tempProject();
+  const words = Array.from({ length: 40 }, (_, number) => `file${number}.txt`);
+  await using provider = scriptedProvider([bash(`npm test ${words.join(" ")}`)]);
+  await using shell = openShellProcess(project, [], { provider, cols, rows });
+  await shell.answer("› Ask", "go");
+  await shell.answer("› go", keys.enter);
+  await shell.waitFor(/npm test[\s\S]*… \d+ more[\s\S]*› 1\. Yes, once/);
+  const wordsShown = () => shell.screen().match(/file\d+\.txt/g);
+  const seen = new Set(wordsShown());
+  const scrolled = () => /… (\d+) lines? above/.exec(shell.screen())?.[1];
+  while (!seen.has(words.at(-1))) {
+    const before = scrolled();
+    shell.type(keys.pageDown);
+    await until(() => scrolled() !== before);
+    for (const word of wordsShown()) seen.add(word);
+  }
+  expect([...seen]).toEqual(words);
+  for (const option of ["2. Yes", "3. No", "4. Yes"]) {
+    shell.type(keys.down);
+    await shell.waitFor(`› ${option}`);
+  }
+});
+
 test("a finished plan asks, and agreeing in words does not replace it", async () => {
   using project = tempProject();
   await using provider = scriptedProvider([say("1. Add the flag"), say("I cannot edit yet."), say("Added.")]);
@@ -106,7 +152,7 @@ test("a finished plan asks, and agreeing in words does not replace it", async ()
   await shell.send("Add a flag");
   await shell.waitFor("Carry out this plan?");
   await shell.send("looks good, go ahead");
-  await shell.answer(/I cannot edit yet[\s\S]*Carry out this plan\?/, keys.enter);
+  await shell.answer(/I cannot edit yet[\s\S]*Carry out this plan\?/, "y");
   await shell.waitFor(/Added\.[\s\S]*● Agent/);
   expect(provider.lastMessage()).toContain("The plan:\n1. Add the flag");
 });

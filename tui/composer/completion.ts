@@ -4,6 +4,8 @@ import type { CommandSummary } from "../dispatcher.ts";
 import { List } from "../text/list.ts";
 
 export interface CompletionSource {
+  /** False while the draft is the answer to a question. */
+  takesCommands: boolean;
   commands(): CommandSummary[];
   userCommands(): Promise<CommandSummary[]>;
   files(): Promise<string[]>;
@@ -19,10 +21,10 @@ interface Token {
   query: string;
 }
 
-function tokenAt(text: string, caret: number): Token | undefined {
+function tokenAt(text: string, caret: number, takesCommands: boolean): Token | undefined {
   if (/\S/.test(text[caret] ?? "")) return undefined;
   const command = /^[/:]([\w:-]*)$/.exec(text)?.[1];
-  if (command !== undefined) return { kind: "command", start: 1, end: text.length, query: command };
+  if (command !== undefined && takesCommands) return { kind: "command", start: 1, end: text.length, query: command };
   const [, word] = /(?:^|\s)@("[^"\n]*"?|\S*)$/.exec(text.slice(Math.max(0, caret - 300), caret)) ?? [];
   if (word === undefined) return undefined;
   return { kind: "file", start: caret - word.length, end: caret, query: word.replace(/^"([^"]*)"?/, "$1") };
@@ -80,7 +82,7 @@ export class Completion {
 
   update(text: string, caret: number): void {
     const source = this.source();
-    const token = source && tokenAt(text, caret);
+    const token = source && tokenAt(text, caret, source.takesCommands);
     if (Bun.deepEquals(token, this.token)) return;
     const previous = this.token;
     this.token = token;

@@ -66,10 +66,8 @@ export async function askQuestion(
   choices: string[],
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const options: Option[] = [
-    ...choices.map((label, index) => ({ value: String(index), label })),
-    { value: "other", label: choices.length > 0 ? "Something else" : "Answer", asks: "Your answer" },
-  ];
+  const options: Option[] = choices.map((label, index) => ({ value: String(index), label }));
+  if (options.length > 0) options.push({ value: "other", label: "Something else", asks: "Your answer" });
   const answer = await askInPanel(
     shell,
     { question, heading: "A question", tone: "accent", options, wordsAnswer: "other", escape: "skip" },

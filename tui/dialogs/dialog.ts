@@ -33,7 +33,7 @@ export interface Dialog {
   key(chord: string, key: KeyEvent): void;
   /** Asked first for each key. True sends the key to the composer, which then keeps the caret. */
   leavesToDraft?(chord: string, key: KeyEvent): boolean;
-  /** Takes a message that is sent from the composer as its answer. */
+  /** Takes a draft that is sent from the composer as its answer. */
   answerInWords?(text: string): void;
   paste?(text: string): void;
   /** The mouse wheel, in rows. */
@@ -51,11 +51,17 @@ export class Dialogs {
   private opened: Opened[] = [];
   /** For the next dialog of the running command. */
   warning?: string;
+  /** When Enter was last pressed at the composer, or a dialog last closed. */
+  lastSubmitAt = Number.NEGATIVE_INFINITY;
 
   constructor(readonly screen: Screen) {}
 
   get current(): Opened | undefined {
     return this.opened[0];
+  }
+
+  noteSubmit(): void {
+    this.lastSubmitAt = performance.now();
   }
 
   cancelAll(): void {
@@ -70,6 +76,7 @@ export class Dialogs {
         this.opened = this.opened.filter((other) => other !== opened);
         signal?.removeEventListener("abort", opened.cancel);
         opened.dialog.closed?.();
+        this.noteSubmit();
         this.screen.redraw();
         resolve(value);
       };

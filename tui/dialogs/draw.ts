@@ -7,6 +7,8 @@ const listWidth = 76;
 const pageWidth = 104;
 /** The first row under the banner, which a dialog leaves whole when there is room. */
 const belowBanner = 9;
+/** With fewer rows than this, a question needs them all. */
+const smallHeight = 18;
 
 /** The place and content of a dialog in a window of this size. */
 export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: number) {
@@ -18,7 +20,8 @@ export function placeDialog(dialog: Dialog, screenWidth: number, screenHeight: n
     ? wrap([span(stripControlCharacters(dialog.warning), "warning")], width - 2 * inset)
     : [];
   const above = [...(padding ? [blank] : []), ...(dialog.warning ? [...warning.slice(0, 4), blank] : [])];
-  const room = Math.max(3, screenHeight - (dialog.fullScreen ? 2 : 4) - above.length - padding);
+  const coversTopLine = dialog.fullScreen || (dialog.docked && screenHeight < smallHeight);
+  const room = Math.max(3, screenHeight - (coversTopLine ? 2 : 4) - above.length - padding);
   const view = dialog.view(width - 2 * inset, room);
   // What does not fit goes from the top, since the answer is given at the bottom.
   const all = [...above, ...view.rows];

@@ -15,19 +15,28 @@ export class Pager {
     private readonly lineCount = 0,
   ) {}
 
-  window(width: number, height: number): { rows: Row[]; above: number; below: number } {
+  /** The rows as far as they have been read, and the number of all. */
+  private layOutAhead(width: number): { rows: Row[]; total: number } {
     if (this.laidOut?.width !== width) this.laidOut = { width, rows: [], rest: this.layOut(width)[Symbol.iterator]() };
     const { laidOut } = this;
     const { rows } = laidOut;
-    this.page = Math.max(1, height);
     while (laidOut.rest && rows.length < Math.max(0, this.offset) + this.page + lookAhead) {
       const { done, value } = laidOut.rest.next();
       if (done) laidOut.rest = undefined;
       else rows.push(value);
     }
+    return { rows, total: laidOut.rest ? Math.max(rows.length, this.lineCount) : rows.length };
+  }
+
+  rowCount(width: number): number {
+    return this.layOutAhead(width).total;
+  }
+
+  window(width: number, height: number): { rows: Row[]; above: number; below: number } {
+    this.page = Math.max(1, height);
+    const { rows, total } = this.layOutAhead(width);
     this.offset = clamp(this.offset, 0, rows.length - this.page);
     const end = this.offset + this.page;
-    const total = laidOut.rest ? Math.max(rows.length, this.lineCount) : rows.length;
     return { rows: rows.slice(this.offset, end), above: this.offset, below: Math.max(0, total - end) };
   }
 

@@ -12,9 +12,13 @@ const listHeight = 12;
 const longestTitle = 50;
 
 /** A short question is a dialog's title. A longer one goes in its body, where it can wrap. */
-export function headed(question: string, otherwise: string): { title: string; lead(width: number): Row[] } {
+export function headed(
+  question: string,
+  otherwise: string,
+  titleRoom = longestTitle,
+): { title: string; lead(width: number): Row[] } {
   const [first = "", ...rest] = stripControlCharacters(question).trim().split("\n");
-  const fits = first.length <= longestTitle;
+  const fits = Bun.stringWidth(first) <= Math.min(titleRoom, longestTitle);
   const body = (fits ? rest : [first, ...rest]).join("\n").trim();
   return { title: fits ? first : otherwise, lead: (width) => (body ? [...wrap([span(body)], width), blank] : []) };
 }

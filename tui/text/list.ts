@@ -1,11 +1,21 @@
 import type { Choice } from "../../lib/events.ts";
-import { bold, clamp, hang, indent, muted, oneLine, pad, type Row, span, spread, wrap } from "./rows.ts";
+import { bold, clamp, fit, hang, indent, muted, oneLine, pad, type Row, span, spread, wrap } from "./rows.ts";
 
 export interface ListItem extends Choice {
   /** A few words at the right edge, such as an age. */
   tag?: string;
   /** More that a search finds it by. */
   keywords?: string;
+}
+
+/** A label in at most so many rows. An ellipsis marks a cut. */
+function wrappedItem(label: string, isSelected: boolean, width: number, most: number): Row[] {
+  const wrapped = wrap([isSelected ? bold(oneLine(label), "accent") : span(oneLine(label))], width - 5);
+  const rows = wrapped.slice(0, most);
+  const last = rows.at(-1);
+  if (last && wrapped.length > most) last.spans = fit([...last.spans, muted("…")], width - 5);
+  const hung = hang([bold(isSelected ? "› " : "  ", "accent")], [...rows.slice(0, 1), ...indent(3, rows.slice(1))]);
+  return hung.map((line): Row => ({ ...line, shade: isSelected ? "raised" : undefined }));
 }
 
 /** A highlight among choices, and the window of them that is shown. */
@@ -44,13 +54,20 @@ export class List<Item extends ListItem = ListItem> {
     });
   }
 
-  /** Every item, with nothing cut off. The highlight shows only while the list has the keys. */
-  wrappedRows(width: number, hasKeys: boolean): Row[] {
-    return this.items.flatMap(({ label }, index) => {
-      const isSelected = hasKeys && index === this.index;
-      const rows = wrap([isSelected ? bold(oneLine(label), "accent") : span(oneLine(label))], width - 5);
-      const hung = hang([bold(isSelected ? "› " : "  ", "accent")], [...rows.slice(0, 1), ...indent(3, rows.slice(1))]);
-      return hung.map((line): Row => ({ ...line, shade: isSelected ? "raised" : undefined }));
-    });
+  /**
+   * Every item in full if `height` allows. Otherwise the selected one gets the rows that it needs, and
+   * those around it one each. The highlight shows only while the list has the keys.
+   */
+  wrappedRows(width: number, height: number, hasKeys: boolean): Row[] {
+    const itemRows = (index: number, most: number) =>
+      wrappedItem(this.items[index]?.label ?? "", hasKeys && index === this.index, width, most);
+    const all = this.items.flatMap((_item, index) => itemRows(index, Number.POSITIVE_INFINITY));
+    if (all.length <= height) return all;
+    const selected = itemRows(this.index, height);
+    const count = Math.min(this.items.length, height - selected.length + 1);
+    const first = Math.max(0, this.index - count + 1);
+    return Array.from({ length: count }, (_, offset) =>
+      first + offset === this.index ? selected : itemRows(first + offset, 1),
+    ).flat();
   }
 }
