@@ -54,6 +54,7 @@ export async function askConfirmation(
     format,
     options,
     initial: byDefault ? 0 : 1,
+    hasSafeDefault: true,
     escape: "no",
     ownsKeys,
   };

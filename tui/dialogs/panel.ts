@@ -24,6 +24,8 @@ export interface Panel extends PanelText, Pick<Dialog, "tone" | "isOffer"> {
   /** With none, only words answer it. */
   options: Option[];
   initial?: number;
+  /** Its first highlighted option does no harm, so even a stray Enter may choose it. */
+  hasSafeDefault?: boolean;
   /** What Esc does, in a word. */
   escape: string;
   /** A draft that is sent from the composer answers it, as this option. */
@@ -104,7 +106,8 @@ function panelDialog({ dialogs, composer }: Shell, panel: Panel, answer: (value:
     else if (asking) field.editor.key(event);
     else if (chord === "return") {
       // One that closely follows an Enter or an answer was meant for that. Each counts anew, as a held key repeats.
-      if (ownsKeys || held || pointedAt || performance.now() - dialogs.lastSubmitAt > loneKeyMs) choose();
+      const isStray = !held && !pointedAt && performance.now() - dialogs.lastSubmitAt <= loneKeyMs;
+      if (!isStray || ownsKeys || panel.hasSafeDefault) choose();
       else dialogs.noteSubmit();
     } else if (text && optionFor(text) !== -1) pressShortcut(text);
     else if (move) {
