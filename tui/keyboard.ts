@@ -46,12 +46,14 @@ function controlC(shell: Shell): void {
 function enter(shell: Shell): void {
   const { composer } = shell;
   if (composer.continueLine()) return;
-  const { isOpen, token, list } = composer.completion;
+  const { isOpen, isFileMeant, token, list } = composer.completion;
   // The list may still be that of the letters before, so a name typed in full counts wherever it is.
   const isWhole =
     list.index === 0 ? list.items.some(({ value }) => value === token?.query) : list.selected?.value === token?.query;
-  if (isOpen && !isWhole) composer.complete();
-  if (!isOpen || isWhole || token?.kind === "command") sendDraft(shell);
+  const isCommand = token?.kind === "command";
+  const completes = isOpen && !isWhole && (isCommand || isFileMeant);
+  if (completes) composer.complete();
+  if (!completes || isCommand) sendDraft(shell);
 }
 
 function page({ conversation }: Shell, direction: 1 | -1): void {

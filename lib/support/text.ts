@@ -38,6 +38,9 @@ export function someOf(names: string[], most = 5): string {
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${formatCount(rest)} more` : "");
 }
 
+/** For a character class: Chinese, Japanese and Korean letters and punctuation, which touch a word with no space. */
+export const cjkRanges = "\u2014-\u2026\u3001-\u9fff\uac00-\ud7af\uff01-\uff9f";
+
 /** The first line, cut to fit a label. */
 export function headline(text: string, width = 80): string {
   const trimmed = text.trim();

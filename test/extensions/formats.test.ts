@@ -61,6 +61,9 @@ test.each([
   ["see @a.ts, and (@b/c.md).", ["a.ts", "b/c.md"]],
   ['@"my notes.md" and @two\\ words.md', ["my notes.md", "two words.md"]],
   ["mail me@example.com about `@Component` and\n```\n@decorator\n```", []],
+  ["请看@a.go，再看（@b.go:3）和@文档/说明.md里的@src，然后", ["a.go", "b.go:3", "文档/说明.md", "src"]],
+  ["@a.goと@Makefileを見て。@b.go,次に", ["a.go", "Makefile", "b.go"]],
+  ["请联系alice@example.dev或张三@qq.com，谢谢", []],
 ])("mentions in %j", (text, paths) => {
   expect(findMentions(text).map((spellings) => spellings.at(-1))).toEqual(paths);
 });

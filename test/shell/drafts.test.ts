@@ -70,3 +70,26 @@ test("a line that starts with a path is kept, with a hint on how to send it", as
   await shell.waitFor(answered(0));
   expect(provider.lastMessage()).toStartWith("/api/users returns 500");
 });
+
+test("Enter completes a mention only when it is plainly meant", async () => {
+  using project = tempProject({ "src/application_service.ts": "THE SERVICE" });
+  await using provider = answering();
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.answer("local/m", "assign it to @alice");
+  await shell.answer(/› src\/application_service\.ts[\s\S]*@alice/, keys.enter);
+  await shell.answer(answered(0), "请看@appl");
+  expect(provider.lastMessage()).toStartWith("assign it to @alice");
+  await shell.answer(/› src\/application_service\.ts[\s\S]*@appl/, keys.enter);
+  await shell.answer("@src/application_service.ts", keys.enter);
+  await shell.waitFor(answered(1));
+  expect(provider.lastMessage()).toContain("THE SERVICE");
+});
+
+test("a mention inside Chinese or Japanese text is attached, or warned about", async () => {
+  using project = tempProject({ "a.go": "FIRST", "报告（一）.md": "SECOND" });
+  await using provider = answering();
+  await using shell = openShellProcess(project, [], { provider });
+  await shell.send("@a.goを見て、请看@报告（一）.md，和@nosuch.go，发给张三@qq.com。");
+  await shell.waitFor(/ @nosuch\.go is not attached[\s\S]*Answer 0/);
+  expect(provider.lastMessage()).toMatch(/FIRST[\s\S]*SECOND/);
+});

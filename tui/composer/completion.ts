@@ -1,5 +1,7 @@
+import { basename } from "node:path";
 import type { Choice } from "../../lib/events.ts";
 import { firstChars } from "../../lib/support/cut.ts";
+import { cjkRanges } from "../../lib/support/text.ts";
 import type { CommandSummary } from "../dispatcher.ts";
 import { List } from "../text/list.ts";
 
@@ -21,11 +23,13 @@ interface Token {
   query: string;
 }
 
+const mentionAtEnd = new RegExp(`(?:^|[\\s${cjkRanges}])@("[^"\\n]*"?|(?:(?![${cjkRanges}]@)\\S)*)$`);
+
 function tokenAt(text: string, caret: number, takesCommands: boolean): Token | undefined {
   if (/\S/.test(text[caret] ?? "")) return undefined;
   const command = /^[/:]([\w:-]*)$/.exec(text)?.[1];
   if (command !== undefined && takesCommands) return { kind: "command", start: 1, end: text.length, query: command };
-  const [, word] = /(?:^|\s)@("[^"\n]*"?|\S*)$/.exec(text.slice(Math.max(0, caret - 300), caret)) ?? [];
+  const [, word] = mentionAtEnd.exec(text.slice(Math.max(0, caret - 300), caret)) ?? [];
   if (word === undefined) return undefined;
   return { kind: "file", start: caret - word.length, end: caret, query: word.replace(/^"([^"]*)"?/, "$1") };
 }
@@ -57,6 +61,8 @@ function sharedStart([first = "", ...others]: string[]): string {
 export class Completion {
   token?: Token;
   list = new List();
+  /** The list in which the user chose a row. */
+  private movedIn?: List;
   /** Listed when a mention starts and dropped when it ends, so it is fresh and costs nothing in between. */
   private files?: Promise<string[]>;
   /** The user's skills and workflows. */
@@ -78,6 +84,19 @@ export class Completion {
     return query && names.length > 0
       ? { rest: sharedStart(names).slice(query.length), matches: names.length }
       : undefined;
+  }
+
+  /** Whether Enter should take the highlighted file: a word such as `@alice` matches some path by chance. */
+  get isFileMeant(): boolean {
+    if (this.movedIn === this.list) return true;
+    const path = this.list.selected?.value.toLowerCase() ?? "";
+    const query = this.token?.query.toLowerCase() ?? "";
+    return path.startsWith(query) || basename(path).startsWith(query);
+  }
+
+  move(by: number): void {
+    this.list.move(by);
+    this.movedIn = this.list;
   }
 
   update(text: string, caret: number): void {

@@ -147,7 +147,7 @@ export class Composer {
     const chord = chordOf(key);
     const vertical = chord === "up" ? -1 : chord === "down" ? 1 : undefined;
     const predicted = chord === "right" && editor.caret === this.text.length && completion.prediction?.rest;
-    if (vertical && completion.isOpen) completion.list.move(vertical);
+    if (vertical && completion.isOpen) completion.move(vertical);
     else if (vertical && editor.atEdge(vertical)) this.browse(vertical < 0 ? 1 : -1);
     else {
       if (predicted) editor.insert(predicted);
