@@ -34,6 +34,8 @@ export interface ShellStatus {
   /** Such as `read-only mode`. */
   restrictions: string[];
   usage: Usage;
+  /** As the last task or compaction left it. */
+  contextFill?: ContextFill;
   session?: string;
   hasPlan: boolean;
   /** The title of the run that the latest request left unfinished. */
@@ -148,6 +150,8 @@ export interface Dispatcher {
   pastConversation(): Promise<PastConversation>;
   /** Goes on from just before a task, in a new branch of the conversation. */
   rewindConversation(task: string): Promise<void>;
+  /** The files whose change by a task has been taken back. Without a task, by the project's latest. */
+  undoneFiles(task?: string): Promise<string[]>;
   /** Stops all that the agent started. */
   close(): Promise<void>;
 }

@@ -50,8 +50,10 @@ function receive(shell: Shell, event: CadetEvent): void {
   const isMain = event.worker === undefined;
   if (event.type === "background") facts[event.kind] = event.count;
   else if (event.type === "task_start" && running) [running.mode, shell.lastTask] = [event.mode, event.task];
-  else if (event.type === "result" && running) running.result = event;
-  else if (event.type === "notice" && event.level !== "debug") {
+  else if (event.type === "result" && running) {
+    running.result = event;
+    facts.contextFill = dispatcher?.status().contextFill ?? facts.contextFill;
+  } else if (event.type === "notice" && event.level !== "debug") {
     if (event.level === "warning" && running?.activity.isCommand) shell.dialogs.warning = event.text;
     shell.onLateNotice?.(event.text);
   } else if (event.type === "request_end" && isMain) {

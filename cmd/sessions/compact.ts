@@ -1,9 +1,11 @@
 import { type } from "arktype";
 import { chooseSetting } from "../../lib/actions/settings.ts";
 import { compact } from "../../lib/agent/compaction/compactor.ts";
+import { jsonTokens, totalTokens } from "../../lib/agent/compaction/measure.ts";
 import { messageBudget } from "../../lib/agent/compaction/requester.ts";
 import { createAgent } from "../../lib/agent/task.ts";
 import { defineCommand, defineVerbs } from "../../lib/commands/command.ts";
+import type { Model } from "../../lib/providers/model.ts";
 import type { Command } from "../../lib/runtime/context.ts";
 import { impliedSession, impliedSessionId } from "../../lib/runtime/sessions.ts";
 import { scratchConversation } from "../../lib/session/conversation.ts";
@@ -48,19 +50,28 @@ const status = defineCommand({
   },
 });
 
+/** The model, told with each request what its summary should keep. */
+function withFocus(model: Model, focus: string): Model {
+  const instruction = `\nThe user asks this of the notes: ${focus}`;
+  return { ...model, complete: (request) => model.complete({ ...request, system: request.system + instruction }) };
+}
+
 const now = defineCommand({
+  input: type({ "focus?": "string" }),
+  args: { focus: { help: "What the summary should keep", positional: "task" } },
   about: "Summarise the older turns of the conversation",
   access: () => [{ kind: "setup" }],
-  async run(_input, context) {
+  async run({ focus }, context) {
     if (!impliedSessionId(context.runtime)) throw new CadetError("There is no conversation to compact.");
     const session = impliedSession(context.runtime);
     const before = session.offset;
     const agent = await createAgent(context, { template: "chat" });
+    if (focus) agent.model = withFocus(agent.model, context.runtime.secrets.redact(focus));
     await compact(agent, messageBudget(agent), true);
-    return {
-      text: "",
-      note: session.offset === before ? "The conversation is already as short as it can be made." : undefined,
-    };
+    if (session.offset === before) return { text: "", note: "The conversation is already as short as it can be made." };
+    const tokens = jsonTokens([agent.system, agent.tools]) + totalTokens(session.messages);
+    session.update({ contextFill: { tokens, window: agent.model.window } });
+    return { text: "" };
   },
 });
 

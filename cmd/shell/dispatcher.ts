@@ -39,7 +39,7 @@ function withoutSecrets({ secrets }: Runtime, typed: string): string {
 function statusOf(runtime: Runtime): Omit<ShellStatus, "branch" | "grants"> {
   const { settings, mode, session, usage } = runtime;
   const asks = !approvesAll({ runtime, settings });
-  const { proposal, resume } = session?.state ?? {};
+  const { proposal, resume, contextFill } = session?.state ?? {};
   return {
     cwd: runtime.workspace.cwd,
     model: currentModelName(settings, mode),
@@ -52,6 +52,7 @@ function statusOf(runtime: Runtime): Omit<ShellStatus, "branch" | "grants"> {
       ...(settings["security.sandboxMode"] ? ["sandbox mode"] : []),
     ],
     usage,
+    contextFill,
     session: session?.id,
     hasPlan: Boolean(proposal),
     interrupted: resume && !resume.superseded ? resume.title : undefined,
@@ -108,6 +109,7 @@ export async function openDispatcher(
     sessions: async () => (await import("../../lib/session/history.ts")).namedSessions(workspace),
     pastConversation: async () => (await conversations()).pastConversation(runtime),
     rewindConversation: async (task) => (await conversations()).rewindConversation(runtime, task),
+    undoneFiles: async (task) => (await import("./undone-files.ts")).undoneFiles(workspace, task),
     close: () => closeRuntime(runtime),
   };
 }

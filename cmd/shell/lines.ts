@@ -33,7 +33,7 @@ async function runShellLine(command: string, context: Context): Promise<CommandR
 /** A skill or workflow of the user's own comes before a shorthand of the same name. */
 async function expanded(runtime: Runtime, line: string): Promise<string> {
   const [, word, rest = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(line) ?? [];
-  const shorthand = shorthands.find(({ name, onlyBare }) => name === word?.toLowerCase() && !(onlyBare && rest));
+  const shorthand = shorthands.find(({ name, except }) => name === word?.toLowerCase() && !except?.test(rest));
   if (!shorthand) return line;
   const ownCommands = await userCommands(runtime).catch(() => []);
   return ownCommands.some(({ name }) => name === shorthand.name) ? line : shorthand.expand(rest);

@@ -6,8 +6,8 @@ interface Shorthand {
   summary: string;
   /** The line that it stands for, given what follows its name. */
   expand(rest: string): string;
-  /** With arguments, it is the command of the same name. */
-  onlyBare?: boolean;
+  /** The arguments with which it is the command of the same name. */
+  except?: RegExp;
 }
 
 const initRequest = `Write this project's instructions for coding agents.
@@ -28,8 +28,13 @@ export const shorthands: Shorthand[] = [
   { name: "new", summary: "Start a new conversation", expand: () => "/session new -f" },
   { name: "rename", summary: "Name this session", expand: (name) => `/session rename -- ${JSON.stringify(name)}` },
   { name: "cost", summary: "Show this session's tokens and cost", expand: () => "/session cost" },
-  { name: "context", summary: "Show what fills the model's window", expand: () => "/context usage", onlyBare: true },
-  { name: "compact", summary: "Summarise the conversation so far", expand: () => "/compact now", onlyBare: true },
+  { name: "context", summary: "Show what fills the model's window", expand: () => "/context usage", except: /./ },
+  {
+    name: "compact",
+    summary: "Summarise the conversation so far, with a focus if you give one",
+    expand: (focus) => (focus ? `/compact now -- ${JSON.stringify(focus)}` : "/compact now"),
+    except: /^(-|now\b|(status|on|off|trigger|target|keep-head|keep-tail)(\s+\S+)?$)/i,
+  },
   {
     name: "init",
     summary: "Have the model write the project's instructions",

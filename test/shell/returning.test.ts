@@ -165,6 +165,56 @@ test("/diff shows the task's or the session's changes, and one key takes a file 
   await until(() => project.read("a.ts").includes("three"));
 });
 
+test("/diff marks what is undone, whichever way it was, until it is redone", async () => {
+  using project = tempProject(sources, { git: true });
+  await using shell = await afterTwoTasks(project);
+  async function diffShows(shown) {
+    await shell.idle();
+    await shell.send("/diff");
+    await shell.answer(shown, keys.escape);
+    await shell.idle();
+  }
+  await shell.send("/diff");
+  await shell.answer("Last task", "u");
+  await shell.answer("a.ts is taken back", keys.escape);
+  await diffShows(/1 undone[\s\S]*a\.ts +undone/);
+  await shell.send("/redo -f");
+  await diffShows(/Last task · 3 files[-+\d ]*─/);
+  await shell.send("/undo -f");
+  await diffShows("3 undone");
+  await shell.send("/redo -f");
+  await shell.idle();
+  await shell.send("/rewind");
+  await shell.answer("which request?", `first${keys.enter}`);
+  await shell.answer("What should go back?", "3");
+  await shell.answer("1. Yes", "y");
+  await shell.answer(/─ *\n › first change/, keys.ctrl("u"));
+  await diffShows("3 undone");
+});
+
+test("/compact takes a focus, and the context meter follows it, a resume, a rewind and /new", async () => {
+  using project = tempProject();
+  await using provider = scriptedProvider(({ messages }, index) => {
+    if (!messages.at(-1).content.startsWith("request")) return say("The notes.");
+    const usage = { prompt_tokens: 15_000 * (index + 1), completion_tokens: 0 };
+    return say(`${"word ".repeat(4000)}End ${index}.`, { usage });
+  });
+  await using shell = openShellProcess(project, ["-Dcompaction.keepTailEntries=2"], { provider });
+  await converse(shell, ...[0, 1, 2].map((index) => [`request ${index}`, `End ${index}.`]));
+  await shell.waitFor("context 45% full");
+  await converse(shell, ["/compact focus on the user's tests", /context \d% full/]);
+  expect(provider.requests.at(-1).messages[0].content).toEndWith(": focus on the user's tests");
+  await converse(shell, ["/new", "Started a new session"]);
+  expect(shell.screen()).not.toContain("% full");
+  await shell.send("/resume");
+  await shell.answer("› request 0", keys.enter);
+  await shell.waitFor(/context \d% full/);
+  await shell.idle();
+  await shell.send("/rewind");
+  await shell.answer("which request?", keys.enter);
+  await shell.waitFor("context 30% full");
+});
+
 test("/diff takes back nothing that the user has changed since", async () => {
   using project = tempProject(sources, { git: true });
   await using shell = await afterTwoTasks(project);

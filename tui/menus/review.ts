@@ -2,7 +2,7 @@
 
 import type { FileChange } from "../../lib/events.ts";
 import { CadetError, describeError } from "../../lib/support/errors.ts";
-import { countLines, plural, showControlCharacters } from "../../lib/support/text.ts";
+import { countLines, plural, showControlCharacters, someOf } from "../../lib/support/text.ts";
 import type { Dialog } from "../dialogs/dialog.ts";
 import { Pager } from "../dialogs/pager.ts";
 import { note, type Shell } from "../state.ts";
@@ -33,6 +33,7 @@ const scopeWords = ({ lastTask }: Shell, scope: ReviewScope): string[] =>
 
 interface ChangedFile extends FileChange {
   kind: string;
+  isUndone: boolean;
 }
 
 const noLines = "No lines to show: the file is empty, binary or private, or only its mode changed.";
@@ -42,10 +43,13 @@ const fileMoves: Record<string, number> = { left: -1, right: 1, "shift+tab": -1,
 const lineMoves: Record<string, string> = { k: "up", j: "down", g: "home", "shift+g": "end" };
 
 async function changedFiles(shell: Shell, scope: ReviewScope): Promise<ChangedFile[]> {
+  const dispatcher = await shell.opened;
   const command = scope === "session" ? ["diff"] : ["task", "diff"];
   // With --stat no patch is made, and the data has the hunks all the same.
-  const { data } = await (await shell.opened).query([...command, ...scopeWords(shell, scope), "--stat"]);
-  return (data ?? []) as ChangedFile[];
+  const { data } = await dispatcher.query([...command, ...scopeWords(shell, scope), "--stat"]);
+  // A session's diff counts its restores in, and so holds nothing that is undone.
+  const undone = new Set(scope === "task" ? await dispatcher.undoneFiles(shell.lastTask) : []);
+  return ((data ?? []) as ChangedFile[]).map((file) => ({ ...file, isUndone: undone.has(file.path) }));
 }
 
 /** The end of a path says more than its start. */
@@ -57,7 +61,6 @@ function shortPath(path: string, width: number): string {
 class Review {
   private list = new List<{ value: string; label: string; file: ChangedFile }>();
   private pager = new Pager(() => []);
-  private readonly takenBack = new Set<string>();
   private message?: Span;
   private isBusy = false;
 
@@ -69,8 +72,11 @@ class Review {
     this.show(files);
   }
 
-  private show(files: ChangedFile[]): void {
-    this.list = new List(files.map((file) => ({ value: file.path, label: file.path, file })));
+  private show(files: ChangedFile[], index = 0): void {
+    this.list = new List(
+      files.map((file) => ({ value: file.path, label: file.path, file })),
+      index,
+    );
     this.moveToFile(0);
   }
 
@@ -85,18 +91,27 @@ class Review {
     const scope = this.scope === "task" ? "session" : "task";
     this.show(await changedFiles(this.shell, scope));
     this.scope = scope;
-    this.takenBack.clear();
+  }
+
+  private async reload(): Promise<void> {
+    const files = await changedFiles(this.shell, this.scope);
+    this.show(files, this.list.index);
   }
 
   private async takeBack(): Promise<void> {
-    const path = this.list.selected?.file.path;
-    if (path === undefined || this.takenBack.has(path)) return;
+    const { path, isUndone } = this.list.selected?.file ?? {};
+    if (path === undefined || isUndone) return;
     const dispatcher = await this.shell.opened;
-    const { data } = await dispatcher.query(["undo", ...scopeWords(this.shell, this.scope), `--path=${path}`, "-f"]);
+    const words = ["undo", ...scopeWords(this.shell, this.scope), `--path=${path}`, "-f"];
+    // Even an undo that fails may have restored some files.
+    const { data } = await dispatcher.query(words).finally(() => this.reload());
     const { restored, skipped } = data as { restored: string[]; skipped: string[] };
     if (skipped.length > 0) throw new CadetError(`${path} stays, since it may be the last copy of something.`);
-    this.takenBack.add(path);
-    const done = `${oneLine(path)} ${restored.length > 0 ? "is taken back. /redo brings the change back." : "was already taken back."}`;
+    const subject = `${oneLine(someOf(restored))} ${restored.length > 1 ? "are" : "is"}`;
+    const done =
+      restored.length > 0
+        ? `${subject} taken back. /redo brings the change back.`
+        : `${oneLine(path)} was already taken back.`;
     this.message = span(done, "success");
     note(this.shell, "success", done);
   }
@@ -112,18 +127,19 @@ class Review {
     this.shell.screen.redraw();
   }
 
-  private fileLine({ path, added, removed }: ChangedFile, isSelected: boolean, width: number): Span[] {
-    const size = this.takenBack.has(path) ? [muted("undone")] : counts([{ added, removed }]);
+  private fileLine({ path, added, removed, isUndone }: ChangedFile, isSelected: boolean, width: number): Span[] {
+    const size = isUndone ? [muted("undone")] : counts([{ added, removed }]);
     const name = shortPath(oneLine(path), width - widthOf(size) - 4);
     return spread(isSelected ? [bold(`› ${name}`, "accent")] : [span(`  ${name}`)], size, width);
   }
 
   private diffPane(width: number, height: number): Row[] {
     const file = this.list.selected?.file;
-    if (!file) return [row(muted(`${this.scope === "task" ? "The last task" : "This session"} changed no file.`))];
     const message = this.message ? [...wrap([this.message], width).slice(0, 6), blank] : [];
+    const nothing = this.scope === "task" ? "The last task changed no file." : "This session leaves no file changed.";
+    if (!file) return [...message, row(muted(nothing))];
     const { rows, below } = this.pager.window(width, height - 2 - message.length);
-    const state = this.takenBack.has(file.path) ? span("  undone", "warning") : muted(`  ${file.kind}`);
+    const state = file.isUndone ? span("  undone", "warning") : muted(`  ${file.kind}`);
     const place = [below > 0 && plural(below, "more line"), `file ${this.list.index + 1} of ${this.list.items.length}`];
     const name = bold(shortPath(oneLine(file.path), Math.floor(width * 0.55)));
     const heading = spread([name, ...counts([file]), state], [muted(place.filter(Boolean).join(" · "))], width);
@@ -157,10 +173,12 @@ class Review {
 
   private title(): string {
     const files = this.list.items.map(({ file }) => file);
+    const remaining = files.filter(({ isUndone }) => !isUndone);
+    const undone = remaining.length < files.length ? ` · ${files.length - remaining.length} undone` : "";
     const size = counts(files)
       .map(({ text }) => text)
       .join("");
-    return `${this.scope === "task" ? "Last task" : "This session"} · ${plural(files.length, "file")} ${size}`;
+    return `${this.scope === "task" ? "Last task" : "This session"} · ${plural(files.length, "file")} ${size}${undone}`;
   }
 
   dialog(close: (done: true) => void): Dialog {
