@@ -34,6 +34,8 @@ export interface ShellStatus {
   /** Such as `read-only mode`. */
   restrictions: string[];
   usage: Usage;
+  /** As the last task or compaction left it. */
+  contextFill?: ContextFill;
   session?: string;
   hasPlan: boolean;
   /** The title of the run that the latest request left unfinished. */
@@ -64,10 +66,19 @@ export interface SubmitOptions {
   inbox?: SteeringMessage[];
 }
 
+interface PastTask {
+  id: string;
+  time: number;
+  /** Absent when the task was killed. */
+  changedFiles?: string[];
+  /** Those that were dropped into its request. */
+  images: PastedImage[];
+}
+
 /** One thing that happened earlier in the conversation. */
 export type PastTurn =
-  /** One that began a task can be rewound to. A task that was killed has no list of files. */
-  | { kind: "request"; text: string; task?: { id: string; time: number; changedFiles?: string[] } }
+  /** One that began a task can be rewound to. */
+  | { kind: "request"; text: string; task?: PastTask }
   | { kind: "reply"; text: string }
   | { kind: "step"; label: string; output: string; ok: boolean; changes?: FileChange[] };
 
@@ -127,7 +138,7 @@ export interface Dispatcher {
   userCommands(): Promise<CommandSummary[]>;
   /** The project's files, in no order. */
   files(): Promise<string[]>;
-  loadImages(paths: string[]): Promise<PastedImage[]>;
+  loadImage(path: string): Promise<PastedImage>;
   /** A typed line as it may be shown and kept. */
   withoutSecrets(typed: string): string;
   settingsEditor(): Promise<SettingsEditor>;
@@ -139,6 +150,8 @@ export interface Dispatcher {
   pastConversation(): Promise<PastConversation>;
   /** Goes on from just before a task, in a new branch of the conversation. */
   rewindConversation(task: string): Promise<void>;
+  /** The files whose change by a task has been taken back. Without a task, by the project's latest. */
+  undoneFiles(task?: string): Promise<string[]>;
   /** Stops all that the agent started. */
   close(): Promise<void>;
 }
