@@ -2,7 +2,7 @@ import type { ToolCall } from "../providers/model.ts";
 import { type CommandResult, succeeded } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
-import { asksServer, sleeps, startsInBackground } from "./waiting.ts";
+import { asksServer, sleeps, startsInBackground, startsJob } from "./waiting.ts";
 
 const longestCycle = 8;
 const nothingNewLimit = 10;
@@ -172,7 +172,7 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
   }
 
   function isPoll(call: ToolCall): boolean {
-    if (polls >= pollLimit) return false;
+    if (polls >= pollLimit || startsJob(call)) return false;
     if (sleeps(call) || afterLastCall.hasSlept) return true;
     const looks = repeats.get(callKey(call))?.onlyLooks || asksServer(call);
     return looks && (activity.isWaiting() || hasBackgroundProcess);
@@ -228,8 +228,7 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
         return undefined;
       }
       const key = callKey(call);
-      // `job start` seems to wait for the job that it has just started.
-      if (!isLookWhileWaiting || call.name === "cadet") routine.record(key, result);
+      if (!isLookWhileWaiting) routine.record(key, result);
       const { exact, alike } = hashesOf(call, result);
       const measures = isMeasurement(key, exact, succeeded(result)) && exact !== alike;
       const comparedHash = measures ? exact : alike;

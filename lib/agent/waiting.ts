@@ -8,6 +8,8 @@ const lineOf = (call: ToolCall): string => (call.name === "bash" ? String(parseO
 /** A sleep of under 0.2 s is no wait. */
 export const sleeps = (call: ToolCall): boolean => /\bsleep (0?\.[2-9]|[1-9$])|\btimeout \S+ tail\b/.test(lineOf(call));
 
+export const startsJob = (call: ToolCall): boolean => call.name === "cadet" && /"job start\b/.test(call.arguments);
+
 export const startsInBackground = (call: ToolCall): boolean => /[^&>|]&(\s|\)|$)/.test(lineOf(call));
 
 export const asksServer = (call: ToolCall): boolean => /\b(curl|wget|sleep|nc)\b/.test(call.arguments);
