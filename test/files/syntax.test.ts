@@ -41,6 +41,22 @@ test.skipIf(!Bun.which("gofmt"))("Go is checked by gofmt", () =>
   breakAndMend("a.go", "package one\n\nfunc f() { g(1) }\n", "g(1)", "g(1 2)", "line 3"),
 );
 
+test.each([
+  ["store.js", "class Store { @observable count = 0 }", false],
+  ["store.js", "class Store { @observable count = }", true],
+  ["typed.js", "let a: number;", true],
+  ["typed.js", "// @flow\nlet a: ?number;", false],
+  ["appsettings.Development.json", "// local\n{}", false],
+  ["database.yml", "<% if x %>\na: 1\n<% end %>", false],
+  ["application.yml", "version: @project.version@", false],
+  ["a.sh", "#!/bin/zsh\nfor a (1 2) echo $a", false],
+  ["tool", "#!/usr/bin/env ts-node\nlet a: number;", false],
+])("a new %s is judged in its own dialect: %j", async (path, content, isBroken) => {
+  using project = tempProject();
+  const [result] = await resultsOf(project, [call("write", { path, content })]);
+  expect(result.includes("Syntax error")).toBe(isBroken);
+});
+
 test("a new file and each file of a patch are checked, but no template or declaration file", async () => {
   using project = tempProject({ "a.js": "a\n", "b.json": "1\n" });
   const diff = "--- a/a.js\n+++ b/a.js\n@@\n-a\n+a b\n--- a/b.json\n+++ b/b.json\n@@\n-1\n+{\n";

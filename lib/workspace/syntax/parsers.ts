@@ -32,6 +32,13 @@ export function script(loader: "jsx" | "ts" | "tsx"): Parser {
   };
 }
 
+/** Only the transpiler's TypeScript takes decorators. It takes none of Flow's types. */
+export const javascript: Parser = async (content) => {
+  const problem = await script("jsx")(content);
+  if (!problem || /@flow\b/.test(decodeText(content))) return undefined;
+  return problem.message.includes("@") ? script("tsx")(content) : problem;
+};
+
 function json(allowsComments: boolean): Parser {
   return async (content) => {
     const text = decodeText(content);
@@ -52,8 +59,8 @@ export const yaml: Parser = async (content) => {
     Bun.YAML.parse(text);
     return undefined;
   } catch {
-    // A template, such as a Helm chart's, is YAML only once it is filled in.
-    if (/(?<!\$)\{[{%]/.test(text)) return undefined;
+    // A template, as Helm, Rails and Maven have, is YAML only once it is filled in.
+    if (/(?<!\$)\{[{%]|<%|: @[\w.-]+@/.test(text)) return undefined;
     const documents = (await import("yaml")).parseAllDocuments(text, { prettyErrors: false });
     const [mistake] = documents.flatMap(({ errors }) => errors);
     return mistake && { message: mistake.message, line: lineAt(text, mistake.pos[0]) };
@@ -71,6 +78,7 @@ export const toml: Parser = async (content) => {
 
 export const shell: Parser = async (content) => {
   const text = toLf(decodeText(content));
+  if (/^#!.*\b(zsh|fish|t?csh)\b/.test(text)) return undefined;
   const [mistake] = (await import("unbash")).parse(text).errors ?? [];
   return mistake && { message: mistake.message, line: lineAt(text, mistake.pos) };
 };

@@ -4,7 +4,17 @@ import { basename, extname } from "node:path";
 import { shorten } from "../../support/cut.ts";
 import { decodeText } from "../../support/files.ts";
 import type { PlannedChange } from "../write.ts";
-import { jsonWithComments, type Parser, type SyntaxProblem, script, shell, strictJson, toml, yaml } from "./parsers.ts";
+import {
+  javascript,
+  jsonWithComments,
+  type Parser,
+  type SyntaxProblem,
+  script,
+  shell,
+  strictJson,
+  toml,
+  yaml,
+} from "./parsers.ts";
 
 /** A larger file is nearly always generated. */
 const maxCheckedBytes = 2 * 1024 * 1024;
@@ -17,12 +27,12 @@ export interface InstalledParsers {
 
 /** JSON files whose readers take comments and trailing commas. */
 const commentedJson =
-  /([tj]sconfig[^/]*|\.vscode\/[^/]*|devcontainer|eslintrc|babelrc|deno|turbo|\.cadet\/config)\.json$/;
+  /(([tj]sconfig\/?|appsettings|\.vscode\/)[^/]*|devcontainer|(lint|babel)rc|deno|turbo|rush|wrangler|\.cadet\/config)\.json$/;
 
 /** A script with no extension is known by its first line. */
 function extensionOf({ path, after }: PlannedChange): string {
   if (extname(path)) return extname(path).toLowerCase();
-  const interpreter = /^#!.*\b(python|node|bash|sh)[\d.]*\b/.exec(
+  const interpreter = /^#!.*[/ ](python|node|bash|sh)[\d.]*\b/.exec(
     decodeText(after?.subarray(0, 100) ?? Buffer.of()),
   )?.[1];
   return { python: ".py", node: ".js", bash: ".sh", sh: ".sh" }[interpreter ?? ""] ?? "";
@@ -35,7 +45,7 @@ function parsersFor(change: PlannedChange, installed: InstalledParsers): (Parser
     case ".jsx":
     case ".mjs":
     case ".cjs":
-      return [script("jsx")];
+      return [javascript];
     case ".ts":
     case ".mts":
     case ".cts":
