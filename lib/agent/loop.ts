@@ -74,9 +74,9 @@ function whyUnusable(agent: Agent, text: string, stop: Reply["stop"]): string | 
   return objectionToWrittenCall(agent, text);
 }
 
-async function answer(agent: Agent, { message, stop }: Reply, run: LoopState): Promise<Verdict> {
+async function answer(agent: Agent, { message, stop, answerStart }: Reply, run: LoopState): Promise<Verdict> {
   if (stop === "refusal") return failed(`The model refused to answer. ${message.text}`.trim(), "gave_up");
-  const text = run.answerSoFar + message.text;
+  const text = run.answerSoFar + (answerStart ? message.text.slice(answerStart).trimStart() : message.text);
   run.answerSoFar = stop === "length" ? text : "";
   const problem = whyUnusable(agent, text, stop);
   run.unusable = problem ? run.unusable + 1 : 0;

@@ -89,7 +89,8 @@ export function createModel(endpoint: Endpoint, settings: Settings): Model {
     const { stop = "end" } = draft;
     if (stop === "calls" && lacksItsCall(message, plan)) throw new BrokenReply("announced a tool call and sent none");
     if (message.calls.length === 0) draft.showRest(message.text);
-    return { message, stop: stop === "calls" ? "end" : stop, usage: usageOf(request, message, draft.counts) };
+    const usage = usageOf(request, message, draft.counts);
+    return { message, stop: stop === "calls" ? "end" : stop, answerStart: draft.answerStart, usage };
   }
 
   async function attempt(request: ModelRequest): Promise<Reply> {

@@ -90,6 +90,8 @@ export interface Reply {
   message: AssistantMessage;
   /** `length` means that a token limit cut the reply short. */
   stop: "end" | "length" | "refusal";
+  /** Where the answer begins in the text, if the provider marks what comes before it as commentary. */
+  answerStart?: number;
   usage: Usage;
 }
 

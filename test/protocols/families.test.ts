@@ -160,6 +160,21 @@ describe("OpenAI's apply_patch", () => {
   });
 });
 
+test("commentary before a final answer is no part of it", async () => {
+  using project = tempProject();
+  const said = (phase, text, output_index) => ({
+    type: "response.output_item.done",
+    output_index,
+    item: { type: "message", phase, content: [{ type: "output_text", text }] },
+  });
+  const reply = sse(said("commentary", "Let me count.", 0), said("final_answer", "7", 1), {
+    type: "response.completed",
+    response: {},
+  });
+  await using server = vendorServer("responses", [reply]);
+  expect(await project.run([...flagsFor("responses", server.url), "count them"])).toMatchObject({ stdout: "7\n" });
+});
+
 test("a tool keeps the fields of unions that are nested at its root", async () => {
   const field = (name) => ({ properties: { [name]: { type: "string" } } });
   const parameters = {

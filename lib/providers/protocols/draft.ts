@@ -91,6 +91,13 @@ export class Draft {
     return this.parts.filter((part) => part.type === "call");
   }
 
+  /** The length of the commentary that comes before some other text. */
+  get answerStart(): number {
+    const texts = this.parts.filter((part) => part.type === "text");
+    const answer = texts.findIndex(({ extra }) => extra?.phase !== "commentary");
+    return texts.slice(0, Math.max(answer, 0)).reduce((sum, { text }) => sum + text.length, 0);
+  }
+
   message(owner: string): AssistantMessage {
     this.#append(this.#think.flush());
     this.#show(this.shown?.flush());
