@@ -67,7 +67,7 @@ export const send = defineCommand({
     const { text, keys } = keystrokesOf(given);
     // Interrupting a job is as free as stopping it.
     if (text === "" && keys.every((key) => key === "Ctrl+C")) return [];
-    const { typed, editedWith } = followTyping(unfinishedLine, { text, keys }, screen.showsMenu);
+    const { typed, editedWith } = followTyping(unfinishedLine, { text, keys }, screen.showsMenu, job.command);
     const isPlainLine = typed !== "" && keys.every((key) => key === "Enter");
     const command = isPlainLine ? typed : `${typed}\n# keys: ${keys.join(" ")}`.trim();
     const typedInto = { command: job.command, confined, editedWith };
@@ -84,6 +84,7 @@ export const send = defineCommand({
       terminal.unfinishedLine,
       { text, keys },
       terminal.screen.showsMenu,
+      job.command,
     ).unfinished;
     const { typeAt } = await import("../../lib/agent/job-terminal.ts");
     const since = await typeAt(terminal, text, keys, context.signal);

@@ -21,7 +21,9 @@ export interface JobTerminal {
 export function startOnTerminal(launch: Launch & ProgramLaunch, { runtime, confined }: ActionContext) {
   const type = (text: string) => void starting.then((running) => running.type?.(text)).catch(() => {});
   const screen = new JobScreen(type, runtime.secrets.redact);
-  const env = { ...launch.env, TERM: "xterm-256color", COLUMNS: `${screenSize.cols}`, LINES: `${screenSize.rows}` };
+  const size = { COLUMNS: `${screenSize.cols}`, LINES: `${screenSize.rows}` };
+  // From 3.13, Python's prompt indents each line by itself, on top of the indentation that was sent.
+  const env = { ...launch.env, ...size, TERM: "xterm-256color", PYTHON_BASIC_REPL: "1" };
   const starting: Promise<RunningProcess> = startProcess({
     ...launch,
     env,

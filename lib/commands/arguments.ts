@@ -113,6 +113,13 @@ export function splitWords(command: Command, name: string, words: Word[], outer:
   return split;
 }
 
+/** The line that some words spell, with its indentation. Quotes around the whole of it are cadet's, and all others its own. */
+function lineOf(words: Word[]): string {
+  const raw = words.map((word) => word.raw).join("");
+  const isQuoted = words.length === 1 && /^\s*("(\\.|[^"\\])*"|'[^']*'|\\["'])+$/s.test(raw);
+  return isQuoted ? (words[0] as Word).text : raw.replace(/^\s{1,2}(?=\S)|^\s/, "");
+}
+
 /** A command's input from the words after its name, not yet validated. */
 export function parseWords(command: Command, name: string, words: Word[]): Record<string, unknown> {
   const { options, positionals } = splitWords(command, name, words);
@@ -131,17 +138,8 @@ export function parseWords(command: Command, name: string, words: Word[]): Recor
     if (positionals.length === 0 || (field in input && !isList)) continue;
     const taken = positionals.splice(0, kind === true ? 1 : positionals.length);
     const texts = taken.map(({ text }) => text);
-    // Quotes around a whole line are cadet's. Those inside a word, as in print("a"), belong to the line.
-    const keepsQuotes = taken.length > 1 || /^\s*[^\s"'].*["']/.test(taken[0]?.raw ?? "");
     if (isList) input[field] = [input[field] ?? [], texts].flat();
-    else
-      input[field] =
-        kind === "shell" && keepsQuotes
-          ? taken
-              .map(({ raw }) => raw)
-              .join("")
-              .trim()
-          : texts.join(" ");
+    else input[field] = kind === "shell" ? lineOf(taken) : texts.join(" ");
   }
   if (positionals[0]) {
     throw new CadetError(

@@ -25,9 +25,13 @@ const enterKeys = ["Enter", "Ctrl+M", "Ctrl+J"];
 /** On an empty line these end the input, redraw or send a signal. On any other, programs differ. */
 const emptyLineKeys = ["Ctrl+D", "Ctrl+L", "Ctrl+Z", "Ctrl+\\"];
 
+/** In their languages, `!` starts an ordinary line. */
+const withoutHistoryReferences = /^(\S*\/)?(i?python[\d.]*|i?pdb3?|pytest|node|bun|deno|irb)(\s[^;&|]*)?$/;
+
 /** A shell completes a word at a tab, and takes `!!`, `!git` and `^old^new` from its history. */
-function expansionIn(text: string): string | undefined {
+function expansionIn(text: string, program: string): string | undefined {
   if (/\S *\t/.test(text)) return "Tab";
+  if (withoutHistoryReferences.test(program)) return undefined;
   return /(?<=^[ \t]*)(![^\s=(]+|\^.+\^)|(?<= )!!/m.exec(text)?.[0];
 }
 
@@ -46,11 +50,16 @@ function textAfter(text: string, key: string): string | undefined {
 const lastLine = (text: string): string => text.split(/(?<!\\)\n/).at(-1) ?? "";
 
 /** In a menu, keys choose and edit no line. That holds only until the first Enter, which may end the menu. */
-export function followTyping(earlier: TypedLine, { text, keys }: Keystrokes, startsInMenu: boolean): Typing {
+export function followTyping(
+  earlier: TypedLine,
+  { text, keys }: Keystrokes,
+  startsInMenu: boolean,
+  program = "",
+): Typing {
   const ended: TypedLine[] = [];
   let line = { ...earlier, text: earlier.text + text };
   let isInMenu = startsInMenu && !text.includes("\n");
-  if (!isInMenu) line.editedWith ??= expansionIn(line.text);
+  if (!isInMenu) line.editedWith ??= expansionIn(line.text, program);
   for (const key of keys) {
     const next = textAfter(line.text, key);
     if (key === "Ctrl+C") {

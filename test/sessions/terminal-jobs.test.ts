@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { JobScreen } from "../../lib/process/screen.ts";
 import { isRunning, tempProject, until } from "../support/project.ts";
@@ -43,6 +43,16 @@ test.each([[[]], [["--no-isolation", "--no-checkpoints"]]])(
     ]);
   },
 );
+
+test("text is typed with its own quotes and indentation, and Python's `!` is no history reference", async () => {
+  using project = tempProject({ python3: 'while IFS= read -r -p "> " line; do echo "$line" >> typed; done' });
+  chmodSync(project.path("python3"), 0o755);
+  const lines = ["','.join(x)", '"a,b".split(",")', "    print(i)", "!x = 5"];
+  const sent = lines.map((line) => `job send j1 ${line}`);
+  const hasAll = () => until(() => project.exists("typed") && project.read("typed").includes("whole") && "job list");
+  await play(project, ["job start --tty ./python3", ...sent, "job send j1 'the whole'", hasAll]);
+  expect(project.read("typed").split("\n")).toEqual([...lines, "the whole", ""]);
+});
 
 test("keys reach a shell: Ctrl+C stops its command, Up recalls one, and stopping the job ends its children", async () => {
   using project = tempProject();
