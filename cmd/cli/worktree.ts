@@ -1,5 +1,6 @@
 // `--worktree`: a whole run, headless or in the shell, whose runtime has its workspace in a worktree.
 
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { commitWork, enterWorktree, finishWorktree, leaveWorktree, type Work } from "../../lib/actions/worktree.ts";
 import { asPerson, resultEvent } from "../../lib/dispatch/submit.ts";
@@ -10,7 +11,9 @@ import type { RuntimeRequest } from "../../lib/runtime/runtime.ts";
 import { closeRuntime, openRuntime } from "../../lib/runtime/runtime.ts";
 import type { Settings } from "../../lib/settings/schema.ts";
 import { CadetError, exitCodes } from "../../lib/support/errors.ts";
-import { absolutePath } from "../../lib/support/files.ts";
+import { absolutePath, uniqueId } from "../../lib/support/files.ts";
+import { headline } from "../../lib/support/text.ts";
+import { startJournal, storeFolder } from "../../lib/undo/store/journal.ts";
 import type { Worktree } from "../../lib/workspace/git/worktree.ts";
 import { nameFor } from "../../lib/workspace/git/worktree.ts";
 import type { Workspace } from "../../lib/workspace/workspace.ts";
@@ -24,12 +27,21 @@ interface Visit {
 
 const visits = new WeakMap<Runtime, Visit>();
 
+/** Makes a task the checkout's last one too, so that `|| cadet undo -f` there does not take back the one before. */
+function noteInCheckout(workspace: Workspace, id: string, title: string): void {
+  const main = mainCheckout(workspace);
+  if (existsSync(storeFolder(main))) startJournal(main, { id, title, kind: "task" });
+}
+
 /** Opens a runtime in the named worktree, or in a new one that is named after the command's `words`. */
 export async function openInWorktree(request: RuntimeRequest, name: string, words: string): Promise<Runtime> {
   let entered: Awaited<ReturnType<typeof enterWorktree>> | undefined;
   const work: Visit["work"] = { title: "", status: "done", changedFiles: new Set() };
   function emit(event: CadetEvent): void {
-    if (event.type === "task_start") work.title ||= event.text;
+    if (event.type === "task_start" && entered) {
+      work.title ||= event.text;
+      noteInCheckout(entered.workspace, event.task, headline(event.text));
+    }
     if (event.type === "result" && entered) noteResult(work, event, entered.workspace);
     request.front.emit(event);
   }
@@ -62,6 +74,7 @@ function noteResult(work: Visit["work"], { status, changedFiles }: ResultEvent, 
 export async function closeWorktree(runtime: Runtime, request: string, result?: ResultEvent): Promise<ResultEvent> {
   const { worktree, work } = visits.get(runtime) as Visit;
   if (result) noteResult(work, result, runtime.workspace);
+  if (!work.title && work.status !== "done") noteInCheckout(runtime.workspace, uniqueId(), "A run in a worktree");
   async function commit(): Promise<void> {
     // Jobs and hooks have ended, so nothing changes any more. The commit needs a few services again.
     runtime.services.clear();

@@ -8,6 +8,7 @@ import { fromArgv } from "../../lib/commands/words.ts";
 import { dispatch } from "../../lib/dispatch/dispatch.ts";
 import { askerOf, type Context, notify } from "../../lib/runtime/context.ts";
 import { impliedSession, impliedState } from "../../lib/runtime/sessions.ts";
+import { recentTasks } from "../../lib/session/history.ts";
 import type { ResumePoint, SessionState } from "../../lib/session/log.ts";
 import { CadetError } from "../../lib/support/errors.ts";
 import { formatAge } from "../../lib/support/time.ts";
@@ -26,6 +27,9 @@ const scriptNote = "This run was a line of a script whose earlier lines were tak
 function pointToResume(context: Context): ResumePoint {
   const session = impliedSession(context.runtime);
   const point = requirePoint(session.state);
+  const [{ worktree } = {}] = recentTasks(context.workspace, 1, (task) => task.session === session.id);
+  if (worktree && worktree !== context.workspace.worktree?.name)
+    throw new CadetError(`That run's work is in a worktree. Write: cadet --worktree=${worktree} resume`);
   if (lostEarlierLines(context.workspace, point)) throw new CadetError(scriptNote);
   if (point.earlierLines) notify(context, "warning", "This run was one line of a script. No later line will run.");
   const rewound = rewindPoint(context.workspace, point);

@@ -8,7 +8,7 @@ import { columns, someOf } from "../../lib/support/text.ts";
 import { diffChanges } from "../../lib/undo/diff.ts";
 import { findJournal, type Journal, ownChanges } from "../../lib/undo/history.ts";
 import { findTask, journalsOfSession } from "../../lib/undo/tasks.ts";
-import { displayPath } from "../../lib/workspace/workspace.ts";
+import { displayPath, type Workspace, worktreeWorkspace } from "../../lib/workspace/workspace.ts";
 
 export interface DiffChoice {
   task?: string;
@@ -17,26 +17,27 @@ export interface DiffChoice {
   stat?: boolean;
 }
 
-function chosenJournals({ task: written, session }: DiffChoice, context: Context): Journal[] {
+/** A task that ran in a worktree has its journal there. */
+function chosenJournals({ task: written, session }: DiffChoice, context: Context): [Workspace, Journal[]] {
   const { workspace, runtime, task, caller } = context;
   if (session) {
     const id = impliedSessionId(runtime);
-    return id ? journalsOfSession(workspace, id) : [];
+    return [workspace, id ? journalsOfSession(workspace, id) : []];
   }
   // A model asks what it has changed so far.
-  const { id, journal } =
-    caller === "model" && !written
-      ? { id: task.id, journal: findJournal(workspace, task.id) }
-      : findTask(workspace, written);
+  const { id, saved } = caller === "model" && !written ? { id: task.id } : findTask(workspace, written);
+  const place = saved?.worktree && !workspace.worktree ? worktreeWorkspace(workspace, saved.worktree) : workspace;
+  const journal = findJournal(place, id);
   if (!journal) throw new CadetError(`Task ${id} has no checkpoints: they were off, or have expired.`);
-  return [journal];
+  return [place, [journal]];
 }
 
 /** What a task, or a whole session, changed: as a patch for `git apply`, and file by file. */
 export async function diffOfTasks(choice: DiffChoice, context: Context): Promise<CommandResult> {
-  const { workspace, caller } = context;
+  const { caller } = context;
   await settleRecordings(context);
-  const changes = chosenJournals(choice, context).flatMap((journal) => ownChanges(journal));
+  const [workspace, journals] = chosenJournals(choice, context);
+  const changes = journals.flatMap((journal) => ownChanges(journal));
   const files = diffChanges(workspace, changes)
     .filter(({ path }) => caller === "person" || !modelReadRefusal(context, path))
     .map((file) => ({ ...file, patch: choice.stat ? "" : file.patch() }))

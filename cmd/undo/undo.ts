@@ -45,7 +45,8 @@ function namedJournal(workspace: Workspace, written: string): Journal {
 /** A script that undoes a task which failed at once must not lose the good one before it. */
 function proposeNothing(last: Journal, context: Context): Proposal {
   const { header } = reversalOfTask(last);
-  const text = `The last task, ${header.title}, changed nothing, so nothing was undone.`;
+  const worktree = context.workspace.worktree ? undefined : findTask(context.workspace, last.id).saved?.worktree;
+  const text = `The last task, ${header.title}, changed nothing${worktree ? ` outside the worktree ${worktree}` : ""}, so nothing was undone.`;
   async function carryOut(): Promise<CommandResult> {
     (await planTakeBack(context, reversalOfTask(last), {})).carryOut();
     return {

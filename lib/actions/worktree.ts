@@ -14,6 +14,7 @@ import { CadetError, describeError } from "../support/errors.ts";
 import { isWithin, relativeName, uniqueId } from "../support/files.ts";
 import { scoped } from "../support/scoped.ts";
 import { headline, someOf } from "../support/text.ts";
+import { journals } from "../undo/history.ts";
 import type { GitPlace } from "../workspace/git/git.ts";
 import { askGit, git, gitList } from "../workspace/git/git.ts";
 import { changesOf, mergeInto, type Overlay } from "../workspace/git/merge.ts";
@@ -35,7 +36,7 @@ import {
   workspaceIn,
 } from "../workspace/git/worktree.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { mainCheckout, statName } from "../workspace/workspace.ts";
+import { mainCheckout, statName, worktreeWorkspace } from "../workspace/workspace.ts";
 import { actWithGit, pathspecs, pathspecsOnStdin } from "./git.ts";
 import { listStash, restoreStash, type StashListing } from "./worktree-stash.ts";
 
@@ -143,7 +144,9 @@ export async function leaveWorktree(
   const hasCommits = (await resolveCommit(main, `refs/heads/${branch}`)) !== base;
   const left = uncommittedIn(worktree);
   if (!hasCommits && left.length === 0 && (await treeOf(main, worktree)) === (await treeId(main, base))) {
-    await removeWorktree(main, worktree);
+    // The diffs of failed attempts can still be read.
+    const keepHistory = journals(worktreeWorkspace(main, name)).some(({ kind }) => kind === "undo");
+    await removeWorktree(main, worktree, { keepHistory });
     return { worktree: noWorktree, note: "Nothing changed, so the worktree is removed." };
   }
   saveWorktree({ ...worktree, time: Date.now(), pid: undefined });

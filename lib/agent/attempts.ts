@@ -116,15 +116,15 @@ function cutShort(result: ResultEvent, signal: AbortSignal): ResultEvent {
 /** Ends the result of a run whose every attempt was taken back, by saying so. */
 function afterLastAttempt(whole: ResultEvent, last: ResultEvent, count: number, { workspace }: Runtime): ResultEvent {
   const tried = count > 1 ? `None of ${plural(count, "attempt")} succeeded. ` : "";
-  // A worktree that is left unchanged is removed, and its checkpoints with it.
-  const journal = workspace.worktree ? undefined : findJournal(workspace, last.task ?? "");
+  const journal = findJournal(workspace, last.task ?? "");
   const pointer = journal?.changes.length ? ` \`cadet task diff ${last.task}\` shows them.` : "";
   const fate =
     last.changedFiles.length > 0
       ? `The run's changes were taken back.${pointer}`
       : "The project's files are as they were.";
   // An unfinished run's note offers to carry on from work that is now gone.
-  const note = last.status === "stopped" ? undefined : whole.note?.replace(resumeHint, "").trim() || undefined;
+  const note =
+    last.status === "stopped" ? undefined : whole.note?.replace(resumeHint(workspace), "").trim() || undefined;
   return withSentence({ ...whole, note }, tried + fate);
 }
 

@@ -3,11 +3,13 @@ import { withNote } from "../runtime/result.ts";
 import { currentSession } from "../runtime/sessions.ts";
 import type { ResumePoint } from "../session/log.ts";
 import { scoped } from "../support/scoped.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import type { Outcome } from "./agent.ts";
 import { noticeSources } from "./notices.ts";
 import { createTimer, timersOf } from "./timers.ts";
 
-export const resumeHint = "`resume` carries on from here.";
+export const resumeHint = ({ worktree }: Workspace): string =>
+  `\`${worktree ? `cadet --worktree=${worktree.name} ` : ""}resume\` carries on from here.`;
 
 /** The tasks of the script lines that have run before a task, or within it. */
 export const scriptLinesOf = scoped((_task: Task) => new Set<string>());
@@ -57,7 +59,7 @@ export async function resumable<State extends object>(
     const outcome = await work({ state, save, isResumed: resumed !== undefined });
     unfinished =
       outcome.status === "stopped" || (outcome.lostProvider === true && (task.steps > 0 || resumed !== undefined));
-    return unfinished ? withNote(outcome, resumeHint) : outcome;
+    return unfinished ? withNote(outcome, resumeHint(context.workspace)) : outcome;
   } catch (error) {
     unfinished = signal.aborted || resumed !== undefined;
     throw error;

@@ -71,13 +71,23 @@ export function gitFolderOf(root: string): string {
 /** Where git looks for the user's `config` and `ignore`. */
 export const userGitFolder = (): string => join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
 
+export function stateDirOf(home: string, root: string): string {
+  const name = basename(root)
+    .replace(/[^\w.-]/g, "_")
+    .slice(0, 40);
+  return join(home, "projects", `${name}-${sha256(root).slice(0, 12)}`);
+}
+
+/** The workspace of a checkout's worktree, for reading its undo history. Its folder may be gone. */
+export function worktreeWorkspace(main: Workspace, name: string): Workspace {
+  const root = join(worktreesFolder(main.home), basename(main.stateDir), name);
+  return { ...main, root, cwd: root, stateDir: stateDirOf(main.home, root), worktree: { name, main } };
+}
+
 export function openWorkspace(startingFolder: string, cadetHome: string): Workspace {
   const project = findProject(startingFolder);
   const home = realPath(resolve(cadetHome));
-  const name = basename(project.root)
-    .replace(/[^\w.-]/g, "_")
-    .slice(0, 40);
-  const stateDir = join(home, "projects", `${name}-${sha256(project.root).slice(0, 12)}`);
+  const stateDir = stateDirOf(home, project.root);
   followMove({ root: project.root, stateDir });
   return withMainCheckout({ ...project, home, stateDir, artifactsDir: join(stateDir, "artifacts") });
 }

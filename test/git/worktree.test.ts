@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { lstatSync, readlinkSync, renameSync, rmSync } from "node:fs";
 import * as fc from "fast-check";
 import { finished, outsideTemporaryFolders, tempProject, until } from "../support/project.ts";
-import { callCadet, callTool, say, scriptedProvider } from "../support/provider.ts";
+import { callCadet, callTool, httpError, say, scriptedProvider } from "../support/provider.ts";
 import { openTerminal } from "../support/terminal.ts";
 
 const lines = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -34,6 +34,39 @@ test.each([
   await using provider = scriptedProvider([step, say("Done.")]);
   expect((await project.run(["-y", "--worktree", "try it out"], { provider })).code).toBe(0);
   expect(project.git("stash", "list").split("WIP on main").length - 1).toBe(count);
+});
+
+test.each([
+  ["gives up", [callCadet("fail no")]],
+  ["has no model", undefined],
+])("after a worktree's task that %s, `undo -f` leaves the checkout's earlier task", async (_how, script) => {
+  using project = repository();
+  await project.run(["write", "good.txt", "work"]);
+  await using provider = scriptedProvider(script ?? []);
+  const token = `ghp_${"a1B2".repeat(9)}`;
+  expect((await project.run(["-y", "--worktree", `use ${token}`], script && { provider })).code).not.toBe(0);
+  expect((await project.run(["undo", "-f"])).stdout).toContain("nothing was undone");
+  expect(project.exists("good.txt")).toBe(true);
+  expect(Bun.spawnSync(["grep", "-r", token, project.cadetHome]).stdout.toString()).toBe("");
+});
+
+test("failed attempts' diffs can be read from the checkout, once their worktree is gone", async () => {
+  using project = repository();
+  await using provider = scriptedProvider([bash("echo one > try"), callCadet("fail no"), callCadet("fail no")]);
+  const flags = ["-y", "--worktree", "--attempts", "2", "--check", "false"];
+  const { result } = await project.runJson([...flags, "try it out"], { provider });
+  expect(result.worktree.path).toBeNull();
+  expect((await project.run(["task", "diff", result.attempts[0].task])).stdout).toContain("+++ b/try\n@@ -0,0 +1,1 @@");
+});
+
+test("a run that was cut short in a worktree is resumed only there", async () => {
+  using project = repository();
+  await using provider = scriptedProvider([bash("touch half"), httpError(503), say("Done.")]);
+  const { result, stdout } = await project.runJson(["-y", "-Dai.maxAttempts=1", "--worktree=w", "do it"], { provider });
+  expect(stdout).toContain("cadet --worktree=w resume");
+  const outside = await project.run(["-y", "--resume", result.session, "resume"], { provider });
+  expect(outside).toMatchObject({ code: 1, stderr: expect.stringContaining("--worktree=w resume") });
+  expect((await project.run(["-y", "--worktree=w", "resume"], { provider })).code).toBe(0);
 });
 
 test("a task's work is committed to a branch, and a dirty checkout is neither used nor touched", async () => {

@@ -1,18 +1,21 @@
 // The git worktrees that cadet makes for tasks: making, finding and removing them. Each has the branch `cadet/<name>`.
 
-import { constants, cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, constants, cpSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isAlive } from "../../process/groups.ts";
 import { CadetError } from "../../support/errors.ts";
 import { makePrivateDir, uniqueId, withLock } from "../../support/files.ts";
 import { readVersioned, writeVersioned } from "../../support/json.ts";
+import { type FolderListing, listFolder, walkTree } from "../tree.ts";
 import {
   gitFolderOf,
   openWorkspace,
   realPath,
+  stateDirOf,
   type Workspace,
   worktreeRecordFile,
   worktreesFolder,
+  worktreeWorkspace,
 } from "../workspace.ts";
 import { askGit, type GitPlace, git, gitList, tryGit } from "./git.ts";
 
@@ -142,7 +145,8 @@ async function copyIncluded(main: Workspace, { root }: Worktree): Promise<void> 
 async function register(main: Workspace, name: string, title: string, lost?: Worktree): Promise<Worktree> {
   const head = await resolveCommit(main, "HEAD");
   if (!head) throw new CadetError("A worktree starts from a commit, and this repository has none. Commit first.");
-  const root = join(makePrivateDir(join(worktreesFolder(main.home), basename(main.stateDir))), name);
+  const { root } = worktreeWorkspace(main, name);
+  makePrivateDir(dirname(root));
   const branch = lost?.branch ?? `cadet/${name}`;
   const tip = await resolveCommit(main, `refs/heads/${branch}`);
   if (lost) await git(main, ["worktree", "remove", "--force", lost.root]);
@@ -195,11 +199,25 @@ export function workspaceIn({ root, home }: Worktree, from: Workspace): Workspac
   return openWorkspace(cwd, home);
 }
 
+/** Go's module cache, for one, has folders that their owner may not write in. */
+function removeTree(root: string): void {
+  if (!existsSync(root)) return;
+  function listOpened(folder: string): FolderListing {
+    if ((statSync(folder).mode & 0o700) !== 0o700) chmodSync(folder, 0o700);
+    return listFolder(folder);
+  }
+  Array.from(walkTree(root, listOpened));
+  rmSync(root, { recursive: true });
+}
+
 /** Removes a worktree with all that is in it, its branch, and what undo and the index kept about it. */
-export async function removeWorktree(main: Workspace, worktree: Worktree, { keepBranch = false } = {}): Promise<void> {
+export async function removeWorktree(
+  main: Workspace,
+  worktree: Worktree,
+  { keepBranch = false, keepHistory = false } = {},
+): Promise<void> {
   const { root, home, branch } = worktree;
-  const stateDir = existsSync(join(root, ".git")) ? openWorkspace(root, home).stateDir : undefined;
-  for (const folder of stateDir ? [root, stateDir] : [root]) rmSync(folder, { recursive: true, force: true });
+  for (const folder of keepHistory ? [root] : [root, stateDirOf(home, root)]) removeTree(folder);
   await withWorktreesLocked(main, async () => {
     await git(main, ["worktree", "remove", "--force", root]);
     // Git keeps the branch if the user has checked it out meanwhile.
