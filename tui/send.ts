@@ -81,7 +81,7 @@ async function remember(shell: Shell, typed: string): Promise<void> {
 export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
   const { composer, conversation, running, dialogs } = shell;
   const typed = trimDraft(composer.text);
-  dialogs.noteSubmit();
+  if (running) dialogs.noteSubmit();
   if (!typed) return;
   const unknown = composer.pastes.unknownMarker(typed);
   const warning = `${unknown} is no longer held. Enter again sends it as text`;
@@ -92,7 +92,7 @@ export function sendDraft(shell: Shell, { afterTask = false } = {}): void {
   shell.hint = undefined;
   const isMessage = parseDraft(typed).kind === "message";
   const question = dialogs.current?.dialog;
-  // An answer may well be a path or a route, so it is never read as a command.
+  // An answer may well be a path or a route, so it is never read as a command. Alt+Enter queues one.
   if (question?.answerInWords && !afterTask) question.answerInWords(composer.pastes.expand(typed, false).line.trim());
   else if (startsLikeNoCommand.test(typed)) {
     showHint(shell, "Not a command. Start with // to send it as a message");

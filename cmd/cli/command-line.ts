@@ -67,7 +67,7 @@ function refuseMisplacedValue([first = "", ...more]: string[], given: GivenOptio
     throw new CadetError(`-c continues the latest session. To override a setting, write -D${first}.`);
   const precedesTask = /\s|^-y$/.test(more[0] ?? "") || (more.length === 2 && commands.includes(more[0] ?? ""));
   const checkWords = [String(value), first, ...more.filter((word) => !/\s|^-y$/.test(word))];
-  if (option === "check" && !/\s/.test(String(value)) && /\s/.test(more.at(-1) ?? ""))
+  if (option === "check" && checkWords.length <= 3 && !/\s/.test(String(value)) && /\s/.test(more.at(-1) ?? ""))
     throw new CadetError(`--check takes one argument, so quote its command: --check ${quote(checkWords.join(" "))}.`);
   if (option === "worktree" && value === "" && precedesTask)
     throw new CadetError(`A worktree's name follows an equals sign: --worktree=${first}.`);

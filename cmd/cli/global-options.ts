@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { joinChecks } from "../../lib/agent/verdict/join-checks.ts";
 import {
   type FoundOption,
   looksLikeOption,
@@ -7,7 +8,6 @@ import {
   readOption,
   unknownOption,
 } from "../../lib/commands/options.ts";
-import { allOf } from "../../lib/commands/words.ts";
 import type { RuntimeRequest } from "../../lib/runtime/runtime.ts";
 import type { Override } from "../../lib/settings/load.ts";
 import type { SettingName } from "../../lib/settings/schema.ts";
@@ -181,7 +181,7 @@ export function runtimeOptions(given: GivenOptions): Omit<RuntimeRequest, "front
     autoApprove: hasFlag(given, "yes") || hasFlag(given, "full-access"),
     resume: textOption(given, "resume") ?? (hasFlag(given, "continue") || undefined),
     options: {
-      check: allOf(checks),
+      check: joinChecks(checks),
       schema: textOption(given, "schema"),
       endpoint: textOption(given, "ai-endpoint"),
       providerKey: textOption(given, "provider-key"),

@@ -14,7 +14,7 @@ const fillers = new Set(
 
 const isFiller = (word = ""): boolean => fillers.has(word.toLowerCase());
 const isLoose = (words: string[]): boolean => words.length > 1 || isFiller(words[0]);
-const isUnquoted = (words: string[]): boolean => words.length > 1 || !/\s/.test(words[0] ?? " ");
+const isUnquoted = (words: string[]): boolean => words.length > 1 || isProseWord(words[0] ?? "");
 /** What a task asks to have written, as in `write unit tests`. */
 const writtenThing = /^(tests?|specs?|readme|scripts?|summary|changelog|docs|documentation|docstrings?|comments)$/i;
 const isProseWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);

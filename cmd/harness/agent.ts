@@ -4,9 +4,9 @@ import { carryOn, converse } from "../../lib/agent/chat.ts";
 import { readRequest, type UserRequest } from "../../lib/agent/input.ts";
 import { resumable } from "../../lib/agent/resumable.ts";
 import { asTask } from "../../lib/agent/task.ts";
+import { joinChecks } from "../../lib/agent/verdict/join-checks.ts";
 import { adoptCheck } from "../../lib/agent/verdict/verdict.ts";
 import { defineCommand } from "../../lib/commands/command.ts";
-import { allOf } from "../../lib/commands/words.ts";
 import { shellCommandOf } from "../../lib/harness/check.ts";
 import { runRecorded } from "../../lib/harness/run.ts";
 import type { Context } from "../../lib/runtime/context.ts";
@@ -56,7 +56,7 @@ export default defineCommand({
   input,
   args: {
     task: { help: "What to do. Without it, standard input is the task", positional: "task" },
-    check: { help: "A shell command that decides when the task is done", alias: "c" },
+    check: { help: "A shell command that decides when the task is done", alias: "c", once: true },
     maxSteps: { help: "Most model requests. 0 is no limit", alias: "m" },
     timeout: { help: "Most seconds for the whole run. 0 is no limit", alias: "t" },
     yes: { help: "Approve changes and commands without asking", alias: "y", grants: true },
@@ -69,7 +69,7 @@ export default defineCommand({
     const { runtime, settings, workspace } = context;
     const request = await readRequest(given.task, context);
     if (given.check?.trim() === "") throw new CadetError('-c needs a shell command, as in -c "npm test".');
-    const check = allOf([given.check && shellCommandOf(given.check, workspace), runtime.options.check]);
+    const check = joinChecks([given.check && shellCommandOf(given.check, workspace), runtime.options.check]);
     const maxSteps = given.maxSteps ?? settings["agent.maxSteps"];
     const timeout = given.timeout ?? settings["agent.maxSeconds"];
     const budgeted = deriveContext(context, {

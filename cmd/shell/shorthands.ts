@@ -33,7 +33,8 @@ export const shorthands: Shorthand[] = [
     name: "compact",
     summary: "Summarise the conversation so far, with a focus if you give one",
     expand: (focus) => (focus ? `/compact now -- ${JSON.stringify(focus)}` : "/compact now"),
-    except: /^(-|now\b|(status|on|off|trigger|target|keep-head|keep-tail)(\s+\S+)?$)/i,
+    // A focus is a phrase. One word, or a word and a number, is one of the command's verbs.
+    except: /^(-|now\b|\S+(\s+[\d.]+%?)?$)/i,
   },
   {
     name: "init",

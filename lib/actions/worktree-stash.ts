@@ -4,6 +4,7 @@
 import { type Context, notify } from "../runtime/context.ts";
 import { someOf } from "../support/text.ts";
 import { splitAtGitFolder } from "../undo/changes.ts";
+import { contentOf } from "../undo/contents.ts";
 import { journals, ownChanges } from "../undo/history.ts";
 import { askGit, type GitPlace, git } from "../workspace/git/git.ts";
 import type { Workspace } from "../workspace/workspace.ts";
@@ -23,13 +24,18 @@ export async function listStash(place: GitPlace): Promise<StashListing> {
   };
 }
 
-/** The user may have taken an entry meanwhile, in the checkout. */
-function changedStashSince(workspace: Workspace, time: number): boolean {
+/** The commits that tasks have cut from the end of the stash's log. The user may have taken others, in the checkout. */
+function poppedSince(workspace: Workspace, time: number): string[] {
+  const popped: string[] = [];
   for (const journal of journals(workspace)) {
     if (journal.startedAt < time) break;
-    if (ownChanges(journal).some(({ path }) => splitAtGitFolder(path)?.[1] === "logs/refs/stash")) return true;
+    for (const { path, before, after } of ownChanges(journal)) {
+      const log = before && splitAtGitFolder(path)?.[1] === "logs/refs/stash" && contentOf(workspace, path, before);
+      const cut = log ? log.toString("utf8", after?.size) : "";
+      popped.push(...(cut.match(/(?<=^\w+ )\w+/gm) ?? []));
+    }
   }
-  return false;
+  return popped;
 }
 
 /** Puts back the entries that tasks have taken since the listing. */
@@ -37,8 +43,9 @@ export async function restoreStash(context: Context, { listedAt, entries }: Stas
   if (entries.size === 0) return;
   const { workspace } = context;
   const now = await listStash(workspace);
-  const taken = [...entries].filter(([id]) => !now.entries.has(id));
-  if (taken.length === 0 || !changedStashSince(workspace, listedAt)) return;
+  const popped = poppedSince(workspace, listedAt);
+  const taken = [...entries].filter(([id]) => !now.entries.has(id) && popped.includes(id));
+  if (taken.length === 0) return;
   for (const [id, message] of taken) await git(workspace, ["stash", "store", "--message", message, id]);
   const names = someOf(taken.map(([, message]) => `"${message}"`));
   notify(context, "warning", `The task took ${names} from your stash. It is back there, and may be on the branch too.`);

@@ -2,7 +2,7 @@ import type { ToolCall } from "../providers/model.ts";
 import { type CommandResult, succeeded } from "../runtime/result.ts";
 import { parseObject } from "../support/json.ts";
 import { headline } from "../support/text.ts";
-import { asksServer, sleeps, startsInBackground, startsJob } from "./waiting.ts";
+import { mayWait, sleeps, startsInBackground, startsJob } from "./waiting.ts";
 
 const longestCycle = 8;
 const nothingNewLimit = 10;
@@ -13,7 +13,7 @@ const repeatLimits = { identical: 2, alike: 4 };
 const failureLimit = 8;
 /** How often in a row a model may look at something that is not moving, while it waits. */
 const pollLimit = 30;
-/** A call that adds a line, a job or a commit always changes something, and its result has a new number each time. */
+/** How many repeats in a row are borne from calls that change something each time, as by adding a line or a job. */
 const routineLimit = 40;
 
 type Hash = number | bigint;
@@ -91,14 +91,16 @@ function watchFailures() {
   };
 }
 
-/** Counts the calls in a row that were all made before, with results that differ only in their numbers. */
+/** Counts the calls in a row that were all made before, with results that differ only in their ids. */
 function watchRoutine() {
   const shapes = new Set<Hash>();
   const calls = new Set<Hash>();
   let count = 0;
   return {
-    record(key: Hash, { text }: CommandResult): void {
-      const lines = new Set(text.replace(/\b[\da-f]{7,40}\b|\d+/g, "#").split(/\n */));
+    record({ name }: ToolCall, key: Hash, { text }: CommandResult): void {
+      // cadet numbers its jobs and todos, and git names its commits. A program's own numbers may show progress.
+      const ids = name === "cadet" ? /\d+/g : /(?<=^\[\S+ )[\da-f]{7,}(?=\])/gm;
+      const lines = new Set(text.replace(ids, "#").split(/\n */));
       const shape = Bun.hash(`${key} ${[...lines]}`);
       count = shapes.has(shape) ? count + 1 : 0;
       shapes.add(shape);
@@ -174,7 +176,7 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
   function isPoll(call: ToolCall): boolean {
     if (polls >= pollLimit || startsJob(call)) return false;
     if (sleeps(call) || afterLastCall.hasSlept) return true;
-    const looks = repeats.get(callKey(call))?.onlyLooks || asksServer(call);
+    const looks = repeats.get(callKey(call))?.onlyLooks || mayWait(call);
     return looks && (activity.isWaiting() || hasBackgroundProcess);
   }
 
@@ -228,7 +230,7 @@ export function createLoopGuard(activity: TaskActivity): LoopGuard {
         return undefined;
       }
       const key = callKey(call);
-      if (!isLookWhileWaiting) routine.record(key, result);
+      if (!isLookWhileWaiting) routine.record(call, key, result);
       const { exact, alike } = hashesOf(call, result);
       const measures = isMeasurement(key, exact, succeeded(result)) && exact !== alike;
       const comparedHash = measures ? exact : alike;

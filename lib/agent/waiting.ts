@@ -12,4 +12,4 @@ export const startsJob = (call: ToolCall): boolean => call.name === "cadet" && /
 
 export const startsInBackground = (call: ToolCall): boolean => /[^&>|]&(\s|\)|$)/.test(lineOf(call));
 
-export const asksServer = (call: ToolCall): boolean => /\b(curl|wget|sleep|nc)\b/.test(call.arguments);
+export const mayWait = (call: ToolCall): boolean => /\b(curl|wget|sleep|nc)\b/.test(lineOf(call));

@@ -127,10 +127,9 @@ export function parseWords(command: Command, name: string, words: Word[]): Recor
   const input: Record<string, unknown> = {};
   for (const [option, value] of options) {
     const field = Object.keys(command.args).find((candidate) => optionName(candidate) === option) as string;
-    const isList = properties[field]?.type === "array";
-    if (!isList && typeof value === "string" && (input[field] ?? value) !== value)
+    if (command.args[field]?.once && field in input)
       throw new CadetError(`${name} takes one value for --${option}, and was given two. Leave one out.`);
-    input[field] = isList ? [input[field] ?? [], value].flat() : value;
+    input[field] = properties[field]?.type === "array" ? [input[field] ?? [], value].flat() : value;
   }
   for (const field of positionalsOf(command)) {
     const kind = command.args[field]?.positional;

@@ -41,9 +41,3 @@ export function quote(text: string): string {
 export function fromArgv(argv: string[]): Word[] {
   return argv.map((text) => ({ text, raw: ` ${/[\s'"]|^$/.test(text) ? quote(text) : text}` }));
 }
-
-/** One shell line that succeeds if all of these do. */
-export function allOf(lines: (string | undefined)[]): string | undefined {
-  const distinct = [...new Set(lines.filter(Boolean))];
-  return distinct.length > 1 ? distinct.map((line) => `(${line})`).join(" && ") : distinct[0];
-}

@@ -102,6 +102,7 @@ export class Coverage {
   private someOlderThanMarker(entries: string[]): boolean {
     const markers = entries.filter((path) => regenerableMarkers.includes(basename(path)));
     const markedAt = Math.min(Date.now(), ...markers.flatMap((path) => statEntry(path)?.birthtimeMs ?? []));
+    // Of a marker that this task made, it is known exactly what came before.
     const limit = markedAt >= this.taskStartedAt ? this.taskStartedAt : markedAt - fillingMs;
     return entries.some((path) => {
       const stats = statEntry(path);

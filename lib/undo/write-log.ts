@@ -119,6 +119,7 @@ export class WriteLog {
   beforeMovedHere(path: string, stats: Stats): void {
     const replaced = this.unsettled.get(path);
     this.open(path, movedHereVersion(stats));
+    // What the action reports as changed is still the file that was there.
     if (replaced) this.unsettled.set(path, replaced);
   }
 

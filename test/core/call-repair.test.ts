@@ -394,7 +394,7 @@ describe("calls in a reply's text", () => {
     `{"action": "write", "action_input": ${input}}`,
     '{"tool": "write", "path": "a"}',
     "<execute_bash>\nls\n</execute_bash>",
-    "fail The database is not reachable",
+    'fail "The database is not reachable"',
     '<tool_call>\n{"name": "write", "argum',
     "Writing.\n```tool_code\nprint(default_api.write(path='a'))\n```",
     '[write(path="a", content="x")]',
@@ -412,11 +412,19 @@ describe("calls in a reply's text", () => {
     "The tag is <tool_call>",
     `Let me show you one.\n\n\`\`\`json\n${whole}\n\`\`\``,
     "I'll use this setting.\n\n```json\n{}\n```",
-    "fail",
+    "fail The loop is off by one.",
+    '{"action": "write", "params": {"id": 1}}',
+    `I will not run this without your approval:\n\n\`\`\`json\n${whole}\n\`\`\``,
+    `Let me know if you want me to run this:\n\n\`\`\`json\n${whole}\n\`\`\``,
     `> <tool_call>${whole}</tool_call>`,
     '{"name": "left-pad", "parameters": {"width": 3}}',
     "<project>\n<name>a</name>\n</project>",
   ])("%j is an answer", (text) => expect(findCallMarkup(text, isTool)).toBeUndefined());
+
+  test("a fenced call that a sentence announces is never read as one to run", () => {
+    const text = `I'll create it.\n\`\`\`json\n${whole}\n\`\`\``;
+    expect(parseWrittenCalls(text.slice(findCallMarkup(text, isTool)))).toBeUndefined();
+  });
 
   test("any text can be searched and parsed", () => {
     const piece = fc.oneof(

@@ -271,10 +271,17 @@ describe("what the check runs", () => {
     [": cargo test", edit("code", "fixed", "src/lib.rs")],
     [": python -m doctest", edit("code", "fixed", "sum.py")],
     [": pytest", write("pyproject.toml", "[project]")],
+    [": prettier", write("src/prettier.js", "new")],
   ])("is not the code that it tests: %#", async (check, change) => {
     using project = tempProject(files);
     const { result } = await run(project, ["--json", "-y", "--check", check, "go on"], [change, say("Done.")]);
     expect([result.changedFiles.length, result.check.changedFiles]).toEqual([1, []]);
+  });
+
+  test("may be several lines with brackets and comments", async () => {
+    using project = tempProject();
+    const flags = ["--check", "(cd . && true)", "--check", "true # lint"];
+    expect((await run(project, [...flags, "go on"], [say("Done.")])).code).toBe(0);
   });
 
   test.each(["false true", "true false"])("is every --check that was given: %s", async (checks) => {
@@ -449,6 +456,12 @@ describe("the loop guard", () => {
       expect(result.reason).toBe("stuck");
     },
   );
+
+  test("lets a model repeat a command that counts its progress", async () => {
+    using project = tempProject({ "step.sh": "echo >> done; echo Migrated $(wc -l < done)" });
+    const script = [...Array(45).fill(bash("sh step.sh")), say("Done.")];
+    expect(await run(project, ["-y", "go on"], script)).toMatchObject({ code: 0, requests: 46 });
+  });
 
   test("sees through a comment that changes", async () => {
     using project = tempProject();

@@ -29,7 +29,7 @@ test.each([
   function step() {
     if (who === "the task") return bash("git stash; git stash pop; git checkout .");
     project.git("stash", "pop");
-    return bash("touch new");
+    return bash("echo new > a.txt; git stash; git stash pop");
   }
   await using provider = scriptedProvider([step, say("Done.")]);
   expect((await project.run(["-y", "--worktree", "try it out"], { provider })).code).toBe(0);

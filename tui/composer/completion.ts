@@ -91,7 +91,7 @@ export class Completion {
     if (this.movedIn === this.list) return true;
     const path = this.list.selected?.value.toLowerCase() ?? "";
     const query = this.token?.query.toLowerCase() ?? "";
-    return path.startsWith(query) || basename(path).startsWith(query);
+    return path.startsWith(query) || basename(path).includes(query) || path.includes(`/${query}`);
   }
 
   move(by: number): void {

@@ -41,6 +41,8 @@ export interface PanelAnswer {
 
 /** Longer than the gap between two letters of a word. */
 const loneKeyMs = 400;
+/** A key that is held down repeats more quickly than this, and then never answers. */
+const keyRepeatMs = 120;
 /** Shift+Tab does nothing: it would move up from the first option to the last, the one that grants most. */
 const optionMoves: Record<string, number> = { up: -1, down: 1, tab: 1 };
 const panelKeys = ["up", "down", "tab", "shift+tab", "pageup", "pagedown", "ctrl+o", "escape"];
@@ -59,6 +61,7 @@ function panelDialog({ dialogs, composer }: Shell, panel: Panel, answer: (value:
   let held: { text: string; timer?: Timer } | undefined;
   /** The arrows were used after the last edit of the draft, so Enter is meant for the list. */
   let pointedAt = false;
+  let lastEnterAt = Number.NEGATIVE_INFINITY;
 
   const enterAnswers = () => options.length > 0 && (ownsKeys || pointedAt || composer.text === "");
   const optionFor = (text = "") =>
@@ -105,10 +108,11 @@ function panelDialog({ dialogs, composer }: Shell, panel: Panel, answer: (value:
     if (asking && chord === "return") answer({ value: asking.value, words: field.editor.text.trim() || undefined });
     else if (asking) field.editor.key(event);
     else if (chord === "return") {
-      // One that closely follows an Enter or an answer was meant for that. Each counts anew, as a held key repeats.
+      // One that closely follows an Enter or an answer was meant for that.
       const isStray = !held && !pointedAt && performance.now() - dialogs.lastSubmitAt <= loneKeyMs;
       if (!isStray || ownsKeys || panel.hasSafeDefault) choose();
-      else dialogs.noteSubmit();
+      else if (performance.now() - lastEnterAt < keyRepeatMs) dialogs.noteSubmit();
+      lastEnterAt = performance.now();
     } else if (text && optionFor(text) !== -1) pressShortcut(text);
     else if (move) {
       release();

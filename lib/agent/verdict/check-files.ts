@@ -9,8 +9,9 @@ import { parseObject } from "../../support/json.ts";
 import { contentOf } from "../../undo/contents.ts";
 import { diffHunks } from "../../workspace/diff.ts";
 import { statName, type Workspace } from "../../workspace/workspace.ts";
-import { isNamedAsCheck } from "./check-scripts.ts";
-import { commandFiles, definesCommand, inlineTestsOf, isTestFile, overridesDefaults } from "./test-names.ts";
+import { isCompared, isNamedAsCheck } from "./check-scripts.ts";
+import { commandFiles, definesCommand, overridesDefaults } from "./command-files.ts";
+import { inlineTestsOf, isTestFile } from "./test-names.ts";
 
 const maxComparedBytes = 1024 * 1024;
 
@@ -41,7 +42,7 @@ function commandsOf({ command, scripts }: TaskCheck, { cwd }: Workspace): string
 
 /** Whether the commands use a file to judge with. They also name the files that are judged. */
 function judgesWith(commands: string, name: string): boolean {
-  if (!commands.includes(name)) return false;
+  if (!commands.includes(name) || isCompared(name, commands)) return false;
   const asExpectedOutput = /\| *(diff|cmp)( -\S*)* /;
   const asTestScript = /"(pre)?test[\w:-]*": *"([^"]*&& *)?(node|bun|tsx|ts-node|(ba)?sh) /;
   const file = `(\\S*/)?${RegExp.escape(name)}`;

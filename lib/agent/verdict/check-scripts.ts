@@ -21,7 +21,7 @@ export const hashOfScript = (path: string): string => (existsSync(path) ? sha256
 
 /** Whether a script's name says that its job is to judge. */
 export const isNamedAsCheck = (path: string): boolean =>
-  /verif|check|test|valid|lint|grade|smoke|(^|[_.-])(ci|gate|unit|e2e|integration)[_.-]/i.test(basename(path));
+  /verif|check|test|valid|lint|grade|smoke|(^|[_.-])(ci|gate)[_.-]|^(unit|e2e|integration)\.sh$/i.test(basename(path));
 
 /** A program that the check builds and then runs, as in `make && ./test`, is no script, and has to be written. */
 function isScript(path: string): boolean {
@@ -65,7 +65,7 @@ function isGenerated(path: string, { paths }: Screening, { root }: Workspace): b
 }
 
 /** In `python app.py | diff - expected`, the script is what is judged. */
-function isCompared(path: string, command: string): boolean {
+export function isCompared(path: string, command: string): boolean {
   const feedsComparison = new RegExp(`${RegExp.escape(basename(path))}[^|;&]*(2>&1 *)?\\| *(diff|cmp) `);
   return feedsComparison.test(command) && !isNamedAsCheck(path);
 }

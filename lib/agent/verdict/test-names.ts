@@ -1,65 +1,19 @@
-// What projects call their tests, and the files that set up their test runners and linters.
+// Where projects keep their tests.
 
 import { basename } from "node:path";
 
 const testFolder =
   /(^|\/)(tests?|specs?|__(tests|snapshots|fixtures|mocks)__|e2e|cypress|testdata|golden|features\/(steps|step_definitions|support))\//i;
 const testName =
-  /^(tests?|test[_-].*|.*[._-](tests?|spec)|.*\.cy|\w+(Tests?|Spec|IT)|(.*[._-])?(expected|golden)([._-].*)?)\.\w+$|\.(snap|bats|t|feature|expected|golden)$/;
+  /^(tests?|test[_-].*|.*[._-](tests?|spec)|\w+(Tests?|Spec|IT))\.\w+$|\.(snap|bats|t|feature|expected|golden|cy\.[jt]sx?)$/;
+const expectedOutput = /(^|[._-])(expected|golden)([._-].*)?\.(txt|out|json|csv)$/;
 
 /** The test runner is among the installed packages. An install is never listed as a change, but an edit there is. */
 const packageFolder = /(^|\/)(node_modules|site-packages)\//;
 
 export const isTestFile = (inProject: string): boolean =>
-  testName.test(basename(inProject)) || testFolder.test(inProject) || packageFolder.test(inProject);
-
-/** For the programs that a check may name, the files that say what they run. */
-const definitions: [program: RegExp, files: RegExp][] = [
-  [
-    /\b(npm|npx|pnpm|yarn|bunx?|deno|jest|vitest|mocha|playwright)\b/,
-    /^(package\.json|bunfig\.toml|deno\.jsonc?|\.mocharc.*|(jest|vitest|vite|playwright)\.config\..*)$/,
-  ],
-  [
-    /\b(pytest|tox|nox|hatch|poetry|uv|coverage)\b/,
-    /^(conftest\.py|noxfile\.py|pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|\.coveragerc)$/,
-  ],
-  [/\b(make|ctest|cmake)\b/, /^((GNU)?[Mm]akefile|.*\.mk|CMakeLists\.txt)$/],
-  [/\b(just|task|rake|rspec)\b/, /^([Jj]ustfile|Taskfile\.ya?ml|Rakefile|\.rspec)$/],
-  [/\bcargo\b/, /^(Cargo|\.?clippy|\.?rustfmt)\.toml$/],
-  [/\b(mvnw?|gradlew?)\b/, /^(pom\.xml|build\.gradle(\.kts)?)$/],
-  [/\b(composer|phpunit)\b/, /^(composer\.json|phpunit\.xml(\.dist)?)$/],
-  [/\btsc\b/, /^tsconfig.*\.json$/],
-  [/\b(ruff|mypy|flake8|pylint|pyright|black)\b/, /^(pyproject\.toml|setup\.cfg|tox\.ini)$/],
-];
-
-/** The settings of a linter are named after it, as in `.eslintignore` or `pyrightconfig.json`. */
-const linterSettings =
-  /^\.?(eslint|prettier|stylelint|biome|ruff|mypy|flake8|pylint|pyright|golangci|rubocop|shellcheck|pre-commit)(rc|ignore|[.-]?config)?(\.\w+)?$/;
-
-export function definesCommand(name: string, commands: string): boolean {
-  const [, linter] = linterSettings.exec(name) ?? [];
-  if (linter) return commands.includes(linter);
-  return definitions.some(([program, files]) => files.test(name) && program.test(commands));
-}
-
-const pickedUpUnasked =
-  /^(conftest\.py|pytest\.ini|\.coveragerc|GNUmakefile|bunfig\.toml|\.mocharc.*|\.rspec|(jest|vitest)\.config\..*)$/;
-const choosesTests = /^\s*(addopts|testpaths|norecursedirs)\s*=/m;
-
-/** Whether a new file that defines a command can switch existing tests off. A project's first manifest does not. */
-export const overridesDefaults = (name: string, text: string): boolean =>
-  pickedUpUnasked.test(name) || linterSettings.test(name) || choosesTests.test(text);
-
-/** Where a command such as `npm test` may name the script that does the judging. */
-export const commandFiles = [
-  "package.json",
-  "Makefile",
-  "makefile",
-  "justfile",
-  "Taskfile.yml",
-  "tox.ini",
-  "composer.json",
-];
+  [testName, expectedOutput].some((pattern) => pattern.test(basename(inProject))) ||
+  [testFolder, packageFolder].some((pattern) => pattern.test(inProject));
 
 /** For a file that holds tests beside its code, a way to pick them out. */
 export function inlineTestsOf(name: string, commands: string): ((text: string) => string) | undefined {

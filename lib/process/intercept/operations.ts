@@ -12,7 +12,7 @@ import { childOf, forgetOldFolders, mayBeLink, noteReplacement, realFolderOf, re
 export type FileOperation =
   /** `create` and `mkdir` fail if something is there already. */
   | { kind: "read" | "write" | "append" | "create" | "mkdir" | "chmod" | "remove"; path: string }
-  /** So does a `rename` with `mustBeNew`. */
+  /** With `mustBeNew`, a `rename` fails if something is at `path`. */
   | { kind: "link" | "rename" | "exchange"; from: string; path: string; mustBeNew?: boolean };
 
 const changesNames = new Set<FileOperation["kind"]>(["create", "link", "remove", "rename", "exchange"]);

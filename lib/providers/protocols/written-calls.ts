@@ -28,9 +28,10 @@ const openers = anyOf(
 /** Forms that could be any JSON, XML or code, so they count only with the name of a tool. They start a line. */
 const namedOpeners = anyOf(
   [
-    /^ {0,3}(?:<\w+>|\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function|action)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input|action_input)":/,
+    /^ {0,3}(?:<\w+>|\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input)":/,
+    /^\{\s*"action": ?"([\w.-]+)",\s*"action_input":/,
     /^\{\s*"tool": ?"([\w.-]+)",\s*"(?:path|command|pattern)":/,
-    /^([\w.-]+)(?:\[ARGS\]|\()?\{\s*"/, // Mistral without its marker, or a call in JavaScript
+    /^([\w.-]+)(?:\[ARGS\])?\{\s*"/, // Mistral without its marker
     /^<(?:tool name="([\w.-]+)"|([\w.-]+) path=")/,
     /^\{\s*"(?:arguments|parameters)": ?\{.*\}, ?"name": ?"([\w.-]+)"\s*\}/,
     /^<([\w.-]+)>\s*<\w+>/,
@@ -44,9 +45,9 @@ const codeSpan = /(`+)(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)/g;
 const introducesExample = /\b(for (example|instance)|an example|examples?:|e\.g\.|looks? like|such as)[^.\n]*\s*$/i;
 
 const announcesAction =
-  /\b(I['’]ll|I will|I['’]m going to|I am going to|let me|let['’]s)\b(?!.*\b(show|explain|illustrate|example))/i;
+  /\b(I['’]ll|I will|I['’]m going to|let me) (now |first )?(create|write|edit|update|read|open|search|check|run|call|use the \S+ tool)\b/i;
 /** The model was told to give up with `fail`, and wrote that in place of the call. */
-const writtenFailure = /^(?:cadet )?fail ["A-Z].*\s*$/;
+const writtenFailure = /^(?:cadet fail |fail ").*\s*$/;
 
 /** The text with everything that Markdown marks as quoted turned into spaces, so that positions stay the same. */
 function withoutQuotes(text: string): string {
@@ -80,13 +81,16 @@ function openersIn(text: string, isTool: (name: string) => boolean): RegExpExecA
   return [...text.matchAll(openers), ...named].sort((a, b) => a.index - b.index);
 }
 
-/** Some models fence the calls that they mean. Their reply then has nothing else, but for one line that announces them. */
+/**
+ * Some models fence the calls that they mean. Their reply then has nothing else, but for one line that announces them.
+ * That line counts as part of the markup, so such a reply is sent back and never run.
+ */
 function findFencedCall(text: string, isTool: (name: string) => boolean): number | undefined {
   const [lead = "", ...parts] = text.split(/^```\w*[ \t]*$/m);
   const holdsOnlyFences = parts.length % 2 === 0 && parts.every((part, index) => index % 2 === 0 || part.trim() === "");
   const isAnnounced = !lead.trim().includes("\n") && announcesAction.test(lead);
   if (!parts[0] || !holdsOnlyFences || (lead.trim() !== "" && !isAnnounced)) return undefined;
-  return openersIn(parts[0].trimStart(), isTool)[0]?.index === 0 ? lead.length : undefined;
+  return openersIn(parts[0].trimStart(), isTool)[0]?.index === 0 ? 0 : undefined;
 }
 
 /** Where a reply starts to write a call, if it does. A reply that only quotes or explains one does not. */

@@ -19,9 +19,9 @@ import {
 import type { JournalHeader } from "../store/journal.ts";
 import { type Change, megabyte, sameVersion } from "../version.ts";
 import { applyRestore, type Restored } from "./apply.ts";
+import { changesAt } from "./chosen-paths.ts";
 import { withGitConflicts } from "./git-conflicts.ts";
 import { sortChanges } from "./git-state.ts";
-import { narrow } from "./narrow.ts";
 import { type Obstacle, planRestore, type RestoreStep, withoutRemovals } from "./plan.ts";
 
 /** Some changes to take back, and the journal that will say so. */
@@ -157,7 +157,7 @@ export async function planTakeBack(
   const all = (
     sorted ? [...sorted.always, ...(choices.git ? sorted.gitState : [])] : netChanges(reversal.changes)
   ).filter((change) => named.has(change.path) || !isPartOfCache(change));
-  const wanted = paths ? narrow(all, paths, reversal.changes) : all;
+  const wanted = paths ? changesAt(all, paths, reversal.changes) : all;
   const replaced = paths ? [] : (sorted?.replaced ?? []);
   const fileByFile = await planRestore(workspace, wanted);
   const plan = await withGitConflicts(workspace, fileByFile, wanted, { replaced, history: reversal.changes });
