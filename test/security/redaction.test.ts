@@ -25,6 +25,7 @@ const inAnyText = [
   [`AKIA${"Q7XP4VNC3RTB2WYH"}`, '{"id":"§"}'],
   [`xoxb-1234567890-${random}`, "(§)"],
   [`sk-${random}`, "line\n§\n"],
+  ["sk-3f9a2c1e-8b7d-4a7c-9e21-f5d9e3f1a2b6", "(§)"],
   [`hf_${random}`, "login(§)"],
   [`eyJ${random}.eyJ${random}.${random}`, "cookie=§; Path=/"],
   [`T0123ABCD/B0456EFGH/${random}`, "https://hooks.slack.com/services/§"],
@@ -190,6 +191,10 @@ describe("in text from anywhere", () => {
     `"integrity": "sha512-${random}=="`,
     `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,
     "sk-learn-compatible-estimator-interface hf_hub_download_with_retries_v2",
+    "madatnlp/sk-kogptv2-kormath-causal acme/sk-kogptv2-kormath-7b",
+    "REDACTED_CREDENTIAL_VALUE = '_SHOP_BLANK_3f9a2c1e-8b7d-4a7c-9e21-f5d9e3f1a2b6'",
+    "auth: z$1.ZodOptional<z$1.ZodString>; o.key=n.altKey?h.C0.ESC+h.C0.CR:h.C0.CR,",
+    "from `/uploads/<secret>/Capture_d_e%CC%81cran.png`",
     "postgres://postgres:postgres@localhost/app git@example.com:a/b.git",
   ])("%j is left alone", (text) => {
     using project = tempProject();
@@ -249,6 +254,12 @@ test("a value under a doubtful name is a secret unless the project uses it", () 
   );
 });
 
+test("a stand-in in .env is left alone, but not a password on the same line", () => {
+  const standIns = "HF_TOKEN=hf_xxx\n# ACCESS_KEY=<Spaces key id>\nexport API_KEY=<Vendor key> DB_PASSWORD=";
+  using project = tempProject({ ".env": `${standIns}Autumn2025x` });
+  expect(secretsOf(project).redact(`${standIns}Autumn2025x`)).toBe(standIns + placeholder);
+});
+
 test("a password of digits is not looked for inside a longer number", () => {
   using project = tempProject({ ".env": "DB_PASSWORD=12345678" });
   expect(secretsOf(project).redact("0123456789 123456789 :12345678@ %2012345678")).toBe(
@@ -257,15 +268,18 @@ test("a password of digits is not looked for inside a longer number", () => {
 });
 
 describe("a .env that was copied from its template", () => {
-  const template = "SESSION_SECRET=replace-this-with-64-bytes\nADMIN_PASSWORD=1234567890\n";
+  const template = "SESSION_SECRET=replace-this-with-64-bytes\nADMIN_PASSWORD=1234567890\nS3_SECRET=shop-secret\n";
 
-  test("hides none of the template's spelled values", () => {
-    using project = tempProject({ "api/.env.sample": template }, { git: true });
-    project.write("api/.env", template);
-    const secrets = secretsOf(project);
-    secrets.refresh("anything");
-    expect(secrets.redact(`${template}DIGITS = "1234567890"`)).toBe(`${template}DIGITS = "1234567890"`);
-  });
+  test.each([".env.sample", "example.env", ".env.example.jinja", ".env.ejs"])(
+    "hides no spelled value of %s",
+    (name) => {
+      using project = tempProject({ [`api/${name}`]: template }, { git: true });
+      project.write("api/.env", template);
+      const secrets = secretsOf(project);
+      secrets.refresh("anything");
+      expect(secrets.redact(`${template}DIGITS = "1234567890"`)).toBe(`${template}DIGITS = "1234567890"`);
+    },
+  );
 
   test("hides a generated value of the template's, and a password that only source code or an unsaved template has", () => {
     using project = tempProject({ ".env.example": `KEY=${random}`, "db.py": "Winter2024!" }, { git: true });

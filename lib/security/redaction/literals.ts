@@ -22,10 +22,10 @@ export const valueCharacter = String.raw`[\w!#$%&*+/=?@^~.:()-]`;
 export const passwordCharacter = String.raw`[^\s"'\x60\\]`;
 
 const reference =
-  /^\.\.?\/|^\$\(?[A-Z_\d]+\)?$|^~?\.{0,2}\/[a-z_.-]{2,}\d?(\/|$)|:\/\/|^arn:|:secret:|^sha\d+[:-]|\*{4}/;
+  /^\.\.?\/|^\$\(?[A-Z_\d]+\)?$|^~?\.{0,2}\/[a-z_.-]{2,}\d?(\/|$)|^\/.*\.[a-z]{3,4}$|:\/\/|^arn:|:secret:|^sha\d+[:-]|\*{4}/;
 const version = /^[v^~=]{0,2}\d+\.\d+\.\d+([-+./]|$)/;
 const expression =
-  /\(|&&|\?\?|^=|^[$&*@:!]*[A-Za-z_]\w*(::|\??\.([a-z_]+\b|[A-Za-z][a-z]{3}))|^0x[\da-fA-F]{1,16}[uUlL]*$/;
+  /\(|&&|\?\?|^=|^[$&*@:!]*[A-Za-z_]\w*(\$\d+)?(::|\??\.([a-z_]+\b|[A-Za-z][a-z]{2}([a-z]|[A-Z][a-z]{2})))|^0x[\da-fA-F]{1,16}[uUlL]*$/;
 /** `SSL_CT_V1_SCT2` and `crypto_x25519_b64` are code, though their pieces are odd. */
 const snakeCaseName = /^[&*_]*(([A-Z\d]{1,10}_+)+[A-Z\d]{0,10}|([a-z\d]{1,10}_+)+[a-z\d]{0,10})$/;
 

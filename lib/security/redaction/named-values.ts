@@ -20,12 +20,13 @@ import type { SecretSpan } from "./replace.ts";
 export const nameWords = "secret|token|pass|pwd|key|credential|auth";
 const endOfName = new RegExp(String.raw`(?:${nameWords})[\w.-]{0,40}(?![\w.-])`, "gi");
 
-/** Values under such names are handles, digests and public halves, which a model needs to see. */
+/** Values under such names are handles, digests, markers and public halves, which a model needs to see. */
 const handleName = new RegExp(
   [
     "(page|next|continuation|starting|sync|cancel|csrf|xsrf|idempotency|client|request|lock|change|public_key)_token",
     "(^|_)(hash|digest|sha\\d*|ids?|arn|address|alg|enc|time|date|at|version)$",
     "(cache|sort|partition|primary|foreign|object|row|index|lookup|idempotency|storage|host|site|gpg|pgp)_key$",
+    "(^|_)(redacted|placeholder|sentinel|blank)(_|$)",
     "skiptoken|bypass|passed|hashed|author(?!iz)",
   ].join("|"),
 );

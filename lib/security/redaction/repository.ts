@@ -55,6 +55,11 @@ function sourceUses(root: string, text: string): boolean {
   });
 }
 
+/** A project generator's template, such as `.env.example.jinja`, ends as its template engine's files do. */
+const templateEndings = ["example", "sample", "template", "ejs", "hbs", "jinja"];
+const templates = [...templateEndings.map((ending) => `*env*[._-]${ending}`), "*example.env", "*sample.env"];
+const isTemplate = (name: string): boolean => templateEndings.includes(extname(name).slice(1));
+
 /** Whether the project's tracked files, other than credential files, have this text in their content or their paths. */
 export function projectUses(workspace: Workspace, text: string): boolean {
   const { root, isRepository } = workspace;
@@ -62,13 +67,11 @@ export function projectUses(workspace: Workspace, text: string): boolean {
   const listing = isRepository ? ask(workspace, root, ["ls-files", "-z"]).output.toString() : "";
   if (listing === "") return sourceUses(root, text);
   if (listing.includes(text)) return true;
-  const credentialFiles = listing.split("\0").filter((name) => isCredentialFile(join(root, name)));
+  const credentialFiles = listing.split("\0").filter((name) => isCredentialFile(join(root, name)) && !isTemplate(name));
   const excluded = credentialFiles.map((name) => `:(exclude,literal)${name}`);
   // Other users can read a program's arguments, so the text goes to stdin.
   return ask(workspace, root, ["grep", "--cached", "-qFI", "-f", "-", "--", ".", ...excluded], text).found;
 }
-
-const templates = ["example", "sample", "template"].map((ending) => `*env*[._-]${ending}`);
 
 /** Whether a committed template, such as `.env.example`, has this text. */
 export function isInTemplate(workspace: Workspace, text: string): boolean {

@@ -51,6 +51,8 @@ const anyPrefix = shapes.map(({ prefix }) => prefix.replaceAll(".", "\\.")).join
 const tokenStart = new RegExp(String.raw`(?:\b|\\\w)(${anyPrefix})`, "g");
 
 const standIn = /x{12}|0{16}|your[_-]/i;
+/** Small words with a version or a size, as in the name of a model: `sk-kogptv2-kormath-7b`. */
+const joinedWords = /^(([a-z]{1,12}\d{0,3}|\d{1,3}[a-z]?)([_-]|$)){3,12}$/;
 const shortestToken = 16;
 
 /** Where a text holds tokens of well-known shapes. */
@@ -69,7 +71,8 @@ export function tokensByShape(text: string): SecretSpan[] {
       if (body === undefined) continue;
       // A webhook's address is public. What follows it is the secret.
       const start = prefix.endsWith("/") ? at + prefix.length : at;
-      if (!standIn.test(body) && (isCertain || looksGenerated(body))) found.push([start, pattern.lastIndex]);
+      const isToken = isCertain || (looksGenerated(body) && !joinedWords.test(body));
+      if (isToken && !standIn.test(body)) found.push([start, pattern.lastIndex]);
       tokenStart.lastIndex = pattern.lastIndex;
       break;
     }

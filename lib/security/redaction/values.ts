@@ -26,7 +26,7 @@ const ordinary = new RegExp(
     "|development|production|staging|testing|enabled|disabled|required|optional|undefined|placeholder|bearer|no-key",
     "|not[_-]?(needed|required|set)|ollama|lm-?studio|dummy|redacted|(your|my|dummy|fake)[_-](api[_-])?(key|token|secret|password)",
     "|(access|refresh|auth|id|session|bearer|client|api|secret)[_-]?(token|key|secret)|#[\\da-f]{6,8}|\\{+[\\w. ]+\\}+",
-    "|your[_-][a-z_-]+(\\d{1,3}[a-z_-]+)?|[a-z_-]*x{12,}|0+|[x*.]+|<.*>|\\$\\{.*\\}|\\$\\(.*\\)|\\$[a-z_]+|\\d{0,7}|~?\\.{0,2}(/[a-z_.-]+)+)$",
+    "|your[_-][a-z_-]+(\\d{1,3}[a-z_-]+)?|[a-z_-]*(x{12,}|[_-]x{3,})|0+|[x*.]+|<.*>|\\$\\{.*\\}|\\$\\(.*\\)|\\$[a-z_]+|\\d{0,7}|~?\\.{0,2}(/[a-z_.-]+)+)$",
   ].join(""),
   "i",
 );
@@ -134,7 +134,8 @@ const identifier = /public|publishable|(^|_)(id|sha|commit|version|arn)$/i;
 const publicBlock = /-----BEGIN (?![A-Z ]*PRIVATE)[A-Z ]+-----[^-]*-----END [A-Z ]+-----/g;
 
 const commentLine = /^[ \t]*#.*/gm;
-const shellWord = /(?:"[^"\n]*"|'[^'\n]*'|[^\s;])+/g;
+/** A stand-in such as `<your key>` is one word, as quoted text is. */
+const shellWord = /(?:"[^"\n]*"|'[^'\n]*'|<[\w -]{1,80}>|[^\s;])+/g;
 
 function pairsInEveryReading(text: string): [name: string, value: string][] {
   // Line by line as well, so that a stray quote hides nothing, and word by word for `export A=1 B=2`.
