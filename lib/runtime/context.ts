@@ -211,6 +211,8 @@ export interface ArgSpec {
   positional?: true | "rest" | "shell" | "task";
   /** The option approves something, so it is never taken from the words of a task. */
   grants?: boolean;
+  /** A second value is refused. Otherwise the last one counts. */
+  once?: boolean;
   /** Left out of the tool's schema, to keep the fixed prompt small. */
   commandLineOnly?: boolean;
 }

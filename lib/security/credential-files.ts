@@ -28,10 +28,10 @@ const valueName = "([\\w-]*[_-])?(password|passwd|secret|token|(api|access|secre
 const valueFile = new RegExp(`^(\\.${valueName}|${valueName}\\.txt)$`, "i");
 const inSecretsFolder = /\/\.?secrets\/([a-z][\w-]*\.txt|[\w-]*(password|secret|token|key))$/;
 /** `reset_password.txt` is the text of an email. */
-const message = /(reset|forgot|change|confirm)[\w-]*\.txt$|\/templates\//i;
+const emailText = /(reset|forgot|change|confirm)[\w-]*\.txt$|\/templates\//i;
 
 function holdsOneValue(path: string, name: string): boolean {
-  return (valueFile.test(name) || (path.includes("secrets/") && inSecretsFolder.test(path))) && !message.test(path);
+  return (valueFile.test(name) || (path.includes("secrets/") && inSecretsFolder.test(path))) && !emailText.test(path);
 }
 
 /** A workflow called `secrets.yml` only refers to them. */

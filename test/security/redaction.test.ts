@@ -196,6 +196,8 @@ describe("in text from anywhere", () => {
     "auth: z$1.ZodOptional<z$1.ZodString>; o.key=n.altKey?h.C0.ESC+h.C0.CR:h.C0.CR,",
     "from `/uploads/<secret>/Capture_d_e%CC%81cran.png`",
     "postgres://postgres:postgres@localhost/app git@example.com:a/b.git",
+    'token = Token.objects.get("550e8400-e29b-41d4-a716-446655440000")',
+    'const token = "0x6B175474E89094C44Da98b954EedeAC495271d0F";',
   ])("%j is left alone", (text) => {
     using project = tempProject();
     expect(secretsOf(project).redact(text)).toBe(text);

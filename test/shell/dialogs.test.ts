@@ -84,7 +84,7 @@ describe("approval", () => {
     for (const detail of ["touch ok", "rm -rf keep"]) {
       const answer = ui.asker.approve({ ...request, detail }, never);
       await ui.see(detail);
-      for (const gap of [200, 300, 300]) {
+      for (const gap of [390, 30, 30]) {
         now += gap;
         await ui.type(keys.enter);
       }

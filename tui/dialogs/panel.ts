@@ -109,10 +109,11 @@ function panelDialog({ dialogs, composer }: Shell, panel: Panel, answer: (value:
     else if (asking) field.editor.key(event);
     else if (chord === "return") {
       // One that closely follows an Enter or an answer was meant for that.
-      const isStray = !held && !pointedAt && performance.now() - dialogs.lastSubmitAt <= loneKeyMs;
+      const now = performance.now();
+      const isStray =
+        !held && !pointedAt && (now - dialogs.lastSubmitAt <= loneKeyMs || now - lastEnterAt < keyRepeatMs);
       if (!isStray || ownsKeys || panel.hasSafeDefault) choose();
-      else if (performance.now() - lastEnterAt < keyRepeatMs) dialogs.noteSubmit();
-      lastEnterAt = performance.now();
+      lastEnterAt = now;
     } else if (text && optionFor(text) !== -1) pressShortcut(text);
     else if (move) {
       release();

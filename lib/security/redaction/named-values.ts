@@ -31,10 +31,13 @@ const handleName = new RegExp(
   ].join("|"),
 );
 
+/** An Ethereum token is known by its public address. */
+const contractAddress = /^0x[\da-f]{40}$/i;
+
 /** `MAILGUN_KEY` is less sure than `DB_PASSWORD`, so its value must be longer. */
 function namesASecret(name: string, value: string, isSure = isLikelySecretName): boolean {
   const words = inSnakeCase(name);
-  if (!isSecretName(name) || handleName.test(words)) return false;
+  if (!isSecretName(name) || handleName.test(words) || contractAddress.test(value)) return false;
   return isSure(name) || (/[a-z]_key$/.test(words) && value.length >= minKeyLength);
 }
 
@@ -110,9 +113,15 @@ const elementValue = String.raw`>([^\s"'\\<>]{8,${maxValueLength}})(?=</)`;
 
 const distantValue = new RegExp(`${stretch}(?:${quotedValue}|${elementValue})`, "iy");
 
-/** `setPassword("…")` is given a secret, and so is `basicAuth("me", "…")`. `parseToken("…")` is given any text. */
-const takesAnyText = (name: string, syntaxAfter: string): boolean =>
-  /^\([^,]*$/.test(syntaxAfter) && !/(^|\.)(set|with)[^.]*$/i.test(name);
+/** Calls whose result is their argument in another form, such as `SecretStr` or `Buffer.from`. */
+const wrapper = /(str|string|from|some|bytes|[de][en]code|secret)$/i;
+
+/** `setPassword("…")` is given a secret, and so is `basicAuth("me", "…")`. `parseToken("…")` and `token = find("…")` are given any text. */
+function takesAnyText(name: string, syntaxAfter: string): boolean {
+  if (/^\([^,]*$/.test(syntaxAfter)) return !/(^|\.)(set|with)[^.]*$/i.test(name);
+  const [, called] = /(\w+)\(\W*$/.exec(syntaxAfter) ?? [];
+  return called !== undefined && !wrapper.test(called);
+}
 
 /** A quoted value that a short stretch of syntax parts from its name, as in `env.TOKEN || "…"`. */
 function distantSecret(text: string, nameEnd: number): SecretSpan | undefined {
