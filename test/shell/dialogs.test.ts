@@ -81,6 +81,7 @@ describe("approval", () => {
     let now = performance.now();
     using _clock = spyOn(performance, "now").mockImplementation(() => now);
     await ui.send("go");
+    await ui.type("be careful", keys.enter);
     for (const detail of ["touch ok", "rm -rf keep"]) {
       const answer = ui.asker.approve({ ...request, detail }, never);
       await ui.see(detail);
