@@ -16,7 +16,7 @@ const isFiller = (word = ""): boolean => fillers.has(word.toLowerCase());
 const isLoose = (words: string[]): boolean => words.length > 1 || isFiller(words[0]);
 const isUnquoted = (words: string[]): boolean => words.length > 1 || isProseWord(words[0] ?? "");
 /** What a task asks to have written, as in `write unit tests`. */
-const writtenThing = /^(tests?|specs?|readme|scripts?|summary|changelog|docs|documentation|docstrings?|comments)$/i;
+const writtenThing = /^(tests|specs|readme|scripts?|summary|changelog|docs|documentation|docstrings?|comments)$/i;
 const isProseWord = (word: string): boolean => /^\p{L}[\p{L}'’]*[,.?!]?$/u.test(word);
 
 /** Whether a file holds more than one word, so that a word in its place is unlikely to be meant. */
@@ -37,6 +37,7 @@ const mayBeSentence: Record<string, (reading: CommandWords) => boolean> = {
   write: ({ words: [path = "", ...content], has }) =>
     isLoose(content) ||
     isFiller(path) ||
+    (path === "a" && content[0] === "test") ||
     (isProseWord(path) && writtenThing.test(content[0] ?? "")) ||
     (isProseWord(content[0] ?? "") && !has("force") && holdsText(path)),
   replace: ({ words: [, old] }) => ["with", "by", "using"].includes(old ?? ""),
