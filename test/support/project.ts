@@ -130,10 +130,10 @@ export function isRunning(pid) {
   return state !== "" && !state.startsWith("Z");
 }
 
-/** Where to make a project that tests confinement, which lets commands write in the temporary folders. */
+/** Where to make a project that tests confinement, which lets commands write in temporary folders and caches. */
 export function outsideTemporaryFolders() {
   const isTemporary = [tmpdir(), "/tmp", "/var/tmp"].some((folder) => isWithin(folder, sourceRoot));
-  const folder = isTemporary ? join(homedir(), ".cache") : join(sourceRoot, "node_modules/.cache");
+  const folder = isTemporary ? homedir() : join(sourceRoot, "node_modules/.cache");
   mkdirSync(folder, { recursive: true });
   return folder;
 }
