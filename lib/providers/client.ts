@@ -29,8 +29,9 @@ const protocols: Record<ProtocolName, () => Promise<{ protocol: Protocol }>> = {
 function lacksItsCall({ text, calls }: AssistantMessage, plan: RequestPlan): boolean {
   // Gateways get structured output through a tool of their own, and some pass its stop reason on.
   if (calls.length > 0 || plan.answerFormat) return false;
+  const isOffered = (written: string) => plan.tools.some(({ name }) => name === written);
   // The loop sends back an empty reply, and a call that was left in the text.
-  return text.trim() !== "" && findCallMarkup(text, () => true) === undefined;
+  return text.trim() !== "" && findCallMarkup(text, isOffered) === undefined;
 }
 
 export function createModel(endpoint: Endpoint, settings: Settings): Model {

@@ -394,6 +394,10 @@ describe("calls in a reply's text", () => {
     `{"action": "write", "action_input": ${input}}`,
     '{"tool": "write", "path": "a"}',
     "<execute_bash>\nls\n</execute_bash>",
+    "<cadet>job start npm test</cadet>",
+    "Starting it.\n<cadet>\njob start sort <a.txt\n</cadet>",
+    `Now for the file: ${whole}`,
+    `I'll create it.${whole}`,
     'fail "The database is not reachable"',
     '<tool_call>\n{"name": "write", "argum',
     "Writing.\n```tool_code\nprint(default_api.write(path='a'))\n```",
@@ -419,6 +423,11 @@ describe("calls in a reply's text", () => {
     `> <tool_call>${whole}</tool_call>`,
     '{"name": "left-pad", "parameters": {"width": 3}}',
     "<project>\n<name>a</name>\n</project>",
+    "<summary>The loop is off by one.</summary>",
+    "<write> opens the element, and </write> closes it.",
+    `The log has one entry: ${whole}, which failed.`,
+    `It sends JSON, for example: ${whole}`,
+    `{"request": ${whole}}`,
   ])("%j is an answer", (text) => expect(findCallMarkup(text, isTool)).toBeUndefined());
 
   test("a fenced call that a sentence announces is never read as one to run", () => {

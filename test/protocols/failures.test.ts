@@ -96,7 +96,8 @@ describe("what is retried", () => {
     ["messages", '"end_turn"', '"tool_use"'],
     ["converse", '"end_turn"', '"tool_use"'],
   ])("a %s reply with no call, and %s replaced by %s", async (protocol, usual, reason) => {
-    const whole = JSON.stringify(vendors[protocol].whole(complete({ text: "Let me read it." })));
+    // A tag that names no tool is not the missing call.
+    const whole = JSON.stringify(vendors[protocol].whole(complete({ text: "<plan>Let me read it.</plan>" })));
     await using provider = wire(protocol, [new Response(whole.replace(usual, reason)), ok]);
     expect((await provider.ask()).message.text).toBe("ok");
     expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme announced a tool call and sent none." }]);

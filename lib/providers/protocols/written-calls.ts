@@ -25,16 +25,17 @@ const openers = anyOf(
   "gim",
 );
 
-/** Forms that could be any JSON, XML or code, so they count only with the name of a tool. They start a line. */
+/** Forms that could be any JSON, XML or code, so they count only with the name of a tool. */
 const namedOpeners = anyOf(
   [
-    /^ {0,3}(?:<\w+>|\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input)":/,
+    /(?:^ {0,3}|(?<=\w[.:!] ?))(?:<\w+>|\[\s*)?\{\s*(?:"(?:type|id)": ?"[^"\n]*",\s*){0,2}(?:"(?:function|tool_calls?)": ?\[?\s*\{\s*){0,2}"(?:name|tool|tool_name|function)": ?"([\w.-]+)",\s*"(?:arguments|parameters|args|input|params|tool_input)":/,
     /^\{\s*"action": ?"([\w.-]+)",\s*"action_input":/,
     /^\{\s*"tool": ?"([\w.-]+)",\s*"(?:path|command|pattern)":/,
     /^([\w.-]+)(?:\[ARGS\])?\{\s*"/, // Mistral without its marker
     /^<(?:tool name="([\w.-]+)"|([\w.-]+) path=")/,
     /^\{\s*"(?:arguments|parameters)": ?\{.*\}, ?"name": ?"([\w.-]+)"\s*\}/,
     /^<([\w.-]+)>\s*<\w+>/,
+    /^<(?<tag>[\w.-]+)>(?=[\s\S]{0,2000}?<\/\k<tag>>)/, // the tool's name as a tag around its input
     /(?<![\s\S])([\w.-]+)\(\w+=(?=.*\)\s*(?![\s\S]))/, // a bare Python call, as the whole reply
     /^(?:\[|print\(default_api\.)([\w.-]+)\(\w+=/,
   ],
