@@ -1,7 +1,7 @@
 import { basename, dirname, sep } from "node:path";
 import { isUnder } from "../support/files.ts";
 import { type IgnoreRules, readIgnoreRules } from "../workspace/git/ignore.ts";
-import { isRegenerable, listFolder, regenerableMarkers, regenerableNames } from "../workspace/tree.ts";
+import { isRegenerable, listFolder, regenerableMarkers, regenerableNames, walkTree } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
 import { statEntry, wasBornBefore } from "./version.ts";
 
@@ -74,6 +74,19 @@ export class Coverage {
     if (fromRoot !== undefined && !this.regenerableAround(from, fromRoot)) return false;
     if (stats.birthtimeMs > 0) setAside.set(to, stats.birthtimeMs);
     return true;
+  }
+
+  /** The covered files, but for git's own, nearest first. */
+  *files(): Generator<string> {
+    for (const root of this.roots) {
+      const isCovered = (folder: string) =>
+        basename(folder) !== ".git" && this.rootOf(folder) === root && !this.regenerableAround(folder, root);
+      const listCovered = (folder: string) => {
+        const { folders, files } = listFolder(folder);
+        return { folders: folders.filter(isCovered), files };
+      };
+      for (const { files } of walkTree(root, listCovered)) yield* files;
+    }
   }
 
   isIgnored(path: string, isFolder: boolean): boolean {

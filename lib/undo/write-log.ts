@@ -10,7 +10,7 @@ import { formatBytes } from "../support/text.ts";
 import { blobHash } from "../workspace/git/blob.ts";
 import { splitAtGitFolder } from "./changes.ts";
 import { Coverage } from "./coverage.ts";
-import { namesOf } from "./hard-links.ts";
+import { hasUnknownNames, namesOf, searchForNames } from "./hard-links.ts";
 import { ContentWriter, linkBytes, unshareKept } from "./store/content.ts";
 import type { JournalFile, JournalRecord, StorePlace } from "./store/journal.ts";
 import { type Change, capture, directStat, isFolder, movedHereVersion, statEntry, type Version } from "./version.ts";
@@ -40,6 +40,8 @@ interface Unsettled {
   wasToGo?: boolean;
 }
 
+const maxSearchedFiles = 300_000;
+
 const stampOf = (stats?: Stats): string => (stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "");
 
 export const losesName = (intent: Intent): boolean => intent === "remove" || intent === "move";
@@ -57,6 +59,7 @@ export class WriteLog {
   private readonly settled = new Map<string, Unsettled>();
   private readonly mentioned = new Set<string>();
   private hasNewMention = false;
+  private hasSearchedForNames = false;
   private journal?: number;
 
   constructor(
@@ -93,19 +96,9 @@ export class WriteLog {
 
   /** Saves one path, unless it is saved already, and gives its saved version. It throws if it cannot be saved. */
   beforeChange(path: string, intent: Intent, look = () => statEntry(path)): Version | undefined {
-    const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
-    const current = this.unsettled.get(path);
-    if (current && intent !== "remove") this.unshare(path, current);
-    const found = look();
-    if (found && !losesName(intent)) unshareKept(this.target.place, path, found);
-    if (isServedBy(current)) return current?.before;
-    const earlier = this.settled.get(path);
-    if (earlier?.notedAt === stampOf(found) && isServedBy(earlier)) {
-      this.append({ type: "before", action: this.target.action, path, again: true });
-      this.unsettled.set(path, { before: earlier.before });
-    } else this.open(path, found && this.save(path, found, intent), intent === "remove");
-    if (found && found.nlink > 1 && !losesName(intent)) {
-      for (const other of namesOf(found.ino)) this.beforeChange(other, intent);
+    const saved = this.saveOnce(path, intent, look);
+    if (saved?.isFile() && saved.nlink > 1 && !losesName(intent)) {
+      for (const name of this.allNamesOf(path, saved)) this.saveOnce(name, intent, () => statEntry(name));
     }
     return this.unsettled.get(path)?.before;
   }
@@ -195,6 +188,31 @@ export class WriteLog {
   private open(path: string, before: Version | undefined, wasToGo = false): void {
     this.append({ type: "before", action: this.target.action, path, version: before });
     this.unsettled.set(path, { before, wasToGo });
+  }
+
+  /** Gives what it found at the path, unless that was saved already. */
+  private saveOnce(path: string, intent: Intent, look: () => Stats | undefined): Stats | undefined {
+    const isServedBy = (entry?: Unsettled) => entry !== undefined && !needsSavingAgain(entry.before, intent);
+    const current = this.unsettled.get(path);
+    if (current && intent !== "remove") this.unshare(path, current);
+    const found = look();
+    if (found && !losesName(intent)) unshareKept(this.target.place, path, found);
+    if (isServedBy(current)) return undefined;
+    const earlier = this.settled.get(path);
+    if (earlier?.notedAt === stampOf(found) && isServedBy(earlier)) {
+      this.append({ type: "before", action: this.target.action, path, again: true });
+      this.unsettled.set(path, { before: earlier.before });
+    } else this.open(path, found && this.save(path, found, intent), intent === "remove");
+    return found;
+  }
+
+  /** A search costs as much as the project is large, so an action makes one at most. Git never rewrites a linked file. */
+  private allNamesOf(path: string, stats: Stats): Set<string> {
+    if (!this.hasSearchedForNames && !splitAtGitFolder(path) && hasUnknownNames(stats)) {
+      this.hasSearchedForNames = true;
+      searchForNames(stats, this.coverage.files().take(maxSearchedFiles));
+    }
+    return namesOf(stats.ino);
   }
 
   /** A removal can fail, as a rename between file systems does. `shutil.move` then writes over the file instead. */

@@ -166,6 +166,17 @@ describe.each(methods)("by %s", (method) => {
     await roundTrip(project, "echo 1 > a; echo 2 > b");
   });
 
+  test.each([
+    ["renamed", "echo 1 > b; mv b c", ["b", "c", "d/a"]],
+    ["removed", "echo 1 >> b; rm b", ["b", "d/a"]],
+    ["replaced", "chmod 700 b; sed -i s/0/1/ b", ["b", "d/a"]],
+    ["removed after a tool's write", [write("b", "1"), "rm b"], ["b", "d/a"]],
+  ])("a write through a hard link that is then %s is taken back under the other name", async (_, steps, changed) => {
+    using project = open({ "d/a": "0" });
+    project.sh("ln d/a b");
+    expect((await roundTrip(project, steps)).changed.toSorted()).toEqual(changed);
+  });
+
   test("removing a cache's marker that is not there does not make a folder a cache", async () => {
     using project = open({ "data/a": "0" }, { git: false });
     await roundTrip(project, "rm -f data/CACHEDIR.TAG; echo 1 > data/a");
