@@ -47,6 +47,11 @@ export class Coverage {
     );
   }
 
+  liesInCoveredFolder(path: string): boolean {
+    const root = this.rootOf(path);
+    return root !== undefined && !this.regenerableAround(dirname(path), root);
+  }
+
   /**
    * To call before a path is made in a folder that is not regenerable. A tool makes its folder first, and the marker in
    * it second. Gives the folder if this path is that marker.

@@ -40,11 +40,6 @@ function beforeLink(log: WriteLog, from: string, to: string): string[] {
   return names;
 }
 
-function liesInCoveredFolder({ coverage }: WriteLog, path: string): boolean {
-  const root = coverage.rootOf(path);
-  return root !== undefined && !coverage.regenerableAround(dirname(path), root);
-}
-
 /** What tasks have moved out of the covered folders. It was saved then, so it is no stranger if it comes back. */
 const movedOut = new Set<string>();
 
@@ -58,7 +53,7 @@ function beforeMove(log: WriteLog, from: string, to: string, intentAtTarget: Int
     return [];
   }
   const source = beforeCovered(log, from, "move");
-  const isTargetCovered = liesInCoveredFolder(log, to);
+  const isTargetCovered = coverage.liesInCoveredFolder(to);
   const stats = source.length > 0 || isTargetCovered ? statEntry(from) : undefined;
   const identity = stats && `${target.journal.id} ${stats.ino} ${stats.birthtimeMs}`;
   if (identity && !isTargetCovered) movedOut.add(identity);
@@ -73,7 +68,7 @@ function beforeMove(log: WriteLog, from: string, to: string, intentAtTarget: Int
 
 /** `mv a b` first tries a rename that fails if `b` is there, and only then looks whether that is a folder. */
 function beforeRename(log: WriteLog, from: string, to: string, mustBeNew = false): string[] {
-  const present = liesInCoveredFolder(log, to) && statEntry(to);
+  const present = log.coverage.liesInCoveredFolder(to) && statEntry(to);
   const willFail = present && (mustBeNew || present.isDirectory() !== statEntry(from)?.isDirectory());
   return willFail ? [] : beforeMove(log, from, to, "remove");
 }

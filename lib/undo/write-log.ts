@@ -131,7 +131,7 @@ export class WriteLog {
       if (busy && (!evenBusy || entry.notedAt === stampOf(stats))) continue;
       entry.notedAt = stampOf(stats);
       const ignored = this.writer === "program" && this.coverage.isIgnored(path, isFolder(stats ?? entry.before));
-      const after = stats && this.result(path, stats, ignored);
+      const after = stats && !this.isScaffolding(path, stats, entry) ? this.result(path, stats, ignored) : undefined;
       this.append({ type: "after", path, version: after, ignored: ignored || undefined, unsettled: busy || undefined });
       changes.push({ path, before: entry.before, after, ignored, unsettled: busy });
       if (busy) continue;
@@ -241,6 +241,11 @@ export class WriteLog {
       if (errorCode(error) !== "EACCES") throw error;
     }
     return { ...version, unsaved: isTooLarge ? `it is over ${formatBytes(maxFileBytes)}` : "it could not be read" };
+  }
+
+  /** Python makes an environment's folders and its `lib64` link before the marker that shows what they belong to. */
+  private isScaffolding(path: string, stats: Stats, { before }: Unsettled): boolean {
+    return this.writer === "program" && !before && !stats.isFile() && !this.coverage.liesInCoveredFolder(path);
   }
 
   /** A result is kept for diffs, and for reading git's refs and index. */

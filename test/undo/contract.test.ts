@@ -88,6 +88,14 @@ describe.each(methods)("by %s", (method) => {
     expect(stdout).toMatch(/stay so: .*node_modules\/.*out\//);
   });
 
+  test("a new virtual environment is left whole, with what was made before its marker", async () => {
+    using project = open();
+    const { changed } = await project.task("mkdir -p env/lib env/include; ln -s lib env/lib64; touch env/pyvenv.cfg a");
+    const environment = tree(project.path("env"));
+    expect([changed, (await project.undo()).code, project.exists("a")]).toEqual([["a"], 0, false]);
+    expect(tree(project.path("env"))).toEqual(environment);
+  });
+
   test("a folder with work in it stays covered when a virtual environment is made there", async () => {
     using project = undoProject({ "app/main.py": "0" }, { method, git: false });
     await project.task("mkdir app/bin; echo 'home = /usr' > app/pyvenv.cfg");
