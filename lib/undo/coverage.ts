@@ -1,7 +1,7 @@
 import { basename, dirname, sep } from "node:path";
 import { isUnder } from "../support/files.ts";
 import { type IgnoreRules, readIgnoreRules } from "../workspace/git/ignore.ts";
-import { isRegenerable, listFolder, regenerableMarkers, regenerableNames, walkTree } from "../workspace/tree.ts";
+import { filesUnder, isRegenerable, listFolder, regenerableMarkers, regenerableNames } from "../workspace/tree.ts";
 import { splitAtGitFolder } from "./changes.ts";
 import { statEntry, wasBornBefore } from "./version.ts";
 
@@ -86,11 +86,7 @@ export class Coverage {
     for (const root of this.roots) {
       const isCovered = (folder: string) =>
         basename(folder) !== ".git" && this.rootOf(folder) === root && !this.regenerableAround(folder, root);
-      const listCovered = (folder: string) => {
-        const { folders, files } = listFolder(folder);
-        return { folders: folders.filter(isCovered), files };
-      };
-      for (const { files } of walkTree(root, listCovered)) yield* files;
+      yield* filesUnder(root, isCovered);
     }
   }
 

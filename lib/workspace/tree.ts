@@ -40,8 +40,13 @@ export function* walkTree<Listing extends { folders: string[] }>(
   }
 }
 
-export function* filesUnder(root: string): Generator<string> {
-  for (const { files } of walkTree(root, listFolder)) yield* files;
+/** The files in `root`, and in the folders under it that `enters` accepts, nearest first. */
+export function* filesUnder(root: string, enters: (folder: string) => boolean = () => true): Generator<string> {
+  function listEntered(folder: string): FolderListing {
+    const { folders, files } = listFolder(folder);
+    return { folders: folders.filter(enters), files };
+  }
+  for (const { files } of walkTree(root, listEntered)) yield* files;
 }
 
 /** The names that tools give to folders of installed packages and to build caches. */

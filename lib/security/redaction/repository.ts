@@ -5,7 +5,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { decodeText, readTextIfPresent } from "../../support/files.ts";
 import { hasGit, tryGitSync } from "../../workspace/git/git.ts";
-import { isRegenerable, listFolder, walkTree } from "../../workspace/tree.ts";
+import { filesUnder, isRegenerable } from "../../workspace/tree.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isCredentialFile } from "../credential-files.ts";
 import { type FoundSecret, secretsOfFile } from "./values.ts";
@@ -42,11 +42,7 @@ const maxSourceBytes = 1_000_000;
 
 /** With nothing tracked, source files stand in for tracked ones. A log or a dump may hold a real password. */
 function sourceUses(root: string, text: string): boolean {
-  const listOwn = (folder: string) => {
-    const { files, folders } = listFolder(folder);
-    return { files, folders: folders.filter((each) => !basename(each).startsWith(".") && !isRegenerable(each)) };
-  };
-  const files = walkTree(root, listOwn).flatMap((listing) => listing.files);
+  const files = filesUnder(root, (folder) => !basename(folder).startsWith(".") && !isRegenerable(folder));
   return files.take(maxUntrackedFiles).some((path) => {
     if (!sourceExtension.test(extname(path))) return false;
     const stats = statSync(path, { throwIfNoEntry: false });
