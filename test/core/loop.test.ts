@@ -52,9 +52,13 @@ test("an empty reply is sent back, and a cut answer is continued and joined", as
   expect(stdout).toBe("first half\n");
 });
 
-test("a call that is only written out as text is not taken for the answer", async () => {
+test.each([
+  '<tool_call>{"name": "read"',
+  "<bash>ls</bash>",
+  'Now for the file: {"name": "read", "arguments": {"path": "a"}}',
+])("a call that is only written out as %j is not taken for the answer", async (text) => {
   using project = tempProject();
-  await using provider = scriptedProvider([say('<tool_call>{"name": "read"'), say("the answer")]);
+  await using provider = scriptedProvider([say(text), say("the answer")]);
   expect((await project.run(["answer me"], { provider })).stdout).toBe("the answer\n");
   expect(provider.lastMessage()).toContain("nothing ran");
 });

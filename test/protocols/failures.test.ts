@@ -97,10 +97,12 @@ describe("what is retried", () => {
     ["converse", '"end_turn"', '"tool_use"'],
   ])("a %s reply with no call, and %s replaced by %s", async (protocol, usual, reason) => {
     // A tag that names no tool is not the missing call.
-    const whole = JSON.stringify(vendors[protocol].whole(complete({ text: "<plan>Let me read it.</plan>" })));
-    await using provider = wire(protocol, [new Response(whole.replace(usual, reason)), ok]);
-    expect((await provider.ask()).message.text).toBe("ok");
-    expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme announced a tool call and sent none." }]);
+    for (const text of ["Let me read it.", "<plan>Let me read it.</plan>"]) {
+      const whole = JSON.stringify(vendors[protocol].whole(complete({ text })));
+      await using provider = wire(protocol, [new Response(whole.replace(usual, reason)), ok]);
+      expect((await provider.ask()).message.text).toBe("ok");
+      expect(provider.emitted("retry")).toMatchObject([{ reason: "Acme announced a tool call and sent none." }]);
+    }
   });
 
   test("a kept connection that the server has dropped, at no cost in attempts", async () => {
